@@ -10,7 +10,7 @@ ansible:
       display_skipped_hosts: false
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/.build/collections
-    ANSIBLE_LOOKUP_PLUGINS: ${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/lookup_plugins
+    ANSIBLE_LOOKUP_PLUGINS: ${MOLECULE_PROJECT_DIRECTORY}/molecule/common/lookup_plugins
     KUBECONFIG: ${MOLECULE_EPHEMERAL_DIRECTORY}/kubeconfig
   playbooks:
     create: ../../playbooks/create.yml

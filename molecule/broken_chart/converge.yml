@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Trial the broken chart
-      ansible.builtin.import_tasks: ../shared/tasks/run_trial.yml
+      ansible.builtin.import_tasks: ../common/tasks/run_trial.yml
       vars:
         trial_variables:
           trial_chart: chart

@@ -7,7 +7,7 @@
     errors: "{{ report.findings | selectattr('severity', 'eq', 'error') | list }}"
   tasks:
     - name: Check the nodes
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Assert that the one error is the root cause, found at install
       ansible.builtin.assert:
@@ -18,6 +18,6 @@
           - errors[0].object.name == 'peer-lookup'
 
     - name: Check that the release is gone
-      ansible.builtin.import_tasks: ../shared/tasks/nothing_left.yml
+      ansible.builtin.import_tasks: ../common/tasks/nothing_left.yml
       vars:
         emptied: broken

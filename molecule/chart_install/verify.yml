@@ -8,7 +8,7 @@
     revisions: "{{ lookup('kubectl', 'get secrets --selector owner=helm ' ~ here) | map(attribute='metadata.labels') }}"
   tasks:
     - name: Check the nodes
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Assert that two runs made one revision, which serves its page
       ansible.builtin.assert:

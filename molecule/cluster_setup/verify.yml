@@ -6,7 +6,7 @@
     in_pod: exec --namespace cluster-setup probe --
   tasks:
     - name: Check the nodes
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Run a pod with the loaded image and a claim that names no class
       ansible.builtin.debug:

@@ -7,7 +7,7 @@
     - seatrial.k8s.cluster_setup
   tasks:
     - name: Check that this is kind
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Prove each operator
       ansible.builtin.include_tasks: "tasks/{{ proof.1 }}.yml"

@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Check the nodes
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Read the pods
       ansible.builtin.set_fact:

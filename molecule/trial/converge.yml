@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Trial the example chart
-      ansible.builtin.import_tasks: ../shared/tasks/run_trial.yml
+      ansible.builtin.import_tasks: ../common/tasks/run_trial.yml
       vars:
         trial_variables:
           chart_install_release_name: web

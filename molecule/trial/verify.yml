@@ -6,7 +6,7 @@
     report: "{{ lookup('file', scratch ~ '/reports/report.json') | from_json }}"
   tasks:
     - name: Check the nodes
-      ansible.builtin.import_tasks: ../shared/tasks/on_kind.yml
+      ansible.builtin.import_tasks: ../common/tasks/on_kind.yml
 
     - name: Assert that the reports are there, and tell of these nodes
       ansible.builtin.assert:
@@ -26,6 +26,6 @@
         that: started | int - lookup('kubectl', 'get pods --all-namespaces') | length >= 6
 
     - name: Check that the release is gone
-      ansible.builtin.import_tasks: ../shared/tasks/nothing_left.yml
+      ansible.builtin.import_tasks: ../common/tasks/nothing_left.yml
       vars:
         emptied: trial
