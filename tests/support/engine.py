@@ -31,14 +31,14 @@ def users_engine(folder):
     private = PrivateEngine(folder)
     try:
         engine = private.start(ProgramSettings(), [])
-        with _network_of(engine), mock.patch.dict(os.environ, engine.environment):
+        with network_of(engine), mock.patch.dict(os.environ, engine.environment):
             yield engine
     finally:
         private.stop()
 
 
 @contextlib.contextmanager
-def _network_of(engine):
+def network_of(engine):
     with socket.socket(socket.AF_UNIX) as channel:
         channel.connect(engine.socket_path)
         daemon = struct.unpack("3i", channel.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]

@@ -40,6 +40,14 @@ def wait_until(condition, timeout=180):
     return found
 
 
+def remove_when_this_process_dies(folder, stop_commands):
+    """`stop_commands` is called once the folder exists."""
+    record = Record(folder, "test", owner=identify(os.getpid()))
+    record.save()
+    lock_path(folder).parent.mkdir(exist_ok=True)
+    start_reaper(folder, record.id, record.owner, stop_commands())
+
+
 class Host:
     """It sees this Python and the cached programs; with `checkout`, the collection too.
 
@@ -72,7 +80,7 @@ class Host:
             self.link(f"opt/bin/{name}", found[name])
 
     def __enter__(self):
-        self._remove_when_this_process_dies()
+        remove_when_this_process_dies(self.folder, lambda: [stop_command(self.folder)])
         with contextlib.ExitStack() as stack:
             if self._serves:
                 listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -124,12 +132,6 @@ class Host:
             timeout=timeout,
             check=False,
         )
-
-    def _remove_when_this_process_dies(self):
-        record = Record(self.folder, "test", owner=identify(os.getpid()))
-        record.save()
-        lock_path(self.folder).parent.mkdir(exist_ok=True)
-        start_reaper(self.folder, record.id, record.owner, [stop_command(self.folder)])
 
     def _find_first_process(self):
         """Known once it has moved into the host's root."""

@@ -7,7 +7,7 @@ ENTRYPOINT = "/usr/local/bin/entrypoint"
 COMMON_IMAGES = "/kind/images/common.tar"
 CONTROL_PLANE_IMAGES = "/kind/images/control-plane.tar"
 
-_ENTRYPOINT = r"""#!/bin/bash
+SHIELD_KERNEL = r"""#!/bin/bash
 set -euo pipefail
 
 # A node is privileged and shares the host's kernel. Only the network settings are its own.
@@ -24,7 +24,9 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
   echo "${setting#*=}" > "$file"
   mount --bind "$file" "/proc/sys/${setting%=*}"
 done
-echo 1 > /proc/sys/net/ipv4/ip_forward
+"""
+
+_START_NODE = r"""echo 1 > /proc/sys/net/ipv4/ip_forward
 echo 1 > /proc/sys/net/bridge/bridge-nf-call-iptables || true
 mount --make-rshared /
 
@@ -142,7 +144,7 @@ _UNITS = {
 
 def programs() -> dict[str, str]:
     """Scripts by their path in the node."""
-    return {ENTRYPOINT: _ENTRYPOINT, "/usr/local/bin/load-images": _LOAD_IMAGES}
+    return {ENTRYPOINT: SHIELD_KERNEL + _START_NODE, "/usr/local/bin/load-images": _LOAD_IMAGES}
 
 
 def settings(pause_image: str, agents: list[str]) -> dict[str, str]:

@@ -1,0 +1,165 @@
+"""Machines for the hosts provider: Debian containers with systemd and sshd, on a network with no route out.
+
+Only a process inside that network reaches them. From a shell, with tests/ on PYTHONPATH:
+
+    python -m support.machines with NAME COMMAND...    start a set, run the command in its network, remove the set
+    python -m support.machines start|renew|stop NAME   keep a set between commands; renew gives fresh machines
+    python -m support.machines enter NAME COMMAND...   run a command in the network of a kept set
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.engine import Engine
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.layers import SUITE
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
+from ansible_collections.seatrial.k8s.plugins.module_utils._process import run
+from ansible_collections.seatrial.k8s.plugins.module_utils._programs.debian import debian_archives
+from support.engine import network_of
+from support.hosts import CACHE, remove_when_this_process_dies, wait_until
+from support.images import busybox_image
+from support.machine_image import BOOT, PACKAGES, PASSWORD, USER, system_archive
+from support.machine_supplies import SETTINGS, programs_folders, repositories
+from support.programs import program
+
+NETWORK, GATEWAY, MIRROR = "172.30.0.0/24", "172.30.0.1", "172.30.0.2"
+ADDRESSES = {"node1": "172.30.0.11", "node2": "172.30.0.12", "node3": "172.30.0.13"}
+_SOURCES = "\n".join(f"deb [trusted=yes] http://{MIRROR}/{name} ./" for name in ("debian", "kubernetes"))
+_IMAGE = "machine"
+
+
+class Machines:
+    """`with Machines(name) as machines:` starts them, and moves this thread into their network."""
+
+    def __init__(self, name):
+        self.folder = CACHE / "test-machines/sets" / name
+        self.key = self.folder / "id_ed25519"
+        self.inventory = self.folder / "inventory.yml"
+        self._private = PrivateEngine(self.folder)
+
+    def __enter__(self):
+        with contextlib.ExitStack() as stack:
+            stack.callback(self.stop)
+            self.start(ends_with_this_process=True)
+            stack.enter_context(self.network())
+            self._exit = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._exit.close()
+
+    def start(self, ends_with_this_process=False):
+        self.stop()
+        _fetch_what_the_network_lacks()
+        if ends_with_this_process:
+            remove_when_this_process_dies(self.folder, self._private.stop_commands)
+        engine = self._private.start(SETTINGS, [], [str(repositories())])
+        (self.folder / "engine.json").write_text(json.dumps([engine.program, engine.endpoint]))
+        run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.key], doing="Making an SSH key")
+        self._docker("import", system_archive(engine), _IMAGE)
+        self._docker("network", "create", "--internal", f"--subnet={NETWORK}", f"--gateway={GATEWAY}", "site")
+        with self.network():
+            # Like a switch, the engine's bridge must pass frames with pods' addresses. The setting is this network's.
+            Path("/proc/sys/net/bridge/bridge-nf-call-iptables").write_text("0")
+        serve = ["python3", "-m", "http.server", "--directory=/srv", "80"]
+        self._run_container("mirror", MIRROR, f"--volume={repositories()}:/srv:ro", _IMAGE, *serve)
+        self._write_inventory()
+        self.renew()
+
+    def renew(self):
+        """Replaces the machines with new ones."""
+        self.engine.run("rm", "--force", "--volumes", *ADDRESSES)
+        for name in ADDRESSES:
+            self._boot(name)
+        with self.network():
+            for name, address in ADDRESSES.items():
+                wait_until(lambda name=name, address=address: self._is_up(name, address))
+
+    def stop(self):
+        self._private.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @property
+    def engine(self):
+        return Engine(*json.loads((self.folder / "engine.json").read_text()))
+
+    def network(self):
+        return network_of(self.engine)
+
+    @property
+    def connection(self):
+        """Ansible's variables for root on any of the machines."""
+        return {
+            "ansible_user": "root",
+            "ansible_ssh_private_key_file": str(self.key),
+            "ansible_ssh_common_args": "-o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -o LogLevel=ERROR",
+            "ansible_python_interpreter": "/usr/bin/python3",
+        }
+
+    @property
+    def environment(self):
+        return {
+            "MACHINES": str(self.folder),
+            "MACHINES_PROGRAMS": str(programs_folders()),
+            "MACHINES_USER": USER,
+            "MACHINES_PASSWORD": PASSWORD,
+            # Every set has the same addresses, so each needs its own place for SSH's shared connections.
+            "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self.folder),
+            "no_proxy": "*",
+        }
+
+    def _boot(self, name):
+        key = self.key.with_suffix(".pub").read_text().strip()
+        self._run_container(
+            name,
+            ADDRESSES[name],
+            *("--privileged", "--cgroupns=private", "--tty", "--tmpfs=/run", "--volume=/var"),
+            *("--env=container=docker", f"--env=GATEWAY={GATEWAY}"),
+            *(f"--env=AUTHORIZED_KEY={key}", f"--env=APT_SOURCES={_SOURCES}"),
+            *(_IMAGE, "/bin/bash", "-c", BOOT),
+        )
+
+    def _run_container(self, name, address, *arguments):
+        place = [f"--name={name}", f"--hostname={name}", "--network=site", f"--ip={address}"]
+        self._docker("run", "--detach", *place, *arguments)
+
+    def _is_up(self, name, address):
+        assert name in self.engine.containers(running_only=True), self.engine.run("logs", name).stdout
+        with contextlib.suppress(OSError), socket.create_connection((address, 22), timeout=5):
+            return self.engine.run("exec", name, "systemctl", "is-active", "multi-user.target").returncode == 0
+        return False
+
+    def _write_inventory(self):
+        first, *others = ({name: {"ansible_host": address}} for name, address in ADDRESSES.items())
+        groups = {"control_plane": {"hosts": first}, "workers": {"hosts": {**others[0], **others[1]}}}
+        grouped = {name: {**group, "vars": self.connection} for name, group in groups.items()}
+        self.inventory.write_text(json.dumps(grouped, indent=1))
+
+    def _docker(self, *arguments):
+        return self.engine.run(*arguments, doing=f"docker {arguments[0]}")
+
+
+def _fetch_what_the_network_lacks():
+    debian_archives(PACKAGES, SETTINGS, SUITE)
+    programs_folders()
+    busybox_image()
+    for name in ("helm", "kubectl", "docker-registry"):
+        program(name)
+
+
+def main(action, name, *command):
+    machines = Machines(name)
+    if action not in ("with", "enter"):
+        return {"start": machines.start, "renew": machines.renew, "stop": machines.stop}[action]()
+    with machines if action == "with" else machines.network():
+        return subprocess.call(command, env={**os.environ, **machines.environment})
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
