@@ -53,7 +53,7 @@ apis:
           type: object
           description: One "port".
           required: [name]
-          rules: [{rule: "self.name != ''"}]
+          rules: [{rule: "self.name != '' &&\n  self.port != 22"}]
           properties:
             name: {type: string, maxLength: 15}
             port: {type: integer, minimum: 1, maximum: 65535, default: 80}

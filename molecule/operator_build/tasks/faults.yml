@@ -33,7 +33,7 @@
     said: "{{ lookup('kubectl', item) }}"
   loop:
     - delete {{ kubectl_in_app }} {{ resource }}/pool
-    - patch clusterrole {{ operator_name }}-manager-role --patch={{ {'rules': rules} | to_json | quote }}
+    - patch clusterrole {{ operator_name }}-manager-role --patch={{ dict(rules=rules) | to_json | quote }}
     - scale --namespace={{ operator_namespace }} deployment/{{ operator_name }} --replicas=0
     - wait --namespace={{ operator_namespace }} --timeout=3m --for=delete pods --all
     - set env --namespace={{ operator_namespace }} deployment/{{ operator_name }} WATCH_NAMESPACE={{ operator_namespace }}

@@ -105,7 +105,7 @@ def _read_root(section: Section, name: str) -> Field:
     required = section.names("required", ".+", "names of spec fields") if name == "spec" else []
     root.fields = read_properties(section.get(name, dict, {}), section.at(name), name, required)
     if name == "spec":
-        root.rules = read_rules(section)
+        root.rules = read_rules(section, root)
         # An absent spec becomes {} and so gets its defaults, unless {} might be invalid.
         root.required = bool(root.rules) or any(field.required for field in root.fields)
         root.default = None if root.required else {}

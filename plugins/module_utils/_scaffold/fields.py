@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from . import patterns
+from . import cel, patterns
 from .model import SCALARS, Field
 from .names import cel_name, snake_case
 from .section import Section, refuse
@@ -55,16 +55,22 @@ def read_properties(properties: object, place: str, path: str, required: list[st
     return list(fields.values())
 
 
-def read_rules(section: Section) -> list[dict[str, str]]:
+def read_rules(section: Section, field: Field) -> list[dict[str, str]]:
+    """The rules on `field`, whose children are known by now."""
     rules = []
     for rule in (*section.sections("rules", _RULE_KEYS), *section.sections(RULES_KEY, _RULE_KEYS)):
         expression = rule.name("rule", r"(?s).*\bself\b.*|.*\boldSelf\b.*", "a CEL expression about self")
-        code = re.sub(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*"|//.*""", "", expression)
-        if re.search("['\"]", code) or any(code.count(pair[0]) != code.count(pair[1]) for pair in ("()", "[]", "{}")):
-            refuse(rule.at("rule"), f"is {expression!r}: close its brackets and quotes")
+        fault = cel.fault_in(expression, field)
+        if fault:
+            refuse(rule.at("rule"), f"is {expression!r}: {fault}")
+        for needed in cel.fields_needed(expression, field):
+            needed.read_by_rule = True
         rule.name("message", r".*\S.*\n?", "one line of text", "")
         rule.choice("reason", _RULE_REASONS, "")
         rules.append({key: rule.get(key, str).strip() for key in _RULE_KEYS if rule.get(key, str)})
+        if re.search("[\r\n]", expression.strip()):
+            # The API server makes this message itself only for a rule of one line.
+            rules[-1].setdefault("message", f"failed rule: {' '.join(expression.split())}")
     return rules
 
 
@@ -114,13 +120,13 @@ def _read_field(section: Section, name: str, path: str, is_element: bool = False
         webhook_only=section.get("webhook_only", bool, False),
         default=section.data.get("default"),
         example=section.data.get("example"),
-        rules=read_rules(section),
     )
     if kind == "object":
         required = section.names("required", ".+", "names of fields") if lists_required else []
         field.fields = read_properties(section.data["properties"], section.at("properties"), path, required)
     elif kind in ("array", "map"):
         field.element = _read_element(section, field)
+    field.rules = read_rules(section, field)
     _read_limits(section, field)
     _check_values(section, field)
     return field

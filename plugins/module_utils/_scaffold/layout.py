@@ -19,6 +19,15 @@ Planned = tuple[str, str, dict[str, Any]]
 
 _CHART_FILES = ("Chart.yaml", "values.yaml", "templates/_helpers.tpl")
 _CHART_TEMPLATES = ("crds", "deployment", "metrics", "rbac", "webhooks")
+# Under the names that kubebuilder gives them, so that its commands add to these files and not beside them.
+_KUSTOMIZE = (
+    *(f"{folder}/kustomization" for folder in ("crd", "default", "manager", "rbac", "samples")),
+    *("manager/manager", "rbac/leader_election_role", "rbac/role_binding", "rbac/service_account"),
+)
+_KUSTOMIZE_WEBHOOKS = (
+    *("webhook/kustomization", "webhook/service", "default/manager_webhook_patch"),
+    *("certmanager/kustomization", "certmanager/issuer", "certmanager/certificate-webhook"),
+)
 _PYTHON_RUNTIME = (
     "admission",
     "conditions",
@@ -100,7 +109,7 @@ def _common_files(project: Project) -> Iterator[Planned]:
 
 def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
     shared = ["PROJECT", "go.mod", "go.sum", "cmd/main.go", "hack/boilerplate.go.txt"]
-    shared += [f"config/{folder}/kustomization.yaml" for folder in ("crd", "rbac", "samples")]
+    shared += [f"config/{name}.yaml" for name in (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS * project.has_webhooks)]
     shared += ["internal/conditions/conditions.go", "internal/testkit/testkit.go"]
     if project.has_workloads:
         shared += [

@@ -29,7 +29,8 @@ class Permission(NamedTuple):
 
 def permissions(project: Project, api: Api) -> list[Permission]:
     group, plural = api.resource.group, api.resource.plural
-    needed = [Permission(group, plural, _READ), Permission(group, f"{plural}/status", ("patch",))]
+    report = ("update", "patch") if project.language == "go" else ("patch",)
+    needed = [Permission(group, plural, _READ), Permission(group, f"{plural}/status", report)]
     if api.workload or api.owns:
         # OpenShift asks for this before it accepts an owner reference that blocks deletion.
         needed.append(Permission(group, f"{plural}/finalizers", ("update",)))

@@ -23,6 +23,7 @@ class Field:
     immutable: bool = False
     webhook_only: bool = False
     kept: bool = False  # a status field that the generated reconciler fills in
+    read_by_rule: bool = False  # a CEL rule fails where it is unset
     default: Any = None
     example: Any = None
     limits: dict[str, Any] = field(default_factory=dict)  # under their OpenAPI keys

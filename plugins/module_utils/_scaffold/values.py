@@ -154,7 +154,9 @@ def _candidates(field: Field) -> Iterator[Any]:
 
 
 def _belongs_in_sample(field: Field) -> bool:
-    return field.required or field.example is not None or (field.default is not None and not field.webhook_only)
+    if field.required or field.example is not None:
+        return True
+    return field.read_by_rule if field.default is None else not field.webhook_only
 
 
 def _numbers(field: Field) -> Iterator[float]:

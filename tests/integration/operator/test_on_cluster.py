@@ -71,11 +71,16 @@ def test_its_scenarios_pass_and_it_survives_drift_and_the_loss_of_its_leader(
             "items"
         ]
 
-    eventually(deployments)
+    eventually(lambda: get(f"httpproxies.net-ops.{name}.example.com", "1.dotted").get("status"))
+    status = get(f"httpproxies.net-ops.{name}.example.com", "1.dotted")["status"]
+    assert (status["replicas"], status["readyReplicas"], status["podNames"]) == (0, 0, [])
+
     (child,) = deployments()
-    drift = {"spec": {"template": {"spec": {"nodeSelector": {"no": "where"}}}}}
-    kubectl("patch", "-n", namespace, "deployment", child["metadata"]["name"], "-p", json.dumps(drift))
+    patch = ("patch", "-n", namespace, "deployment", child["metadata"]["name"], "--type=merge", "-p")
+    kubectl(*patch, "spec: {paused: true, template: {spec: {nodeSelector: {any: where}}}}")
     eventually(lambda: deployments()[0]["spec"] == child["spec"])
+    kubectl(*patch, "metadata: {ownerReferences: null}")
+    eventually(lambda: deployments()[0]["metadata"].get("ownerReferences") == child["metadata"]["ownerReferences"])
     kubectl("delete", "-n", namespace, f"httpproxies.net-ops.{name}.example.com", "1.dotted")
 
 

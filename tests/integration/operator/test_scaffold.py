@@ -84,6 +84,48 @@ def test_the_api_server_enforces_what_was_declared(install_crds, kubectl, kubeco
         assert reason in subprocess.run([*argv, "-p", patch], capture_output=True, text=True, check=False).stderr
 
 
+RULES = [
+    "self.text in ['a = b', \"it's\", 'example'] // and a (comment",
+    r"self.text.matches(r'^\w+$') || self.text == '''a ' b''' || bytes(self.text) == b'x'",
+    "self.?nested.?max__dash__size.orValue(1) >= -1 && self.__namespace__.size() > 0",
+    "self.tags.all(key, key in self.tags && self.tags[key] != '')\n  && (!has(self.tags.a) || self.tags.a != 'b')",
+    "size(self.text) > 1e0 ? !(self.text in {'a': 1,}) : quantity('1Gi').isInteger()",
+]
+
+
+def test_the_api_server_accepts_the_rules_that_the_scaffold_does_and_the_sample(install_crds, kubectl, namespace):
+    text = {"type": "string", "maxLength": 20}
+    spec = {
+        "text": text,
+        "namespace": text,
+        "tags": {"type": "object", "additionalProperties": text, "maxProperties": 5},
+        "nested": {"type": "object", "properties": {"max-size": {"type": "integer"}}},
+    }
+    api = {"group": "cel", "version": "v1", "kind": "Ruled", "spec": spec, "rules": [{"rule": one} for one in RULES]}
+    (sample,) = install_crds(declaration([api]))
+    assert "created" in kubectl("create", "--dry-run=server", "-n", namespace, "-f", sample)
+
+
+@pytest.mark.parametrize("webhooks", [[], ["validation"], ["defaulting", "validation"]], ids=len)
+def test_the_kustomize_config_builds_with_its_references_in_step(kubectl, tmp_path, webhooks):
+    declared = memcached()
+    declared["apis"][0]["webhooks"] = webhooks
+    del declared["apis"][0]["spec"]["memoryMB"]["webhook_only"]
+    scaffold(tmp_path, declared)
+    objects = {obj["kind"]: obj for obj in yaml.safe_load_all(kubectl("kustomize", tmp_path / "config/default"))}
+    account = objects["Deployment"]["spec"]["template"]["spec"]["serviceAccountName"]
+    subject = {"kind": "ServiceAccount", "name": account, "namespace": objects["Namespace"]["metadata"]["name"]}
+    assert objects["ClusterRoleBinding"]["subjects"] == objects["RoleBinding"]["subjects"] == [subject]
+    assert ("Certificate" in objects) == bool(webhooks)
+    if webhooks:
+        certificate, hooks = objects["Certificate"], objects["ValidatingWebhookConfiguration"]
+        assert certificate["spec"]["issuerRef"]["name"] == objects["Issuer"]["metadata"]["name"]
+        service = hooks["webhooks"][0]["clientConfig"]["service"]
+        assert certificate["spec"]["dnsNames"] == ["{name}.{namespace}.svc".format(**service)]
+        source = hooks["metadata"]["annotations"]["cert-manager.io/inject-ca-from"]
+        assert source == "{namespace}/{name}".format(**certificate["metadata"])
+
+
 @pytest.mark.parametrize("helm", ["helm_path", "helm4_path"])
 def test_one_value_switches_the_chart_to_cert_manager(request, helm, tmp_path):
     scaffold(tmp_path, awkward())

@@ -50,6 +50,12 @@ def field(**keys):
         (field(type="string", pattern="^a$", default="b"), "does not match"),
         (field(type="string", pattern="^a$", minLength=2, required=True), "give it an example"),
         (field(type="string", rules=[{"rule": "size(self > 1"}]), "close its brackets"),
+        (field(type="integer", rules=[{"rule": "self = 1"}]), "compare with =="),
+        (field(type="integer", rules=[{"rule": "self > 1 and self < 5"}]), "are spelt &&"),
+        (field(type="integer", rules=[{"rule": "self > 1 & self < 5"}]), "join conditions"),
+        (field(type="integer", rules=[{"rule": "self >"}]), "last operator"),
+        (field(type="integer", rules=[{"rule": "self.x > 1"}]), "spec.x has no field x"),
+        ({"spec": {"size": {"type": "integer"}}, "rules": [{"rule": "self.sise > 1"}]}, "Did you mean 'size'?"),
         (field(type="string", default="a", webhook_only=True), "add defaulting to webhooks"),
         (field(type="string", default="\x7f"), "control character"),
         (field(type="array"), "items is missing"),
@@ -157,6 +163,12 @@ def test_a_required_field_with_a_pattern_gets_a_sample_that_matches(pattern):
     assert patterns.matches(pattern, sample["x"])
 
 
+def test_the_sample_sets_the_fields_that_a_rule_cannot_do_without():
+    spec = {name: {"type": "integer"} for name in ("low", "high", "asked", "optional", "unread")}
+    rule = "self.low <= self.high && (!has(self.asked) || self.asked > 5) && self.?optional.orValue(9) > 5"
+    assert project(spec=spec, rules=[{"rule": rule}]).apis[0].sample == {"low": 1, "high": 1}
+
+
 def test_the_role_has_what_the_reconciler_needs_and_no_more():
     declared = project(workload={"image": "a"}, owns=["ConfigMap", {"group": "x.io", "version": "v1", "kind": "Proxy"}])
     allowed = {
@@ -165,7 +177,7 @@ def test_the_role_has_what_the_reconciler_needs_and_no_more():
     everything = {"get", "list", "watch", "create", "update", "patch", "delete"}
     assert allowed == {
         "things": {"get", "list", "watch"},
-        "things/status": {"patch"},
+        "things/status": {"update", "patch"},
         "things/finalizers": {"update"},
         "deployments": {"get", "list", "watch", "create", "patch"},
         "pods": {"list", "watch"},
