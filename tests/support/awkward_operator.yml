@@ -7,7 +7,7 @@ apis:
   - group: net-ops
     version: v1
     kind: HTTPProxy
-    description: "A \"proxy\" with {{ braces }}, `ticks` and */ in it.\n+kubebuilder:skip\nTODO 中文"
+    description: "A \"proxy\" with {{ braces }}, `ticks` and */ in it.\n+kubebuilder:skip\nTODO 中文 👩\u200d💻"
     short_names: [hp, hpx]
     categories: [all-ops]
     required: [func]

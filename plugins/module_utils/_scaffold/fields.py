@@ -18,6 +18,7 @@ RULES_KEY = "x-kubernetes-validations"
 MAX_DEPTH = 12
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,99}")
+_JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 _COMMON_KEYS = ("type", "description", "required", "rules", RULES_KEY, "example")
 _PROPERTY_KEYS = ("default", "immutable")
 _NUMBER_KEYS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format", "webhook_only")
@@ -78,7 +79,7 @@ def read_description(section: Section, subject: str) -> str:
     """It becomes a Go comment, where controller-gen takes some beginnings of a line for instructions."""
     text = ""
     for raw in section.get("description", str, "").splitlines():
-        line = " ".join("".join(letter if letter.isprintable() else " " for letter in raw).split())
+        line = " ".join("".join(one if one.isprintable() or one in _JOINERS else " " for one in raw).split())
         if line.startswith(("+", "TODO", "---")):
             text = f"{text or subject + ':'} {line}"
         elif line:

@@ -61,6 +61,9 @@ class Section:
         value = self.data.get(key)
         if value is None:
             return default
+        if kind in (int, float) and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", value):
+            # Before ansible-core 2.19, "{{ port }}" gives text.
+            value = float(value) if "." in value else int(value)
         if not is_a(value, kind):
             refuse(self.at(key), f"must be {_TYPE_NAMES[kind]}, not {value!r}")
         return value

@@ -163,6 +163,11 @@ def test_a_required_field_with_a_pattern_gets_a_sample_that_matches(pattern):
     assert patterns.matches(pattern, sample["x"])
 
 
+def test_numbers_that_a_template_left_as_text_are_read_as_numbers():
+    (api,) = project(workload={"image": "a", "port": "80"}, **field(type="number", minimum="-1", maximum="2.5")).apis
+    assert (api.workload.port, api.spec.fields[0].limits) == (80, {"minimum": -1, "maximum": 2.5})
+
+
 def test_the_sample_sets_the_fields_that_a_rule_cannot_do_without():
     spec = {name: {"type": "integer"} for name in ("low", "high", "asked", "optional", "unread")}
     rule = "self.low <= self.high && (!has(self.asked) || self.asked > 5) && self.?optional.orValue(9) > 5"
