@@ -12,7 +12,7 @@ from . import cel, patterns
 from .model import SCALARS, Field
 from .names import cel_name, snake_case
 from .section import Section, refuse
-from .values import SIZE_KEYS, STRING_FORMATS, faults, valid_values
+from .values import SIZE_KEYS, STRING_FORMATS, faults, spelt_out, valid_values
 
 RULES_KEY = "x-kubernetes-validations"
 MAX_DEPTH = 12
@@ -130,6 +130,8 @@ def _read_field(section: Section, name: str, path: str, is_element: bool = False
     field.rules = read_rules(section, field)
     _read_limits(section, field)
     _check_values(section, field)
+    if field.default is not None:
+        field.default = spelt_out(field, field.default)
     return field
 
 

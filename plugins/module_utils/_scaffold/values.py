@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
+from .._errors import present
 from . import patterns
 from .model import Field
 from .section import is_a
@@ -64,6 +65,17 @@ def valid_values(field: Field) -> Iterator[Any]:
     """The declared example and default first. It may yield nothing, where the limits are hard to meet."""
     declared = [value for value in (field.example, field.default) if value is not None]
     return (value for value in itertools.chain(declared, _candidates(field)) if is_valid(field, value))
+
+
+def spelt_out(field: Field, value: Any) -> Any:
+    """A valid value with the inner defaults that rules read, since a CRD's default is checked without those."""
+    if field.type == "object":
+        needed = {child.name: child.default for child in field.fields if child.read_by_rule}
+        whole = {**{name: default for name, default in needed.items() if default is not None}, **value}
+        return {name: spelt_out(present(field.child(name)), item) for name, item in whole.items()}
+    if field.element and field.type == "map":
+        return {key: spelt_out(field.element, item) for key, item in value.items()}
+    return [spelt_out(field.element, item) for item in value] if field.element else value
 
 
 def invalid_value(field: Field) -> Any:
