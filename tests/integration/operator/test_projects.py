@@ -108,18 +108,14 @@ def test_edits_by_hand_reach_the_chart_and_the_tag(tmp_path, language, types, fi
 
 def test_kubebuilder_carries_on_in_the_project(tmp_path):
     scaffold(tmp_path, memcached())
-    kubebuilder(
-        tmp_path,
-        "create",
-        "api",
-        "--group=cache",
-        "--version=v1alpha1",
-        "--kind=Backup",
-        "--resource",
-        "--controller",
-        "--make=false",
-    )
+    backup = ("--group=cache", "--version=v1alpha1", "--kind=Backup", "--make=false")
+    kubebuilder(tmp_path, "create", "api", *backup, "--resource", "--controller")
+    kubebuilder(tmp_path, "create", "webhook", *backup, "--defaulting")
     passes(build(tmp_path))
+    assert "mbackup" in (tmp_path / CHART / "webhooks.yaml").read_text()
+    assert "backups.cache.example.com" in subprocess.check_output(
+        [program("kubectl"), "kustomize", tmp_path / "config/default"], text=True
+    )
     assert (tmp_path / CHART / "crds/cache.example.com_backups.yaml").exists()
     assert "BackupReconciler" in (tmp_path / "cmd/main.go").read_text()
     assert scaffold(tmp_path, memcached()).changes == []
