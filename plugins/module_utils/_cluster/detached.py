@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import SeatrialError
+from .._failures.causes import as_sentence, known_cause
 from .._files import write_atomically
 from .._process import last_lines
 from .sandbox import cgroups, entry, filesystem, forwarding, image_mirror, init, linux, plan, processes, reaper
@@ -56,12 +57,22 @@ def check_sandbox(folder: Path) -> None:
     exits = exits_file.read_text().split() if exits_file.exists() else []
     for name in exits:
         if exits.count(name) >= _EXITS_THAT_MEAN_FAILURE:
-            raise SeatrialError(f"{name} keeps exiting: {log_tail(folder, name)}")
+            raise SeatrialError(f"{name} keeps exiting: {cause_in_log(folder, name)}")
+
+
+def cause_in_log(folder: Path, name: str) -> str:
+    """What a rule finds in a service's log, or else how that log ends."""
+    cause = known_cause({name: _log(folder, name)})
+    return as_sentence(cause) if cause else log_tail(folder, name)
 
 
 def log_tail(folder: Path, name: str, count: int = 2) -> str:
+    return last_lines(_log(folder, name), count)[-600:] or "it logged nothing"
+
+
+def _log(folder: Path, name: str) -> str:
     log = folder / "logs" / f"{name}.log"
-    return (last_lines(log.read_text(errors="replace"), count)[-600:] if log.exists() else "") or "it logged nothing"
+    return log.read_text(errors="replace") if log.exists() else ""
 
 
 def stop_command(folder: Path) -> list[str]:

@@ -1,55 +1,51 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Explaining a failed task's message: from Helm, kubectl, kubeadm or a Go build."""
+"""Explaining a failed task's message: from Helm, kubectl, kubeadm or another deployer, a node's log or a Go build."""
 
 from __future__ import annotations
 
 import re
 
-from .._findings import Evidence, Finding, Fix, ObjectRef, Source
+from .._failures.causes import known_cause, panic_in
+from .._failures.kubeadm_errors import PREFLIGHT, REFUSALS, SYMPTOMS
+from .._failures.matching import match_all
+from .._failures.node_errors import AMBIGUOUS, CAUSES
+from .._failures.text import DAEMON_LINE, STARTUP_NOISE, lines_of, readable
+from .._findings import Evidence, Finding, Fix, ObjectRef
 from .._rules.log_lines import parse_log, telling_lines
 from .._rules.wording import LONGEST_EVIDENCE, cut, quoted
-from .known_errors import KNOWN_ERRORS, KnownError
+from .known_errors import KNOWN_ERRORS
 
 LONGEST_MESSAGE = 64 * 1024
-_LONGEST_LINE = 2000
-_MOST_PER_KIND = 5
 _HOST = ObjectRef("Host", "localhost")
 
 
 def explain_error(message: str) -> list[Finding]:
     """A finding for each distinct cause in the message; one that says so when none is known."""
+    text = readable(message)
+    panic = panic_in(text, "error")  # before the cut: a dump of all goroutines can push it far from the end
     half = LONGEST_MESSAGE // 2
-    text = message if len(message) <= LONGEST_MESSAGE else f"{message[:half]}\n[cut]\n{message[-half:]}"
-    text = text.replace('\\"', '"').replace("\\n", "\n").replace("\\t", "\t")
+    text = text if len(text) <= LONGEST_MESSAGE else f"{text[:half]}\n[cut]\n{text[-half:]}"
     text = re.sub(r"(?<=[\d>]):?\n\s+(?=executing |nil pointer|error calling|can't |wrong type)", ": ", text)  # Helm 4
-    lines = [cut(line, _LONGEST_LINE) for line in text.splitlines() if line.strip()]
-    findings: dict[tuple[str, ObjectRef], Finding] = {}
-    for known in KNOWN_ERRORS:
-        if known.last_resort and findings:
-            continue
-        matches = [(line, match) for line in lines for match in re.finditer(known.pattern, line)]
-        for line, match in matches[:_MOST_PER_KIND]:
-            finding = _finding(known, match)
-            findings.setdefault((finding.code, finding.object), finding)
-            lines = [other for other in lines if other != line]  # the first entry to match a line owns it
-    return list(findings.values()) or [_unexplained(text)]
+    lines = lines_of(text)
+    of_a_node = _of_a_node(text, lines)
+    findings = [panic, *of_a_node] if panic else of_a_node
+    if not findings:
+        return match_all(KNOWN_ERRORS, lines) or [_unexplained(text)]
+    explained = {item.text for finding in findings for item in finding.evidence}
+    others = [line for line in lines if cut(line, LONGEST_EVIDENCE) not in explained]
+    # One fault on a node fills its logs with effects. A panic, in turn, often follows from an error before it.
+    others = [line for line in others if not (DAEMON_LINE.search(line) and (of_a_node or STARTUP_NOISE.search(line)))]
+    return findings + match_all((known for known in KNOWN_ERRORS if not known.last_resort), others)
 
 
-def _finding(known: KnownError, match: re.Match[str]) -> Finding:
-    fields = {name: cut(value) for name, value in match.groupdict("").items()}
-    kind, _, name = known.subject.format(**fields).partition("/")
-    subject = ObjectRef(kind, name or "unnamed", fields.get("namespace", ""))
-    line = fields.get("line", "")
-    return Finding(
-        code=known.code,
-        severity="error",
-        object=subject,
-        summary=known.summary.format(**fields),
-        fix=Fix(known.fix.format(**fields)),
-        confidence="likely" if known.last_resort else "proven",
-        evidence=(Evidence(subject, "error", cut(match.string, LONGEST_EVIDENCE)),),
-        source=Source(fields["file"], int(line[:9]) if line else None) if fields.get("file") else None,
-    )
+def _of_a_node(text: str, lines: list[str]) -> list[Finding]:
+    if checks := match_all(PREFLIGHT, lines):
+        return checks
+    logs = {"error": text}
+    cause = known_cause(logs, (*REFUSALS, *CAUSES))
+    if not cause and (symptom := known_cause(logs, SYMPTOMS)):
+        cause = known_cause(logs, AMBIGUOUS) or symptom
+    return [cause] if cause else []
 
 
 def _unexplained(text: str) -> Finding:

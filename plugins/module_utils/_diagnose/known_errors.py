@@ -1,23 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Error messages and what they mean. The more exact entry comes first, as the first to match a line owns it."""
+"""Clients' error messages and what they mean; those of nodes are in `_failures`. The more exact entry comes first."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from .._failures.matching import LOCALHOST, KnownError
+from .._failures.node_errors import AMBIGUOUS
 
-
-class KnownError(NamedTuple):
-    """The texts are filled from the pattern's named groups; `namespace`, `file` and `line` also locate the fix."""
-
-    code: str
-    pattern: str
-    subject: str  # Kind/name
-    summary: str
-    fix: str
-    last_resort: bool = False  # a symptom: reported only when nothing better is known
-
-
-_HOST = "Host/localhost"
 _RELEASE = "HelmRelease/release"
 
 _API = (
@@ -225,69 +213,30 @@ _CONNECTION = (
     KnownError(
         "cluster-not-configured",
         r"(?:localhost|127\.0\.0\.1):8080\b.*refused|no configuration has been provided|Invalid kube-config file",
-        _HOST,
+        LOCALHOST,
         "No kubeconfig was found, so the client has no cluster to talk to (it falls back to localhost:8080).",
         "Set KUBECONFIG for the user that runs the task; `become` changes the home folder.",
     ),
     KnownError(
         "cluster-certificate",
         r"x509: (?P<why>[^\"]*)",
-        _HOST,
+        LOCALHOST,
         "The server's TLS certificate is not accepted: {why}",
         "Fetch the present kubeconfig or CA, use an address that the certificate names, and check the clock.",
     ),
     KnownError(
         "cluster-credentials",
         r"You must be logged in to the server|asked for the client to provide credentials|getting credentials: exec",
-        _HOST,
+        LOCALHOST,
         "The cluster does not accept the credentials: they are missing, wrong or expired.",
         "Log in again or renew the kubeconfig, and check that its credential program is installed.",
     ),
     KnownError(
         "cluster-unreachable",
         r"(?:[Cc]luster unreachable|Unable to connect to the server|The connection to the server):? (?P<why>.*)",
-        _HOST,
+        LOCALHOST,
         "The cluster's API server cannot be reached: {why}",
         "Check that the cluster runs, that the kubeconfig's context points at it, and any VPN or proxy.",
-    ),
-)
-
-_KUBEADM_CHECKS = (
-    (r"Port-\d+", "Stop what holds the port; after an earlier attempt, `kubeadm reset` does, and wipes the node."),
-    ("Swap", "Turn swap off with `swapoff -a` and in /etc/fstab, or set failSwapOn: false for the kubelet."),
-    ("CRI", "Start the container runtime, and take cri out of disabled_plugins in /etc/containerd/config.toml."),
-    (r"(?:File|Dir)Available[^\]]*", "An earlier attempt left this; `kubeadm reset` removes it with the node's state."),
-    (r"FileContent[^\]]*", "Load the br_netfilter module, and set that sysctl to 1 in /etc/sysctl.d."),
-    (r"FileExisting[^\]]*", "Install the missing program."),
-    ("NumCPU|Mem", "Give the machine at least 2 CPUs and 1700 MB of memory."),
-    ("IsPrivilegedUser", "Run kubeadm as root, with `become: true`."),
-    ("ImagePull", "Let the node reach the registry, or pull from a mirror with --image-repository."),
-    (r"[^\]]+", "Mend what the check names, then run kubeadm again."),
-)
-_KUBEADM = (
-    *(
-        KnownError(
-            "kubeadm-preflight",
-            rf"\[ERROR (?P<check>{check})\]:? ?(?P<why>.*)",
-            "Host/{check}",
-            "kubeadm's preflight check {check} failed: {why}",
-            fix,
-        )
-        for check, fix in _KUBEADM_CHECKS
-    ),
-    KnownError(
-        "kubeadm-kubelet",
-        r"kubelet isn't running or healthy|kubelet is not healthy|error execution phase wait-control-plane",
-        "Host/kubelet",
-        "The kubelet or the control plane did not come up while kubeadm waited.",
-        "Read `journalctl -u kubelet`. Usual causes are swap, and a cgroup driver that differs from the runtime's.",
-    ),
-    KnownError(
-        "kubeadm-token",
-        r"could not find a JWS signature|token id \S+ is invalid|couldn't validate the identity of the API Server",
-        "Host/kubeadm join",
-        "The node could not prove the control plane's identity: the join token has expired, or the address is wrong.",
-        "Get a new command with `kubeadm token create --print-join-command`, and check that port 6443 is reachable.",
     ),
 )
 
@@ -341,13 +290,6 @@ _GENERAL = (
         "Install {name} on the task's host, or give its full path.",
     ),
     KnownError(
-        "disk-full",
-        r"[Nn]o space left on device",
-        _HOST,
-        "A disk on the task's host is full.",
-        "Free space, for example in the image and build caches.",
-    ),
-    KnownError(
         "wait-timed-out",
         r"timed out waiting for the condition|context deadline exceeded|exceeded its progress deadline|not ready",
         _RELEASE,
@@ -357,4 +299,4 @@ _GENERAL = (
     ),
 )
 
-KNOWN_ERRORS = (*_KUBEADM, *_API, *_HELM, *_GO, *_CONNECTION, *_GENERAL)
+KNOWN_ERRORS = (*_API, *_HELM, *_GO, *_CONNECTION, *AMBIGUOUS, *_GENERAL)

@@ -40,7 +40,10 @@ ARGUMENT_SPEC: dict[str, Any] = {
 }
 _SCOPE_OPTIONS = ("namespaces", "all_namespaces", "label_selector", "release_name")
 # What a message says when the cause lies in the cluster.
-_SYMPTOMS = ("wait-timed-out", "error-unexplained", "job-failed")
+_SYMPTOMS = (
+    *("wait-timed-out", "error-unexplained", "job-failed"),
+    *("node-image-pull", "node-wrong-architecture", "node-port-in-use", "node-unreachable"),
+)
 _MESSAGE_FIELDS = ("msg", "stderr", "stdout", "module_stderr")
 
 

@@ -9,9 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .._objects import epoch
+from .go_panics import find_panic
 
 _STAMPED = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)) ?(.*)", re.DOTALL)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LEADING_TIME = re.compile(
     r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*\s+|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+\s+)"
 )
@@ -48,7 +49,7 @@ class Line(NamedTuple):
 def parse_log(log: str) -> list[Line]:
     """The lines of a log that was read with the kubelet's time stamps."""
     lines = []
-    for raw in _COLOUR.sub("", log).split("\n"):
+    for raw in COLOUR.sub("", log).split("\n"):
         stamped = _STAMPED.match(raw)
         text = (stamped[2] if stamped else raw).rstrip().replace("\r", "\\r")[:_LONGEST_LINE]
         if text:
@@ -87,9 +88,8 @@ def _go_panic(texts: list[str]) -> list[str]:
         return []
     if texts[start].endswith(":"):
         return texts[start : start + 2]
-    frames = (re.match(r"\s+(\S+\.go:\d+)", text) for text in texts[start:])
-    place = next((frame[1] for frame in frames if frame and "/runtime/" not in frame[1]), None)
-    return [texts[start], *([f"at {place}"] if place else [])]
+    panic = find_panic("\n".join(texts[start:]))
+    return [texts[start], *(f"at {frame.file}:{frame.line}" for frame in (panic.frames[:1] if panic else ()))]
 
 
 def _python_traceback(texts: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from ..._kube.discovery import ENDPOINT_SLICES, NODES, SERVICES, Resource
 from ..._kube.errors import ApiError, Unreachable
 from ..._objects import condition, each
 from ..._progress import progress
-from ..detached import check_sandbox, log_tail
+from ..detached import cause_in_log, check_sandbox
 from .layout import API_READY, DNS_SERVICE_IP, NODE_IP, Layout
 from .node import CONTAINERD_SOCKET, DNS_HEALTH_PORT, PROXY_HEALTH_PORT
 
@@ -84,6 +84,6 @@ class Startup:
             if time.monotonic() > self._deadline:
                 raise SeatrialError(
                     f"{service} was not ready within {format_duration(self._timeout)}; raise timeout, or mend "
-                    f"what its log ends with: {log_tail(self._layout.folder, service)}"
+                    f"what its log says: {cause_in_log(self._layout.folder, service)}"
                 )
             time.sleep(0.1)
