@@ -2,9 +2,9 @@
 
 Only a process inside that network reaches them. From a shell, with tests/ on PYTHONPATH:
 
-    python -m support.machines with NAME COMMAND...    start a set, run the command in its network, remove the set
-    python -m support.machines start|renew|stop NAME   keep a set between commands; renew gives fresh machines
-    python -m support.machines enter NAME COMMAND...   run a command in the network of a kept set
+    python -m support.machines start|renew|stop SET      start prints where things are; renew gives fresh machines
+    python -m support.machines enter SET COMMAND...      run a command in the set's network
+    python -m support.machines shell SET MACHINE SCRIPT  run a script on one machine
 """
 
 import contextlib
@@ -40,7 +40,7 @@ class Machines:
     def __init__(self, name):
         self.folder = CACHE / "test-machines/sets" / name
         self.key = self.folder / "id_ed25519"
-        self.inventory = self.folder / "inventory.yml"
+        self.inventory = self.inventory_of(len(ADDRESSES))
         self._private = PrivateEngine(self.folder)
 
     def __enter__(self):
@@ -69,7 +69,7 @@ class Machines:
             Path("/proc/sys/net/bridge/bridge-nf-call-iptables").write_text("0")
         serve = ["python3", "-m", "http.server", "--directory=/srv", "80"]
         self._run_container("mirror", MIRROR, f"--volume={repositories()}:/srv:ro", _IMAGE, *serve)
-        self._write_inventory()
+        self._write_inventories()
         self.renew()
 
     def renew(self):
@@ -88,6 +88,13 @@ class Machines:
     @property
     def engine(self):
         return Engine(*json.loads((self.folder / "engine.json").read_text()))
+
+    def inventory_of(self, count):
+        """The first machine as control plane, and the next as workers."""
+        return self.folder / ("inventory.yml" if count == len(ADDRESSES) else f"inventory-{count}.yml")
+
+    def shell(self, name, script):
+        return self.engine.run("exec", name, "bash", "-ec", script)
 
     def network(self):
         return network_of(self.engine)
@@ -135,11 +142,11 @@ class Machines:
             return self.engine.run("exec", name, "systemctl", "is-active", "multi-user.target").returncode == 0
         return False
 
-    def _write_inventory(self):
-        first, *others = ({name: {"ansible_host": address}} for name, address in ADDRESSES.items())
-        groups = {"control_plane": {"hosts": first}, "workers": {"hosts": {**others[0], **others[1]}}}
-        grouped = {name: {**group, "vars": self.connection} for name, group in groups.items()}
-        self.inventory.write_text(json.dumps(grouped, indent=1))
+    def _write_inventories(self):
+        first, *others = ((name, {"ansible_host": address, **self.connection}) for name, address in ADDRESSES.items())
+        for count in range(1, len(ADDRESSES) + 1):
+            groups = {"control_plane": {"hosts": dict([first])}, "workers": {"hosts": dict(others[: count - 1])}}
+            self.inventory_of(count).write_text(json.dumps(groups, indent=1))
 
     def _docker(self, *arguments):
         return self.engine.run(*arguments, doing=f"docker {arguments[0]}")
@@ -153,12 +160,19 @@ def _fetch_what_the_network_lacks():
         program(name)
 
 
-def main(action, name, *command):
+def main(action, name, *words):
     machines = Machines(name)
-    if action not in ("with", "enter"):
-        return {"start": machines.start, "renew": machines.renew, "stop": machines.stop}[action]()
-    with machines if action == "with" else machines.network():
-        return subprocess.call(command, env={**os.environ, **machines.environment})
+    if action == "enter":
+        with machines.network():
+            return subprocess.call(words, env={**os.environ, **machines.environment})
+    if action == "shell":
+        done = machines.shell(*words)
+        print(done.stdout + done.stderr, end="")
+        return done.returncode
+    {"start": machines.start, "renew": machines.renew, "stop": machines.stop}[action]()
+    if action == "start":
+        print(json.dumps(machines.environment))
+    return 0
 
 
 if __name__ == "__main__":
