@@ -23,7 +23,7 @@ run() {
 [ $# -gt 0 ] || for file in molecule/*/molecule.yml; do
   grep -q '^# Runs only when named' "$file" || set -- "$@" "$(basename "$(dirname "$file")")"
 done
-sharing='' alone='' summary='Molecule on kind:'
+sharing='' alone='' summary='Molecule:'
 for name; do
   if [ ! -f "molecule/$name/molecule.yml" ]; then
     echo "There is no scenario $name; the folders in molecule/ are the scenarios." >&2

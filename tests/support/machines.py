@@ -80,6 +80,8 @@ class Machines:
         with self.network():
             for name, address in ADDRESSES.items():
                 wait_until(lambda name=name, address=address: self._is_up(name, address))
+        keys = {address: self.shell(name, "cat /etc/ssh/*.pub").stdout for name, address in ADDRESSES.items()}
+        (self.folder / "known_hosts").write_text("".join(f"{address} {key}" for address, key in keys.items()))
 
     def stop(self):
         self._private.stop()
@@ -105,7 +107,7 @@ class Machines:
         return {
             "ansible_user": "root",
             "ansible_ssh_private_key_file": str(self.key),
-            "ansible_ssh_common_args": "-o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -o LogLevel=ERROR",
+            "ansible_ssh_common_args": f"-o UserKnownHostsFile={self.folder}/known_hosts",
             "ansible_python_interpreter": "/usr/bin/python3",
         }
 

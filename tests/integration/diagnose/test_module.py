@@ -32,6 +32,12 @@ def test_a_failed_result_is_explained_even_when_the_cluster_is_gone(run_module):
     assert [finding["code"] for finding in result["findings"]] == ["helm-name-in-use"]
 
 
+def test_a_deployers_panic_is_reduced(run_module):
+    log = "INFO[0480] success\npanic: close of closed channel\n\ngoroutine 9 [running]:\nmain.stop()\n\t/src/a.go:7 +0x1"
+    (finding,) = run_module("k8s_diagnose", error=log)["findings"]
+    assert finding["summary"].startswith('A Go program panicked in main.stop (src/a.go:7): "close of closed channel".')
+
+
 @pytest.mark.parametrize(
     ("args", "said"),
     [({"label_selector": "a in b"}, "label selector"), ({"snapshot": "absent.json"}, "does not exist")],
