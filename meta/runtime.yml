@@ -2,6 +2,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   k8s:
+    - charts_verify
     - helm_verify
     - k8s_cluster
     - k8s_diagnose

@@ -3,17 +3,11 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._errors import SeatrialError
-from ..module_utils._scenario.loading import load_scenarios
-from ..module_utils._scenario.secrecy import private_strings
-from ..module_utils._scenario.sources import DiskFiles
-from ..module_utils._yamlio import load_documents
 from ..plugin_utils._action import Arguments, SeatrialAction
+from ..plugin_utils._inputs import ScenarioInputs
 
 
 class ActionModule(SeatrialAction):
@@ -28,15 +22,4 @@ class ActionModule(SeatrialAction):
             raise SeatrialError("variables must be a map of names to values: correct it.")
         if boolean(args.get("remote_src", False), strict=False):
             return args
-        files = DiskFiles(self._search, self._decrypt)
-        load_scenarios(args["scenarios"], args.get("variables"), files)
-        return {**args, "carried_files": files.carried}
-
-    def _search(self, name: str) -> str:
-        return str(self.find(name) or os.path.abspath(name))
-
-    def _decrypt(self, path: str) -> str:
-        known = list(self.secrets)
-        text = self.read_text(Path(path))
-        self.secrets = [*known, *private_strings(load_documents(text, path))]
-        return text
+        return {**args, **ScenarioInputs(self, args.get("variables")).for_host(args["scenarios"])}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,7 @@ from ..module_utils._files import write_together
 from ..module_utils._redact import Redactor
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import vaulted_strings
-from ..plugin_utils._report.assemble import Data, assemble
-from ..plugin_utils._report.command import repeat_command
+from ..plugin_utils._report.assemble import Data, assemble, heading_for
 from ..plugin_utils._report.files import NAMES, load_report, render_all
 from ..plugin_utils._report.labels import LANGUAGES
 from ..plugin_utils._report.summary import closing_text
@@ -62,15 +60,8 @@ class ActionModule(SeatrialAction):
         chosen = {key: args[key] for key in ("title", "language", "command") if args[key] is not None}
         if args["source"]:
             return {**load_report(self.resolve(args["source"], "report")), **chosen}
-        starts = [item["started"] for result in args["results"] for item in _timed(result) if item.get("started")]
-        # From the run and not the clock, so that the same results give the same report.
-        created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(starts, default=time.time())))
-        heading = {"language": "en", "created": created, "command": repeat_command(), **chosen}
+        heading = heading_for(args["results"], chosen)
         report: Data = Redactor(vaulted_strings(self.task_vars)).data(
             assemble(args["results"], args["cluster"], heading)
         )
         return report
-
-
-def _timed(result: Data) -> list[Data]:
-    return [*(result.get("stages") or ()), *(result.get("scenarios") or ())]

@@ -74,6 +74,10 @@ class SeatrialAction(ActionBase):
         return dict(checked.validated_parameters)
 
     @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    @property
     def remote(self) -> bool:
         """Whether the task's host cannot see the controller's files."""
         return str(self._connection.transport) != "local"

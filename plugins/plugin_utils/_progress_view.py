@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import threading
 import time
@@ -20,10 +21,12 @@ _POLL_SECONDS = 0.2
 _NEWS_SECONDS = 3
 _REPEAT_SECONDS = 15
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WORKFLOW_COMMAND = re.compile(r"(^\s*:(?=:)|##(?=\[))", re.MULTILINE)
 
 
 def show(text: str, color: str | None = None) -> None:
-    """Text from a cluster must not steer the terminal."""
+    """Text from a cluster must not steer the terminal, nor a GitHub runner."""
+    text = _WORKFLOW_COMMAND.sub("\\1\u200b", text) if os.environ.get("GITHUB_ACTIONS") else text
     Display().display(_CONTROL_CHARACTERS.sub("\ufffd", text), color=color)
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .._findings import Finding, Fix, ObjectRef, Severity, Source
+from .._helm.chart_files import chart_metadata
 from .._helm.render import LintMessage, RenderError, lint_chart
 from .._helm.rendered import RenderedObject, RenderedRelease
 from .._helm.values import Values
@@ -32,7 +33,8 @@ def lint_stage(bench: Workbench, subject: Subject) -> StageReport:
     faults = [message for message in messages if message.level != "INFO" and _NAMELESS not in message.text]
     if bench.cluster:  # lint renders without the cluster's APIs; preflight judges the versions that are really used
         faults = [message for message in faults if " is deprecated in v" not in message.text]
-    if any(message.level == "ERROR" for message in faults):
+    is_library = chart_metadata(subject.folder).get("type") == "library"  # which never renders
+    if any(message.level == "ERROR" for message in faults) and not is_library:
         try:
             subject.rendered  # noqa: B018 - Helm words a fault better when it renders
         except RenderError as error:

@@ -17,12 +17,8 @@ from .._kube.connection import CONNECTION_SPEC
 from .._module import fail_on_option
 from .._programs.api import PROGRAMS_SPEC
 from .._suggest import did_you_mean
+from .stages import CHARTLESS_STAGES, READING_STAGES, read_stages
 from .waivers import Waivers
-
-STAGES = ("lint", "render", "images", "preflight", "install", "health", "test", "upgrade", "uninstall")
-READING_STAGES = STAGES[:4]
-RELEASE_STAGES = STAGES[4:]
-CHARTLESS_STAGES = ("health", "test", "uninstall")  # they work from Helm's record of the release
 
 _SET_VALUE = {
     "value": {"type": "str", "required": True},
@@ -122,7 +118,7 @@ class Options:
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> Options:
-        stages = _stages(params["stages"])
+        stages = read_stages(params["stages"])
         chart = ChartOptions.from_params(params)
         if not chart.source.ref and set(stages) - set(CHARTLESS_STAGES):
             raise SeatrialError("No chart is named: set chart_ref, or ask only for health, test and uninstall.")
@@ -149,17 +145,6 @@ class Options:
 
     def wants(self, *stages: str) -> bool:
         return any(stage in self.stages for stage in stages)
-
-
-def _stages(asked: list[str]) -> tuple[str, ...]:
-    words = [word for entry in asked for word in entry.split()]
-    for word in words:
-        if word not in STAGES:
-            hint = did_you_mean(word, STAGES)
-            raise SeatrialError(f"There is no stage '{word}': choose from {', '.join(STAGES)}.{hint}")
-    if not words:
-        raise SeatrialError(f"stages is empty, so nothing would be checked: choose from {', '.join(STAGES)}.")
-    return tuple(stage for stage in STAGES if stage in words)
 
 
 def _kube_version(stated: str | None) -> str | None:

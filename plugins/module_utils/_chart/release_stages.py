@@ -22,7 +22,7 @@ from .release import Release
 from .removal import remove_release
 from .stage import StageReport
 from .subject import Subject
-from .upgrade import UpgradeTrial
+from .upgrade import EarlierChartUnusable, UpgradeTrial
 
 _SECONDS_AFTER_INTERRUPT = 20
 
@@ -32,6 +32,7 @@ class ReleaseStages:
         options = release.bench.options
         self.release = release
         self.diff: list[dict[str, str]] = []
+        self.earlier_failed = False  # the upgrade stage never got to the upgrade
         self.health_check = HealthCheck(release)
         self._bench, self._subject = release.bench, subject
         self._use: Use = "lasting" if not options.throwaway else "kept" if options.keep else "trial"
@@ -78,14 +79,19 @@ class ReleaseStages:
         earlier = Subject(self._bench, options.upgrade_from, self._subject.goes_after)
         if earlier.plain:
             raise SeatrialError(f"upgrade_from names {earlier.options.source}, which is no chart: name a chart.")
-        earlier.require_rendered("chart in upgrade_from")
+        try:
+            earlier.require_rendered("chart in upgrade_from")
+        except SeatrialError as error:
+            raise EarlierChartUnusable(str(error)) from error
         report = install_prerequisites(release, self._subject, self._subject.goes_after, self._use)
         if report.broken:
             return report
         release.repair_pending()
         stays = bool(history) and (options.keep or not options.wants("uninstall"))
         trial = UpgradeTrial(release, earlier, self._subject, self._use, self.health_check)
-        return trial.run(end_upgraded=stays).absorb(report)
+        report = trial.run(end_upgraded=stays).absorb(report)
+        self.earlier_failed = trial.earlier_failed
+        return report
 
     def uninstall(self) -> StageReport:
         release, bench, history = self.release, self._bench, self.release.locked_history()

@@ -14,7 +14,6 @@ from .._helm.chart_files import Files, digest_of, read_chart
 from .._helm.dependencies import DependencyError
 from .._helm.render import RenderError, RenderOptions, render_chart
 from .._helm.rendered import RenderedRelease
-from .._helm.sources import obtain_chart
 from .._helm.values import Values, gather_values
 from .._objects import dig, each
 from .options import ChartOptions
@@ -49,7 +48,7 @@ class Subject:
 
     @functools.cached_property
     def folder(self) -> Path:
-        return obtain_chart(self._bench.helm, self.options.source, self._bench.scratch, self._bench.check_mode)
+        return self._bench.obtain(self.options.source)
 
     @functools.cached_property
     def files(self) -> Files:

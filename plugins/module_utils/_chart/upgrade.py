@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from .._errors import SeatrialError
 from .._findings import Finding, Fix, Gap, ObjectRef, Source
 from .._helm.rendered import RenderedRelease
 from .._objects import Object, dig, each, is_terminating, mapping, namespace_of, uid_of
@@ -20,11 +21,16 @@ from .subject import Subject
 _CLAIM = "PersistentVolumeClaim"
 
 
+class EarlierChartUnusable(SeatrialError):
+    """It cannot be built or rendered."""
+
+
 class UpgradeTrial:
     """The caller makes sure that the release is one that this trial may replace."""
 
     def __init__(self, release: Release, earlier: Subject, later: Subject, use: Use, health: HealthCheck) -> None:
         self._release, self._earlier, self._later, self._use, self._health = release, earlier, later, use, health
+        self.earlier_failed = False
         self._state: dict[ObjectRef, Object] = {}
 
     def run(self, end_upgraded: bool) -> StageReport:
@@ -44,6 +50,7 @@ class UpgradeTrial:
             report.absorb(result)
             if rows[-1][1] == "failed":
                 report.summary = f"the {title} failed"
+                self.earlier_failed = len(rows) == 1
                 break
         report.details = [block for block in report.details if block["title"] != "Health"]
         report.add_table("Steps", ("Step", "Result"), rows)

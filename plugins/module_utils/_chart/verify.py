@@ -16,12 +16,13 @@ from .._module import Request
 from .._progress import progress
 from .changes import release_diff
 from .chart_checks import chart_ref, render_failure
-from .options import READING_STAGES, RELEASE_STAGES, Options
+from .options import Options
 from .outcome import Outcome
 from .reading_stages import ReadingStages
 from .release import Release
 from .release_stages import ReleaseStages
 from .stage import StageReport
+from .stages import READING_STAGES, RELEASE_STAGES
 from .subject import Subject
 from .workbench import Workbench
 
@@ -31,10 +32,12 @@ _ENDS_THE_COUNT_OF_RESTARTS = ("upgrade", "uninstall")  # they replace the pods
 def verify(request: Request) -> dict[str, Any]:
     options = Options.from_params(request.params)
     with contextlib.ExitStack() as stack:
-        return _Verification(Workbench(request, options, stack)).run()
+        return Verification(Workbench(request, options, stack)).run()
 
 
-class _Verification:
+class Verification:
+    """A subclass may add to a stage in `_perform`, or do work of its own between stages in `_take`."""
+
     def __init__(self, bench: Workbench) -> None:
         options, chart = bench.options, bench.options.chart
         self._bench = bench

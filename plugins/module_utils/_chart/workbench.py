@@ -5,18 +5,22 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from collections.abc import Iterator
+from pathlib import Path
 
 from .._errors import SeatrialError
 from .._files import scratch_folder
 from .._findings import Finding, ObjectRef
 from .._helm.dependencies import NeedsDownload
 from .._helm.runner import Helm
+from .._helm.sources import ChartSource, obtain_chart
 from .._kube.client import KubeClient
 from .._kube.errors import NoCluster, Unreachable
 from .._module import Request
 from .._programs.api import ProgramMissing, ProgramSettings, find_program
 from .cluster import Cluster
-from .options import RELEASE_STAGES, Options
+from .options import Options
+from .stages import RELEASE_STAGES
 
 
 class Workbench:
@@ -43,6 +47,20 @@ class Workbench:
         helm = Helm(self.params.get("binary_path") or self.program("helm"), kubeconfig)
         self.helm_version = helm.version
         return helm
+
+    @contextlib.contextmanager
+    def holding_locks(self) -> Iterator[None]:
+        """Releases that are locked inside are free again afterwards."""
+        outer = self.stack, self.locks
+        try:
+            with contextlib.ExitStack() as self.stack:
+                self.locks = dict(self.locks)
+                yield
+        finally:
+            self.stack, self.locks = outer
+
+    def obtain(self, source: ChartSource) -> Path:
+        return obtain_chart(self.helm, source, self.scratch, self.check_mode)
 
     def program(self, name: str) -> str:
         try:

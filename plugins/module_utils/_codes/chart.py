@@ -5,6 +5,7 @@ from __future__ import annotations
 
 CODES: dict[str, str] = {
     "chart-invalid": "Chart.yaml, values.yaml, a manifest or a kustomization cannot be read.",
+    "chart-version-not-raised": "A chart has changed, and its version is not above the one on the target branch.",
     "container-restarted": "A container restarted: a warning while the release started, an error once it was healthy.",
     "dependency-unavailable": "A chart's dependencies cannot be built.",
     "duplicate-key": "A mapping in an object has the same key twice.",

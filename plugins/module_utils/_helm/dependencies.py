@@ -25,24 +25,28 @@ class DependencyError(SeatrialError):
 
 
 class DependencyBuilder:
-    def __init__(self, helm: Helm, scratch: Path, access: Access, offline: bool) -> None:
+    def __init__(self, helm: Helm, scratch: Path, access: Access, offline: bool, refresh: bool = False) -> None:
         self._helm = helm
         self._scratch = scratch
         # The chart's password is not for the hosts of its dependencies.
         self._access = Access(ca_cert=access.ca_cert, insecure=access.insecure, plain_http=access.plain_http)
-        self._offline = offline
+        self._offline, self._refresh = offline, refresh
         self._copies: dict[Path, Path] = {}
 
     def complete(self, folder: Path) -> Path:
         """A folder that holds the chart with all its dependencies."""
-        return self._build(Path(os.path.abspath(folder)), ()) if _lacks_dependencies(folder) else folder
+        return self._build(Path(os.path.abspath(folder)), ()) if self._needs_building(folder) else folder
+
+    def _needs_building(self, folder: Path) -> bool:
+        may_be_stale = self._refresh and any(folder not in local.parents for local in local_dependencies(folder))
+        return may_be_stale or _lacks_dependencies(folder)
 
     def _build(self, folder: Path, dependants: tuple[Path, ...]) -> Path:
         if folder in dependants:
             raise DependencyError(f"The chart in {folder} depends on itself: break the circle of file:// dependencies.")
         if folder not in self._copies:
             self._copies[folder] = self._copy(folder)
-            if _lacks_dependencies(folder):
+            if self._needs_building(folder):
                 for local in local_dependencies(folder):
                     if not (local / "Chart.yaml").is_file():
                         raise DependencyError(f"The file:// dependency {local} holds no chart: correct its path.")

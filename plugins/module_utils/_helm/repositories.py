@@ -73,7 +73,12 @@ def registry_flags(reference: str, access: Access, folder: Path) -> list[str]:
     """Without a user name, Helm uses what `helm registry login` or `docker login` saved."""
     if not access.username:
         return []
-    token = base64.b64encode(f"{access.username}:{access.password or ''}".encode()).decode()
-    config = {"auths": {urlsplit(reference).netloc: {"auth": token}}}
+    config = {"auths": dict([registry_login(reference, access)])}
     write_atomically(folder / "registry.json", json.dumps(config), 0o600)
     return [f"--registry-config={folder / 'registry.json'}"]
+
+
+def registry_login(reference: str, access: Access) -> tuple[str, dict[str, str]]:
+    """A key of `auths` in a registry configuration, with its value."""
+    token = base64.b64encode(f"{access.username}:{access.password or ''}".encode()).decode()
+    return urlsplit(reference).netloc, {"auth": token}

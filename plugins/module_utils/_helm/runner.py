@@ -55,15 +55,9 @@ class Helm:
         self.binary = binary
         self.kubeconfig = kubeconfig
 
-    @functools.cached_property
+    @property
     def version(self) -> str:
-        said = run([self.binary, "version", "--template", "{{.Version}}"], env=self._environment()).stdout.strip()
-        found = re.match(r"v?(\d+)\.(\d+)[.\d]*", said)
-        if not found:
-            raise SeatrialError(f"{self.binary} does not answer as Helm does: point binary_path at Helm 3 or 4.")
-        if (int(found[1]), int(found[2])) < OLDEST:
-            raise SeatrialError(f"{self.binary} is Helm {found[0]}: use Helm {OLDEST[0]}.{OLDEST[1]} or later.")
-        return found[0]
+        return _version_of(self.binary)
 
     @property
     def major(self) -> int:
@@ -111,6 +105,17 @@ class Helm:
             "HELM_DEBUG": "false",  # it would print the values
             "HELM_QPS": os.environ.get("HELM_QPS", "200"),  # at the default, 5, a large chart mostly waits
         }
+
+
+@functools.cache
+def _version_of(binary: str) -> str:
+    said = run([binary, "version", "--template", "{{.Version}}"], env={"HELM_DEBUG": "false"}).stdout.strip()
+    found = re.match(r"v?(\d+)\.(\d+)[.\d]*", said)
+    if not found:
+        raise SeatrialError(f"{binary} does not answer as Helm does: point binary_path at Helm 3 or 4.")
+    if (int(found[1]), int(found[2])) < OLDEST:
+        raise SeatrialError(f"{binary} is Helm {found[0]}: use Helm {OLDEST[0]}.{OLDEST[1]} or later.")
+    return found[0]
 
 
 def _feed(process: subprocess.Popen[str], text: str) -> None:

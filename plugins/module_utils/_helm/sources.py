@@ -63,15 +63,18 @@ class ChartSource:
         return str(metadata.get("name") or re.sub(r"(-v?\d+\.\d+\.\d+.*)?\.(tgz|tar\.gz|ya?ml|json)$|[:@].*", "", last))
 
 
-def obtain_chart(helm: Helm, source: ChartSource, scratch: Path, offline: bool = False) -> Path:
-    """The chart's folder, with its dependencies. Nothing is written outside `scratch`."""
+def obtain_chart(helm: Helm, source: ChartSource, scratch: Path, offline: bool = False, refresh: bool = False) -> Path:
+    """The chart's folder, with its dependencies. Nothing is written outside `scratch`.
+
+    With `refresh`, a file:// dependency is packed again even where charts/ holds a copy.
+    """
     workplace = Path(tempfile.mkdtemp(dir=scratch))
     folder = source.path or _pull(helm, source, workplace, offline)
     if not folder.is_dir():
         folder = _unpack(folder, workplace / "chart")
     if not (folder / "Chart.yaml").is_file():
         raise SeatrialError(f"{source.ref} holds no Chart.yaml: give the chart's own folder.")
-    return DependencyBuilder(helm, workplace, source.access, offline).complete(folder)
+    return DependencyBuilder(helm, workplace, source.access, offline, refresh).complete(folder)
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

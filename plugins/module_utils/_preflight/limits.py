@@ -8,10 +8,10 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .._findings import Finding, Fix, Source
+from .._helm.helmignore import ignore_rules, is_ignored
 from .._objects import dig
 from .._rules.wording import listed
 from .._yamlio import dump
@@ -63,9 +63,8 @@ def _packed(content: bytes) -> int:
 def stored_files(folder: Path) -> dict[str, bytes]:
     """What Helm loads of the top chart: hidden files too, unless .helmignore names them."""
     ignore_file = folder / ".helmignore"
-    lines = ignore_file.read_text(errors="replace").splitlines() if ignore_file.is_file() else []
-    rules = [line.strip() for line in lines if line.strip() and not line.strip().startswith("#")]
-    files = {".helmignore": ignore_file.read_bytes()} if lines else {}
+    rules = ignore_rules(folder)
+    files = {".helmignore": ignore_file.read_bytes()} if ignore_file.is_file() else {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         prefix = "" if Path(parent) == folder else f"{Path(parent).relative_to(folder).as_posix()}/"
         folders[:] = sorted(n for n in folders if prefix + n != "charts" and not is_ignored(rules, prefix + n, True))
@@ -74,18 +73,6 @@ def stored_files(folder: Path) -> dict[str, bytes]:
             if not is_ignored(rules, prefix + name, False) and path.is_file() and os.access(path, os.R_OK):
                 files[prefix + name] = path.read_bytes()
     return files
-
-
-def is_ignored(rules: list[str], path: str, is_folder: bool) -> bool:
-    """As in Helm, a rule with `!` ignores whatever it does not match."""
-    for rule in rules:
-        pattern = rule.removeprefix("!").rstrip("/")
-        steps = pattern.lstrip("/").split("/")
-        names = path.split("/") if "/" in pattern else path.split("/")[-1:]
-        matches = len(steps) == len(names) and all(map(fnmatchcase, names, steps))
-        if (matches and (is_folder or not rule.endswith("/"))) != rule.startswith("!"):
-            return True
-    return False
 
 
 def object_sizes(plan: Plan) -> Iterator[Finding]:

@@ -69,6 +69,7 @@ PROGRAMS: dict[str, Program] = {
     "oc": Program("oc", conda="openshift-cli=4.20.2"),
     "kustomize": Program("kustomize", conda="kustomize=5.8.1"),
     "crane": Program("crane", conda="crane=0.21.6"),
+    "ct": Program("ct", conda="chart-testing=3.14.0", version_arguments=("version",)),
     "actionlint": Program("actionlint", conda="actionlint=1.7.12"),
 }
 

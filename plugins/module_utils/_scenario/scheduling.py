@@ -18,18 +18,18 @@ Place = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class _Footprint:
+class Footprint:
     uses: frozenset[Place]
     changes: frozenset[Place]
     alone: bool
 
-    def clashes_with(self, other: _Footprint) -> bool:
+    def clashes_with(self, other: Footprint) -> bool:
         return self.alone or other.alone or bool(self.changes & other.uses or self.uses & other.changes)
 
 
 def predecessors(scenarios: Sequence[Scenario], discovery: Discovery) -> list[tuple[int, list[int]]]:
     """Indexes in the order of starting, each with the earlier ones that must have ended. Loners go last."""
-    prints = [_footprint(scenario, discovery) for scenario in scenarios]
+    prints = [footprint_of(scenario, discovery) for scenario in scenarios]
     order = sorted(range(len(scenarios)), key=lambda index: scenarios[index].alone)
     return [
         (index, [other for other in order[:position] if prints[index].clashes_with(prints[other])])
@@ -37,14 +37,14 @@ def predecessors(scenarios: Sequence[Scenario], discovery: Discovery) -> list[tu
     ]
 
 
-def _footprint(scenario: Scenario, discovery: Discovery) -> _Footprint:
+def footprint_of(scenario: Scenario, discovery: Discovery) -> Footprint:
     # A scenario may create its namespace, and so remove it, even if its steps only read.
     uses, changes = {("namespace", scenario.namespace)}, {("namespace", scenario.namespace)}
     for step in scenario.steps:
         places = set(_places(scenario, step, discovery))
         uses |= places
         changes |= places if step.action in REQUESTS else set()
-    return _Footprint(frozenset(uses), frozenset(changes), scenario.alone)
+    return Footprint(frozenset(uses), frozenset(changes), scenario.alone)
 
 
 def _places(scenario: Scenario, step: Step, discovery: Discovery) -> Iterator[Place]:

@@ -3,17 +3,19 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
+from ...module_utils._chart.stages import STAGES
 from ...module_utils._codes.report import RUN_STOPPED
 from ...module_utils._errors import SeatrialError
 from ...module_utils._findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
+from .command import repeat_command
 
 FORMAT = 1
 Data = dict[str, Any]
 
-CHART_STAGES = ("lint", "render", "images", "preflight", "install", "health", "test", "upgrade", "uninstall")
 _AFTER_SCENARIOS = ("upgrade", "uninstall")
 
 
@@ -51,6 +53,14 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
     return {**report, "not_covered": _not_covered(report)}
 
 
+def heading_for(results: list[Data], chosen: Data) -> Data:
+    timed = (item for result in results for key in ("stages", "scenarios") for item in result.get(key) or ())
+    # From the run and not the clock, so that the same results give the same report.
+    started = min((item["started"] for item in timed if item.get("started")), default=time.time())
+    created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started))
+    return {"language": "en", "created": created, "command": repeat_command(), **chosen}
+
+
 def _was_skipped(result: Data) -> bool:
     return bool(result.get("skipped")) and "verdict" not in result
 
@@ -66,16 +76,16 @@ def _normalized(result: Data) -> Data:
     if result.get("stages") or result.get("scenarios"):
         # Bad input that a stage met is in `msg` alone.
         unexplained = result.get("msg") and not any(finding["severity"] == "error" for finding in findings)
-        return {**result, "findings": [_stopped(result), *findings]} if unexplained else result
+        return {**result, "findings": [stopped(result), *findings]} if unexplained else result
     if not (result.get("failed") or result.get("verdict")):
         raise SeatrialError(
             "Each of `results` must come from helm_verify, k8s_scenario, k8s_diagnose or a failed task."
         )
     stage = {"name": "cluster" if "provider" in result else "run", "status": "failed"}
-    return {"verdict": "failed", "stages": [stage], "findings": findings or [_stopped(result)]}
+    return {"verdict": "failed", "stages": [stage], "findings": findings or [stopped(result)]}
 
 
-def _stopped(result: Data) -> Data:
+def stopped(result: Data) -> Data:
     message, fix = str(result.get("msg") or "A task failed."), Fix("Mend this, then run again.")
     return Finding(RUN_STOPPED, "error", ObjectRef("Host", "controller"), message, fix).to_dict()
 
@@ -145,7 +155,7 @@ def _not_covered(report: Data) -> list[Data]:
     nodes = report["environment"]["nodes"]
     architectures = {node["architecture"] for node in nodes if node.get("architecture")}
     ran = {stage["name"] for stage in report["stages"] if stage["status"] != "skipped"}
-    skipped = [name for name in CHART_STAGES if name not in ran] if report["chart"] else []
+    skipped = [name for name in STAGES if name not in ran] if report["chart"] else []
     limits = (
         ("single-node", len(nodes) == 1, nodes[0].get("name", "") if nodes else ""),
         ("one-architecture", len(architectures) == 1, ", ".join(architectures)),

@@ -22,7 +22,13 @@ class Status:
     name: str
 
 
-Cell = Union[str, Status]
+@dataclass(frozen=True)
+class Link:
+    text: str
+    target: str  # a relative address, percent-encoded
+
+
+Cell = Union[str, Status, Link]
 
 
 @dataclass(frozen=True)

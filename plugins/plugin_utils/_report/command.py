@@ -22,6 +22,8 @@ _REPEATED = re.compile(
     r"(chart|chart_ref|chart_version|values_files|scenarios|dir|report_\w+|keep|hosts|title|provider|name|release_name"
     r"|release_namespace|namespace|stages|timeout|upgrade_from|kubeconfig|context|egress|images|image_archives|dest"
     r"|language|allow_\w+|fail_fast|binary_path|node_image|\w*version)"
+    r"|charts_(repository|config|all|only|dirs|excluded|remote|target_branch|since|upgrade|check_\w+|namespace|keep"
+    r"|stages|parallel|shard_\w+|list_only|report_\w+|allow_\w+|hosts|merge)"
 )
 _PASSWORD_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)")
 # Ansible also takes -ve and any start of --extra-vars.

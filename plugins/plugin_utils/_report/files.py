@@ -22,10 +22,18 @@ def render_all(report: Data) -> dict[str, bytes]:
     texts = {
         "markdown": render_markdown(report, labels),
         "html": render_html(report, labels),
-        "junit": render_junit(report),
-        "json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
+        "junit": render_junit([report], report["title"]),
+        "json": as_json(report),
     }
-    # A lone surrogate has no UTF-8 form; its backslash form is the same character in JSON.
+    return as_bytes(texts)
+
+
+def as_json(report: Data) -> str:
+    return json.dumps(report, indent=2, ensure_ascii=False) + "\n"
+
+
+def as_bytes(texts: dict[str, str]) -> dict[str, bytes]:
+    """A lone surrogate has no UTF-8 form; its backslash form is the same character in JSON."""
     return {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
 
 

@@ -10,7 +10,21 @@ from pathlib import Path
 from ...module_utils._durations import format_duration
 from ...module_utils._findings import Finding
 from .assemble import Data
-from .blocks import Block, Bullets, Cell, Code, Findings, Fold, Heading, Paragraph, Status, Table, visible
+from .blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Findings,
+    Fold,
+    Heading,
+    Link,
+    Paragraph,
+    Section,
+    Status,
+    Table,
+    visible,
+)
 from .labels import Labels
 from .outline import Outline, root_causes
 
@@ -19,14 +33,24 @@ _MARKS = {"passed": "✓", "failed": "✗", "incomplete": "!", "skipped": "-"}
 
 def render_html(report: Data, labels: Labels) -> str:
     page, outline = _Page(labels), Outline(report, labels)
-    title = _text(labels.pair("Trial report", report["title"]))
     sections = [
         page.section(labels("Root causes"), page.block(Findings(root_causes(report)))),
         page.section(labels("Stages"), page.block(outline.stage_table())),
         page.section(labels("Timeline"), page.timeline(report)),
         *(page.section(section.title, page.blocks(section.blocks)) for section in outline.sections()),
     ]
-    verdict = report["verdict"]
+    return _document(report["title"], report["verdict"], sections, labels)
+
+
+def render_html_sections(subject: str, verdict: str, sections: list[Section], labels: Labels) -> str:
+    page = _Page(labels)
+    return _document(
+        subject, verdict, [page.section(item.title, page.blocks(item.blocks)) for item in sections], labels
+    )
+
+
+def _document(subject: str, verdict: str, sections: list[str], labels: Labels) -> str:
+    title = _text(labels.pair("Trial report", subject))
     return f"""<!doctype html>
 <html lang="{labels.language}">
 <head>
@@ -107,6 +131,8 @@ class _Page:
     def _cell(self, cell: Cell) -> str:
         if isinstance(cell, Status):
             return f'<span class="status {cell.name}">{_MARKS[cell.name]} {_text(self._say(cell.name))}</span>'
+        if isinstance(cell, Link):
+            return f'<a href="{_text(cell.target)}">{_text(cell.text)}</a>'
         return _text(cell)
 
     def _finding(self, finding: Finding) -> str:

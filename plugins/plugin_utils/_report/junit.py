@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from ...module_utils._findings import Finding, Gap, render_findings
@@ -16,8 +17,16 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _CAUSES_PER_SCENARIO = 20
 
 
-def render_junit(report: Data) -> str:
-    title = visible(report["title"])
+def render_junit(reports: Iterable[Data], title: str) -> str:
+    """With one test suite for each report."""
+    suites = [_suite(report) for report in reports]
+    root = ElementTree.Element("testsuites", _totals(title, [case for suite in suites for case in suite]))
+    root.extend(suites)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _suite(report: Data) -> ElementTree.Element:
     cases = [_stage_case(report, stage) for stage in report["stages"] if stage["name"] != "scenarios"]
     in_scenarios = [Finding.from_dict(item) for item in report["findings"] if item["stage"] == "scenarios"]
     causes = render_findings(in_scenarios[:_CAUSES_PER_SCENARIO])
@@ -25,17 +34,16 @@ def render_junit(report: Data) -> str:
     verdict = report["verdict"]
     if verdict != "passed" and all(case.find(_ELEMENTS[verdict]) is None for case in cases):
         cases.append(_stage_case(report, {"name": "verdict", "status": verdict, "summary": ""}))
+    timestamp = visible(report["created"]).rstrip("Z")
+    suite = ElementTree.Element("testsuite", _totals(report["title"], cases), timestamp=timestamp)
+    suite.extend(cases)
+    return suite
 
+
+def _totals(title: str, cases: list[ElementTree.Element]) -> dict[str, str]:
     totals = {name: str(sum(case.find(tag) is not None for case in cases)) for name, tag in _COUNTS.items()}
-    totals |= {
-        "name": title,
-        "tests": str(len(cases)),
-        "time": f"{sum(float(case.attrib['time']) for case in cases):.3f}",
-    }
-    root = ElementTree.Element("testsuites", totals)
-    ElementTree.SubElement(root, "testsuite", totals, timestamp=visible(report["created"]).rstrip("Z")).extend(cases)
-    ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+    seconds = sum(float(case.attrib["time"]) for case in cases)
+    return {**totals, "name": visible(title), "tests": str(len(cases)), "time": f"{seconds:.3f}"}
 
 
 def _stage_case(report: Data, stage: Data) -> ElementTree.Element:

@@ -5,13 +5,27 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ...module_utils._findings import Finding
 from .assemble import Data
-from .blocks import Block, Bullets, Cell, Code, Findings, Fold, Heading, Paragraph, Status, Table, visible
+from .blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Findings,
+    Fold,
+    Heading,
+    Link,
+    Paragraph,
+    Section,
+    Status,
+    Table,
+    visible,
+)
 from .labels import Labels
 from .outline import Outline, root_causes
 
@@ -35,11 +49,19 @@ _BUDGETS = (_Budget(10**6, 10**6), _Budget(100, 6000), _Budget(30, 2000), _Budge
 
 
 def render_markdown(report: Data, labels: Labels) -> str:
+    return _fitted(lambda writer: writer.report(report), labels, COMMENT_LIMIT)
+
+
+def render_markdown_sections(subject: str, verdict: str, sections: list[Section], labels: Labels, limit: int) -> str:
+    return _fitted(lambda writer: [writer.opening(subject, verdict), *writer.sections(sections)], labels, limit)
+
+
+def _fitted(write: Callable[[_Writer], list[list[str]]], labels: Labels, limit: int) -> str:
     for budget in _BUDGETS:
-        sections = _Writer(labels, budget).sections(report)
-        if _size(sections) <= COMMENT_LIMIT:
+        sections = write(_Writer(labels, budget))
+        if _size(sections) <= limit:
             break
-    while _size(sections) > COMMENT_LIMIT:
+    while _size(sections) > limit:
         longest = max(sections, key=lambda pieces: _size([pieces]))
         longest[len(longest) * 3 // 4 - 1 :] = [escape(labels(_REST_CUT))]
     return _joined(sections)
@@ -65,16 +87,19 @@ class _Writer:
         self._say = labels
         self._budget = budget
 
-    def sections(self, report: Data) -> list[list[str]]:
+    def report(self, report: Data) -> list[list[str]]:
         outline = Outline(report, self._say)
-        opening = [
-            f"# {self._text(self._say.pair('Trial report', report['title']))}",
-            f"**{self._say.pair('Verdict', self._cell(Status(report['verdict'])))}**",
-            *self._block(outline.stage_table()),
-        ]
+        opening = [*self.opening(report["title"], report["verdict"]), *self._block(outline.stage_table())]
         if causes := [finding.summary for finding in root_causes(report)]:
             opening += [f"**{self._say('Root causes')}**", *self._block(Bullets(causes))]
-        return [opening, *([f"## {item.title}", *self._blocks(item.blocks)] for item in outline.sections())]
+        return [opening, *self.sections(outline.sections())]
+
+    def opening(self, subject: str, verdict: str) -> list[str]:
+        title = self._text(self._say.pair("Trial report", subject))
+        return [f"# {title}", f"**{self._say.pair('Verdict', self._cell(Status(verdict)))}**"]
+
+    def sections(self, sections: list[Section]) -> list[list[str]]:
+        return [[f"## {section.title}", *self._blocks(section.blocks)] for section in sections]
 
     def _blocks(self, blocks: list[Block]) -> list[str]:
         return [piece for block in blocks for piece in self._block(block)]
@@ -128,6 +153,8 @@ class _Writer:
         return f"{fence}text\n{shown}\n{fence}"
 
     def _cell(self, cell: Cell) -> str:
+        if isinstance(cell, Link):
+            return f"[{self._text(cell.text)}]({cell.target})"
         return f"{_MARKS[cell.name]} {self._say(cell.name)}" if isinstance(cell, Status) else self._text(cell)
 
     def _text(self, text: str) -> str:

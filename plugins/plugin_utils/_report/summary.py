@@ -15,8 +15,11 @@ def closing_text(report: Data, paths: list[Path]) -> str:
     warnings = sum(finding["severity"] == "warning" for finding in report["findings"])
     counted = f", with {warnings} warning{'s' * (warnings > 1)}" if warnings else ""
     lines = [*filter(None, [_findings_text(report)]), f"\nVerdict: {report['verdict']}{counted}"]
-    lines += [f"{'' if index else 'Report:':8} {_from_here(path)}" for index, path in enumerate(paths)]
-    return "\n".join(lines)
+    return "\n".join([*lines, *paths_text(paths)])
+
+
+def paths_text(paths: list[Path]) -> list[str]:
+    return [f"{'' if index else 'Report:':8} {_from_here(path)}" for index, path in enumerate(paths)]
 
 
 def _findings_text(report: Data) -> str:

@@ -14,12 +14,7 @@ _trial_scenarios: >-
 _trial_values_files: "{{ trial_values_files | default(chart_install_values_files) | default([]) }}"
 
 # The three roles must reach one cluster, whichever of them the user gave a connection variable to.
-_trial_connection_options: >-
-  ^(?:scenario_verify|chart_install|cluster_setup)_(kubeconfig|context|host|api_key|ca_cert|client_cert|client_key|validate_certs|proxy|no_proxy|impersonate_user|impersonate_groups)$
-_trial_connection_variables: "{{ query('ansible.builtin.varnames', _trial_connection_options) | sort }}"
-_trial_connection: >-
-  {{ dict(_trial_connection_variables | map('regex_replace', _trial_connection_options, '\1')
-          | zip(query('ansible.builtin.vars', *_trial_connection_variables))) }}
+_trial_connection: "{{ lookup('seatrial.k8s.options', 'chart_install_', 'cluster_setup_', 'scenario_verify_') }}"
 
 _trial_cluster_is_up: "{{ _trial_cluster.verdict | default('') == 'passed' }}"
 _trial_in_cluster: "{{ {} if _trial_cluster.provider == 'existing' else {'kubeconfig': _trial_cluster.kubeconfig} }}"

@@ -1,31 +1,14 @@
 """Archives, repositories, registries and dependencies, from servers that the tests start."""
 
-import base64
 import functools
 import json
 import subprocess
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from support.chart_server import LOGIN, serving
 from support.charts import MESSAGE, found, helm_verify, stage, thing, write_chart
 from support.registry import Registry
-
-LOGIN = {"chart_username": "reader", "chart_password": "correct-horse-9"}
-
-
-class _Handler(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        self.server.paths.append(self.path)
-        wanted = "Basic " + base64.b64encode(":".join(LOGIN.values()).encode()).decode()
-        if self.path.startswith("/private") and self.headers["Authorization"] != wanted:
-            self.send_error(401)
-        else:
-            super().do_GET()
-
-    def log_message(self, *_):
-        pass
 
 
 def run(*command):
@@ -44,11 +27,8 @@ def packages(tmp_path_factory, helm_path):
 
 @pytest.fixture
 def repository(packages):
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Handler, directory=packages)) as server:
-        server.paths, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving(packages) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture(autouse=True)

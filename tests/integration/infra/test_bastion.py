@@ -5,6 +5,8 @@ import json
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS, NAMESPACES
+from support.charts import MESSAGE
+from support.repositories import Repository
 
 
 def test_the_roles_take_their_files_from_the_controller(
@@ -43,3 +45,22 @@ def test_auto_starts_no_embedded_cluster_there(bastion, inventory, repo, run_pla
     done = run_playbook("seatrial.k8s.cluster", inventory({"gate": bastion.variables}), variables=variables, cwd=repo)
     assert done.returncode == 2 and "auto does not start it on a remote host" in done.stdout, done.stdout
     assert not list(bastion.root.rglob("record.json"))
+
+
+def test_a_repositorys_cases_run_there_and_their_reports_come_back(bastion, inventory, repo):
+    repository = Repository(repo)
+    repository.chart("apps/common", type="library")
+    steps = [{"expect": {"target": "configmap/message", "match": {"data": {"text": "aye"}}}}]
+    scenario = {"name": "Says aye", "namespace": "${release_namespace}", "steps": steps}
+    files = {"ci/scenarios/says.yaml": scenario}
+    repository.chart("apps/note", MESSAGE, ci={"aye": {"message": "aye"}}, needs=["apps/common"], files=files)
+    gone = {**bastion.variables, "ansible_user": "nobody-here", "ansible_control_path": "none"}
+    hosts = inventory({"gate": bastion.variables, "gone": gone})
+
+    done = repository.run(hosts, only=["apps/note"])
+
+    rows = {row["host"]: row for row in repository.summary()["cases"]}
+    assert {host: row["verdict"] for host, row in rows.items()} == {"gate": "passed", "gone": "incomplete"}, done.stdout
+    assert repository.summary(f"reports/{rows['gate']['report']}")["scenarios"][0]["status"] == "passed"
+    assert done.returncode == 2 and "FAILED on gate: gone: " in done.stdout
+    assert not list(bastion.root.rglob("Chart.yaml"))

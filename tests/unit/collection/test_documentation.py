@@ -12,7 +12,7 @@ from support.ansible_runs import ROOT
 PACKAGE = "ansible_collections.seatrial.k8s.plugins"
 MODULES = sorted(path.stem for path in (ROOT / "plugins/modules").glob("*.py") if path.stem != "in_place")
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
-SET_BY_ACTION_PLUGINS = {"carried_files", "controller", "redact"}
+SET_BY_ACTION_PLUGINS = {"carried_files", "controller", "suite", "redact"}
 PAGES = [
     ROOT / "README.md",
     *ROOT.glob("docs/*.md"),

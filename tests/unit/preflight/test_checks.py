@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._helm.helmignore import is_ignored
 from ansible_collections.seatrial.k8s.plugins.module_utils._helm.values import leaves
 from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import Discovery, Resource
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight import links, trust
@@ -16,7 +17,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.custom_resources import mismatches
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.hooks import waits_for_later_hook
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.limits import is_ignored, object_sizes
+from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.limits import object_sizes
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.next_release import rewrite
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.plan import Plan
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.shared_fields import shared_fields

@@ -1,0 +1,11 @@
+---
+# ansible-playbook seatrial.k8s.charts [-e charts_all=true] [-i matrix.yml]
+- name: Test the charts of a repository
+  hosts: "{{ charts_hosts | default('all' if _charts_has_inventory | bool else 'localhost') }}"
+  gather_facts: false
+  vars:
+    # Only one given with -i: the configured inventory may hold production.
+    _charts_has_inventory: >-
+      {{ groups.all | length > 0 and ansible_inventory_sources | list != lookup('ansible.builtin.config', 'DEFAULT_HOST_LIST') }}
+  roles:
+    - seatrial.k8s.charts

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads the repository on the controller, has the task's host run its share of the cases, and writes their reports."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._chart.stages import read_stages
+from ..module_utils._errors import SeatrialError
+from ..module_utils._files import scratch_folder
+from ..module_utils._findings import verdict_of
+from ..module_utils._suite.options import CONTROLLER_SPEC
+from ..module_utils._suite.order import unpack
+from ..plugin_utils._action import Arguments, SeatrialAction
+from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
+from ..plugin_utils._report.case import CaseReports
+from ..plugin_utils._repository import helm_arguments
+from ..plugin_utils._repository.cases import Case, cases_of, shard, slug_of
+from ..plugin_utils._repository.ct_config import CtConfig, find_config, read_config
+from ..plugin_utils._repository.orders import Orders
+from ..plugin_utils._repository.selection import select_charts
+
+_CT_KEYS = {"only": "charts", "dirs": "chart-dirs", "excluded": "excluded-charts", "keep": "skip-clean-up"}
+_NAMED_AS_IN_CT = ("all", "remote", "target_branch", "since", "upgrade", "check_version_increment", "namespace")
+_SET_FOR_EACH_CASE = (
+    *("chart_ref", "chart_version", "chart_repo_url", "release_name", "name", "release_namespace", "namespace"),
+    *("stages", "upgrade_from", "throwaway", "keep", "remote_src"),
+)
+
+
+class ActionModule(SeatrialAction):
+    module = "charts_verify"
+    label = "testing the charts"
+
+    def perform(self, args: Arguments) -> dict[str, Any]:
+        own = self._checked({name: value for name, value in args.items() if name in CONTROLLER_SPEC})
+        self._warnings: list[str] = []
+        root = self.resolve(own["repository"], "repository").resolve()
+        config = self._config(root, own)
+        selection = select_charts(root, config, self._warnings)
+        cases = self._share(cases_of(selection, root, self._warnings), own)
+        host = self.task_vars["inventory_hostname"] if len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 else ""
+        reports = CaseReports(self, root, own, host)
+        with scratch_folder() as scratch:
+            suite, connection = self._suite(root, config, own, cases, scratch)
+            ran: dict[str, Any] = {"changed": False}
+            if cases and not own["list_only"]:
+                given = {name: value for name, value in args.items() if name not in CONTROLLER_SPEC}
+                ran = self._on_host({**connection, **given, "suite": suite})
+        packed = ran.pop("packed", None)
+        rows = [reports.write(case, unpack(one)) for case, one in zip(cases, packed or ())]
+        for warning in dict.fromkeys(self._warnings):
+            self._display.warning(warning)
+        rows = rows or [reports.unrun(case) for case in cases]
+        return {
+            **ran,
+            "verdict": "failed" if ran.get("failed") else verdict_of(row["verdict"] for row in rows),
+            "cases": rows,
+            "host": host,
+            "text": "\n".join(": ".join(filter(None, (host, row["name"], row["reason"]))) for row in rows)
+            or f"There is no case among {selection.description}.",
+            "selection": selection.description,
+            "shard": {"number": own["shard_number"], "count": own["shard_count"]},
+            "keep": config.skip_clean_up,
+            "needs_cluster": bool(set(_stages_of(cases, own)) - {"lint", "render"}),
+            "notes": list(dict.fromkeys(self._warnings)),
+        }
+
+    def _on_host(self, args: Arguments) -> dict[str, Any]:
+        try:
+            return super().perform(args)
+        except AnsibleConnectionFailure as error:  # as a failure, the result can list the cases that did not run
+            return {"failed": True, "msg": str(error)}
+
+    def _checked(self, given: Arguments) -> Arguments:
+        own = self.validated(CONTROLLER_SPEC, given)
+        if own["parallel"] < 1:
+            raise SeatrialError(f"parallel is {own['parallel']}, so nothing would run: give at least 1.")
+        for name in set(own["chart_options"]) & set(_SET_FOR_EACH_CASE):
+            raise SeatrialError(f"chart_options cannot hold {name}, which is set for each case: leave it out.")
+        for name in set(own["chart_options"]) & {"values_files", "set_values", "prerequisites", "waivers"}:
+            own["chart_options"][name] = listed(own["chart_options"][name])
+        return {**own, "stages": list(read_stages(own["stages"]))}
+
+    def _config(self, root: Path, own: Arguments) -> CtConfig:
+        named = own["config"] and self.resolve(str(root / own["config"]), "configuration")
+        keys = {**_CT_KEYS, **{name: name.replace("_", "-") for name in _NAMED_AS_IN_CT}}
+        return read_config(named or find_config(root), {key: own[name] for name, key in keys.items()}, self._warnings)
+
+    def _share(self, cases: list[Case], own: Arguments) -> list[Case]:
+        cases = [case for case in cases if "lint" in own["stages"] or not case.is_library]
+        host = self.task_vars["inventory_hostname"]
+        hosts = sorted({host, *(own["shared_with"] or ())})
+        return shard(shard(cases, own["shard_number"], own["shard_count"]), hosts.index(host) + 1, len(hosts))
+
+    def _suite(
+        self, root: Path, config: CtConfig, own: Arguments, cases: list[Case], scratch: Path
+    ) -> tuple[Arguments, Arguments]:
+        """The module's option `suite`, and the connection options that ct.yaml gives."""
+        from_ct = helm_arguments.chart_options(config, root, self._warnings)
+        connection = {name: from_ct.pop(name) for name in ("context", "kubeconfig") if name in from_ct}
+        repositories = helm_arguments.repositories(config, root, self._warnings)
+        strict = helm_arguments.lints_strictly(config, self._warnings)
+        orders = Orders(root, config, own["stages"], self.task_vars["inventory_hostname"], scratch)
+        if cases:
+            orders.require_target()
+        if own["list_only"]:
+            return {}, {}
+        self.secrets += [entry["password"] for entry in repositories if entry.get("password")]
+        for entry in repositories:
+            files = (key for key in helm_arguments.REPOSITORY_FILES.values() if key in entry)
+            entry.update({key: self.carry(self.resolve(entry[key])) for key in files})
+        variables = {"release_name": "a", "release_namespace": "a", **own["scenario_options"].get("variables", {})}
+        inputs = ChartInputs(self), ScenarioInputs(self, variables)
+        suite = {
+            "name": slug_of("charts", orders.owner),
+            "stages": _stages_of(cases, own),
+            "parallel": own["parallel"],
+            "keep": config.skip_clean_up,
+            "shared_namespace": config.namespace,
+            "strict_lint": strict,
+            "refresh_dependencies": not config.skip_helm_dependencies,
+            "chart_options": {**from_ct, **own["chart_options"]},
+            "scenario_options": own["scenario_options"],
+            "repositories": repositories,
+            "orders": [asdict(orders.write(case, (from_ct, own["chart_options"]), *inputs)) for case in cases],
+        }
+        return suite, connection
+
+
+def _stages_of(cases: list[Case], own: Arguments) -> list[str]:
+    return ["lint"] if all(case.is_library for case in cases) else list(own["stages"])

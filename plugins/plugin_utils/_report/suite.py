@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Merges what hosts and shards ran of a chart repository into one summary: the content of its report.json."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...module_utils._errors import SeatrialError
+from ...module_utils._findings import SEVERITIES, verdict_of
+from .assemble import FORMAT, Data, stopped
+from .files import NAMES, load_report
+
+KIND = "charts"
+_WORST_FIRST = ("failed", "incomplete", "passed")
+_SHOWN_OF_A_FINDING = ("code", "severity", "confidence", "object", "summary", "fix", "source", "location")
+
+
+def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool = False) -> Data:
+    """`shares` are results of charts_verify. The paths in the summary start at `folder`."""
+    rows = [row for share in shares for row in share.get("cases") or ()]
+    rows.sort(key=lambda row: (_WORST_FIRST.index(row["verdict"]), row["name"], row["host"]))
+    findings = [finding for share in shares for finding in _own_findings(share)]
+    gaps = _missing_shards(shares) if every_shard else []
+    for row, report in case_reports(rows, folder):
+        about = {"case": row["name"], "host": row["host"]}
+        shown = (finding for finding in report["findings"] if finding["severity"] != "info")
+        findings += [{**{key: item[key] for key in _SHOWN_OF_A_FINDING if key in item}, **about} for item in shown]
+        gaps += [{**gap, **about} for gap in report["not_checked"]]
+    gaps += [
+        {"what": "the whole case", "reason": "it was not run", "case": row["name"], "host": row["host"]}
+        for row in rows
+        if row["seconds"] is None
+    ]
+    failed = ["failed" for finding in findings if "case" not in finding]
+    shards = {(share["shard"]["number"], share["shard"]["count"]) for share in shares if share.get("shard")}
+    return {
+        "format": FORMAT,
+        "kind": KIND,
+        "verdict": verdict_of([*failed, *(row["verdict"] for row in rows), *("incomplete" for _ in gaps[:1])]),
+        **heading,
+        "selection": next((share["selection"] for share in shares if share.get("selection")), ""),
+        "shard": dict(zip(("number", "count"), shards.pop())) if len(shards) == 1 else None,
+        "cases": [{**row, "report": row["report"] and os.path.relpath(folder / row["report"], folder)} for row in rows],
+        "findings": sorted(findings, key=lambda finding: SEVERITIES.index(finding["severity"])),
+        "not_checked": gaps,
+        "notes": list(dict.fromkeys(note for share in shares for note in share.get("notes") or ())),
+    }
+
+
+def case_reports(rows: list[Data], folder: Path) -> Iterator[tuple[Data, Data]]:
+    """One at a time, so that memory does not grow with their number."""
+    return ((row, load_report(folder / row["report"] / NAMES["json"])) for row in rows if row["report"])
+
+
+def load_share(folder: Path) -> Data:
+    """A stored summary, as one share of a larger one."""
+    stored = load_report(folder / NAMES["json"])
+    if stored.get("kind") != KIND:
+        raise SeatrialError(f"{folder} holds no summary of a chart repository: give a folder that `charts` wrote.")
+    cases = [{**row, "report": row["report"] and str(folder / row["report"])} for row in stored["cases"]]
+    return {**stored, "cases": cases, "findings": [item for item in stored["findings"] if "case" not in item]}
+
+
+def _own_findings(share: Data) -> list[Data]:
+    """Why a whole share did not run."""
+    if share.get("failed") or share.get("unreachable"):
+        finding = stopped(share)
+        if share.get("host"):
+            finding.update(
+                object={"kind": "Host", "name": share["host"]}, summary=f"{share['host']}: {finding['summary']}"
+            )
+        return [finding]
+    return list(share.get("findings") or ())
+
+
+def _missing_shards(shares: list[Data]) -> list[Data]:
+    seen = {(share["shard"]["number"], share["shard"]["count"]) for share in shares if share.get("shard")}
+    wanted = {(number, count) for _, count in seen for number in range(1, count + 1)}
+    return [
+        {"what": f"shard {number} of {count}", "reason": "its report was not given"}
+        for number, count in sorted(wanted - seen)
+    ]

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every chart and values file as a case, and sharing the cases out."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ...module_utils._errors import SeatrialError
+from ...module_utils._helm.chart_files import chart_metadata
+from .conventions import VALUES_SUFFIX, misnamed_values_files, values_files
+from .selection import Selection
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Case:
+    chart: Path
+    values: Path | None
+    path: str  # of the chart, from the repository's root
+    reason: str
+    is_library: bool
+
+    @property
+    def name(self) -> str:
+        label = self.chart.name if self.path == "." else self.path
+        return f"{label} ({self.values.name})" if self.values else label
+
+    @property
+    def slug(self) -> str:
+        """For its report's folder. The digest tells apart names that differ only in case or punctuation."""
+        values = self.values.name.removesuffix(VALUES_SUFFIX) if self.values else ""
+        return slug_of(f"{self.chart.name}-{values}", self.name)
+
+
+def slug_of(words: str, identity: str, longest: int = 80) -> str:
+    stem = re.sub("[^a-z0-9]+", "-", words.lower())[: longest - 7].strip("-") or "chart"
+    return f"{stem}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:6]}"
+
+
+def cases_of(selection: Selection, root: Path, warnings: list[str]) -> list[Case]:
+    cases = []
+    for chart, reason in selection.reasons.items():
+        path, is_library = os.path.relpath(chart, root), chart_metadata(chart).get("type") == "library"
+        files: Sequence[Path | None] = values_files(chart) or [None]
+        cases += [Case(chart, values, path, reason, is_library) for values in files]
+        for file in misnamed_values_files(chart):
+            warnings.append(f"{os.path.relpath(file, root)} is no case, as its name does not end in {VALUES_SUFFIX}.")
+    return cases
+
+
+def shard(items: Sequence[T], number: int, count: int) -> list[T]:
+    """Dealt in turn, so that the values files of a slow chart are spread."""
+    if not 1 <= number <= count:
+        raise SeatrialError(f"There is no shard {number} of {count}: the number counts from 1 up to the count.")
+    return list(items[number - 1 :: count])

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a chart keeps for its tests in its ci folder."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._chart.plain import kustomization_in
+from ...module_utils._errors import SeatrialError
+from ...module_utils._files import read_text
+from ...module_utils._suggest import did_you_mean
+from ...module_utils._yamlio import load_mapping
+
+FORMAT = 1
+VALUES_SUFFIX = "-values.yaml"
+_SETTINGS = {"format": int, "prerequisites": list, "waivers": list, "timeout": (str, int)}
+_PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
+
+
+def values_files(chart: Path) -> list[Path]:
+    return sorted(path for path in chart.glob(f"ci/*{VALUES_SUFFIX}") if not path.is_dir())
+
+
+def misnamed_values_files(chart: Path) -> list[Path]:
+    """Neither chart-testing nor we read these, though their author will have meant us to."""
+    return sorted({*chart.glob("ci/*values*.yaml"), *chart.glob("ci/*values*.yml")} - set(values_files(chart)))
+
+
+def scenario_folders(chart: Path, values: Path | None) -> list[str]:
+    return [str(folder) for folder in _folders(chart, values, "scenarios")]
+
+
+def chart_settings(chart: Path, values: Path | None) -> dict[str, Any]:
+    """Options of helm_verify: those of ci/seatrial.yaml, and the prerequisites in the folders beside it."""
+    settings = _read_settings(chart / "ci/seatrial.yaml")
+    listed = [_placed(entry, chart / "ci") for entry in settings.get("prerequisites", ())]
+    found = [str(path) for folder in _folders(chart, values, "prerequisites") for path in _entries(folder)]
+    return {**settings, "prerequisites": [*listed, *found]}
+
+
+def _folders(chart: Path, values: Path | None, kind: str) -> list[Path]:
+    names = [kind, *([f"{values.name.removesuffix(VALUES_SUFFIX)}-{kind}"] if values else [])]
+    return [folder for name in names if (folder := chart / "ci" / name).is_dir()]
+
+
+def _entries(folder: Path) -> list[Path]:
+    if kustomization_in(folder) or (folder / "Chart.yaml").exists():
+        return [folder]
+    shown = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
+    return [path for path in shown if path.is_dir() or path.suffix in _PREREQUISITE_SUFFIXES]
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    written = load_mapping(read_text(path), str(path)) if path.exists() else {}
+    settings = {key: value for key, value in written.items() if value is not None}
+    if settings.get("format", FORMAT) != FORMAT:
+        raise SeatrialError(f"{path} has format {settings['format']}, not {FORMAT}: upgrade seatrial.k8s.")
+    for key, value in settings.items():
+        if key not in _SETTINGS:
+            hint = did_you_mean(str(key), _SETTINGS) or f" It takes {', '.join(_SETTINGS)}."
+            raise SeatrialError(f"{path} has no key '{key}'.{hint}")
+        if not isinstance(value, _SETTINGS[key]):  # type: ignore[arg-type]
+            raise SeatrialError(f"{key} in {path} must be a {'duration' if key == 'timeout' else 'list'}: correct it.")
+    return {key: value for key, value in settings.items() if key != "format"}
+
+
+def _placed(entry: Any, folder: Path) -> Any:
+    """With its paths starting in `folder`. What is malformed is left for helm_verify to refuse."""
+    if isinstance(entry, str):
+        is_path = entry.startswith(".") or os.path.exists(folder / entry)
+        return os.path.normpath(folder / entry) if is_path else entry
+    if not isinstance(entry, dict):
+        return entry
+    placed = dict(entry)
+    if "chart_ref" in entry and not entry.get("chart_repo_url"):
+        placed["chart_ref"] = _placed(entry["chart_ref"], folder)
+    if isinstance(entry.get("values_files"), list):
+        placed["values_files"] = [str(folder / str(name)) for name in entry["values_files"]]
+    return placed

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the task's host is told to do for each case."""
+
+from __future__ import annotations
+
+import functools
+import os
+import socket
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._errors import SeatrialError
+from ...module_utils._helm.chart_files import chart_metadata, parse_metadata
+from ...module_utils._suite.order import Order
+from .._inputs import ChartInputs, ScenarioInputs
+from .cases import Case, slug_of
+from .conventions import chart_settings, scenario_folders, values_files
+from .ct_config import CtConfig
+from .git import Git
+from .selection import CHANGED
+from .versions import announces_break, missing_increment
+
+_ADDED_UP = ("values_files", "set_values", "prerequisites", "waivers")
+
+
+class Orders:
+    def __init__(self, root: Path, config: CtConfig, stages: Sequence[str], host: str, scratch: Path) -> None:
+        self._root, self._config, self._scratch = root, config, scratch
+        self._stages = [stage for stage in stages if stage != "upgrade" or config.upgrade]
+        # The same in the next run from this checkout, which so finds what a killed one left; different in any other.
+        self.owner = f"{socket.gethostname()} {os.geteuid()} {root} {host} {config.build_id}"
+
+    def require_target(self) -> None:
+        """So that a missing branch is one error before any work, and not one for each case."""
+        if "upgrade" in self._stages:
+            self._target  # noqa: B018
+
+    def write(
+        self,
+        case: Case,
+        options: tuple[Mapping[str, Any], Mapping[str, Any]],
+        inputs: ChartInputs,
+        scenarios: ScenarioInputs,
+    ) -> Order:
+        """`options` are those of ct.yaml and of the task; the chart's own rank between them."""
+        identity = f"{self.owner} {case.name}"
+        namespace = self._config.namespace or slug_of(f"{case.chart.name}-{self._config.build_id}", identity, 59)
+        order = Order(case.name, slug_of(case.chart.name, identity, 53), namespace)
+        try:
+            own = {"chart_ref": str(case.chart), "values_files": [str(case.values)] if case.values else []}
+            from_ct, from_task = options
+            chart = _merged(own, from_ct, {} if case.is_library else chart_settings(case.chart, case.values), from_task)
+            chart["stages"] = ["lint"] if case.is_library else self._stages
+            if "upgrade" in chart["stages"]:
+                self._add_upgrade(case, chart, order)
+            order.chart = inputs.for_host(chart)
+            if "install" in chart["stages"] and (folders := scenario_folders(case.chart, case.values)):
+                order.scenarios = scenarios.for_host(folders)
+            if self._config.check_version_increment and case.reason == CHANGED:
+                order.findings = self._version_findings(case.chart)
+        except SeatrialError as error:
+            order.error = str(error)
+        return order
+
+    @functools.cached_property
+    def _git(self) -> Git:
+        return Git(self._root)
+
+    @functools.cached_property
+    def _target(self) -> str:
+        return self._git.commit(self._config.target, "the target branch")
+
+    @functools.cached_property
+    def _earlier_tree(self) -> Path:
+        return self._git.export(self._target, self._scratch)
+
+    def _version_findings(self, chart: Path) -> list[dict[str, Any]]:
+        text = self._git.file_at(self._target, chart.resolve() / "Chart.yaml")
+        finding = text and missing_increment(chart, parse_metadata(text.encode()).get("version"), self._config.target)
+        return [finding.to_dict()] if finding else []
+
+    def _add_upgrade(self, case: Case, chart: dict[str, Any], order: Order) -> None:
+        target, place = self._config.target, os.path.relpath(case.chart.resolve(), self._git.top)
+        earlier = self._earlier_tree / place
+        metadata = {} if place.startswith(os.pardir) else chart_metadata(earlier)
+        if not metadata or metadata.get("type") == "library":
+            order.no_upgrade = f"{target} has no such chart to install"
+            return
+        pairs = _values_to_start_from(case.chart, earlier)
+        if case.values not in pairs:
+            order.no_upgrade = f"{target} has no such values file"
+            return
+        shared = chart["values_files"][bool(case.values) :]
+        chart["upgrade_from"] = {"chart_ref": str(earlier), "values_files": [*map(str, pairs[case.values]), *shared]}
+        order.may_break = announces_break(metadata.get("version"), chart_metadata(case.chart).get("version"))
+
+
+def _values_to_start_from(chart: Path, earlier: Path) -> dict[Path | None, list[Path]]:
+    """By each values file, the earlier one of its name. Where none is left, the first of each, so that every chart
+    is upgraded at least once."""
+    before, now = {path.name: path for path in values_files(earlier)}, values_files(chart)
+    pairs: dict[Path | None, list[Path]] = {path: [before[path.name]] for path in now if path.name in before}
+    return pairs or {now[0] if now else None: list(before.values())[:1]}
+
+
+def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {key: value for layer in layers for key, value in layer.items()}
+    return {**merged, **{key: [item for layer in layers for item in layer.get(key) or ()] for key in _ADDED_UP}}

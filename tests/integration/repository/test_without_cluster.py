@@ -1,0 +1,96 @@
+"""The charts playbook, where no stage needs a cluster."""
+
+from xml.etree import ElementTree
+
+from support.chart_server import LOGIN, serving
+from support.charts import MESSAGE, found, write_chart
+from support.installs import succeed
+
+OFFLINE = {"stages": ["lint", "render"]}
+
+
+def test_a_shallow_clone_fails_and_says_why(repository, tmp_path):
+    repository.chart("charts/web", MESSAGE)
+    repository.commit()
+    repository.git("checkout", "--quiet", "-b", "feature")
+    repository.commit()
+    repository.git("clone", "--depth=1", f"file://{repository.folder}", tmp_path / "clone")
+    repository.folder = tmp_path / "clone"
+
+    done = repository.run()
+
+    assert done.returncode == 2 and "FAILED: The clone is shallow" in done.stdout, done.stdout
+    assert ElementTree.parse(tmp_path / "clone/reports/junit.xml").getroot().get("failures") == "1"
+
+
+def test_with_no_change_it_passes_and_starts_no_cluster(repository):
+    repository.chart("charts/web", MESSAGE)
+    repository.write(".github/ct.yaml", {"lint-conf": "x"})
+    repository.publish()
+
+    done = repository.run(config=".github/ct.yaml")
+
+    assert done.returncode == 0 and "with origin/main" in done.stdout and ": none." in done.stdout, done.stdout
+    assert "lint-conf in ct.yaml is not honoured" in done.stdout
+    assert "Cluster" not in done.stdout
+
+
+def test_dependencies_come_fresh_from_folders_and_the_configured_repositories(repository, tmp_path, helm_path):
+    served = tmp_path / "served/private"
+    succeed(helm_path, "package", write_chart(tmp_path / "remote", MESSAGE, name="remote"), "-d", served)
+    succeed(helm_path, "repo", "index", served)
+    library = repository.chart("charts/common", type="library", files={"templates/_a.tpl": '{{ define "a" }}{{ end }}'})
+    web = repository.chart("charts/web", '{{ include "a" . }}', needs=["charts/common"])
+    succeed(helm_path, "package", library, "-d", web / "charts")
+    remote = [{"name": "remote", "version": "1.0.0", "repository": "@ours"}]
+    repository.chart("charts/shop", dependencies=remote, ci={"a": {}, "b": {}})
+    with serving(served.parent) as server:
+        repository.write("ct.yaml", {"chart-repos": [f"ours={server.url}/private"]})
+        repository.publish()
+        repository.write("charts/common/templates/_a.tpl", '{{ define "renamed" }}{{ end }}')
+        repository.write(
+            "charts/shop/Chart.yaml",
+            (repository.folder / "charts/shop/Chart.yaml").read_text().replace("\nversion: 1.0.0", "\nversion: 1.0.1"),
+        )
+        before = repository.git("status", "--porcelain", "--ignored")
+        login = "ours=--username {chart_username} --password {chart_password}".format(**LOGIN)
+        env = {"CT_HELM_REPO_EXTRA_ARGS": login, "HELM_CONFIG_HOME": tmp_path / "helm"}
+        done = repository.run("-vvvv", env=env, report_dir=tmp_path / "reports", **OFFLINE)
+
+    reports = repository.reports(tmp_path / "reports")
+    assert {name: found(report, "error") for name, report in reports.items()} == {
+        "charts/common": {("chart-version-not-raised", "common")},
+        "charts/web": {("template-error", "web")},
+        "charts/shop (a-values.yaml)": set(),
+        "charts/shop (b-values.yaml)": set(),
+    }, done.stdout
+    assert [stage["name"] for stage in reports["charts/common"]["stages"]] == ["lint"]
+    assert server.paths.count("/private/remote-1.0.0.tgz") == 1
+    assert repository.git("status", "--porcelain", "--ignored") == before and not (tmp_path / "helm").exists()
+    written = "".join(path.read_text() for path in (tmp_path / "reports").rglob("*.*"))
+    assert LOGIN["chart_password"] not in done.stdout + written
+
+
+def test_shards_split_the_cases_and_merge_again(repository):
+    for name in "abc":
+        repository.chart(f"charts/{name}", MESSAGE)
+    assert repository.run(all=True, report_dir="out/1", **OFFLINE).returncode == 0
+    for number in (1, 2):
+        repository.run(all=True, shard_number=number, shard_count=2, report_dir=f"out/{number}", **OFFLINE)
+    assert list(repository.reports("out/1")) == ["charts/a", "charts/c"]
+    assert len(list(repository.folder.glob("out/1/cases/*"))) == 2, "the earlier run's report of b is gone"
+
+    done = repository.run(merge=["out/1", "out/2"], report_dir="out")
+
+    assert done.returncode == 0, done.stdout
+    assert list(repository.reports("out")) == ["charts/a", "charts/b", "charts/c"]
+    assert len(ElementTree.parse(repository.folder / "out/junit.xml").getroot()) == 3
+
+
+def test_the_cases_can_be_listed(repository):
+    repository.chart("charts/web", MESSAGE, ci={"tls": {}})
+    done = repository.run(all=True, list_only=True)
+    assert done.returncode == 0 and "charts/web (tls-values.yaml): all" in done.stdout, done.stdout
+    assert not (repository.folder / "reports").exists()
+    refused = repository.run(only=["wbe"], list_only=True)
+    assert refused.returncode == 2 and "FAILED: The listed chart wbe" in refused.stdout, refused.stdout
