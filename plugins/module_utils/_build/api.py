@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,6 @@ from pathlib import Path
 from .._cluster.archives import host_architecture
 from .._durations import format_duration
 from .._errors import SeatrialError, present
-from .._files import scratch_folder
 from .._findings import Finding, Fix, render_findings
 from .._image_names import ImageName
 from .._module import Request, Result
@@ -111,15 +109,16 @@ class _Build:
         return f"rewrote {len(rewritten)} files from the types and markers" if rewritten else "up to date"
 
     def kustomize(self) -> str:
-        """In a copy of the config, with CRDs and RBAC made anew as the project's `make deploy` would."""
+        """In a copy, with CRDs, RBAC and deep-copy code made anew, as the project's `make test` and `deploy` would."""
         if not isinstance(self.project, GoProject):
             raise AssertionError("only a Go project has a kustomize config")
-        named = self.params["kustomization"]
-        with scratch_folder() as scratch:
-            for top in {"config", Path(named).parts[0]} & {path.name for path in self.source.folder.iterdir()}:
-                shutil.copytree(self.source.folder / top, scratch / top)
-            self.project.write_manifests(scratch / "config")
-            self.objects = kustomized.render(scratch / named, named, self.settings)
+        named, copy = self.params["kustomization"], self.source.fresh_copy()
+        if self.source.needs_its_neighbours():
+            self.project.write_manifests(copy / "config")
+        else:
+            self.project.folder = copy
+            self.project.generate()
+        self.objects = kustomized.render(copy / named, named, self.settings)
         return f"{len(self.objects)} objects from {named}"
 
     def package(self) -> str:

@@ -33,12 +33,13 @@ class GoProject:
 
     def __init__(self, source: Source, params: Mapping[str, Any], settings: ProgramSettings) -> None:
         self.source, self.settings = source, settings
+        self.folder = source.folder  # where Go runs; for someone else's project, a copy
         self._named_go = params.get("go_binary")
         proxy = params.get("go_proxy") if settings.allow_downloads else "off"
         self._env = {"CGO_ENABLED": "0", **({"GOPROXY": proxy} if proxy else {})}
 
     def generate(self) -> None:
-        self._controller_gen(self.source.folder / "config", "object")
+        self._controller_gen(self.folder / "config", "object")
 
     def write_manifests(self, config: Path) -> None:
         self._controller_gen(config)
@@ -84,7 +85,7 @@ class GoProject:
             outputs = [f'output:{generator}:dir="{scratch / folder}"' for generator, folder in folders.items()]
             generators = ["crd:allowDangerousTypes=true", "rbac:roleName=manager-role", "webhook", *more]
             argv = [str(program / "controller-gen"), *generators, "paths=./...", *outputs]
-            done = run(argv, cwd=self.source.folder, env=self._environment, timeout=SLOWEST_STEP)
+            done = run(argv, cwd=self.folder, env=self._environment, timeout=SLOWEST_STEP)
             if done.returncode:
                 raise self._explained(
                     "controller-gen", done.stderr.partition("Error: not all generators")[0] or done.stderr
@@ -99,7 +100,7 @@ class GoProject:
             return {}
         for name in ("etcd", "kube-apiserver", "kubectl"):
             (folder / name).symlink_to(find_program(name, self.settings))
-        return {"KUBEBUILDER_ASSETS": str(folder), "USE_EXISTING_CLUSTER": "false"}
+        return {"KUBEBUILDER_ASSETS": str(folder), "USE_EXISTING_CLUSTER": "false", "GINKGO_NO_COLOR": "true"}
 
     def _check(self, what: str, arguments: list[str], env: dict[str, str]) -> str:
         done = self._run(arguments, env)
@@ -124,7 +125,7 @@ class GoProject:
     def _run(self, arguments: list[str], env: dict[str, str]) -> Any:
         _ = self._version  # refuses a Go that is too old
         argv = [self._program, *arguments]
-        return run(argv, cwd=self.source.folder, env={**self._environment, **env}, timeout=SLOWEST_STEP)
+        return run(argv, cwd=self.folder, env={**self._environment, **env}, timeout=SLOWEST_STEP)
 
     def _explained(self, what: str, output: str) -> BuildFailed:
         self._raise_if_unreachable(output)
@@ -163,7 +164,7 @@ class GoProject:
     @functools.cached_property
     def _version(self) -> str:
         """Inside the module, where a Go that may fetch a newer toolchain does so."""
-        inside = run([self._program, "version"], cwd=self.source.folder, env=self._env, timeout=SLOWEST_STEP)
+        inside = run([self._program, "version"], cwd=self.folder, env=self._env, timeout=SLOWEST_STEP)
         said = inside.stdout or run([self._program, "version"], env={"GOTOOLCHAIN": "local"}, cwd="/").stdout
         found = _VERSION.search(said)
         if found and [int(part or 0) for part in found.groups()] < [int(part) for part in self._needed.split(".")]:

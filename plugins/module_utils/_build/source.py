@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,26 @@ class Source:
     def text(self, path: str) -> str:
         return read_text(self.folder / path)
 
+    def fresh_copy(self) -> Path:
+        """Links are followed, so that nothing written to the copy can reach the project."""
+        copy, left_out = self.output / "source", {self.folder / "bin", self.folder / ".git", self.output}
+
+        def ignored(parent: str, names: list[str]) -> list[str]:
+            paths = (Path(parent, name) for name in names)
+            return [path.name for path in paths if path in left_out or not (path.is_file() or _leads_down(path))]
+
+        shutil.rmtree(copy, ignore_errors=True)
+        try:
+            shutil.copytree(self.folder, copy, ignore=ignored)
+        except OSError as error:
+            raise SeatrialError(f"{self.folder} could not be copied for the build ({error}): mend that.") from error
+        return copy
+
+    def needs_its_neighbours(self) -> bool:
+        """A module that names others by relative paths compiles only where it is."""
+        in_workspace = any((folder / "go.work").exists() for folder in (self.folder, *self.folder.parents))
+        return in_workspace or re.search(r'=>\s*"?\.\.', self.text("go.mod")) is not None
+
     def derived_files(self) -> dict[str, str]:
         return {path: self.text(path) for path in self.files() if is_derived(path)}
 
@@ -78,6 +99,11 @@ class Source:
 def write_if_changed(path: Path, content: bytes, mode: int = 0o666) -> None:
     if not path.exists() or path.read_bytes() != content:
         write_atomically(path, content, mode)
+
+
+def _leads_down(path: Path) -> bool:
+    """Whether it is a folder, and no link back to one above it."""
+    return path.is_dir() and all(path.resolve() != parent.resolve() for parent in path.parents)
 
 
 def _generator_view(files: dict[str, str]) -> dict[str, object]:

@@ -65,3 +65,17 @@ def test_check_mode_predicts_a_change_and_writes_nothing(dest):
 def test_the_generator_runs_only_when_its_input_or_output_was_edited(dest, path, old, new, needed):
     edit(dest / path, old, new)
     assert Source.at(str(dest), ProgramSettings()).needs_generating() is needed
+
+
+def test_the_copy_of_a_foreign_project_has_its_files_and_no_way_back(tmp_path):
+    for path in ("go.mod", "bin/tool", "kept/bin/file"):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text("module example.com/op\n")
+    for name, target in {"config": "kept", "dangling": "absent", "kept/loop": ".."}.items():
+        (tmp_path / name).symlink_to(target)
+    source = Source.at(str(tmp_path), ProgramSettings.from_params({"cache_dir": str(tmp_path / "cache")}, False))
+    copy = source.fresh_copy()
+    assert set(files_in(copy)) == {"go.mod", "kept/bin/file", "config/bin/file"}
+    assert not (copy / "config").is_symlink() and not source.needs_its_neighbours()
+    (tmp_path / "go.mod").write_text("replace example.com/lib => ../lib\n")
+    assert source.needs_its_neighbours()
