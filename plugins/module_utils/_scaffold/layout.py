@@ -110,7 +110,7 @@ def _common_files(project: Project) -> Iterator[Planned]:
 def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
     shared = ["PROJECT", "go.mod", "go.sum", "cmd/main.go", "hack/boilerplate.go.txt"]
     shared += [f"config/{name}.yaml" for name in (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS * project.has_webhooks)]
-    shared += ["internal/conditions/conditions.go", "internal/testkit/testkit.go"]
+    shared += ["internal/conditions/conditions.go", "internal/testkit/testkit.go", "test/e2e/e2e_test.go"]
     if project.has_workloads:
         shared += [
             "internal/workload/workload.go",
