@@ -33,7 +33,7 @@ def test_a_failed_result_is_explained_even_when_the_cluster_is_gone(run_module):
 
 
 def test_a_deployers_panic_is_reduced(run_module):
-    log = "INFO[0480] success\npanic: close of closed channel\n\ngoroutine 9 [running]:\nmain.stop()\n\t/src/a.go:7 +0x1"
+    log = "INFO success\npanic: close of closed channel\n\ngoroutine 9 [running]:\nmain.stop()\n\t/src/a.go:7 +0x1"
     (finding,) = run_module("k8s_diagnose", error=log)["findings"]
     assert finding["summary"].startswith('A Go program panicked in main.stop (src/a.go:7): "close of closed channel".')
 
