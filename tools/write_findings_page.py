@@ -14,6 +14,7 @@ TITLES = {
     "preflight": "Images and preflight",
     "scenario": "Scenarios",
     "report": "Reports",
+    "hosts": "Clusters on hosts",
 }
 INTRODUCTION = """\
 # Findings

@@ -52,7 +52,7 @@ class ActionModule(SeatrialAction):
         }
 
     def _folder(self, dest: str) -> Path:
-        several = len(self.task_vars.get("ansible_play_hosts_all", ())) > 1
+        several = len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 and not self._task.run_once
         host = str(self.task_vars["inventory_hostname"]).replace("/", "_")
         return self.destination(dest) / (host if several and host not in Path(dest).parts else "")
 

@@ -133,7 +133,7 @@ def _status(clusters: Clusters, record: Record | None, planned: bool = False) ->
 def _inspect(client: KubeClient) -> Result:
     facts = {"context": client.connection.context, "server": client.connection.server, "version": client.version()}
     try:
-        nodes = [_node(node) for node in client.list(NODES)]
+        nodes = [node_facts(node) for node in client.list(NODES)]
     except ApiError as error:
         if error.status != 403:
             raise
@@ -142,7 +142,7 @@ def _inspect(client: KubeClient) -> Result:
     return {**facts, "state": "present", "nodes": nodes, "runs_pods": any(node["ready"] for node in nodes)}
 
 
-def _node(node: dict[str, Any]) -> dict[str, Any]:
+def node_facts(node: dict[str, Any]) -> dict[str, Any]:
     return {
         "name": name_of(node),
         "ready": condition(node, "Ready").get("status") == "True",

@@ -43,7 +43,10 @@ Entry = Union[File, Link, Folder]
 
 def host_architecture() -> str:
     """This machine's processor, as images name it."""
-    machine = os.uname().machine
+    return architecture_of(os.uname().machine)
+
+
+def architecture_of(machine: str) -> str:
     return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
 
 
@@ -117,6 +120,29 @@ def images_in(archive: Path) -> dict[str, str]:
     if not found:
         raise SeatrialError(f"{archive} names no image; save the image by name and tag, not by its ID.")
     return {full_reference(reference): identity for reference, identity in found.items()}
+
+
+def architectures_in(archive: Path) -> dict[str, set[str]]:
+    """The processors that each image of a sound archive is for, by its full reference; see `images_in`."""
+    found: dict[str, set[str]] = {}
+    with tarfile.open(archive) as tar:
+        members = {os.path.normpath(member.name): member for member in tar}
+
+        def behind(descriptor: Mapping[str, Any]) -> set[str]:
+            member = members.get(_blob_path(descriptor))  # an index may name platforms that were not saved
+            blob = _read_json(tar, member) if member else {}
+            if "architecture" in blob:
+                return {blob["architecture"]} - {"unknown"}
+            parts = [blob["config"]] if "config" in blob else blob.get("manifests", [])
+            return {architecture for part in parts for architecture in behind(part)}
+
+        for name, digest in (_named_by_oci(tar, members) if "index.json" in members else {}).items():
+            found[full_reference(name)] = behind({"digest": digest})
+        for entry in _read_json(tar, members["manifest.json"]) if "manifest.json" in members else []:
+            config = _read_json(tar, members[os.path.normpath(entry["Config"])])
+            for tag in entry.get("RepoTags") or ():
+                found.setdefault(full_reference(tag), set()).update(filter(None, [config.get("architecture")]))
+    return found
 
 
 def full_reference(reference: str) -> str:

@@ -8,7 +8,7 @@ import gzip
 import json
 import lzma
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,7 +68,7 @@ def load(provider: Provider, record: Record, sources: Sequence[ImageSource]) -> 
     for source in sources:
         progress(f"loading {', '.join(source.images)}")
         if source.archive:
-            with _uncompressed(source.archive) as archive:
+            with uncompressed(source.archive) as archive:
                 provider.load_archive(record, archive)
         else:
             provider.load_engine_image(record, source.engine_reference)
@@ -86,16 +86,20 @@ def published_images(client: KubeClient) -> list[str]:
         return []
 
 
-def _publish(provider: Provider, record: Record) -> None:
+def image_listing(images: Iterable[str], pullable: bool) -> dict[str, Any]:
     """Image checks read this, as a node lists only its 50 largest images, and those late."""
-    data = {"images.json": json.dumps(sorted(record.images)), "pullable": json.dumps(provider.serves_loaded_images)}
-    listing = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": _LISTING, "data": {"format": "1", **data}}
+    data = {"format": "1", "images.json": json.dumps(sorted(images)), "pullable": json.dumps(pullable)}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": _LISTING, "data": data}
+
+
+def _publish(provider: Provider, record: Record) -> None:
+    listing = image_listing(record.images, provider.serves_loaded_images)
     client = KubeClient.from_params({"kubeconfig": str(record.kubeconfig)})
     client.patch(CONFIG_MAPS, _LISTING["name"], _LISTING["namespace"], listing, style="apply", query={"force": "true"})
 
 
 @contextmanager
-def _uncompressed(archive: Path) -> Iterator[Path]:
+def uncompressed(archive: Path) -> Iterator[Path]:
     with archive.open("rb") as file:
         start = file.read(8)
     opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)

@@ -15,18 +15,20 @@ from .archives import Entry, File, Folder, Image, Link, layer, write_archive
 BASE_IMAGE = "seatrial.local/busybox:1"
 PAUSE_IMAGE = "seatrial.local/pause:1"
 SEARCH_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+SHELL_CONFIG = {"Cmd": ["sh"], "Env": [SEARCH_PATH]}
+PAUSE_CONFIG = {"Entrypoint": ["/bin/sleep", str(2**31 - 1)], "User": "65535:65535"}
 
 
 def busybox_archive(references: Sequence[str], settings: ProgramSettings) -> Path:
     """An archive, in the cache, of a busybox image with these names."""
-    config = {"Cmd": ["sh"], "Env": [SEARCH_PATH]}
-    return cached_archive(references, settings, lambda: Image(references, [busybox_layer(settings)], config))
+    return cached_archive(references, settings, lambda: Image(references, [busybox_layer(settings)], SHELL_CONFIG))
 
 
 def pause_archive(settings: ProgramSettings) -> Path:
     """The image that holds a pod's namespaces open."""
-    config = {"Entrypoint": ["/bin/sleep", str(2**31 - 1)], "User": "65535:65535"}
-    return cached_archive([PAUSE_IMAGE], settings, lambda: Image([PAUSE_IMAGE], [busybox_layer(settings)], config))
+    return cached_archive(
+        [PAUSE_IMAGE], settings, lambda: Image([PAUSE_IMAGE], [busybox_layer(settings)], PAUSE_CONFIG)
+    )
 
 
 def cached_archive(key: Sequence[str], settings: ProgramSettings, build: Callable[[], Image]) -> Path:
@@ -40,8 +42,11 @@ def cached_archive(key: Sequence[str], settings: ProgramSettings, build: Callabl
 
 
 def busybox_layer(settings: ProgramSettings) -> bytes:
+    return shell_layer(find_program("busybox", settings))
+
+
+def shell_layer(busybox: str | Path) -> bytes:
     """A shell, the usual commands, and the folders and accounts that programs expect."""
-    busybox = find_program("busybox", settings)
     commands = run([busybox, "--list"], doing="Listing busybox's commands").stdout.split()
     return layer(
         {
@@ -60,8 +65,12 @@ def busybox_layer(settings: ProgramSettings) -> bytes:
 
 def program_entries(program: Path, destination: str, library_folders: Sequence[Path] = ()) -> dict[str, Entry]:
     """A program of this machine at `destination`, with the loader and the shared libraries that it needs."""
-    listing = run(["ldd", program], env={"LD_LIBRARY_PATH": ":".join(map(str, library_folders))}).stdout
-    entries: dict[str, Entry] = {destination: File(program, 0o755)}
+    return {destination: File(program, 0o755), **library_entries([program], library_folders)}
+
+
+def library_entries(programs: Sequence[Path], library_folders: Sequence[Path] = ()) -> dict[str, Entry]:
+    listing = run(["ldd", *programs], env={"LD_LIBRARY_PATH": ":".join(map(str, library_folders))}).stdout
+    entries: dict[str, Entry] = {}
     for library in map(Path, re.findall(r"(?:=> |^\s+)(/.*) \(0x", listing, re.MULTILINE)):
         unpacked = library.parent in library_folders
         entries[f"usr/lib/{library.parent.name}/{library.name}" if unpacked else str(library)] = File(library, 0o755)

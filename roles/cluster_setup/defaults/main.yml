@@ -8,3 +8,7 @@ cluster_setup_replace: false
 cluster_setup_timeout: 5m
 cluster_setup_remote_src: false
 cluster_setup_fail: true
+cluster_setup_allow_incomplete: false
+cluster_setup_control_plane_group: control_plane
+cluster_setup_worker_group: workers
+cluster_setup_open_firewall: false

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Create, inspect or remove a throwaway Kubernetes cluster
     description:
-      - Runs M(seatrial.k8s.k8s_cluster) and leaves its result in C(cluster_setup_result).
+      - Runs M(seatrial.k8s.k8s_cluster), or M(seatrial.k8s.hosts_cluster) for the provider C(hosts), and leaves its result in C(cluster_setup_result).
       - The collection's other roles use that cluster unless they are given another.
     author: seatrial.k8s contributors
     options:
@@ -17,9 +17,9 @@ argument_specs:
         choices: [present, absent, status]
         default: present
       cluster_setup_provider:
-        description: What makes the cluster. C(existing) uses the connection variables and changes nothing.
+        description: What makes the cluster. C(existing) uses the connection variables and changes nothing. C(hosts) runs kubeadm on the inventory.
         type: str
-        choices: [auto, kind, embedded, existing]
+        choices: [auto, kind, embedded, existing, hosts]
         default: auto
       cluster_setup_lifetime:
         description: With C(run), a new cluster ends with the Ansible run at the latest.
@@ -85,6 +85,69 @@ argument_specs:
       cluster_setup_cache_dir:
         description: Where programs and clusters are kept.
         type: path
+      cluster_setup_control_plane_group:
+        description: The inventory group of the control-plane hosts.
+        type: str
+        default: control_plane
+      cluster_setup_worker_group:
+        description: The inventory group of the workers. A control-plane host takes pods if it is in it, or if it is empty.
+        type: str
+        default: workers
+      cluster_setup_endpoint:
+        description: The C(HOST[:PORT]) that leads to every control-plane host. Several of those need it.
+        type: str
+      cluster_setup_runtime:
+        description: The CRI runtime of the hosts. C(containerd), the default, is installed; any other is used where it stands.
+        type: str
+      cluster_setup_runtime_socket:
+        description: The runtime's socket. Those of containerd, C(crio), C(isulad) and C(docker) are known.
+        type: str
+      cluster_setup_cgroup_driver:
+        description: The kubelet's cgroup driver, which must be that of a runtime that is used where it stands.
+        type: str
+        choices: [systemd, cgroupfs]
+      cluster_setup_pause_image:
+        description: The image that holds a pod's namespaces. By default kubeadm's.
+        type: str
+      cluster_setup_proof_image:
+        description: A busybox image for the proof. By default one is assembled, or else C(busybox:1.36) is pulled.
+        type: str
+      cluster_setup_image_repository:
+        description: Where Kubernetes' own images are. By default C(registry.k8s.io).
+        type: str
+      cluster_setup_pod_network:
+        description: The IPv4 network of pods, of which each node gets a /24. By default C(10.244.0.0/16).
+        type: str
+      cluster_setup_service_network:
+        description: The IPv4 network of Services. By default C(10.96.0.0/12).
+        type: str
+      cluster_setup_network_plugin:
+        description: C(vxlan), which is built in and the default, or the path of another plugin's manifest.
+        type: str
+      cluster_setup_open_firewall:
+        description: Whether the ports that the cluster needs are opened in an active firewalld or ufw.
+        type: bool
+        default: false
+      cluster_setup_programs_dir:
+        description: A folder on the controller with C(bin), C(cni) and C(images) under C(amd64), C(arm64) or C(riscv64).
+        type: str
+      cluster_setup_packages:
+        description: Further apt or dnf packages for a host. It may differ from host to host.
+        type: list
+        elements: str
+      cluster_setup_node_name:
+        description: A host's name as a node, set in the inventory. By default its host name.
+        type: str
+      cluster_setup_node_address:
+        description: The IPv4 address at which the other hosts reach a host, set in the inventory.
+        type: str
+      cluster_setup_architecture:
+        description: The processor that a host is expected to have, set in the inventory.
+        type: str
+      cluster_setup_allow_incomplete:
+        description: Whether the verdict C(incomplete) passes.
+        type: bool
+        default: false
       cluster_setup_kubeconfig:
         description: The existing cluster's kubeconfig, as a path or a dictionary.
         type: raw

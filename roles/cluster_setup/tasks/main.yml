@@ -37,7 +37,15 @@
     impersonate_groups: "{{ cluster_setup_impersonate_groups | default(omit) }}"
     fail_on: never
   register: cluster_setup_result
+  when: cluster_setup_provider != 'hosts'
   tags: [cluster_setup]
+
+- name: Manage the cluster on the inventory's hosts
+  when: cluster_setup_provider == 'hosts'
+  tags: [cluster_setup]
+  block:
+    - name: Load the tasks for hosts
+      ansible.builtin.include_tasks: hosts.yml
 
 - name: Tell the other roles how to reach the cluster
   ansible.builtin.set_fact:
@@ -59,4 +67,7 @@
     result: "{{ cluster_setup_result }}"
     fail: "{{ cluster_setup_fail }}"
     fail_on: "{{ cluster_setup_fail_on | default(omit) }}"
+    allow_incomplete: "{{ cluster_setup_allow_incomplete }}"
+    # The hosts of one cluster share a result, which is shown once.
+    show: "{{ cluster_setup_provider != 'hosts' or inventory_hostname == ansible_play_batch[0] }}"
   tags: [cluster_setup]

@@ -6,10 +6,10 @@ from __future__ import annotations
 import json
 import os
 import shlex
-from pathlib import Path
 from string import Template
 
 from ..._files import write_atomically
+from ..node_settings import CONFINED_KUBELET, snapshotter
 from ..packaged_images import PAUSE_IMAGE
 from ..sandbox.plan import Service
 from .layout import API_READY, CONFIG, DNS_SERVICE_IP, NODE_IP, POD_NETWORK, Layout, flags
@@ -56,15 +56,6 @@ cluster.local in-addr.arpa ip6.arpa {
     $other_names
 }
 """)
-
-
-def snapshotter(folder: Path) -> str:
-    """Overlay mounts cannot be stacked, so inside a container layers are copied."""
-    device = folder.stat().st_dev
-    for line in Path("/proc/self/mountinfo").read_text().splitlines():
-        if line.split()[2] == f"{os.major(device)}:{os.minor(device)}" and " - overlay " in line:
-            return "native"
-    return "overlayfs"
 
 
 def write_files(layout: Layout, programs: Programs, egress: bool) -> None:
@@ -161,10 +152,5 @@ def _kubelet(layout: Layout) -> dict[str, object]:
         "maxPods": 250,
         "serializeImagePulls": False,
         "registryPullQPS": 0,
-        # This gate has the kubelet carry on when it may not set a limit or read the kernel's log.
-        "featureGates": {"KubeletInUserNamespace": True},
-        "oomScoreAdj": 0,
-        # The disk is the host's: a full one must not evict pods, or drop images that cannot be pulled again.
-        "imageGCHighThresholdPercent": 100,
-        "evictionHard": {"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
+        **CONFINED_KUBELET,
     }

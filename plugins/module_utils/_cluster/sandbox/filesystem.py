@@ -15,7 +15,7 @@ _FROM_HOST = (
 )
 
 # The kubelet writes these host-wide settings unless it reads the value that it wants.
-_KUBELET_WANTS = {
+KUBELET_WANTS = {
     "vm/overcommit_memory": 1,
     "vm/panic_on_oom": 0,
     "kernel/panic": 10,
@@ -60,7 +60,7 @@ def _shield_kernel_settings(root: Path) -> None:
     settings = root / "proc/sys"
     _bind(settings / "net", settings / "net", read_only=False)
     _bind(settings, settings, read_only=True, flags=linux.RECURSIVE)
-    for name, value in _KUBELET_WANTS.items():
+    for name, value in KUBELET_WANTS.items():
         stand_in = root / "run/settings" / name.replace("/", ".")
         stand_in.write_text(f"{value}\n")
         if (settings / name).exists():

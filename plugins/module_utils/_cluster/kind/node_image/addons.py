@@ -8,6 +8,8 @@ network agent therefore never gets to act.
 
 from __future__ import annotations
 
+from ...node_settings import PLAIN_COREFILE_MANIFEST
+
 _PROVISIONER = "seatrial.k8s/local-path"
 
 _AWAIT_KUBELET = """#!/bin/bash
@@ -128,30 +130,8 @@ volumeBindingMode: WaitForFirstConsumer
     "{apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}",
 )
 
-# The packaged CoreDNS rejects kubeadm's Corefile. kind applies the storage manifest, so that can replace it.
-_DNS_MANIFEST = """---
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: coredns, namespace: kube-system}
-data:
-  Corefile: |
-    .:53 {
-        errors
-        health
-        ready
-        kubernetes cluster.local in-addr.arpa ip6.arpa {
-            pods insecure
-            fallthrough in-addr.arpa ip6.arpa
-            ttl 5
-        }
-        prometheus :9153
-        forward . /etc/resolv.conf
-        reload 2s
-        loadbalance
-    }
-"""
-
+# kind applies the storage manifest, so that can replace the Corefile.
 MANIFESTS = {
     "/kind/manifests/default-cni.yaml": _NETWORK_MANIFEST,
-    "/kind/manifests/default-storage.yaml": _STORAGE_MANIFEST + _DNS_MANIFEST,
+    "/kind/manifests/default-storage.yaml": _STORAGE_MANIFEST + PLAIN_COREFILE_MANIFEST,
 }

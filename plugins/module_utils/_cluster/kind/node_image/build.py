@@ -9,14 +9,14 @@ import shutil
 from pathlib import Path
 
 from ...._files import scratch_folder
-from ...._process import run
 from ...._programs.api import ProgramMissing, ProgramSettings
 from ...._programs.cache import cached, entry_name
 from ...._programs.catalog import CNI_PLUGINS, PROGRAMS
 from ...._programs.conda import conda_prefix
 from ...._programs.debian import debian_root, os_release
-from ...archives import Entry, File, Folder, Image, Link, layer, write_archive
+from ...archives import Entry, File, Folder, Image, layer, write_archive
 from ...packaged_images import SEARCH_PATH
+from ...system_images import CONTROL_PLANE_PROGRAMS, iptables_links, kubeadm_images, older_etcd_entries
 from . import addons, boot
 from .layers import debian_layer
 
@@ -28,26 +28,6 @@ _NODE_PACKAGES = (
 _POD_PACKAGES = ("busybox-static", "iptables", "conntrack")
 # These are too old in the node's own release. Their builds for the next one need no newer library.
 _NEWER_PACKAGES, _NEWER_SUITE = ("containerd", "etcd-server"), "trixie"
-_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
-
-_IPTABLES: dict[str, Entry] = {
-    f"usr/sbin/{family}{action}": Link("xtables-nft-multi")
-    for family in ("iptables", "ip6tables")
-    for action in ("", "-save", "-restore")
-}
-
-# kubeadm passes the flags of etcd 3.6, and the packaged one is 3.5.
-_ETCD_LAUNCHER = b"""#!/bin/busybox sh
-for flag; do
-  shift
-  case $flag in
-    --feature-gates=*) ;;
-    --watch-progress-notify-interval=*) set -- "$@" "--experimental-${flag#--}" ;;
-    *) set -- "$@" "$flag" ;;
-  esac
-done
-exec /usr/bin/etcd "$@"
-"""
 
 
 class PackagedImage:
@@ -83,7 +63,7 @@ class PackagedImage:
         specs = [f"kubernetes-server={self.version}", f"kubernetes-client={self.version}"]
         conda = conda_prefix([*specs, str(PROGRAMS["coredns"].conda), CNI_PLUGINS], self._settings)
         newer = debian_root(_NEWER_PACKAGES, self._settings, _NEWER_SUITE, "none")
-        names = self._image_names(conda)
+        names = kubeadm_images(conda / "bin/kubeadm", self.version)
         with scratch_folder() as scratch:
             base = debian_layer(_POD_PACKAGES, self._settings, scratch / "pod.tar")
             common, control_plane = _system_images(names, base, conda, newer)
@@ -103,12 +83,6 @@ class PackagedImage:
             }
             write_archive(folder / "image.tar", [Image([self.reference], [system, layer(entries)], config)])
 
-    def _image_names(self, conda: Path) -> dict[str, str]:
-        """The references that kubeadm will ask for, by component."""
-        command = [f"{conda}/bin/kubeadm", "config", "images", "list", f"--kubernetes-version=v{self.version}"]
-        references = run(command, doing="Asking kubeadm for its images").stdout.split()
-        return {reference.rpartition("/")[2].partition(":")[0]: reference for reference in references}
-
 
 def can_build() -> bool:
     """The packages come from the host's own mirror."""
@@ -125,16 +99,15 @@ def _system_images(names: dict[str, str], base: Path, conda: Path, newer: Path) 
     def program(name: str) -> dict[str, Entry]:
         return {f"usr/local/bin/{name}": File(conda / "bin" / name, 0o755)}
 
-    etcd: dict[str, Entry] = {
-        "usr/bin/etcd": File(newer / "usr/bin/etcd", 0o755),
-        "usr/local/bin/etcd": File(_ETCD_LAUNCHER, 0o755),
-    }
     common = [
         image("pause", {}, "/bin/busybox", "sleep", str(2**31 - 1)),
-        image("kube-proxy", {**program("kube-proxy"), **_IPTABLES}),
+        image("kube-proxy", {**program("kube-proxy"), **iptables_links()}),
         image("coredns", program("coredns"), "coredns"),
     ]
-    return common, [image("etcd", etcd), *(image(name, program(name)) for name in _CONTROL_PLANE)]
+    return common, [
+        image("etcd", older_etcd_entries(newer / "usr/bin/etcd")),
+        *(image(name, program(name)) for name in CONTROL_PLANE_PROGRAMS),
+    ]
 
 
 def _programs(conda: Path, newer: Path) -> dict[str, Entry]:
@@ -146,7 +119,7 @@ def _programs(conda: Path, newer: Path) -> dict[str, Entry]:
         "opt/cni/bin": [conda / "lib/cni" / name for name in ("ptp", "host-local", "portmap", "loopback")],
     }
     files = {f"{folder}/{path.name}": File(path, 0o755) for folder, paths in sources.items() for path in paths}
-    return {**files, **_IPTABLES}
+    return {**files, **iptables_links()}
 
 
 def _scripts() -> dict[str, str]:

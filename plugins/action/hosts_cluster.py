@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The controller's part in a cluster on inventory hosts."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from typing import Any
+
+from ansible import constants
+from ansible.module_utils.common.validation import check_type_list
+
+from ..module_utils._errors import SeatrialError
+from ..module_utils._hosts import api
+from ..module_utils._hosts.model import BUILT_IN_NETWORK, CONTROL_PLANE, WORKER
+from ..module_utils._hosts.options import ARGUMENT_SPEC, checked_address, checked_packages, given_settings
+from ..module_utils._hosts.orders import phases_after_preflight
+from ..module_utils._hosts.run import Member, Run, RunFolder
+from ..module_utils._hosts.stock import read_stocks
+from ..module_utils._yamlio import load_documents
+from ..plugin_utils._action import Arguments, SeatrialAction
+from ..plugin_utils._plain import plain
+
+
+class ActionModule(SeatrialAction):
+    _requires_connection = False
+
+    def perform(self, args: Arguments) -> dict[str, Any]:
+        args = self.validated(ARGUMENT_SPEC, args)
+        if args["step"] == "begin":
+            return self._begin(args)
+        folder = RunFolder(args["run"] or "")
+        run = folder.load()
+        if args["step"] == "judge":
+            api.preflight(run)
+            folder.save(run)
+            return {"changed": False}
+        result = api.finish(run)
+        shutil.rmtree(folder.path)
+        diff = {"diff": api.difference(run)} if self._task.diff and result["verdict"] != "failed" else {}
+        return {"changed": result["changed"], "result": result, **diff}
+
+    def _begin(self, args: Arguments) -> dict[str, Any]:
+        """Bad input is a failed result, like that of k8s_cluster with `fail_on: never`."""
+        try:
+            run = self._new_run(args)
+            shares = self._shares([member.host for member in run.members])
+        except SeatrialError as error:
+            return {"changed": False, "result": api.refusal(args["name"], str(error))}
+        # Ansible removes this folder when it exits.
+        folder = RunFolder(tempfile.mkdtemp(prefix="seatrial-hosts-", dir=constants.DEFAULT_LOCAL_TMP))
+        folder.save(run)
+        return {"changed": False, "run": str(folder.path), "shares": shares, "phases": phases_after_preflight(run)}
+
+    def _new_run(self, args: Arguments) -> Run:
+        given, members = given_settings(args), self._members(args["control_plane_group"], args["worker_group"])
+        builds = args["state"] == "present"
+        programs = self.resolve(args["programs_dir"], "programs_dir") if builds and args["programs_dir"] else None
+        archives = [self.resolve(path, "image archive") for path in args["image_archives"] or () if builds]
+        return Run(
+            args["state"],
+            given,
+            members,
+            read_stocks(programs, archives),
+            network_manifest=self._manifest(args["network_plugin"]) if builds else "",
+            check_mode=bool(self._task.check_mode),
+            ends_with_run=args["lifetime"] == "run",
+            cache_dir=args["cache_dir"],
+        )
+
+    def _manifest(self, plugin: str | None) -> str:
+        if not plugin or plugin == BUILT_IN_NETWORK:
+            return ""
+        path = self.find(plugin)
+        if not path:
+            raise SeatrialError(f"network_plugin is '{plugin}'; give {BUILT_IN_NETWORK}, or the path of a manifest.")
+        text = self.read_text(path)
+        objects = load_documents(text, str(path))
+        if not objects or not all(isinstance(one, dict) and one.get("kind") for one in objects):
+            raise SeatrialError(f"{path} is no manifest of Kubernetes objects; give that of a network plugin.")
+        return text
+
+    def _members(self, control_plane_group: str, worker_group: str) -> list[Member]:
+        groups = self.task_vars["groups"]
+        planes, workers = (plain(groups.get(name, [])) for name in (control_plane_group, worker_group))
+        if not planes:
+            raise SeatrialError(
+                f"The inventory has no host in the group {control_plane_group}; add one, or name the group of the "
+                "control plane in cluster_setup_control_plane_group."
+            )
+        hosts = dict.fromkeys([*planes, *workers])
+        return [self._member(host, host in planes, host in workers or not workers) for host in hosts]
+
+    def _member(self, host: str, is_control_plane: bool, takes_pods: bool) -> Member:
+        variables = self.task_vars["hostvars"][host]
+
+        def own(name: str) -> Any:
+            return plain(variables.get(f"cluster_setup_{name}")) or ""
+
+        packages = own("packages") or plain(self._templar.template(self.task_vars.get("cluster_setup_packages")))
+        # The task's variables are those of one host, whose own packages are not for the others.
+        if (
+            not own("packages")
+            and "cluster_setup_packages" in self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]
+        ):
+            packages = []
+        return Member(
+            host,
+            CONTROL_PLANE if is_control_plane else WORKER,
+            takes_pods,
+            reached_at=str(plain(variables.get("ansible_host")) or host),
+            node_name=str(own("node_name")),
+            node_address=own("node_address") and checked_address(host, own("node_address")),
+            architecture=str(own("architecture")),
+            packages=checked_packages(host, [str(name).strip() for name in check_type_list(packages or [])]),
+        )
+
+    def _shares(self, hosts: list[str]) -> dict[str, list[str]]:
+        """Each host of the play works on itself, and the first also on those that are not in the play."""
+        batch = plain(self.task_vars["ansible_play_batch"])
+        outside = [host for host in hosts if host not in batch]
+        if outside and self.task_vars.get("ansible_limit"):
+            raise SeatrialError(f"--limit leaves out {', '.join(outside)}; run without it, as every host takes part.")
+        shares = {host: [host] if host in hosts else [] for host in batch}
+        shares[batch[0]] += outside
+        return shares

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Carries one phase's order, and its files, to a host, and keeps the outcome."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ..module_utils._cluster.loading import uncompressed
+from ..module_utils._durations import format_duration
+from ..module_utils._hosts.model import SHOWN_AS, Data, Order
+from ..module_utils._hosts.node.api import ARGUMENT_SPEC
+from ..module_utils._hosts.orders import order_for
+from ..module_utils._hosts.run import RunFolder
+from ..module_utils._process import last_lines
+from ..plugin_utils._action import Arguments, SeatrialAction
+from ..plugin_utils._plain import plain
+from ..plugin_utils._progress_view import show, showing_progress
+
+
+class ActionModule(SeatrialAction):
+    def perform(self, args: Arguments) -> dict[str, Any]:
+        args = self.validated(ARGUMENT_SPEC, args)
+        phase, host, folder = args["phase"], args["host"], RunFolder(args["run"])
+        run = folder.load()
+        order = order_for(run, phase, host)
+        if not order:
+            return {"changed": False, "skipped": True, "skip_reason": "This phase has nothing to do on the host."}
+        asked, name = time.time(), SHOWN_AS.get(phase, "reading logs")
+        with showing_progress(name, f"{host}: "):
+            outcome, learned = self._outcome({**args, "redact": run.secrets}, order)
+        folder.add(phase, host, {**outcome, "asked": asked, "answered": time.time()})
+        if outcome.get("changed"):
+            show(
+                f"  {host}: {name} {'failed after' if 'error' in outcome else 'took'} {format_duration(time.time() - asked)}"
+            )
+        return {"changed": bool(outcome.get("changed")), **learned}
+
+    def _outcome(self, args: Arguments, order: Order) -> tuple[Data, Data]:
+        """No failure fails the task, or Ansible would go on without the host and nobody would say why."""
+        try:
+            arguments = {**args, "order": asdict(self._carried(order))}
+            result = self._execute_module("seatrial.k8s.hosts_node", arguments, task_vars=self.task_vars)
+        except AnsibleConnectionFailure as error:
+            return {"unreachable": last_lines(str(error))}, {}
+        except AnsibleError as error:
+            return {"error": last_lines(str(error))}, {}
+        said = "\n".join(str(result.get(key) or "") for key in ("msg", "module_stdout", "module_stderr"))
+        # The interpreter that Ansible found for the host, so that it looks only once.
+        learned = (
+            {"ansible_facts": result["ansible_facts"]}
+            if result.get("ansible_facts") and order.node.host == self.task_vars["inventory_hostname"]
+            else {}
+        )
+        return plain(result["outcome"]) if "outcome" in result else {"error": last_lines(said)}, learned
+
+    def _carried(self, order: Order) -> Order:
+        """One by one and as they are: packing hundreds of megabytes takes longer than a local network does."""
+        if not self.remote or not (order.supply.files or order.supply.archives):
+            return order
+        shell = self._connection._shell
+        folder = shell.tmpdir or self._make_tmp_path()
+
+        def send(path: Path, name: str) -> str:
+            return str(self._transfer_file(str(path), shell.join_path(folder, name.replace("/", "-"))))
+
+        files = {name: send(Path(path), name) for name, path in order.supply.files.items()}
+        archives = {}
+        for number, (path, images) in enumerate(order.supply.archives.items()):
+            with uncompressed(Path(path)) as archive:
+                archives[send(archive, f"images-{number}.tar")] = images
+        return replace(order, supply=replace(order.supply, files=files, archives=archives))

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The cluster's kubeconfig on the controller."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from pathlib import Path
+
+from .._files import write_atomically
+from .._programs.cache import ProgramSettings, cache_roots, writable_cache
+from .._yamlio import load_mapping
+from .layout import Layout
+from .model import API_PORT
+from .node.reach import probe
+
+
+def kubeconfig_path(layout: Layout, to_write: bool = False) -> Path:
+    """The ID keeps apart the clusters of two inventories that have one name."""
+    settings = ProgramSettings(False, layout.run.cache_dir)
+    root = writable_cache(settings) if to_write else next(iter(cache_roots(settings)), Path())
+    return root / "hosts" / f"{layout.settings.name}-{layout.id}" / "kubeconfig"
+
+
+def reachable_server(layout: Layout) -> tuple[str, str]:
+    """Where the controller reaches the API server, and why it does not. Behind NAT that is the address for SSH."""
+    by_ssh = layout.run.member(layout.leader.host).reached_at
+    is_tunnel = by_ssh == "localhost" or by_ssh.startswith("127.") or ":" in by_ssh
+    servers = dict.fromkeys([layout.server, *([] if is_tunnel else [f"{by_ssh}:{API_PORT}"])])
+    faults = []
+    for server in servers:
+        faults += probe([f"{server}/tcp"]).values()
+        if not faults[-1]:
+            return server, ""
+    return layout.server, faults[0]
+
+
+def save(path: Path, admin_config: str, name: str, server: str) -> bool:
+    """Returns whether the file changed."""
+    admin = load_mapping(admin_config, "admin.conf")
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": {**admin["clusters"][0]["cluster"], "server": f"https://{server}"}}],
+        "users": [{"name": name, "user": admin["users"][0]["user"]}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+    }
+    text = json.dumps(config, indent=2) + "\n"
+    if path.is_file() and path.read_text() == text:
+        return False
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(path, text, 0o600)
+    return True
+
+
+def forget(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()
+        path.parent.rmdir()

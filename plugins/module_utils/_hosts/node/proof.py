@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The proof that a cluster works: nodes Ready, a pod on each, cluster DNS, and requests between the nodes' pods."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from ..._errors import SeatrialError
+from ..._objects import Object, condition, dig, each, labels_of, name_of
+from ..._process import last_lines, run
+from ..model import CONTROL_PLANE, Data, Node, Order
+from .kubectl import KUBECTL, kubectl, listed
+
+Faults = dict[str, str]
+"""What is wrong, by the host's name in the inventory."""
+
+_NAMESPACE = "kube-system"
+_LABEL = "seatrial.k8s/proof"
+_PODS = f"/api/v1/namespaces/{_NAMESPACE}/pods"
+_PEERS_ASKED = 4
+_POLL_SECONDS = 0.5
+# Once every pod runs, only kube-proxy's next round is still to come.
+_SECONDS_TO_ANSWER = 45
+_HOPELESS_RESTARTS = 3
+_HOPELESS_WAITS = ("ImagePullBackOff", "InvalidImageName")
+_SERVE = 'echo "$0" > /tmp/index.html && exec httpd -f -p 8080 -h /tmp'
+
+
+class Proof:
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self._id = uuid.uuid4().hex[:6]
+        self._deadline = time.monotonic() + order.settings.timeout
+        self._addresses: dict[str, str] = {}
+        self._hopeless = False
+
+    def run(self) -> Data:
+        """The checks that `passed`, and the `faults` of the one that `failed`."""
+        checks: dict[str, Callable[[], Faults]] = {"nodes": self._nodes, "pods": self._pods, "dns": self._dns}
+        if len(self._order.nodes) > 1:
+            checks["traffic"] = self._traffic
+        passed: list[str] = []
+        try:
+            for name, check in checks.items():
+                if faults := self._await(check):
+                    return {"passed": passed, "failed": name, "faults": faults}
+                passed.append(name)
+                if name != "nodes":
+                    self._deadline = time.monotonic() + min(_SECONDS_TO_ANSWER, self._order.settings.timeout)
+        finally:
+            with contextlib.suppress(SeatrialError):  # those of an interrupted run go too
+                kubectl(
+                    "delete",
+                    "pods",
+                    f"--namespace={_NAMESPACE}",
+                    f"--selector={_LABEL}",
+                    "--grace-period=1",
+                    "--wait=false",
+                )
+        return {"passed": passed, "failed": "", "faults": {}}
+
+    def _await(self, check: Callable[[], Faults]) -> Faults:
+        while True:
+            try:
+                faults = check()
+            except SeatrialError as error:
+                faults = {self._order.node.host: str(error)}
+            if not faults or self._hopeless or time.monotonic() > self._deadline:
+                return faults
+            time.sleep(_POLL_SECONDS)
+
+    def _nodes(self) -> Faults:
+        ready = {name_of(node): condition(node, "Ready") for node in listed("/api/v1/nodes")}
+        return {
+            node.host: f"node {node.name} is not Ready: {ready.get(node.name, {}).get('message', 'it is not registered')}"
+            for node in self._order.nodes
+            if ready.get(node.name, {}).get("status") != "True"
+        }
+
+    def _pods(self) -> Faults:
+        pods = {name_of(pod): pod for pod in listed(_PODS)}
+        if lacking := [self._pod(node) for node in self._order.nodes if self._pod_name(node) not in pods]:
+            kubectl("create", "--validate=false", "--filename=-", stdin="".join(map(json.dumps, lacking)))
+        faults = {}
+        for node in self._order.nodes:
+            own = pods.get(self._pod_name(node), {})
+            self._addresses[node.host] = dig(own, "status", "podIP")
+            unready = [pod for pod in pods.values() if self._matters(pod, node) and not _is_ready(pod)]
+            self._hopeless |= any(map(_is_hopeless, unready))
+            if unready or not own:
+                faults[node.host] = "; ".join(map(_state, unready)) or "its pod is not created"
+        if self._hopeless:  # the others may only be slow
+            doomed = {dig(pod, "spec", "nodeName") for pod in pods.values() if _is_hopeless(pod)}
+            return {
+                node.host: faults[node.host]
+                for node in self._order.nodes
+                if node.name in doomed and node.host in faults
+            }
+        return faults
+
+    def _matters(self, pod: Object, node: Node) -> bool:
+        """kubeadm has seen a first control plane start, but nothing else would notice that a second one is down."""
+        labels = labels_of(pod)
+        several = sum(one.role == CONTROL_PLANE for one in self._order.nodes) > 1
+        return dig(pod, "spec", "nodeName") == node.name and (
+            labels.get(_LABEL) == self._id
+            or labels.get("k8s-app") in ("kube-proxy", "kube-dns")
+            or (several and labels.get("tier") == "control-plane")
+        )
+
+    def _dns(self) -> Faults:
+        name = "kubernetes.default.svc.cluster.local"
+        script = f"timeout 3 nslookup -type=a {name} 2>&1"
+
+        def fault(node: Node) -> str:
+            said = self._in_pod(node, script)
+            return "" if "Name:" in said else f"a pod cannot look up {name}: {last_lines(said) or 'no answer'}"
+
+        return self._on_each(fault)
+
+    def _traffic(self) -> Faults:
+        nodes = self._order.nodes
+
+        def fault(node: Node) -> str:
+            at = nodes.index(node)
+            peers = [*nodes[at + 1 :], *nodes[:at]][:_PEERS_ASKED]
+            asking = (f"timeout 3 wget -qO- http://{self._addresses[peer.host]}:8080/ &" for peer in peers)
+            answers = self._in_pod(node, " ".join([*asking, "wait"])).split()
+            silent = [f"{peer.host} ({self._addresses[peer.host]})" for peer in peers if peer.name not in answers]
+            return f"a pod gets no answer from the pod on {', '.join(silent)}" if silent else ""
+
+        return self._on_each(fault)
+
+    def _on_each(self, fault: Callable[[Node], str]) -> Faults:
+        with ThreadPoolExecutor(8) as pool:
+            return {
+                node.host: said for node, said in zip(self._order.nodes, pool.map(fault, self._order.nodes)) if said
+            }
+
+    def _in_pod(self, node: Node, script: str) -> str:
+        done = run(
+            [*KUBECTL, f"--namespace={_NAMESPACE}", "exec", self._pod_name(node), "--", "sh", "-c", script], timeout=60
+        )
+        return done.stdout + done.stderr
+
+    def _pod_name(self, node: Node) -> str:
+        return f"seatrial-proof-{self._id}-{self._order.nodes.index(node)}"
+
+    def _pod(self, node: Node) -> Object:
+        container = {
+            "name": "proof",
+            "image": self._order.details["images"][node.host],
+            "imagePullPolicy": "IfNotPresent",
+            "command": ["sh", "-c", _SERVE, node.name],
+        }
+        spec = {
+            "nodeName": node.name,
+            "containers": [container],
+            "tolerations": [{"operator": "Exists"}],
+            "automountServiceAccountToken": False,
+            "activeDeadlineSeconds": round(self._order.settings.timeout) + 3 * _SECONDS_TO_ANSWER,
+        }
+        metadata = {"name": self._pod_name(node), "namespace": _NAMESPACE, "labels": {_LABEL: self._id}}
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def _is_ready(pod: Object) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
+
+
+def _is_hopeless(pod: Object) -> bool:
+    for status in each(pod, "status", "containerStatuses"):
+        reason = dig(status, "state", "waiting", "reason")
+        if reason in _HOPELESS_WAITS or (reason == "CrashLoopBackOff" and status["restartCount"] >= _HOPELESS_RESTARTS):
+            return True
+    return False
+
+
+def _state(pod: Object) -> str:
+    waits = [dig(status, "state", "waiting") or {} for status in each(pod, "status", "containerStatuses")]
+    said = ": ".join(filter(None, (wait.get(key) for wait in waits for key in ("reason", "message"))))
+    return f"pod {name_of(pod)} is not ready ({said or dig(pod, 'status', 'phase')})"

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A run as people read it: a line per host, the time of each phase, and the report's stages."""
+
+from __future__ import annotations
+
+import shlex
+
+from .._durations import format_duration
+from .._findings import Finding, Gap, render_findings
+from .._objects import dig
+from .failures import failed_hosts
+from .layout import Layout
+from .model import SHOWN_AS, Data
+from .run import Run
+
+_PROVED = {
+    "nodes": "nodes Ready",
+    "pods": "a pod on each",
+    "dns": "cluster DNS",
+    "traffic": "requests between pods on different nodes",
+}
+
+
+def host_rows(layout: Layout, findings: list[Finding], ready: dict[str, bool]) -> list[Data]:
+    run, nodes = layout.run, {node.host: node for node in layout.nodes}
+    faulty = {finding.object.name for finding in findings if finding.severity == "error"}
+    rows = []
+    for member in run.members:
+        node, outcomes = nodes.get(member.host), {phase: run.outcome(phase, member.host) for phase in SHOWN_AS}
+        phases: dict[str, float] = {}
+        for phase, outcome in outcomes.items():
+            if outcome:
+                phases[SHOWN_AS[phase]] = round(
+                    phases.get(SHOWN_AS[phase], 0) + outcome["answered"] - outcome["asked"], 2
+                )
+        changed = any(outcome.get("changed") for outcome in outcomes.values())
+        if not node or member.host in faulty:
+            status = "failed"
+        elif outcomes["remove"]:
+            status = "removed"
+        elif node.name in ready:
+            status = "ready" if ready[node.name] else "not ready"
+        elif layout.has_joined(node) or any(outcomes[phase] for phase in ("init", "join", "join_control_plane")):
+            status = "joined"
+        else:
+            status = "not joined" if changed or layout.record(node) else "untouched"
+        known = {"node": node.name, "address": node.address, "architecture": node.architecture} if node else {}
+        blank = dict.fromkeys(("node", "address", "architecture"), "")
+        rows.append(
+            {
+                "name": member.host,
+                "role": member.role,
+                **blank,
+                **known,
+                "status": status,
+                "changed": changed,
+                "phases": phases,
+            }
+        )
+    return rows
+
+
+def stages(run: Run, rows: list[Data], findings: list[Finding]) -> list[Data]:
+    made = []
+    for name in dict.fromkeys(SHOWN_AS.values()):
+        phases = [phase for phase, shown in SHOWN_AS.items() if shown == name]
+        outcomes = [outcome for phase in phases for outcome in run.outcomes.get(phase, {}).values()]
+        if not outcomes:
+            continue
+        started = min(outcome["asked"] for outcome in outcomes)
+        ended = run.judgement["ended"] if name == "preflight" else max(outcome["answered"] for outcome in outcomes)
+        failed = any(failed_hosts(run, phase) for phase in phases)
+        times = [[row["name"], format_duration(row["phases"][name])] for row in rows if name in row["phases"]]
+        made.append(
+            {
+                "name": f"cluster {name}",
+                "status": "failed" if failed else "passed",
+                "started": started,
+                "seconds": round(ended - started, 2),
+                "summary": proved(run) if name == "prove" else ", ".join(host for host, _ in times),
+                "details": [{"title": "Hosts", "columns": ["host", "time"], "rows": times}],
+            }
+        )
+    if made and any(finding.severity == "error" for finding in findings):
+        # Nothing runs after a failure, so one that no phase has reported belongs to the last.
+        made[-1]["status"] = "failed"
+    return made
+
+
+def proved(run: Run) -> str:
+    passed = [
+        name for outcome in run.outcomes.get("prove", {}).values() for name in dig(outcome, "proof", "passed") or ()
+    ]
+    return ", ".join(_PROVED[name] for name in passed)
+
+
+def text(run: Run, result: Data) -> str:
+    findings = [Finding.from_dict(finding) for finding in result["findings"] if finding["severity"] != "info"]
+    lines = [*_table(result["hosts"]), _headline(run, result)]
+    if result["verdict"] == "passed" and proved(run):
+        lines.append(f"Proved: {proved(run)}.")
+    if result["verdict"] == "passed" and result["state"] == "present" and not result["throwaway"]:
+        lines.append(f"Use it with: export KUBECONFIG={shlex.quote(result['kubeconfig'])}")
+    said = render_findings(findings, [Gap(**gap) for gap in result["not_checked"]])
+    return "\n".join([*([said, ""] if said else []), *lines])
+
+
+def _table(rows: list[Data]) -> list[str]:
+    cells = [[row[key] for key in ("name", "role", "address", "architecture", "status")] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    times = (", ".join(f"{name} {format_duration(took)}" for name, took in row["phases"].items()) for row in rows)
+    return ["  ".join([*map(str.ljust, line, widths), took]) for line, took in zip(cells, times)]
+
+
+def _headline(run: Run, result: Data) -> str:
+    subject = f"Cluster {result['name']}"
+    if result["verdict"] == "failed":
+        if run.state == "status":
+            return f"{subject} is not whole."
+        after = "Run again to carry on from here" + (
+            "." if run.state == "absent" else ", or remove it with cluster_action=down."
+        )
+        return f"{subject} is not {'removed' if run.state == 'absent' else 'up'}. " + (
+            after if result["changed"] else "No host was changed."
+        )
+    if run.check_mode and result["changed"]:
+        return f"{subject} would be {'removed' if run.state == 'absent' else 'created' if result['created'] else 'changed'}."
+    if result["state"] == "absent":
+        return f"{subject} {'is removed' if result['removed'] else 'does not exist'}."
+    took = f" after {format_duration(result['seconds'])}" if result["changed"] else ""
+    ready = f"{sum(node['ready'] for node in result['nodes'])} of {len(result['nodes'])} nodes ready"
+    return f"{subject} is up{took}: hosts, Kubernetes {result['version']}, {ready}, {result['server']}."
