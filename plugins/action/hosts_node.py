@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import shlex
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,6 +23,8 @@ from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import plain
 from ..plugin_utils._progress_view import show, showing_progress
 
+_SHARED_CONNECTION = "-o ControlMaster=auto -o ControlPersist=60s"
+
 
 class ActionModule(SeatrialAction):
     def perform(self, args: Arguments) -> dict[str, Any]:
@@ -35,9 +39,8 @@ class ActionModule(SeatrialAction):
             outcome, learned = self._outcome({**args, "redact": run.secrets}, order)
         folder.add(phase, host, {**outcome, "asked": asked, "answered": time.time()})
         if outcome.get("changed"):
-            show(
-                f"  {host}: {name} {'failed after' if 'error' in outcome else 'took'} {format_duration(time.time() - asked)}"
-            )
+            ending = "failed after" if "error" in outcome else "took"
+            show(f"  {host}: {name} {ending} {format_duration(time.time() - asked)}")
         return {"changed": bool(outcome.get("changed")), **learned}
 
     def _outcome(self, args: Arguments, order: Order) -> tuple[Data, Data]:
@@ -62,6 +65,7 @@ class ActionModule(SeatrialAction):
         """One by one and as they are: packing hundreds of megabytes takes longer than a local network does."""
         if not self.remote or not (order.supply.files or order.supply.archives):
             return order
+        self._stop_compressing(order)
         shell = self._connection._shell
         folder = shell.tmpdir or self._make_tmp_path()
 
@@ -74,3 +78,12 @@ class ActionModule(SeatrialAction):
             with uncompressed(Path(path)) as archive:
                 archives[send(archive, f"images-{number}.tar")] = images
         return replace(order, supply=replace(order.supply, files=files, archives=archives))
+
+    def _stop_compressing(self, order: Order) -> None:
+        """Ansible's default has SSH compress, which holds a local network to a few megabytes a second."""
+        connection = self._connection
+        if connection.transport == "ssh" and connection.get_option("ssh_args") == f"-C {_SHARED_CONNECTION}":
+            # A shared connection that is open already would go on compressing.
+            name = hashlib.sha256(f"{self._task.args['run']} {order.node.host}".encode()).hexdigest()[:10]
+            path = Path(connection.get_option("control_path_dir")).expanduser() / name
+            connection.set_option("ssh_args", f"{_SHARED_CONNECTION} -o {shlex.quote(f'ControlPath={path}')}")

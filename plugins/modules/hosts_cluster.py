@@ -14,7 +14,7 @@ author: seatrial.k8s contributors
 version_added: 1.1.0
 options:
   step:
-    description: V(begin) reads the options and the inventory, V(judge) is preflight's verdict, and V(finish) gives the result.
+    description: V(begin) reads the options and the inventory, V(judge) ends preflight, and V(finish) gives the result.
     type: str
     choices: [begin, judge, finish]
     required: true
@@ -68,7 +68,7 @@ options:
     description: The C(HOST[:PORT]) that leads to every control-plane host. Several of those need it.
     type: str
   runtime:
-    description: The CRI runtime of the hosts. C(containerd), the default, is installed; any other is used where it stands.
+    description: The CRI runtime. C(containerd), the default, is installed; any other is used where it stands.
     type: str
   runtime_socket:
     description: The runtime's socket. Those of containerd, C(crio), C(isulad) and C(docker) are known.

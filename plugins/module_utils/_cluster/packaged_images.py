@@ -65,7 +65,11 @@ def shell_layer(busybox: str | Path) -> bytes:
 
 def program_entries(program: Path, destination: str, library_folders: Sequence[Path] = ()) -> dict[str, Entry]:
     """A program of this machine at `destination`, with the loader and the shared libraries that it needs."""
-    return {destination: File(program, 0o755), **library_entries([program], library_folders)}
+    # ldd calls a position-independent Go program static, though it needs the loader.
+    with program.open("rb") as file:
+        loaders = [Path(name.decode()) for name in re.findall(rb"(/lib[\w/]*/ld-[\w.-]+)\0", file.read(8192))]
+    loader: dict[str, Entry] = {str(path): File(path, 0o755) for path in loaders if path.exists()}
+    return {destination: File(program, 0o755), **loader, **library_entries([program], library_folders)}
 
 
 def library_entries(programs: Sequence[Path], library_folders: Sequence[Path] = ()) -> dict[str, Entry]:

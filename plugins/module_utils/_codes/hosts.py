@@ -31,7 +31,7 @@ CODES: dict[str, str] = {
     "host-version-mismatch": "A host's kubeadm or kubelet is not of the cluster's Kubernetes version.",
     "host-image-missing": "A registry does not have an image that a node needs.",
     "host-image-wrong-architecture": "An image that a node needs, such as the pause image, is for another processor.",
-    "host-proof-failed": "The cluster was built, but a node, a pod, cluster DNS or traffic between nodes does not work.",
+    "host-proof-failed": "In a built cluster, a node, a pod, cluster DNS or traffic between nodes does not work.",
     "host-api-out-of-reach": "The cluster works, but the controller cannot connect to its API server.",
     "host-package-kept": "Removal left a package that we installed, because another has come to depend on it.",
 }

@@ -18,8 +18,7 @@ from .wording import about
 
 _PROOF_FIXES = {
     "dns": "Check that CoreDNS and kube-proxy run, and that nothing filters the pod network on or between the hosts.",
-    "traffic": f"Check that the hosts forward the pod network, and that nothing between them drops it ({VXLAN} with the "
-    "built-in plugin).",
+    "traffic": f"Check that the hosts forward the pod network, and that nothing drops it (by default {VXLAN}).",
 }
 
 

@@ -43,7 +43,9 @@ COMMIT
 -A SEATRIAL-FORWARD -d {pods} -m conntrack --ctstate RELATED,ESTABLISHED,DNAT -j ACCEPT
 COMMIT
 RULES
-hook() {{ iptables --wait -t "$1" -C "$2" -j "SEATRIAL-$2" 2> /dev/null || iptables --wait -t "$1" -A "$2" -j "SEATRIAL-$2"; }}
+hook() {{
+  iptables --wait -t "$1" -C "$2" -j "SEATRIAL-$2" 2> /dev/null || iptables --wait -t "$1" -A "$2" -j "SEATRIAL-$2"
+}}
 hook nat POSTROUTING
 hook filter FORWARD
 
