@@ -81,6 +81,8 @@ class CallbackModule(DefaultCallback):
         if self._display.verbosity:
             super().v2_playbook_on_stats(stats)
             return
-        for host, message in self._last_failures.items():
-            if stats.failures.get(host):
-                show(f"FAILED{f' on {host}' if len(stats.processed) > 1 else ''}: {message}", "red")
+        failures = {host: message for host, message in self._last_failures.items() if stats.failures.get(host)}
+        for message in dict.fromkeys(failures.values()):
+            hosts = [host for host, said in failures.items() if said == message]
+            where = f" on {', '.join(hosts)}" if len(hosts) < len(stats.processed) else ""
+            show(f"FAILED{where}: {message}", "red")

@@ -124,7 +124,7 @@ def _headline(run: Run, result: Data) -> str:
             after if result["changed"] else "No host was changed."
         )
     if run.check_mode and result["changed"]:
-        return f"{subject} would be {'removed' if run.state == 'absent' else 'created' if result['created'] else 'changed'}."
+        return f"{subject} would be {next(key for key in ('removed', 'created', 'changed') if result[key])}."
     if result["state"] == "absent":
         return f"{subject} {'is removed' if result['removed'] else 'does not exist'}."
     took = f" after {format_duration(result['seconds'])}" if result["changed"] else ""

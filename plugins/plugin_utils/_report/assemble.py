@@ -42,7 +42,7 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
         "chart": chart,
         "release": _first(results, "release") or {},
         "inventory": _first(results, "inventory") or {},
-        "images": _first(results, "images") or [],
+        "images": _first([result for result in results if "provider" not in result], "images") or [],
         "overridden": _first(results, "overridden") or [],
         "scenarios": scenarios,
         "findings": findings,

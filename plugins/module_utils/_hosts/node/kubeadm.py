@@ -16,6 +16,7 @@ from pathlib import Path
 from ..._cluster.node_settings import PLAIN_COREFILE_MANIFEST
 from ..._cluster.system_images import component_of
 from ..._errors import SeatrialError
+from ..._failures.hosts import definite_causes
 from ..._files import write_atomically
 from ..._process import run
 from ..kubeadm_config import CONFIG_FOLDER, DISCOVERY_FILE, KubeadmConfig, discovery_file
@@ -27,7 +28,6 @@ from .ledger import AUTHORITY, HOME, Ledger, authority_digest
 _CONFIG_FILE = f"{CONFIG_FOLDER}/kubeadm.yaml"
 _WATCH_SECONDS = 3
 _HOPELESS_RESTARTS = 4
-_HOPELESS_SANDBOXES = 8
 _CONTROL_PLANE_RUNS = re.compile(r"kube-system_(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-")
 
 
@@ -133,8 +133,8 @@ def _reason_to_give_up(order: Order, started: float, earlier_restarts: int) -> s
         with contextlib.suppress(OSError):
             if _CONTROL_PLANE_RUNS.match(third_run.parts[-3]) and third_run.stat().st_mtime > started:
                 return f"{third_run.parent.name} keeps exiting"
-    kubelet = logs.collect(order.settings.runtime, started).get("kubelet", "")
-    return "no pod can be started" if kubelet.count("CreatePodSandbox for pod failed") >= _HOPELESS_SANDBOXES else ""
+    hopeless = definite_causes(order.node.host, "", logs.collect(order.settings.runtime, started))
+    return "the logs show that the node cannot come up" if hopeless else ""
 
 
 def _kubelet_restarts() -> int:

@@ -76,10 +76,11 @@ class Proof:
 
     def _nodes(self) -> Faults:
         ready = {name_of(node): condition(node, "Ready") for node in listed("/api/v1/nodes")}
+        states = {node: ready.get(node.name) or {"message": "it is not registered"} for node in self._order.nodes}
         return {
-            node.host: f"node {node.name} is not Ready: {ready.get(node.name, {}).get('message', 'it is not registered')}"
-            for node in self._order.nodes
-            if ready.get(node.name, {}).get("status") != "True"
+            node.host: f"node {node.name} is not Ready: {state.get('message')}"
+            for node, state in states.items()
+            if state.get("status") != "True"
         }
 
     def _pods(self) -> Faults:

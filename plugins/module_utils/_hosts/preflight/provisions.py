@@ -65,7 +65,8 @@ def _missing(layout: Layout, node: Node, sourcing: Sourcing) -> Iterator[Finding
             if others
             else f"{manager or 'no package manager'} offers no package"
         )
-        summary = f"{node.host} lacks {joined(sourcing.missing)} for {node.architecture}: programs_dir has none, and {offered}."
+        summary = f"{node.host} lacks {joined(sourcing.missing)} for {node.architecture}: "
+        summary += f"programs_dir has none, and {offered}."
         places = joined(
             f"{node.architecture}/{name if name.startswith(CNI) else f'bin/{name}'}" for name in sourcing.missing
         )
@@ -107,7 +108,7 @@ def _images_at_hand(layout: Layout, node: Node, sourcing: Sourcing, stock: Stock
     loads = sourcing.supply.archives or sourcing.supply.assembled
     if loads and not runtime["loads_images"] and not runtime["silence"] and not facts["packages_lacking"]:
         summary = f"{node.host} has no program that loads images into {settings.runtime}."
-        fix = "Install its own (ctr, isula, or podman for CRI-O), or serve the images from cluster_setup_image_repository."
+        fix = "Install its own (ctr, isula, or podman for CRI-O), or serve the images from a registry."
         yield about(node.host, "host-program-missing", summary, fix)
 
 
@@ -149,7 +150,8 @@ def _in_registry(layout: Layout, node: Node, name: str, answer: Answer) -> Itera
 def _fit(layout: Layout, node: Node, name: str, offered: list[str], where: str) -> Iterator[Finding]:
     if offered and node.architecture not in offered:
         is_pause = name == layout.settings.pause_image or "/pause" in name
-        summary = f"The {'pause ' * is_pause}image {name} {where} is for {joined(offered)}, and {node.host} is {node.architecture}"
+        summary = f"The {'pause ' * is_pause}image {name} {where} is for {joined(offered)}, "
+        summary += f"and {node.host} is {node.architecture}"
         fix = f"Provide that image for {node.architecture}" + (
             ", or set cluster_setup_pause_image to one." if is_pause else "."
         )
