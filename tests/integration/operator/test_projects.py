@@ -27,7 +27,7 @@ ELF_MACHINES = {"arm64": 183, "riscv64": 243}
 
 
 def passes(result):
-    assert result["verdict"] == "passed", result["findings"]
+    assert result["verdict"] == "passed", result["text"]
     return result
 
 
