@@ -8,7 +8,6 @@ import tempfile
 from typing import Any
 
 from ansible import constants
-from ansible.module_utils.common.validation import check_type_list
 
 from ..module_utils._errors import SeatrialError
 from ..module_utils._hosts import api
@@ -97,13 +96,6 @@ class ActionModule(SeatrialAction):
         def own(name: str) -> Any:
             return plain(variables.get(f"cluster_setup_{name}")) or ""
 
-        packages = own("packages") or plain(self._templar.template(self.task_vars.get("cluster_setup_packages")))
-        # The task's variables are those of one host, whose own packages are not for the others.
-        if (
-            not own("packages")
-            and "cluster_setup_packages" in self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]
-        ):
-            packages = []
         return Member(
             host,
             CONTROL_PLANE if is_control_plane else WORKER,
@@ -112,8 +104,13 @@ class ActionModule(SeatrialAction):
             node_name=str(own("node_name")),
             node_address=own("node_address") and checked_address(host, own("node_address")),
             architecture=str(own("architecture")),
-            packages=checked_packages(host, [str(name).strip() for name in check_type_list(packages or [])]),
+            packages=checked_packages(host, own("packages") or self._packages_for_all()),
         )
+
+    def _packages_for_all(self) -> Any:
+        """Those of the play or the role. The task's variables also hold its host's own, which are not for others."""
+        name, own = "cluster_setup_packages", self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]
+        return [] if name in own else plain(self._templar.template(self.task_vars.get(name, [])))
 
     def _shares(self, hosts: list[str]) -> dict[str, list[str]]:
         """Each host of the play works on itself, and the first also on those that are not in the play."""

@@ -27,7 +27,7 @@ def reachable_server(layout: Layout) -> tuple[str, str]:
     by_ssh = layout.run.member(layout.leader.host).reached_at
     is_tunnel = by_ssh == "localhost" or by_ssh.startswith("127.") or ":" in by_ssh
     servers = dict.fromkeys([layout.server, *([] if is_tunnel else [f"{by_ssh}:{API_PORT}"])])
-    faults = []
+    faults: list[str] = []
     for server in servers:
         faults += probe([f"{server}/tcp"]).values()
         if not faults[-1]:

@@ -79,7 +79,9 @@ def checked_address(host: str, text: object) -> str:
         raise SeatrialError(f"The node_address of {host} is '{text}'; give an IPv4 address of that host.") from error
 
 
-def checked_packages(host: str, names: list[str]) -> list[str]:
+def checked_packages(host: str, given: object) -> list[str]:
+    """A list, or names with commas between them."""
+    names = [str(name).strip() for name in (given if isinstance(given, list) else str(given).split(","))]
     for name in names:
         if not re.fullmatch(r"\w[\w.+-]*", name):
             raise SeatrialError(f"'{name}', in the packages of {host}, is no package name; give the name alone.")

@@ -57,3 +57,17 @@
     - _trial_given.archives is defined and _trial_cluster_is_up | bool
     - _trial_cluster.nodes | length > 0
     - not (_trial_cluster.provider == 'existing' and _trial_given.pushed | bool)
+    - _trial_cluster.provider != 'hosts'
+
+- name: Load the image that was just built on the hosts
+  ansible.builtin.include_role:
+    name: seatrial.k8s.cluster_setup
+  vars:
+    cluster_setup_fail: true
+    _cluster_setup_overrides:
+      state: present
+      image_archives: ["{{ _trial_given.archives[_trial_cluster.nodes[0].architecture] | default(_trial_given.archives.values() | first) }}"]
+  when:
+    - _trial_given.archives is defined and _trial_cluster_is_up | bool
+    - _trial_cluster.provider == 'hosts' and _trial_cluster.nodes | length > 0
+    - not _trial_given.pushed | bool

@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 from ..._files import write_atomically
 from ..._process import run
 from ..archives import images_in
+from ..node_settings import snapshotter
 from ..records import Record
 from ..registries import hosts_file
 from ..sandbox.image_mirror import INDEX_FILE
-from .node import CONTAINERD_SOCKET, REGISTRIES, snapshotter
+from .node import CONTAINERD_SOCKET, REGISTRIES
 
 MIRROR_PORT = 10300
 

@@ -45,7 +45,7 @@ def default_route() -> Data | None:
 def own_address(wishes: Sequence[str]) -> str:
     """The first of `wishes` that this host has, else that of its default route, else its first."""
     local, way_out = local_addresses(), default_route()
-    candidates = [resolved(wish) for wish in wishes]
+    candidates = [resolved(wish) for wish in wishes if wish]
     if way_out:
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as unsent:
             unsent.connect((way_out["gateway"], 9))

@@ -28,7 +28,7 @@ _CLUSTER_FILES = (
 
 def identity(order: Order, ledger: Ledger | None) -> Data:
     """Enough to tell whose the host is."""
-    wishes = [*filter(None, [order.node.address, ledger and ledger.node["address"]]), order.details["reached_at"]]
+    wishes = [order.node.address, ledger.node["address"] if ledger else "", order.details["reached_at"]]
     return {
         "hostname": socket.gethostname(),
         "os": os_release().get("PRETTY_NAME", "Linux"),

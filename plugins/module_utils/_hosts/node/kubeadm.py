@@ -76,6 +76,9 @@ def reset(ledger: Ledger) -> None:
 def _attempt(ledger: Ledger, files: dict[str, str]) -> Iterator[None]:
     if ledger.started:
         reset(ledger)
+    # A package's kubelet exits over and over until it is configured, which would look like a failure.
+    run(["systemctl", "stop", "kubelet"])
+    run(["systemctl", "reset-failed", "kubelet"])
     ledger.started = True
     ledger.save()
     with _secret_files(ledger, files):
@@ -138,7 +141,4 @@ def _reason_to_give_up(order: Order, started: float, earlier_restarts: int) -> s
 
 
 def _kubelet_restarts() -> int:
-    """Before kubeadm has written its configuration, a packaged kubelet is expected to exit."""
-    if not os.path.exists("/var/lib/kubelet/config.yaml"):
-        return 0
     return int(run(["systemctl", "show", "--property=NRestarts", "--value", "kubelet"]).stdout.strip() or 0)

@@ -24,6 +24,8 @@ from .ledger import HOME, Ledger
 UNIT = "seatrial-containerd"
 STATE = "/run/seatrial"
 _REGISTRIES = f"{CONFIG_FOLDER}/registries"
+# containerd uses these whatever its configuration says.
+_FIXED_FOLDERS = ("/run/containerd/runc/k8s.io", "/run/containerd/s", "/run/netns")
 _USUAL_SOCKETS = {
     CONTAINERD: "/run/containerd/containerd.sock",
     "isulad": "/var/run/isulad.sock",
@@ -124,6 +126,9 @@ def start_containerd(ledger: Ledger, settings: Settings, pause_image: str) -> No
     service = _SERVICE.format(program=present(installed(CONTAINERD)), config=path)
     ledger.write(f"{system.UNIT_FOLDER}/{UNIT}.service", service, unit=UNIT)
     _write_registries(ledger, settings)
+    for folder in _FIXED_FOLDERS:
+        ledger.make_folder(Path(folder))
+    ledger.update(files={**ledger.files, ledger.socket: "", f"{ledger.socket}.ttrpc": ""})
     system.keep_running(ledger, UNIT)
 
 
