@@ -13,7 +13,7 @@ description:
     belongs, with its symptoms, its evidence and a fix. It changes nothing in the cluster.
   - Also explains a failed task's message, and judges a saved snapshot offline.
   - What it may not read is listed in RV(not_checked). The values of Secrets are in no result or snapshot.
-  - The collection's C(docs/diagnose.md) describes the rules and their limits.
+  - The collection's C(docs/diagnose-reference.md) describes the rules and their limits.
 extends_documentation_fragment:
   - seatrial.k8s.connection
 attributes:

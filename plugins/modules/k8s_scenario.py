@@ -10,7 +10,7 @@ author: seatrial.k8s contributors
 description:
   - Runs scenarios, each a list of steps that do what a user would do and check the outcome.
   - The steps are C(apply), C(patch), C(scale), C(delete), C(ready), C(expect), C(absent), C(refuse), C(exec), C(http),
-    C(logs), C(events) and C(can_i). The collection's C(docs/scenarios.md) describes them.
+    C(logs), C(events) and C(can_i). The collection's C(docs/scenario-reference.md) describes them.
   - Every file is validated before anything is applied. Scenarios run in parallel, each in a namespace of its own
     unless it names one, and what they create is removed afterwards.
   - A failed step returns what it expected beside what it found, and the root causes.
