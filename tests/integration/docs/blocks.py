@@ -15,7 +15,8 @@ PAGES = [
     for page in sorted(ROOT.glob(pattern))
 ]
 _MARKER = re.compile(r"<!--\s*test:(.*?)-->\s*", re.DOTALL)
-_FILE_LINE = re.compile(r"# ([\w./-]+\.\w+)(?:: (.+))?\n")
+_VARYING = re.compile(r"\b\d+(\.\d+)? s\b|\([0-9a-f]{7}\)")
+_FILE_LINE = re.compile(r"# ([\w./-]+\.\w+)(?:: (.+)|, .+)?\n")
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,12 @@ class Marker:
 
     @classmethod
     def parse(cls, text):
-        words = {name: value if equals else True for name, equals, value in (w.partition("=") for w in shlex.split(text))}
-        wrong = [name for name, value in words.items() if not value or type(value) is not type(getattr(cls, name, None))]
+        words = {
+            name: value if equals else True for name, equals, value in (w.partition("=") for w in shlex.split(text))
+        }
+        wrong = [
+            name for name, value in words.items() if not value or type(value) is not type(getattr(cls, name, None))
+        ]
         if wrong:
             raise ValueError(f"'test: {text.strip()}' has an unknown word, or one without its value: {wrong}")
         return cls(**words)
@@ -104,10 +109,10 @@ def plugin_examples(markers):
 
 
 def shows(shown, printed):
-    """Spacing and times may differ, and a line of three dots skips any text."""
+    """Spacing, times and commits may differ, and a line of three dots skips any text."""
 
     def essence(text):
-        return re.sub(r"\s+", "", re.sub(r"\b\d+(\.\d+)? s\b", "TIME", text))
+        return re.sub(r"\s+", "", _VARYING.sub("*", text))
 
     without_progress = re.sub(r"(?m)^  \.\.\. .*$", "", printed)
     parts = (re.escape(essence(part)) for part in re.split(r"(?m)^ *\.\.\.$", shown))

@@ -24,7 +24,7 @@ def command_for(block):
         return block.text, {}, None
     if block.language == "yaml" and not block.file:
         return _for_yaml(block, yaml.safe_load(block.text))
-    raise NotRunnable(f"{block.place}: nothing runs this block; see \"The manual's examples\" in docs/development.md.")
+    raise NotRunnable(f'{block.place}: nothing runs this block; see "The manual\'s examples" in docs/development.md.')
 
 
 def _for_yaml(block, data):
@@ -60,5 +60,8 @@ def _play_for_map(data):
 
 
 def _task(module, **options):
-    register = {"register": "result", "failed_when": "result is failed or result.verdict | default('passed') != 'passed'"}
+    register = {
+        "register": "result",
+        "failed_when": "result is failed or result.verdict | default('passed') != 'passed'",
+    }
     return {"tasks": [{f"seatrial.k8s.{module}": options, **register}]}

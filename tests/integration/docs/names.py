@@ -28,14 +28,18 @@ def _plugins():
 @functools.cache
 def variables():
     specs = (yaml.safe_load(path.read_text()) for path in ROOT.glob("roles/*/meta/argument_specs.yml"))
-    declared = {name for spec in specs for entry in spec["argument_specs"].values() for name in entry.get("options", ())}
+    declared = {
+        name for spec in specs for entry in spec["argument_specs"].values() for name in entry.get("options", ())
+    }
     of_playbooks = {name for path in ROOT.glob("playbooks/*.yml") for name in _VARIABLE.findall(path.read_text())}
     return declared | of_playbooks | {f"{role}_{ending}" for role in ROLES for ending in ("result", "verdict")}
 
 
 @functools.cache
 def _make_targets():
-    makefiles = "".join(path.read_text() for path in (ROOT / "Makefile", *ROOT.glob("mk/*.mk")))
+    """Ours, and those of a generated operator."""
+    patterns = ("Makefile", "mk/*.mk", "plugins/plugin_utils/operator_templates/**/Makefile*")
+    makefiles = "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
     return set(re.findall(r"(?m)^([a-z][\w-]*):", makefiles))
 
 
@@ -44,7 +48,11 @@ def unknown_names(code, created=()):
     scenarios = {path.name for path in (ROOT / "molecule").iterdir()}
     return [
         *(name for name in _VARIABLE.findall(code) if name not in variables() | _plugins() | scenarios),
-        *(name for name in re.findall(r"(?<![/\w])seatrial\.k8s\.([a-z]\w+)", code) if name not in {*_plugins(), "k8s"}),
+        *(
+            name
+            for name in re.findall(r"(?<![/\w])seatrial\.k8s\.([a-z]\w+)", code)
+            if name not in {*_plugins(), "k8s"}
+        ),
         *(f"make {name}" for name in re.findall(r"(?m)^make ([a-z][\w-]*)", code) if name not in _make_targets()),
         *(path for path in _OUR_FILE.findall(code) if path not in created and not (ROOT / path).exists()),
     ]

@@ -34,6 +34,7 @@ class Project:
             **{name: None for name in os.environ if name.startswith(_NOT_INHERITED)},
             "KUBECONFIG": _with_staging_context(kubeconfig, folder / "kubeconfig"),
             "DOCKER_HOST": f"unix://{folder}/no-engine",
+            "ANSIBLE_SSH_EXECUTABLE": "false",  # the addresses in a page are not ours
             "PATH": os.pathsep.join(map(str, (self.folder / ".venv/bin", BIN, os.environ["PATH"]))),
         }
         self.copy_chart("charts/shop")

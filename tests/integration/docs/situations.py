@@ -5,7 +5,7 @@ import json
 import shutil
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import ProgramSettings, writable_cache
 from support import chart_server, charts, operators, scenarios
 from support.ansible_runs import ROOT
 from support.hosts import wait_until
@@ -33,7 +33,7 @@ def nothing_installed(project):
     url = f"file://{source if source.exists() else clean_clone(source)}"
     project.stand_ins["$URL"] = url
     project.env.update(HOME=home, ANSIBLE_COLLECTIONS_PATH=None, PYTHONPATH=None, PIP_NO_INDEX=1, PIP_DRY_RUN=1)
-    project.env["SEATRIAL_CACHE_DIR"] = ProgramSettings().cache_dir
+    project.env["SEATRIAL_CACHE_DIR"] = writable_cache(ProgramSettings())
     project.variables["chart_install_stages"] = ["render", "preflight"]
 
 
@@ -55,8 +55,16 @@ def own_cluster(project):
 def misspelt_port(project):
     project.copy_chart("path/to/chart")
     project.edit("path/to/chart/templates/service.yaml", "targetPort: http", "targetPort: web")
+
+
+def own_example(project):
+    """For two trials in a row: in one namespace, the second would wait for the first one's to go."""
     del project.variables["chart_install_release_namespace"]
     project.edit("examples/web/chart/Chart.yaml", "name: web", f"name: {project.name}-example")
+
+
+def kruise_stand_in(project):
+    project.copy_chart("path/to/charts/incubator/kruise")
 
 
 def early_hook(project):
@@ -67,7 +75,9 @@ def early_hook(project):
 
 
 def earlier_release(project):
-    project.prepare("helm package charts/shop -d dist --version 1.2.0; helm package charts/shop -d dist --version 1.4.0")
+    project.prepare(
+        "helm package charts/shop -d dist --version 1.2.0; helm package charts/shop -d dist --version 1.4.0"
+    )
     project.edit("charts/shop/Chart.yaml", "version: 0.1.0", "version: 1.5.0")
 
 
@@ -166,7 +176,6 @@ def repository(project):
     git.publish()
     project.edit("charts/shop/Chart.yaml", "version: 0.1.0", "version: 0.1.1")
     git.commit()
-    project.stand_ins["# ci/seatrial.yaml"] = ""
     project.path("ci").symlink_to(project.path("charts/shop/ci"))
 
 
@@ -190,13 +199,22 @@ def operator_dest(project):
 
 
 def eggo_file(project):
+    project.env["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "true"
     shutil.copy(ROOT / "tests/unit/eggo/deploy.yaml", project.path("deploy.yaml"))
-    project.stand_ins["/srv/deploy.yaml"] = project.stand_ins["/etc/eggo/deploy.yaml"] = str(project.path("deploy.yaml"))
+    project.stand_ins["/srv/deploy.yaml"] = project.stand_ins["/etc/eggo/deploy.yaml"] = str(
+        project.path("deploy.yaml")
+    )
+
+
+def hosts_only_listed(project):
+    named_provider(project)
+    project.arguments.append("--list-hosts")
 
 
 def recorded_failures(project):
     recorded = json.loads(gzip.decompress((ROOT / "tests/unit/failures/recorded.json.gz").read_bytes()))
     project.write("deploy.log", f"node1\tsuccess\n{recorded['panics']['nil']}")
+    project.write("error.json", json.dumps({"diagnose_error": project.path("deploy.log").read_text()}))
     project.write("etcd-port.json", json.dumps(recorded["hosts"]["etcd-port"]))
     project.write("explain.py", _EXPLAIN)
 

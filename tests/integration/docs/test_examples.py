@@ -9,14 +9,13 @@ import yaml
 from markdown_it import MarkdownIt
 
 from integration.docs import situations
-from integration.docs.blocks import PAGES, examples_in, plugin_examples, shows
+from integration.docs.blocks import PAGES, Marker, examples_in, plugin_examples, shows
 from integration.docs.commands import command_for
 from integration.docs.names import unknown_names, unknown_options
-from integration.docs.project import Project
 from support.ansible_runs import ROOT
 
 PLUGIN_MARKERS = {
-    "inventory/eggo": "exempt='it is the block in docs/eggo.md'",
+    "inventory/eggo": "given=eggo-file run='ansible-inventory -i inventory.yml --graph'",
     "lookup/eggo_password": "given=eggo-file slow",
     "modules/charts_report": "given=shard-reports slow",
     "modules/charts_verify": "given=repository slow",
@@ -44,10 +43,8 @@ def situations_of(example):
 
 
 @pytest.mark.parametrize("example", cases((one for one in EXAMPLES if not one.action.marker.exempt), marked=True))
-def test_it_works_as_shown(example, tmp_path, kubeconfig, client):
-    project = Project(tmp_path, kubeconfig, client)
+def test_it_works_as_shown(example, project):
     with contextlib.ExitStack() as stack:
-        stack.callback(project.remove)
         for situation in situations_of(example):
             if inspect.isgeneratorfunction(situation):
                 stack.enter_context(contextlib.contextmanager(situation)(project))
@@ -67,7 +64,7 @@ def test_it_can_be_run_or_says_why_not(example):
     """Also of the slow ones, so that `make test` refuses a block that nothing would run."""
     assert example.action.marker.exempt or command_for(example.action)[0]
     assert all(map(callable, situations_of(example)))
-    assert [block.place for block in example.files if block.marker != type(block.marker)()] == []
+    assert [block.place for block in example.files if block.marker != Marker()] == []
     for block in (*example.files, example.action):
         assert unknown_names(block.text, {file.file for file in example.files}) == []
         assert block.language != "yaml" or unknown_options(yaml.safe_load(block.text)) == []
@@ -77,8 +74,7 @@ def test_it_can_be_run_or_says_why_not(example):
 def test_what_the_prose_names_exists(page):
     inline = (child for token in MarkdownIt().enable("table").parse(page.read_text()) for child in token.children or ())
     code = "\n".join(child.content for child in inline if child.type == "code_inline")
-    of_a_generated_project = {"make chart"}
-    assert set(unknown_names(code)) - of_a_generated_project == set()
+    assert unknown_names(code) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -86,6 +82,12 @@ def test_links_to_headings_lead_to_one(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text()):
         headings = re.findall(r"(?m)^#+ (.+)", (page.parent / file if file else page).read_text())
         assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], file
+
+
+@pytest.mark.slow
+def test_helm_accepts_the_readmes_broken_chart(project):
+    situations.misspelt_port(project)
+    project.prepare("helm lint path/to/chart; helm install shop path/to/chart -n shop --create-namespace --wait")
 
 
 def test_the_readme_leads_to_every_page():

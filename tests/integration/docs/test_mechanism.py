@@ -5,7 +5,6 @@ import pytest
 from integration.docs.blocks import Marker, examples_in, shows
 from integration.docs.commands import NotRunnable, command_for
 from integration.docs.names import unknown_names, unknown_options
-from integration.docs.project import Project
 
 
 @pytest.mark.parametrize(
@@ -50,7 +49,7 @@ def test_names_that_do_not_exist_are_found():
 
 
 @pytest.mark.parametrize(("marker", "script"), [("slow", "false\ntrue"), ("fails", "true"), ("fails", "false\nfalse")])
-def test_a_command_must_end_as_its_marker_says(marker, script, tmp_path, kubeconfig, client):
+def test_a_command_must_end_as_its_marker_says(marker, script, project):
     (example,) = examples_in(f"<!-- test: {marker} -->\n```sh\n{script}\n```", "page")
     with pytest.raises(AssertionError):
-        Project(tmp_path, kubeconfig, client).run(example.action)
+        project.run(example.action)
