@@ -38,7 +38,7 @@ def variables():
 @functools.cache
 def _make_targets():
     """Ours, and those of a generated operator."""
-    patterns = ("Makefile", "mk/*.mk", "plugins/plugin_utils/operator_templates/**/Makefile*")
+    patterns = ("Makefile", "mk/*.mk", "plugins/plugin_utils/operator_templates/**/[Mm]ake*")
     makefiles = "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
     return set(re.findall(r"(?m)^([a-z][\w-]*):", makefiles))
 
