@@ -1,0 +1,100 @@
+"""What runs on a host, as far as it can be tried without one: parsers, and the record with its files."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.node import firewall, ledger, packages, removal
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.node.network import rules_to_undo
+from support.host_runs import RECORDED
+
+PODS, PORTS = "10.244.0.0/16", ["6443/tcp", "8472/udp"]
+ZONES = (RECORDED / "firewalld-zones.txt").read_text()
+UFW = """Status: active
+Logging: on (low)
+Default: deny (incoming), allow (outgoing), disabled (routed)
+
+To                         Action      From
+--                         ------      ----
+22/tcp                     ALLOW IN    Anywhere
+22/tcp (v6)                ALLOW IN    Anywhere (v6)
+"""
+
+
+@given(st.integers(6000, 7000), st.integers(0, 500), st.sampled_from(["tcp", "udp"]))
+def test_a_range_of_ports_counts_in_both_firewalls(low, width, protocol):
+    is_open = protocol == "tcp" and low <= 6443 <= low + width
+    zones = ZONES.replace("  ports: \n", f"  ports: 80/tcp {low}-{low + width}/{protocol}\n")
+    rules = f"{UFW}80,{low}:{low + width}/{protocol}   ALLOW IN    Anywhere\n"
+    for found in (firewall.read_firewalld(zones, "public", "eth0", PORTS, PODS), firewall.read_ufw(rules, PORTS, PODS)):
+        assert found["closed"] == [*PORTS[is_open:], PODS]
+
+
+def test_firewalld_is_opened_in_the_zone_of_the_nodes_interface():
+    head, _, rest = ZONES.partition("\nwork")
+    zones = f"{head}\nwork" + rest.replace("interfaces: ", "interfaces: eth0", 1)
+    assert "--zone=work" in firewall.read_firewalld(zones, "public", "eth0", PORTS, PODS)["commands"][0]
+    assert firewall.read_firewalld(ZONES, "trusted", "eth0", PORTS, PODS)["closed"] == []
+
+
+def test_a_users_own_denial_in_ufw_is_never_replaced():
+    rules = f"{UFW}6443/tcp   DENY IN    Anywhere\nAnywhere   ALLOW IN    10.0.0.0/8\n"
+    found = firewall.read_ufw(rules, PORTS, PODS)
+    assert (found["closed"], found["commands"]) == (PORTS, [["ufw", "allow", "8472/udp"]])
+
+
+def test_offers_of_apt_and_dnf():
+    listing = (
+        "   kubeadm | 1.34.3-1.1 | http://mirror.test/kubernetes ./ Packages\n"
+        "containerd | 1.6.20~ds1-1 | http://mirror.test/debian bookworm/main Sources\n"
+        "kubeadm | 1.33.0\n"
+    )
+    assert packages.read_offers(listing) == {"kubeadm": ["1.34.3-1.1", "1.33.0"]}
+
+
+def test_only_the_clusters_own_iptables_chains_are_removed():
+    saved = (RECORDED / "iptables-save.txt").read_text()
+    lines = rules_to_undo(saved, ["KUBE-FIREWALL"]).splitlines()
+    assert {"-X KUBE-SERVICES", "-X SEATRIAL-FORWARD", "-D POSTROUTING -j SEATRIAL-POSTROUTING"} <= set(lines)
+    assert "DOCKER_OUTPUT" in saved and "KUBE-FIREWALL" in saved
+    assert [line for line in lines if "DOCKER" in line or "KUBE-FIREWALL" in line] == []
+
+
+@pytest.fixture
+def record(tmp_path, monkeypatch):
+    monkeypatch.setattr(ledger, "HOME", tmp_path / "home")
+    monkeypatch.setattr(ledger, "RECORD", tmp_path / "home/host.json")
+    monkeypatch.setattr(ledger, "AUTHORITY", tmp_path / "ca.crt")
+    return ledger.RECORD
+
+
+def test_files_are_put_back_as_they_were(record, tmp_path):
+    theirs, ours = tmp_path / "theirs.conf", tmp_path / "new/ours.conf"
+    theirs.write_text("theirs")
+    theirs.chmod(0o640)
+    for text in ("first", "second"):
+        kept = ledger.Ledger.load() or ledger.Ledger("id")
+        kept.write(str(theirs), text)
+        kept.write(str(ours), text)
+
+    again = ledger.Ledger.load()
+    again.write(str(ours), "second")
+    assert (again.changed, again.folders) == (False, [str(ours.parent)])
+    removal.restore_files(again)
+    assert (theirs.read_text(), theirs.stat().st_mode & 0o777, ours.exists()) == ("theirs", 0o640, False)
+
+
+def test_a_node_that_was_reset_by_hand_has_not_joined(record):
+    ledger.Ledger("id", joined=True).save()
+    assert not ledger.Ledger.load().joined
+
+
+@pytest.mark.parametrize(("text", "said"), [("{", "is damaged"), (json.dumps({"format": 2}), "has format 2")])
+def test_a_record_that_cannot_be_read_is_refused(record, text, said):
+    record.parent.mkdir()
+    record.write_text(text)
+    with pytest.raises(SeatrialError, match=said):
+        ledger.Ledger.load()

@@ -1,0 +1,159 @@
+"""Which host does what in which phase, and what the run then reports."""
+
+import json
+
+import pytest
+import yaml
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts import api
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.kubeadm_config import KubeadmConfig
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.layout import lay_out
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.model import Supply
+from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.orders import order_for, phases_after_preflight
+from support.host_runs import change_member, facts, judged, recorded
+
+HOSTS = ["node1", "node2", "node3"]
+USUAL = {"init": {"authority": "Q0E="}}
+
+
+def play(run, **outcomes):
+    """The orders of each phase by host. A phase succeeds, unless `outcomes` has another for `PHASE_HOST`."""
+    judged(run)
+    given = {}
+    for number, phase in enumerate(phases_after_preflight(run)):
+        times = {"asked": run.started + number, "answered": run.started + number + 1, "clock": [1, 2]}
+        for host in HOSTS:
+            if order := order_for(run, phase, host):
+                given.setdefault(phase, {})[host] = order
+                outcome = outcomes.get(f"{phase}_{host}", USUAL.get(phase, {}))
+                run.outcomes.setdefault(phase, {})[host] = {**times, **outcome}
+    return given
+
+
+def who(orders):
+    return {phase: list(by_host) for phase, by_host in orders.items()}
+
+
+def test_a_new_cluster():
+    orders = play(recorded("fresh"))
+    assert who(orders) == {"install": HOSTS, "init": ["node1"], "join": ["node2", "node3"], "prove": ["node1"]}
+    assert [order.node.pods for order in orders["install"].values()] == [f"10.244.{n}.0/24" for n in range(3)]
+    assert orders["install"]["node2"].supply.assembled == ["kube-proxy", "coredns", "pause", "busybox"]
+    assert not {"kubectl", "etcd", "kube-apiserver"} & set(orders["install"]["node2"].supply.files)
+
+
+def test_packages_are_pinned_to_the_version_that_was_asked_for():
+    run = recorded("apt", kubernetes_version="1.34")
+    for host in HOSTS:
+        facts(run, host)["offers"]["kubeadm"] += ["1.35.0-1.1", "1.34.10-1.1", "1.3.4-1"]
+    packages = play(run)["install"]["node2"].supply.packages
+    assert packages == ["kubeadm=1.34.10-1.1", "kubelet=1.34.3-1.1", "containerd", "runc", "kubernetes-cni"]
+
+
+def test_a_second_run_carries_nothing_and_runs_no_kubeadm():
+    orders = play(recorded("built"))
+    assert who(orders) == {"install": HOSTS, "prove": ["node1"]}
+    assert [order.supply for order in orders["install"].values()] == [Supply()] * 3
+
+
+def test_a_join_that_was_cut_short_is_done_again():
+    run = recorded("built")
+    facts(run, "node3")["record"]["joined"] = False
+    orders = play(run)
+    assert (list(orders["join"]), orders["init"]["node1"].details["half_joined"]) == (["node3"], ["node3"])
+
+
+def test_a_new_host_does_not_get_the_pod_network_of_one_that_left_the_inventory():
+    run = recorded("built")
+    new = {**facts(recorded("fresh"), "node2"), "address": "172.30.0.20", "hostname": "node20"}
+    run.outcomes["inspect"]["node2"]["facts"] = new
+    assert [node.pods for node in lay_out(run).nodes] == ["10.244.0.0/24", "10.244.3.0/24", "10.244.2.0/24"]
+
+
+def test_a_failed_preflight_changes_no_host():
+    run = recorded("firewalls")
+    assert who(play(run)) == {"close": HOSTS}
+    result = api.finish(run)
+    assert (result["verdict"], result["changed"]) == ("failed", False)
+    assert [(stage["name"], stage["status"]) for stage in result["stages"]] == [("cluster preflight", "failed")]
+
+
+def test_a_port_that_stays_blocked_once_opened_stops_the_run():
+    run = recorded("firewalls", open_firewall=True)
+    still = {"answers": {"172.30.0.11:6443/tcp": "no answer"}}
+    orders = play(run, install_node1={"standing_in": ["6443/tcp"]}, recheck_node2=still)
+    assert "init" not in orders
+    assert [finding["code"] for finding in api.finish(run)["findings"]] == ["host-port-blocked"]
+
+
+def test_check_mode_only_looks():
+    run = recorded("fresh")
+    run.check_mode = True
+    assert who(play(run)) == {"close": HOSTS}
+    result = api.finish(run)
+    assert (result["verdict"], result["changed"]) == ("passed", True)
+    assert "would be created" in result["text"]
+
+
+def test_a_failed_join_names_host_phase_and_cause_but_no_secret():
+    run = recorded("fresh")
+    said = f"error: cannot use {run.token} or {run.certificate_key} today"
+    orders = play(run, join_node3={"error": said})
+    result = api.finish(run)
+    assert "prove" not in orders and orders["close"]["node3"].details["logs_since"]
+    assert (result["verdict"], result["created"]) == ("failed", False)
+    assert result["findings"][0]["summary"].startswith("node3 failed in phase join: ")
+    assert [host["status"] for host in result["hosts"]] == ["joined", "joined", "failed"]
+    assert not any(secret in json.dumps(result) for secret in run.secrets)
+    assert "export KUBECONFIG" not in result["text"]
+
+
+def test_a_failed_proof_is_no_success():
+    run = recorded("fresh")
+    proof = {"passed": ["nodes", "pods", "dns"], "failed": "traffic", "faults": {"node2": "a pod gets no answer"}}
+    play(run, prove_node1={"proof": proof})
+    result = api.finish(run)
+    found = [(finding["object"]["name"], finding["code"]) for finding in result["findings"]]
+    assert (result["verdict"], found) == ("failed", [("node2", "host-proof-failed")])
+
+
+def test_the_status_of_a_partial_cluster_is_no_success():
+    run = recorded("built")
+    run.state = "status"
+    nodes = [
+        {"metadata": {"name": name}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+        for name in HOSTS[:2]
+    ]
+    assert who(play(run, prove_node1={"nodes": nodes})) == {"prove": ["node1"]}
+    assert [finding["summary"] for finding in api.finish(run)["findings"]] == ["node3 has not joined the cluster."]
+
+
+@pytest.mark.parametrize(("leftovers", "expected"), [([], {"remove": HOSTS}), (["/etc/kubernetes/admin.conf"], {})])
+def test_removal_touches_no_host_while_one_is_foreign(leftovers, expected):
+    run = recorded("built")
+    run.state = "absent"
+    facts(run, "node2")["leftovers"] = leftovers
+    assert who(play(run)) == expected
+
+
+def test_control_planes_join_behind_the_endpoint_and_none_after_one_that_failed():
+    run = recorded("fresh", endpoint="api.test:6443")
+    for host in HOSTS[1:]:
+        change_member(run, host, role="control-plane")
+    orders = play(run, join_control_plane_node2={"error": "error: etcd is slow"})
+    assert list(orders["join_control_plane"]) == ["node2"]
+    assert orders["join_control_plane"]["node2"].details["server"] == "api.test:6443"
+
+
+@pytest.mark.parametrize(
+    ("version", "api_version", "arguments"),
+    [
+        ("1.34.3", "v1beta4", [{"name": "node-ip", "value": "172.30.0.11"}]),
+        ("1.29.1", "v1beta3", {"node-ip": "172.30.0.11"}),
+    ],
+)
+def test_the_configuration_is_in_the_form_that_kubeadm_reads(version, api_version, arguments):
+    order = play(recorded("fresh"))["init"]["node1"]
+    init, cluster, _proxy = yaml.safe_load_all(KubeadmConfig(order, version, "/run/a.sock").init([]))
+    assert {init["apiVersion"], cluster["apiVersion"]} == {f"kubeadm.k8s.io/{api_version}"}
+    assert init["nodeRegistration"]["kubeletExtraArgs"] == arguments
