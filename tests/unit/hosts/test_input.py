@@ -62,7 +62,10 @@ def test_the_folder_tells_what_each_file_is_built_for(tmp_path):
 
     stocks = read_stocks(tmp_path, [])
 
-    assert (sorted(stocks["riscv64"].programs), stocks["riscv64"].built_for) == (["kubelet", "runc"], {"kubelet": "arm64"})
+    assert (sorted(stocks["riscv64"].programs), stocks["riscv64"].built_for) == (
+        ["kubelet", "runc"],
+        {"kubelet": "arm64"},
+    )
     assert stocks["riscv64"].image_architectures == {"registry.test/pause:1": ["riscv64"]}
     assert stocks["amd64"].programs == {}
     with pytest.raises(SeatrialError, match="has no folder amd64"):

@@ -32,7 +32,7 @@ def remove(ledger: Ledger) -> list[str]:
     for folder, before_ours in ledger.claimed.items():
         for entry in set(os.listdir(folder) if os.path.isdir(folder) else ()) - set(before_ours):
             _delete(Path(folder, entry))
-    _restore_files(ledger)
+    restore_files(ledger)
     packages.remove(ledger)
     _restore_system(ledger)
     _delete(Path(runtime.STATE))
@@ -77,7 +77,7 @@ def _end_shims(ledger: Ledger) -> None:
                 os.kill(int(process.name), signal.SIGKILL)
 
 
-def _restore_files(ledger: Ledger) -> None:
+def restore_files(ledger: Ledger) -> None:
     for path, earlier in ledger.files.items():
         if not earlier:
             Path(path).unlink(missing_ok=True)
