@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import compileall
 import contextlib
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def main() -> None:
     for part in PARTS:
         with contextlib.suppress(FileExistsError):
             (collection / part).symlink_to(Path("../../../../..") / part)
+    # Where Python may not write bytecode by itself, every task would spend a third of a second compiling.
+    compileall.compile_dir(ROOT / "plugins/module_utils", quiet=1)
 
 
 if __name__ == "__main__":

@@ -45,12 +45,10 @@ class ActionModule(SeatrialAction):
         cases = self._share(cases_of(selection, root, self._warnings), own)
         host = self.task_vars["inventory_hostname"] if len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 else ""
         reports = CaseReports(self, root, own, host)
-        with scratch_folder() as scratch:
-            suite, connection = self._suite(root, config, own, cases, scratch)
-            ran: dict[str, Any] = {"changed": False}
-            if cases and not own["list_only"]:
-                given = {name: value for name, value in args.items() if name not in CONTROLLER_SPEC}
-                ran = self._on_host({**connection, **given, "suite": suite})
+        try:
+            ran = self._run(args, root, config, own, cases)
+        except AnsibleConnectionFailure as error:  # as a failure, the result can list the cases that did not run
+            ran = {"changed": False, "failed": True, "msg": str(error)}
         packed = ran.pop("packed", None)
         rows = [reports.write(case, unpack(one)) for case, one in zip(cases, packed or ())]
         for warning in dict.fromkeys(self._warnings):
@@ -70,11 +68,13 @@ class ActionModule(SeatrialAction):
             "notes": list(dict.fromkeys(self._warnings)),
         }
 
-    def _on_host(self, args: Arguments) -> dict[str, Any]:
-        try:
-            return super().perform(args)
-        except AnsibleConnectionFailure as error:  # as a failure, the result can list the cases that did not run
-            return {"failed": True, "msg": str(error)}
+    def _run(self, args: Arguments, root: Path, config: CtConfig, own: Arguments, cases: list[Case]) -> Arguments:
+        with scratch_folder() as scratch:
+            suite, connection = self._suite(root, config, own, cases, scratch)
+            if own["list_only"] or not cases:
+                return {"changed": False}
+            given = {name: value for name, value in args.items() if name not in CONTROLLER_SPEC}
+            return super().perform({**connection, **given, "suite": suite})
 
     def _checked(self, given: Arguments) -> Arguments:
         own = self.validated(CONTROLLER_SPEC, given)

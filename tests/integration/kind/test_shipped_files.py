@@ -8,7 +8,7 @@ from support.ansible_runs import ROOT
 from support.programs import program
 
 
-@pytest.mark.parametrize("workflow", [".github/workflows/ci.yml", "examples/github/trial.yml"])
+@pytest.mark.parametrize("workflow", [".github/workflows/ci.yml", *ROOT.glob("examples/github/*.yml")], ids=str)
 def test_workflow_passes_actionlint(workflow):
     done = subprocess.run([program("actionlint"), ROOT / workflow], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "")

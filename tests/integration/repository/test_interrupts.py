@@ -19,7 +19,9 @@ def test_an_interrupt_cleans_up_and_the_next_run_repairs_a_kill(repository, kube
     repository.chart("charts/b", role, hook("post-install", "slow", "trap exit TERM; sleep 600 & wait"))
     variables = {"charts_all": True, "cluster_setup_provider": "existing", "cluster_setup_kubeconfig": kubeconfig}
     command = playbook_command("seatrial.k8s.charts", variables=variables, cwd=repository.folder)
-    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    # A shell starts its background jobs with SIGINT ignored.
+    quiet["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def becomes(present):
         deadline = time.monotonic() + 120
@@ -34,6 +36,7 @@ def test_an_interrupt_cleans_up_and_the_next_run_repairs_a_kill(repository, kube
         for pid in descendants(run.pid) if number == signal.SIGKILL else ():
             os.kill(pid, number)
         os.killpg(run.pid, number)
+        assert run.wait(60)
     becomes(present=number == signal.SIGKILL)
     repository.chart("charts/a", role)  # it starts first, and needs the name that b left taken
     repository.chart("charts/b", role)

@@ -1,0 +1,36 @@
+"""Five charts with two values files each, beside `ct lint-and-install`: sound, and with one that can never start."""
+
+from __future__ import annotations
+
+import tempfile
+
+from harness import Figure, ratio, timed
+from peers import Contest
+from support.repositories import web_templates
+
+VALUES = {"small": {"size": "small"}, "large": {"size": "large"}}
+SETTINGS = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {size: {{ .Values.size | quote }} }\n"
+
+
+def run(kubeconfig: str) -> list[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        contest = Contest(folder, kubeconfig)
+        for name in "abcde":
+            contest.repository.chart(f"charts/{name}", *web_templates(), SETTINGS, ci=VALUES)
+        figures = _compare(contest, "Ten sound cases", True, 3, 1 / 3)
+        # A fault that no check can foresee, so that it has to be met in the cluster.
+        broken = web_templates(script="echo cannot read the configuration; exit 1")
+        contest.repository.chart("charts/c", *broken, SETTINGS, ci=VALUES)
+        # Once is enough for chart-testing, whose time is its time-out.
+        return [*figures, *_compare(contest, "With a chart that crashes", False, 1, 1 / 10)]
+
+
+def _compare(contest: Contest, work: str, passes: bool, their_runs: int, at_most: float) -> list[Figure]:
+    theirs = Figure(
+        f"{work}: `ct`", timed(lambda: contest.theirs("lint-and-install", passes), their_runs, contest.rest)
+    )
+    ours = Figure(f"{work}: `charts`", timed(lambda: contest.ours(passes), 3, contest.rest))
+    contest.check_pods_are_gone()
+    failed = {row["chart"] for row in contest.repository.summary()["cases"] if row["verdict"] != "passed"}
+    assert failed == (set() if passes else {"charts/c"})
+    return [theirs, ours, ratio(f"{work}: ours against theirs", ours, theirs, round(at_most, 3))]
