@@ -35,8 +35,7 @@ def reachable_server(layout: Layout) -> tuple[str, str]:
     return layout.server, faults[0]
 
 
-def save(path: Path, admin_config: str, name: str, server: str) -> bool:
-    """Returns whether the file changed."""
+def save(path: Path, admin_config: str, name: str, server: str) -> None:
     admin = load_mapping(admin_config, "admin.conf")
     config = {
         "apiVersion": "v1",
@@ -46,12 +45,8 @@ def save(path: Path, admin_config: str, name: str, server: str) -> bool:
         "users": [{"name": name, "user": admin["users"][0]["user"]}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
     }
-    text = json.dumps(config, indent=2) + "\n"
-    if path.is_file() and path.read_text() == text:
-        return False
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically(path, text, 0o600)
-    return True
+    write_atomically(path, json.dumps(config, indent=2) + "\n", 0o600)
 
 
 def forget(path: Path) -> None:

@@ -10,7 +10,7 @@ from .._findings import Finding, Gap, render_findings
 from .._objects import dig
 from .failures import failed_hosts
 from .layout import Layout
-from .model import SHOWN_AS, Data
+from .model import SHOWN_AS, Data, Node
 from .run import Run
 
 _PROVED = {
@@ -24,40 +24,39 @@ _PROVED = {
 def host_rows(layout: Layout, findings: list[Finding], ready: dict[str, bool]) -> list[Data]:
     run, nodes = layout.run, {node.host: node for node in layout.nodes}
     faulty = {finding.object.name for finding in findings if finding.severity == "error"}
-    rows = []
-    for member in run.members:
-        node, outcomes = nodes.get(member.host), {phase: run.outcome(phase, member.host) for phase in SHOWN_AS}
-        phases: dict[str, float] = {}
-        for phase, outcome in outcomes.items():
-            if outcome:
-                phases[SHOWN_AS[phase]] = round(
-                    phases.get(SHOWN_AS[phase], 0) + outcome["answered"] - outcome["asked"], 2
-                )
-        changed = any(outcome.get("changed") for outcome in outcomes.values())
-        if not node or member.host in faulty:
-            status = "failed"
-        elif outcomes["remove"]:
-            status = "removed"
-        elif node.name in ready:
-            status = "ready" if ready[node.name] else "not ready"
-        elif layout.has_joined(node) or any(outcomes[phase] for phase in ("init", "join", "join_control_plane")):
-            status = "joined"
-        else:
-            status = "not joined" if changed or layout.record(node) else "untouched"
-        known = {"node": node.name, "address": node.address, "architecture": node.architecture} if node else {}
-        blank = dict.fromkeys(("node", "address", "architecture"), "")
-        rows.append(
-            {
-                "name": member.host,
-                "role": member.role,
-                **blank,
-                **known,
-                "status": status,
-                "changed": changed,
-                "phases": phases,
-            }
-        )
-    return rows
+
+    def row(node: Node) -> Data:
+        return {
+            "name": node.host,
+            "node": node.name,
+            "role": node.role,
+            "address": node.address,
+            "architecture": node.architecture,
+            "status": "failed" if node.host in faulty else _status(layout, node, ready),
+            "changed": any(run.outcome(phase, node.host).get("changed") for phase in SHOWN_AS),
+            "phases": _times(run, node.host),
+        }
+
+    return [row(nodes.get(member.host) or Node(member.host, member.role)) for member in run.members]
+
+
+def _status(layout: Layout, node: Node, ready: dict[str, bool]) -> str:
+    done = {name for phase, name in SHOWN_AS.items() if layout.run.outcome(phase, node.host)}
+    if "remove" in done:
+        return "removed"
+    if node.name in ready:
+        return "ready" if ready[node.name] else "not ready"
+    if layout.has_joined(node) or done & {"init", "join"}:
+        return "joined"
+    return "not joined" if "install" in done or layout.record(node) else "untouched"
+
+
+def _times(run: Run, host: str) -> dict[str, float]:
+    seconds: dict[str, float] = {}
+    for phase, name in SHOWN_AS.items():
+        if outcome := run.outcome(phase, host):
+            seconds[name] = round(seconds.get(name, 0) + outcome["answered"] - outcome["asked"], 2)
+    return seconds
 
 
 def stages(run: Run, rows: list[Data], findings: list[Finding]) -> list[Data]:

@@ -59,9 +59,9 @@ def programs_needed(role: str, settings: Settings, assembled: Iterable[str], own
 def to_assemble(role: str, architecture: str, settings: Settings, stock: Stock, at_hand: Iterable[str]) -> list[str]:
     """An image that is not at hand is assembled if the folder has its program, or if none is published."""
     unpublished = architecture not in _PUBLISHED and settings.image_repository == KUBEADM_REPOSITORY
-    have = _components_among(at_hand, settings) | ({"pause"} if settings.pause_image else set())
     in_folder = {*stock.programs, *(["pause"] if "kube-proxy" in stock.programs else [])}
-    return [name for name in components(role) if name not in have and (unpublished or name in in_folder)]
+    lacking = [name for name in _not_among(at_hand, role, settings) if not (name == "pause" and settings.pause_image)]
+    return [name for name in lacking if unpublished or name in in_folder]
 
 
 def beyond_the_folder(role: str, architecture: str, settings: Settings, stock: Stock) -> list[str]:
@@ -73,9 +73,9 @@ def beyond_the_folder(role: str, architecture: str, settings: Settings, stock: S
 
 def cluster_version(layout: Layout) -> str:
     """Empty where only the hosts will find out."""
-    return str(
-        layout.built.get("version") or _source(layout, layout.leader, layout.settings.kubernetes_version).version
-    )
+    if layout.built:
+        return str(layout.built["version"])
+    return _source(layout, layout.leader, layout.settings.kubernetes_version).version
 
 
 def source(layout: Layout, node: Node) -> Sourcing:
@@ -84,47 +84,43 @@ def source(layout: Layout, node: Node) -> Sourcing:
 
 def _source(layout: Layout, node: Node, version: str) -> Sourcing:
     facts, settings, stock = layout.facts(node), layout.settings, layout.run.stocks.get(node.architecture, Stock())
-    held = facts["runtime"]["held"]
-    at_hand = [*held, *stock.image_architectures]
+    at_hand = [*facts["runtime"]["held"], *stock.image_architectures]
     assembled = to_assemble(node.role, node.architecture, settings, stock, at_hand)
     needed = programs_needed(node.role, settings, assembled, facts["runtime"]["own"])
     has_busybox = "busybox" in (*needed, *stock.programs, *facts["programs"])
     if has_busybox and BASE_IMAGE not in at_hand and facts["runtime"]["loads_images"]:
         assembled, needed = [*assembled, "busybox"], list(dict.fromkeys([*needed, "busybox"]))
 
+    # Nothing says which CNI programs another network plugin calls.
     extras = [name for name in stock.programs if name.startswith(CNI) and not settings.has_built_in_network]
     files = {name: stock.programs[name] for name in (*needed, *extras) if _is_carried(name, stock, layout, node)}
     lacking = [name for name in needed if name not in files and name not in facts["programs"]]
     chosen = {name: _package(name, facts, version) for name in lacking}
-    packages = [*filter(None, chosen.values())]
-    packages += [name for name in facts["packages_lacking"] if name not in {one.partition("=")[0] for one in packages}]
-
-    loaded = {name: identity for name, identity in layout.record(node).get("images", {}).items() if name in held}
-    archives = {path: images for path, images in stock.archives.items() if not images.items() <= loaded.items()}
-    have = {*assembled, *_components_among(at_hand, settings), *(["pause"] if settings.pause_image in at_hand else [])}
-    have -= {"pause"} if settings.pause_image and settings.pause_image not in at_hand else set()
-    own = (
-        stock.version
-        if "kubeadm" in files
-        else version_in(chosen.get("kubeadm") or facts["versions"].get("kubeadm", ""))
-    )
+    by_name = {package.partition("=")[0]: package for package in (*facts["packages_lacking"], *chosen.values())}
+    kubeadm = stock.version if "kubeadm" in files else chosen.get("kubeadm") or facts["versions"].get("kubeadm", "")
     return Sourcing(
-        Supply(files, list(dict.fromkeys(packages)), archives, assembled),
+        Supply(files, list(filter(None, by_name.values())), _archives_to_load(layout, node, stock), assembled),
         missing=[name for name in lacking if not chosen[name]],
-        pulled=[name for name in components(node.role) if name not in have],
-        version=own,
+        pulled=[name for name in _not_among(at_hand, node.role, settings) if name not in assembled],
+        version=version_in(kubeadm),
     )
+
+
+def _archives_to_load(layout: Layout, node: Node, stock: Stock) -> dict[str, dict[str, str]]:
+    loaded = {name: layout.record(node)["images"][name] for name in layout.facts(node)["runtime"]["held"]}
+    return {path: images for path, images in stock.archives.items() if not images.items() <= loaded.items()}
 
 
 def _is_carried(name: str, stock: Stock, layout: Layout, node: Node) -> bool:
-    """The folder comes before a distribution's copy, but a node that runs keeps its programs."""
-    at = layout.facts(node)["programs"].get(name)
     if name not in stock.programs or name in IMAGE_PROGRAMS:
         return name in stock.programs
+    facts = layout.facts(node)
+    at, version = facts["programs"].get(name), facts["versions"].get(name)
     if layout.has_joined(node):
-        return not at and not (name.startswith(CNI) and name not in CNI_PLUGINS)
-    theirs = layout.facts(node)["versions"].get(name)
-    return at != destination(name) or bool(theirs and stock.version and theirs != stock.version)
+        return not at and name in PACKAGES
+    if not (follows_kubernetes(name) or name.startswith(CNI)):
+        return not at  # ours would also take the place of the containerd or runc that Docker uses
+    return at != destination(name) or bool(version and stock.version and version != stock.version)
 
 
 def _package(program: str, facts: Data, version: str) -> str:
@@ -140,5 +136,10 @@ def _package(program: str, facts: Data, version: str) -> str:
     return ""
 
 
-def _components_among(references: Iterable[str], settings: Settings) -> set[str]:
-    return {component_of(name) for name in references if name.startswith(f"{settings.image_repository}/")}
+def _not_among(references: Iterable[str], role: str, settings: Settings) -> list[str]:
+    """The components of a node for which none of these is the image."""
+    names = set(references)
+    have = {component_of(name) for name in names if name.startswith(f"{settings.image_repository}/")}
+    if settings.pause_image:
+        have = have | {"pause"} if settings.pause_image in names else have - {"pause"}
+    return [name for name in components(role) if name not in have]

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from ..._errors import SeatrialError
-from ..._objects import Object, condition, dig, each, labels_of, name_of
+from ..._objects import Object, condition, dig, each, labels_of, name_of, uid_of
 from ..._process import last_lines, run
 from ..model import CONTROL_PLANE, Data, Node, Order
 from .kubectl import KUBECTL, kubectl, listed
@@ -26,7 +26,10 @@ _PEERS_ASKED = 4
 _POLL_SECONDS = 0.5
 # Once every pod runs, only kube-proxy's next round is still to come.
 _SECONDS_TO_ANSWER = 45
+_SECONDS_BETWEEN_LOOKS = 10
 _HOPELESS_RESTARTS = 3
+_HOPELESS_SANDBOXES = 6
+_SANDBOX_TROUBLE = ("FailedCreatePodSandBox", "SandboxChanged")
 _HOPELESS_WAITS = ("ImagePullBackOff", "InvalidImageName")
 _SERVE = 'echo "$0" > /tmp/index.html && exec httpd -f -p 8080 -h /tmp'
 
@@ -38,6 +41,7 @@ class Proof:
         self._deadline = time.monotonic() + order.settings.timeout
         self._addresses: dict[str, str] = {}
         self._hopeless = False
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def run(self) -> Data:
         """The checks that `passed`, and the `faults` of the one that `failed`."""
@@ -77,38 +81,52 @@ class Proof:
     def _nodes(self) -> Faults:
         ready = {name_of(node): condition(node, "Ready") for node in listed("/api/v1/nodes")}
         states = {node: ready.get(node.name) or {"message": "it is not registered"} for node in self._order.nodes}
-        return {
+        faults = {
             node.host: f"node {node.name} is not Ready: {state.get('message')}"
             for node, state in states.items()
             if state.get("status") != "True"
         }
+        # On a node that is not Ready only the pods of its network plugin, and the like, have a reason to run.
+        waiting = [pod for pod in listed("/api/v1/pods") if dig(pod, "spec", "hostNetwork")] if faults else []
+        return self._doomed([pod for pod in waiting if self._host_of(pod) in faults]) or faults
 
     def _pods(self) -> Faults:
         pods = {name_of(pod): pod for pod in listed(_PODS)}
         if lacking := [self._pod(node) for node in self._order.nodes if self._pod_name(node) not in pods]:
             kubectl("create", "--validate=false", "--filename=-", stdin="".join(map(json.dumps, lacking)))
-        faults = {}
+        unready = [pod for pod in pods.values() if self._matters(pod) and not _is_ready(pod)]
+        faults = {self._host_of(pod): _state(pod) for pod in unready}
         for node in self._order.nodes:
-            own = pods.get(self._pod_name(node), {})
-            self._addresses[node.host] = dig(own, "status", "podIP")
-            unready = [pod for pod in pods.values() if self._matters(pod, node) and not _is_ready(pod)]
-            self._hopeless |= any(map(_is_hopeless, unready))
-            if unready or not own:
-                faults[node.host] = "; ".join(map(_state, unready)) or "its pod is not created"
-        if self._hopeless:  # the others may only be slow
-            doomed = {dig(pod, "spec", "nodeName") for pod in pods.values() if _is_hopeless(pod)}
-            return {
-                node.host: faults[node.host]
-                for node in self._order.nodes
-                if node.name in doomed and node.host in faults
-            }
+            self._addresses[node.host] = dig(pods.get(self._pod_name(node)), "status", "podIP")
+            if not self._addresses[node.host]:
+                faults.setdefault(node.host, "its pod has no address")
+        return self._doomed(unready) or faults
+
+    def _doomed(self, pods: list[Object]) -> Faults:
+        """Ends the wait if one of these is not merely slow."""
+        if not pods or time.monotonic() < self._next_look:
+            return {}
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        events = listed("/api/v1/events?fieldSelector=involvedObject.kind=Pod")
+        sandboxes = {
+            dig(event, "involvedObject", "uid"): f"pod {dig(event, 'involvedObject', 'name')}: {event.get('message')}"
+            for event in events
+            if event.get("reason") in _SANDBOX_TROUBLE and event.get("count", 0) >= _HOPELESS_SANDBOXES
+        }
+        faults = {self._host_of(pod): _state(pod) for pod in pods if _is_hopeless(pod)}
+        pending = [pod for pod in pods if dig(pod, "status", "phase") == "Pending" and uid_of(pod) in sandboxes]
+        faults.update({self._host_of(pod): sandboxes[uid_of(pod)] for pod in pending})
+        self._hopeless = bool(faults)
         return faults
 
-    def _matters(self, pod: Object, node: Node) -> bool:
+    def _host_of(self, pod: Object) -> str:
+        return next((node.host for node in self._order.nodes if node.name == dig(pod, "spec", "nodeName")), "")
+
+    def _matters(self, pod: Object) -> bool:
         """kubeadm has seen a first control plane start, but nothing else would notice that a second one is down."""
         labels = labels_of(pod)
         several = sum(one.role == CONTROL_PLANE for one in self._order.nodes) > 1
-        return dig(pod, "spec", "nodeName") == node.name and (
+        return bool(self._host_of(pod)) and (
             labels.get(_LABEL) == self._id
             or labels.get("k8s-app") in ("kube-proxy", "kube-dns")
             or (several and labels.get("tier") == "control-plane")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from ..._findings import Finding
+from ..._rules.wording import listed
 from ..layout import Layout
 from ..model import CONTROL_PLANE, Node
 from ..options import DNS_NAME
@@ -38,7 +39,7 @@ def strangers(layout: Layout) -> Iterator[Finding]:
         record, leftovers = layout.record(node), layout.facts(node)["leftovers"]
         if leftovers:
             summary = (
-                f"{node.host} has a cluster that seatrial.k8s did not build, or its leftovers: {_some(leftovers)}."
+                f"{node.host} has a cluster that seatrial.k8s did not build, or its leftovers: {listed(leftovers)}."
             )
             fix = "Take the host out of the inventory, or remove that cluster with the tool that built it."
             yield about(node.host, "host-foreign-cluster", summary + " Nothing was removed." * removing, fix)
@@ -106,7 +107,3 @@ def _changed_node(layout: Layout, node: Node) -> Iterator[Finding]:
         elif not layout.built and len(layout.nodes) == len(layout.run.members):
             summary = f"{node.host} is a node of a cluster whose control plane is on none of these hosts."
             yield about(node.host, "host-partial-cluster", summary, f"List that control plane, or {_REBUILD}.")
-
-
-def _some(paths: list[str]) -> str:
-    return joined([*paths[:3], *([f"{len(paths) - 3} more"] if len(paths) > 3 else [])])

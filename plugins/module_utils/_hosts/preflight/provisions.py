@@ -11,12 +11,13 @@ from ..._image_names import ImageName
 from ..._images.lookup import Answer
 from ..layout import Layout
 from ..model import Node
-from ..programs import CNI, PACKAGES, fits, follows_kubernetes, version_in
+from ..programs import CNI, PACKAGES, fits, follows_kubernetes, numbers, version_in
 from ..stock import Stock
 from ..supply import Sourcing, cluster_version, source
 from ..wording import about, joined
 
 AskRegistries = Callable[[Iterable[ImageName]], dict[ImageName, Answer]]
+_OLDEST_VERSION = "1.26"
 
 
 def check(layout: Layout, ask_registries: AskRegistries) -> Iterator[Finding | Gap]:
@@ -48,30 +49,20 @@ def _missing(layout: Layout, node: Node, sourcing: Sourcing) -> Iterator[Finding
         summary = f"No repository of {node.host} ({node.architecture}) offers the package {joined(unknown)}."
         yield about(node.host, "host-program-missing", summary, "Correct the name, or add its repository to the host.")
     elif sourcing.missing and set(facts["packages_lacking"]) - {name for names in PACKAGES.values() for name in names}:
-        yield Gap(
-            f"{joined(sourcing.missing)} on {node.host}", "the packages that are still to be installed may have it"
-        )
+        yield Gap(f"{joined(sourcing.missing)} on {node.host}", "a package that is still to come may have it")
     elif sourcing.missing:
-        others = sorted(
-            {
-                version_in(one)
-                for name in sourcing.missing
-                for package in PACKAGES[name]
-                for one in offers.get(package, ())
-            }
-        )
-        offered = (
-            f"{manager} offers only version {joined(others[-3:])}"
-            if others
-            else f"{manager or 'no package manager'} offers no package"
-        )
-        summary = f"{node.host} lacks {joined(sourcing.missing)} for {node.architecture}: "
-        summary += f"programs_dir has none, and {offered}."
-        places = joined(
-            f"{node.architecture}/{name if name.startswith(CNI) else f'bin/{name}'}" for name in sourcing.missing
-        )
-        fix = f"Put {places} in cluster_setup_programs_dir, or add a repository with them to the host."
-        yield about(node.host, "host-program-missing", summary, fix)
+        yield _nowhere(node, sourcing.missing, offers, manager)
+
+
+def _nowhere(node: Node, programs: list[str], offers: dict[str, list[str]], manager: str) -> Finding:
+    packages = [package for name in programs for package in PACKAGES[name]]
+    versions = sorted({version_in(one) for package in packages for one in offers.get(package, ())}, key=numbers)
+    offered = f"only version {joined(versions[-3:])}" if versions else "no package"
+    elsewhere = f"{manager} offers {offered}" if manager else "the host has neither apt nor dnf"
+    summary = f"{node.host} lacks {joined(programs)} for {node.architecture}: programs_dir has none, and {elsewhere}."
+    places = joined(f"{node.architecture}/{'' if name.startswith(CNI) else 'bin/'}{name}" for name in programs)
+    fix = f"Put {places} in cluster_setup_programs_dir, or add a repository with them to the host."
+    return about(node.host, "host-program-missing", summary, fix)
 
 
 def _programs(node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
@@ -95,6 +86,11 @@ def _versions(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> I
         summary = f"{node.host} would run {joined(wrong)}, and the cluster is to be Kubernetes {wanted}."
         fix = "Provide that version, in programs_dir or on the host, or change cluster_setup_kubernetes_version."
         yield about(node.host, "host-version-mismatch", summary, fix)
+    elif sourcing.version and numbers(sourcing.version) < numbers(_OLDEST_VERSION):
+        summary = (
+            f"{node.host} would run kubeadm {sourcing.version}, which cannot read the configuration that we write."
+        )
+        yield about(node.host, "host-version-mismatch", summary, f"Provide Kubernetes {_OLDEST_VERSION} or newer.")
 
 
 def _images_at_hand(layout: Layout, node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
