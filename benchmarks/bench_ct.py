@@ -6,8 +6,9 @@ import tempfile
 import uuid
 from collections import defaultdict
 
-from harness import Figure, ratio, timed
 from peers import Contest
+
+from harness import Figure, ratio, timed
 from support.installs import succeed
 from support.repositories import web_templates
 

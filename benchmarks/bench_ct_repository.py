@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import tempfile
 
-from harness import Figure, ratio, timed
 from peers import Contest
+
+from harness import Figure, ratio, timed
 from support.repositories import web_templates
 
 VALUES = {"small": {"size": "small"}, "large": {"size": "large"}}

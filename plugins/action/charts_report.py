@@ -14,7 +14,7 @@ from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import vaulted_strings
 from ..plugin_utils._report.assemble import Data, heading_for
 from ..plugin_utils._report.files import NAMES
-from ..plugin_utils._report.github import annotations, append_job_summary
+from ..plugin_utils._report.github import annotation_lines, append_job_summary
 from ..plugin_utils._report.labels import LANGUAGES
 from ..plugin_utils._report.suite import load_share, summarize
 from ..plugin_utils._report.suite_pages import render_summary, summary_text
@@ -37,7 +37,8 @@ class ActionModule(SeatrialAction):
             raise SeatrialError("charts_report needs either `results` or `sources`, the report folders of shards.")
         folder = self.destination(args["dest"])
         try:
-            shares = args["results"] or [load_share(self.resolve(name, "report folder")) for name in args["sources"]]
+            sources = dict.fromkeys(self.resolve(name, "report folder") for name in args["sources"] or ())
+            shares = args["results"] or [load_share(source) for source in sources]
             heading = heading_for([], {"title": args["title"], "language": args["language"]})
             summary = summarize(shares, folder, heading, every_shard=bool(args["sources"]))
             summary = Redactor(vaulted_strings(self.task_vars)).data(summary)
@@ -60,7 +61,7 @@ class ActionModule(SeatrialAction):
 
     def _tell_github(self, summary: Data, annotate: bool) -> None:
         if annotate and os.environ.get("GITHUB_ACTIONS") == "true" and not self._task.no_log:
-            for line in annotations(summary):
+            for line in annotation_lines(summary):
                 self._display.display(line)
         if os.environ.get("GITHUB_STEP_SUMMARY"):
             append_job_summary(summary, os.environ["GITHUB_STEP_SUMMARY"])

@@ -19,7 +19,7 @@ from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
 from ..plugin_utils._report.case import CaseReports
 from ..plugin_utils._repository import helm_arguments
-from ..plugin_utils._repository.cases import Case, cases_of, shard, slug_of
+from ..plugin_utils._repository.cases import Case, cases_of, digest_of, shard, slug_of
 from ..plugin_utils._repository.ct_config import CtConfig, find_config, read_config
 from ..plugin_utils._repository.orders import Orders
 from ..plugin_utils._repository.selection import select_charts
@@ -42,7 +42,8 @@ class ActionModule(SeatrialAction):
         root = self.resolve(own["repository"], "repository").resolve()
         config = self._config(root, own)
         selection = select_charts(root, config, self._warnings)
-        cases = self._share(cases_of(selection, root, self._warnings), own)
+        every = cases_of(selection, root, self._warnings)
+        cases = self._share(every, own)
         host = self.task_vars["inventory_hostname"] if len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 else ""
         reports = CaseReports(self, root, own, host)
         try:
@@ -62,7 +63,7 @@ class ActionModule(SeatrialAction):
             "text": "\n".join(": ".join(filter(None, (host, row["name"], row["reason"]))) for row in rows)
             or f"There is no case among {selection.description}.",
             "selection": selection.description,
-            "shard": {"number": own["shard_number"], "count": own["shard_count"]},
+            "shard": {"number": own["shard_number"], "count": own["shard_count"], "of": digest_of(every)},
             "keep": config.skip_clean_up,
             "needs_cluster": bool(set(_stages_of(cases, own)) - {"lint", "render"}),
             "notes": list(dict.fromkeys(self._warnings)),
@@ -102,7 +103,7 @@ class ActionModule(SeatrialAction):
     ) -> tuple[Arguments, Arguments]:
         """The module's option `suite`, and the connection options that ct.yaml gives."""
         from_ct = helm_arguments.chart_options(config, root, self._warnings)
-        connection = {name: from_ct.pop(name) for name in ("context", "kubeconfig") if name in from_ct}
+        connection: Arguments = {name: from_ct.pop(name) for name in ("context", "kubeconfig") if name in from_ct}
         repositories = helm_arguments.repositories(config, root, self._warnings)
         strict = helm_arguments.lints_strictly(config, self._warnings)
         orders = Orders(root, config, own["stages"], self.task_vars["inventory_hostname"], scratch)

@@ -7,7 +7,7 @@ name: options
 short_description: A role's variables that are set, as its module's options (internal)
 description: Not for playbooks. The roles use it to hand on the variables of other roles.
 author: seatrial.k8s contributors
-version_added: 1.0.0
+version_added: 1.1.0
 options:
   _terms:
     description: The variables' prefixes. Where an option is set under several, the last wins.

@@ -11,7 +11,7 @@ description:
   - On GitHub Actions it also writes the job summary, and annotates the file that each finding points at.
   - The task does not fail on a bad verdict; M(seatrial.k8s.conclude) does that.
 author: seatrial.k8s contributors
-version_added: 1.0.0
+version_added: 1.1.0
 options:
   results:
     description:

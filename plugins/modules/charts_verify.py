@@ -6,7 +6,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: charts_verify
 short_description: Test the charts of a repository in parallel, as its ct.yaml describes it
-version_added: 1.0.0
+version_added: 1.1.0
 author: seatrial.k8s contributors
 description:
   - Picks the charts that changed and those that depend on them, or all, or a list. Each chart with each of its
@@ -158,7 +158,7 @@ selection:
   type: str
   returned: success
 shard:
-  description: The shard's C(number) and C(count).
+  description: The shard's C(number) and C(count), and in C(of) a digest of the cases that it was dealt from.
   type: dict
   returned: success
 notes:

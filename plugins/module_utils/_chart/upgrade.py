@@ -9,6 +9,7 @@ from .._errors import SeatrialError
 from .._findings import Finding, Fix, Gap, ObjectRef, Source
 from .._helm.rendered import RenderedRelease
 from .._objects import Object, dig, each, is_terminating, mapping, namespace_of, uid_of
+from .chart_tests import run_tests
 from .deploy import deploy, roll_back
 from .footprint import Footprint, pods_of
 from .health import HealthCheck
@@ -73,6 +74,8 @@ class UpgradeTrial:
                 after = now.get(ref)
                 compare = _claim_fate if ref.kind == _CLAIM else _secret_fate
                 report.findings += compare(ref, before, None if not after or is_terminating(after) else after, in_use)
+        if not report.broken and self._release.bench.options.wants("test"):
+            report.absorb(run_tests(self._release))
         return report
 
     def _roll_back(self) -> StageReport:

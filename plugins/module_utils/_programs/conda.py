@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +24,8 @@ def conda_prefix(specs: Sequence[str], settings: ProgramSettings, platform: str 
 
     def fill(prefix: Path) -> None:
         try:
+            import asyncio  # here, as it would slow the start of every task
+
             asyncio.run(_install(specs, prefix, wanted))
         except ImportError as error:
             raise ProgramMissing(

@@ -60,21 +60,26 @@ class _Case(Verification):
         super().__init__(bench)
         self._suite, self._order, self._scenarios = suite, order, scenarios
         self._scenario_results: list[Result] = []
+        self._installed: Result = {}  # the release as the report is to show it, and not as the uninstall leaves it
 
     def results(self, claim: Claim) -> list[Result]:
         if self._bench.options.wants(*RELEASE_STAGES) and self._bench.cluster and not self._bench.check_mode:
             claim(self._claims())
-        return [self.run(), *self._scenario_results]
+        result = self.run()
+        result["release"].update(self._installed)
+        return [result, *self._scenario_results]
 
     def _take(self, name: str) -> None:
         super()._take(name)
+        if name == "install" and self._releasing:
+            with contextlib.suppress(SeatrialError, IndexError):
+                revision = self._releasing.release.history()[-1]
+                self._installed = {"revision": revision.number, "status": revision.status}
         last = [stage for stage in self._bench.options.stages if stage not in ("upgrade", "uninstall")][-1:]
         if self._order.scenarios and [name] == last and not (self._outcome.first_failed() or self._outcome.error):
             self._scenario_results.append(self._scenarios.run())
 
     def _perform(self, name: str) -> StageReport:
-        if name == "upgrade" and self._order.no_upgrade:
-            return StageReport.skip(self._order.no_upgrade)
         if name == "upgrade":
             return self._upgrade()
         report = super()._perform(name)

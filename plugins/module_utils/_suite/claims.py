@@ -35,7 +35,7 @@ def claims_of(placed: Iterable[tuple[ObjectRef, Object]], namespace: str) -> Cla
     items = list(placed)
     groups = {str(dig(obj, "spec", "group")) for ref, obj in items if ref.kind == "CustomResourceDefinition"}
     owns = {place for ref, obj in items for place in _owned(ref, obj)}
-    uses = {("namespace", ref.namespace) for ref, _ in items if ref.namespace not in ("", namespace)}
+    uses: set[Place] = {("namespace", ref.namespace) for ref, _ in items if ref.namespace not in ("", namespace)}
     uses |= {("kind", group, ref.kind) for ref, _ in items if not is_built_in_group(group := group_of(ref.api_version))}
     return Claims(frozenset(owns), frozenset(uses), any(_affects_others(obj, groups) for _, obj in items))
 

@@ -20,7 +20,6 @@ class Order:
     chart: dict[str, Any] = field(default_factory=dict, repr=False)  # options of helm_verify
     scenarios: dict[str, Any] = field(default_factory=dict, repr=False)  # options of k8s_scenario
     findings: list[dict[str, Any]] = field(default_factory=list)  # that the controller has, for the lint stage
-    no_upgrade: str = ""  # why there is nothing to upgrade from
     may_break: bool = False  # the new version number says that an upgrade need not work
     error: str = ""  # why it cannot run at all
 

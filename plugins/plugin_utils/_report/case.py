@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import Path
 
+from ...module_utils._codes.report import RUN_STOPPED
 from ...module_utils._files import write_together
 from ...module_utils._helm.chart_files import chart_metadata, local_dependencies
 from ...module_utils._objects import each
@@ -45,6 +46,7 @@ class CaseReports:
         heading = heading_for(results, {"title": title, "language": self._language})
         report = self._redactor.data(assemble(results, {}, heading))
         for finding in report["findings"]:
+            finding.update(_about_a_file(finding, case) if finding["code"] == RUN_STOPPED else {})
             finding["location"] = self._location(case, finding)
         folder = self._folder / case.slug
         if self._writes:  # without a JUnit file, or a CI system's glob would count each test twice
@@ -69,6 +71,20 @@ class CaseReports:
             return {"file": os.path.relpath((by_values or case.chart / "Chart.yaml").resolve(), self._top)}
         line = source.get("line") or _line_of_kind(named, finding["object"]["kind"])
         return {"file": os.path.relpath(named.resolve(), self._top), **({"line": line} if line else {})}
+
+
+def _about_a_file(finding: Data, case: Case) -> Data:
+    """Bad input is told in one sentence, which names the file by its whole path."""
+    folder = f"{case.chart}{os.sep}"
+    named = re.search(re.escape(folder) + r"([^,:]+?\.(?:ya?ml|json))(?:(?:, line |:)(\d+))?", finding["summary"])
+    if not named:
+        return {}
+    source = {"file": named[1], **({"line": int(named[2])} if named[2] else {})}
+    return {
+        "object": {"kind": "File", "name": named[1]},
+        "summary": finding["summary"].replace(folder, ""),
+        "source": source,
+    }
 
 
 def _file_in(chart: Path, name: str) -> Path | None:

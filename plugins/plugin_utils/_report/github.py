@@ -14,7 +14,7 @@ from .suite_pages import summary_markdown
 _SUMMARY_LIMIT = 2**20
 
 
-def annotations(summary: Data) -> list[str]:
+def annotation_lines(summary: Data) -> list[str]:
     """One for each fault and place: GitHub shows ten of each level, and a chart's cases mostly share their faults."""
     lines: dict[object, str] = {}
     for finding in summary["findings"]:

@@ -34,14 +34,14 @@ def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool
         if row["seconds"] is None
     ]
     failed = ["failed" for finding in findings if "case" not in finding]
-    shards = {(share["shard"]["number"], share["shard"]["count"]) for share in shares if share.get("shard")}
+    shards = _shards(shares)
     return {
         "format": FORMAT,
         "kind": KIND,
         "verdict": verdict_of([*failed, *(row["verdict"] for row in rows), *("incomplete" for _ in gaps[:1])]),
         **heading,
         "selection": next((share["selection"] for share in shares if share.get("selection")), ""),
-        "shard": dict(zip(("number", "count"), shards.pop())) if len(shards) == 1 else None,
+        "shard": shards[0] if len(shards) == 1 else None,
         "cases": [{**row, "report": row["report"] and os.path.relpath(folder / row["report"], folder)} for row in rows],
         "findings": sorted(findings, key=lambda finding: SEVERITIES.index(finding["severity"])),
         "not_checked": gaps,
@@ -75,10 +75,13 @@ def _own_findings(share: Data) -> list[Data]:
     return list(share.get("findings") or ())
 
 
+def _shards(shares: list[Data]) -> list[Data]:
+    return list({repr(share["shard"]): share["shard"] for share in shares if share.get("shard")}.values())
+
+
 def _missing_shards(shares: list[Data]) -> list[Data]:
-    seen = {(share["shard"]["number"], share["shard"]["count"]) for share in shares if share.get("shard")}
-    wanted = {(number, count) for _, count in seen for number in range(1, count + 1)}
-    return [
-        {"what": f"shard {number} of {count}", "reason": "its report was not given"}
-        for number, count in sorted(wanted - seen)
-    ]
+    seen = _shards(shares)
+    wanted = ({**shard, "number": number} for shard in seen for number in range(1, shard["count"] + 1))
+    missing = sorted({(shard["number"], shard["count"]) for shard in wanted if shard not in seen})
+    why = "no report of it was given that was dealt from the same cases"
+    return [{"what": f"shard {number} of {count}", "reason": why} for number, count in missing]

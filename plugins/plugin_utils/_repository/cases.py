@@ -13,10 +13,11 @@ from typing import TypeVar
 
 from ...module_utils._errors import SeatrialError
 from ...module_utils._helm.chart_files import chart_metadata
-from .conventions import VALUES_SUFFIX, misnamed_values_files, values_files
+from .conventions import VALUES_SUFFIX, misnamed, values_files
 from .selection import Selection
 
 T = TypeVar("T")
+_NAMES_IN_CI = "ci/ is read for NAME-values.yaml, seatrial.yaml, [NAME-]scenarios/ and [NAME-]prerequisites/"
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,13 @@ def cases_of(selection: Selection, root: Path, warnings: list[str]) -> list[Case
         path, is_library = os.path.relpath(chart, root), chart_metadata(chart).get("type") == "library"
         files: Sequence[Path | None] = values_files(chart) or [None]
         cases += [Case(chart, values, path, reason, is_library) for values in files]
-        for file in misnamed_values_files(chart):
-            warnings.append(f"{os.path.relpath(file, root)} is no case, as its name does not end in {VALUES_SUFFIX}.")
+        warnings += [f"{os.path.relpath(file, root)} is not used: {_NAMES_IN_CI}." for file in misnamed(chart)]
     return cases
+
+
+def digest_of(cases: list[Case]) -> str:
+    """Shards fit together only if they were dealt from the same cases."""
+    return slug_of("cases", repr([case.name for case in cases]))
 
 
 def shard(items: Sequence[T], number: int, count: int) -> list[T]:

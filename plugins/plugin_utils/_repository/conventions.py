@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ...module_utils._yamlio import load_mapping
 FORMAT = 1
 VALUES_SUFFIX = "-values.yaml"
 _SETTINGS = {"format": int, "prerequisites": list, "waivers": list, "timeout": (str, int)}
+_LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
 _PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
 
 
@@ -23,9 +25,12 @@ def values_files(chart: Path) -> list[Path]:
     return sorted(path for path in chart.glob(f"ci/*{VALUES_SUFFIX}") if not path.is_dir())
 
 
-def misnamed_values_files(chart: Path) -> list[Path]:
-    """Neither chart-testing nor we read these, though their author will have meant us to."""
-    return sorted({*chart.glob("ci/*values*.yaml"), *chart.glob("ci/*values*.yml")} - set(values_files(chart)))
+def misnamed(chart: Path) -> list[Path]:
+    """What is not read, though its author will have meant it to be."""
+    files = values_files(chart)
+    folders = (_folders(chart, values, kind) for values in (None, *files) for kind in ("scenarios", "prerequisites"))
+    read = {*files, chart / "ci/seatrial.yaml", *(folder for found in folders for folder in found)}
+    return [path for path in sorted(chart.glob("ci/*")) if _LOOKS_MEANT.fullmatch(path.name) and path not in read]
 
 
 def scenario_folders(chart: Path, values: Path | None) -> list[str]:

@@ -81,15 +81,13 @@ class Orders:
         return [finding.to_dict()] if finding else []
 
     def _add_upgrade(self, case: Case, chart: dict[str, Any], order: Order) -> None:
-        target, place = self._config.target, os.path.relpath(case.chart.resolve(), self._git.top)
+        """What the target branch does not have is upgraded from itself, which still runs the upgrade's hooks."""
+        place = os.path.relpath(case.chart.resolve(), self._git.top)
         earlier = self._earlier_tree / place
         metadata = {} if place.startswith(os.pardir) else chart_metadata(earlier)
-        if not metadata or metadata.get("type") == "library":
-            order.no_upgrade = f"{target} has no such chart to install"
-            return
         pairs = _values_to_start_from(case.chart, earlier)
-        if case.values not in pairs:
-            order.no_upgrade = f"{target} has no such values file"
+        if not metadata or metadata.get("type") == "library" or case.values not in pairs:
+            chart["upgrade_from"] = {"chart_ref": chart["chart_ref"]}
             return
         shared = chart["values_files"][bool(case.values) :]
         chart["upgrade_from"] = {"chart_ref": str(earlier), "values_files": [*map(str, pairs[case.values]), *shared]}

@@ -26,13 +26,13 @@ class Selection:
 
 def select_charts(root: Path, config: CtConfig, warnings: list[str]) -> Selection:
     if config.charts:
-        reasons = {_named_chart(root, config, name): "listed" for name in config.charts}
+        reasons = {_named_chart(root, config, name): "listed" for name in "\n".join(config.charts).splitlines()}
         description = "the listed charts"
     elif config.all:
-        reasons, description = dict.fromkeys(_all_charts(root, config), "all"), "all charts"
+        reasons, description = dict.fromkeys(_all_charts(root, config, warnings), "all"), "all charts"
     else:
         git = Git(root)
-        charts, base = _all_charts(root, config), git.merge_base(config.target, config.since)
+        charts, base = _all_charts(root, config, warnings), git.merge_base(config.target, config.since)
         reasons = _affected(charts, git.changed_since(base), config.use_helmignore)
         description = f"the charts changed since the merge base with {config.target} ({base[:7]})"
         new = [path.parent for path in git.untracked("Chart.yaml") if path.parent in set(charts) - set(reasons)]
@@ -48,13 +48,14 @@ def _charts_in(root: Path, config: CtConfig) -> list[Path]:
     return sorted(found | ({root} if root in folders and (root / "Chart.yaml").is_file() else set()))
 
 
-def _all_charts(root: Path, config: CtConfig) -> list[Path]:
+def _all_charts(root: Path, config: CtConfig, warnings: list[str]) -> list[Path]:
     charts = _charts_in(root, config)
     if not charts:
         raise SeatrialError(
             f"No folder in {', '.join(config.chart_dirs) or 'chart-dirs'} holds a chart, seen from {root}: "
             "set chart-dirs to the folders that hold the charts, or list the charts."
         )
+    warnings += [f"{name}, in chart-dirs, does not exist." for name in config.chart_dirs if not (root / name).is_dir()]
     return [chart for chart in charts if chart.name not in config.excluded_charts]
 
 
@@ -75,7 +76,7 @@ def _affected(charts: list[Path], changed_files: list[Path], use_helmignore: boo
     """A file:// dependency counts wherever it lies, and also when it is excluded or gone."""
     inside: dict[Path, list[Path]] = defaultdict(list)
     for file in changed_files:
-        for folder in file.parents:
+        for folder in (file, *file.parents):
             inside[folder].append(file)
 
     def has_changed(chart: Path) -> bool:
@@ -96,6 +97,13 @@ def _all_dependencies(chart: Path) -> list[Path]:
     found = [chart]
     for folder in found:
         inner = (path.parent for path in folder.glob("charts/*/Chart.yaml"))
-        named = [*local_dependencies(folder), *inner]
+        named = [*local_dependencies(folder), *inner, *_linked_from(folder)]
         found += [other for other in named if other.resolve() not in {known.resolve() for known in found}]
     return found[1:]
+
+
+def _linked_from(chart: Path) -> list[Path]:
+    """Helm follows links."""
+    paths = (Path(parent, name) for parent, folders, files in os.walk(chart) for name in (*folders, *files))
+    targets = (Path(os.path.realpath(path)) for path in paths if path.is_symlink()) if chart_metadata(chart) else ()
+    return [target for target in targets if target.exists()]

@@ -1,6 +1,6 @@
 ---
 _charts_options: >-
-  {{ lookup('seatrial.k8s.options', 'charts_', names=_charts_own_names)
+  {{ _charts_fallbacks | default({}) | combine(lookup('seatrial.k8s.options', 'charts_', names=_charts_own_names))
      | combine({'chart_options': lookup('seatrial.k8s.options', 'chart_install_', names=_charts_chart_names),
                 'scenario_options': lookup('seatrial.k8s.options', 'scenario_verify_', names=_charts_scenario_names)}) }}
 _charts_own_names: >-
@@ -33,5 +33,5 @@ _charts_cluster_name: >-
 # An empty kubeconfig keeps stages that need no cluster away from the user's own.
 _charts_connection: >-
   {{ lookup('seatrial.k8s.options', 'chart_install_', 'cluster_setup_') if _charts_uses_existing | bool
-     else _cluster_setup_connection if _charts_starts_cluster | bool else {'kubeconfig': {'kind': 'Config'}} }}
+     else _cluster_setup_connection if _charts_starts_cluster | bool else {'kubeconfig': {'kind': 'Config'}, 'context': ''} }}
 _charts_shares: "{{ ansible_play_hosts_all | map('extract', hostvars) | map(attribute='_charts_share', default={}) | list }}"

@@ -6,7 +6,7 @@ import uuid
 from xml.etree import ElementTree
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES, PODS
-from support.charts import MESSAGE, crd, deployment, found, service, stage, statuses, thing
+from support.charts import MESSAGE, crd, deployment, found, hook, service, stage, statuses, thing
 from support.repositories import web_templates
 
 
@@ -73,12 +73,14 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     repository.chart("charts/breaks", idle("a"))
     repository.chart("charts/major", idle("a"))
     repository.chart("charts/mended", "{{ fail `broken` }}")
+    repository.chart("charts/tested", MESSAGE)
     repository.publish()
     repository.chart("charts/sound", MESSAGE, version="1.1.0", ci={"added": {}})
     repository.chart("charts/breaks", idle("b"), version="1.0.1")
     repository.chart("charts/major", idle("b"), version="2.0.0")
     repository.chart("charts/mended", MESSAGE, version="1.0.1")
-    repository.chart("charts/new", MESSAGE)
+    repository.chart("charts/new", MESSAGE, hook("pre-upgrade", "migrate", "exit 1"))
+    repository.chart("charts/tested", MESSAGE, hook("test", "fresh", "{{ .Release.IsInstall }}"), version="1.0.1")
     repository.commit()
 
     done = repository.run(kubeconfig=kubeconfig)
@@ -86,16 +88,19 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     reports = {name.removeprefix("charts/"): report for name, report in repository.reports().items()}
     assert {name: (report["verdict"], statuses(report)["upgrade"]) for name, report in reports.items()} == {
         "sound (old-values.yaml)": ("passed", "passed"),
-        "sound (added-values.yaml)": ("passed", "skipped"),
+        "sound (added-values.yaml)": ("passed", "passed"),
         "breaks": ("failed", "failed"),
         "major": ("passed", "skipped"),
         "mended": ("incomplete", "incomplete"),
-        "new": ("passed", "skipped"),
+        "new": ("failed", "failed"),
+        "tested": ("failed", "failed"),
     }, done.stdout
     assert stage(reports["sound (old-values.yaml)"], "upgrade")["summary"] == "1.0.0 to 1.1.0 and back"
     assert (
         found(reports["breaks"], "error") == found(reports["major"], "warning") == {("upgrade-immutable-field", "web")}
     )
+    assert found(reports["tested"], "error") == {("test-failed", "fresh")}
+    assert reports["tested"]["release"]["status"] == "deployed"
     assert repository.git("status", "--porcelain") == "?? reports/\n"
 
 

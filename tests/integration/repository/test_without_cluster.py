@@ -87,6 +87,16 @@ def test_shards_split_the_cases_and_merge_again(repository):
     assert len(ElementTree.parse(repository.folder / "out/junit.xml").getroot()) == 3
 
 
+def test_a_broken_values_file_fails_its_own_case_and_is_annotated(repository):
+    repository.chart("charts/web", MESSAGE, ci={"bad": "message: a\n  b: c\n", "good": {}})
+    repository.write("ct.yaml", {"helm-extra-args": "--kube-context lab"})
+
+    done = repository.run(all=True, chart_install_stages="lint,render", env={"GITHUB_ACTIONS": "true"})
+
+    assert [row["verdict"] for row in repository.summary()["cases"]] == ["failed", "passed"], done.stdout
+    assert "::error file=charts/web/ci/bad-values.yaml,line=2," in done.stdout
+
+
 def test_the_cases_can_be_listed(repository):
     repository.chart("charts/web", MESSAGE, ci={"tls": {}})
     done = repository.run(all=True, list_only=True)

@@ -101,7 +101,23 @@ def test_outside_git_only_changes_cannot_be_found(tmp_path):
         chosen(tmp_path)
 
 
+def test_a_change_to_what_a_chart_links_to_counts(repository):
+    repository.write("common.tpl", "")
+    (repository.folder / "charts/old/_link.tpl").symlink_to("../../common.tpl")
+    repository.publish()
+    repository.write("common.tpl", "changed")
+    warnings = []
+    assert chosen(repository.folder, warnings, chart_dirs=("charts", "gone")) == {"old": "depends on common.tpl"}
+    assert warnings == ["gone, in chart-dirs, does not exist."]
+
+
+def test_the_output_of_list_changed_is_a_list(repository):
+    assert set(chosen(repository.folder, charts=("charts/old\ncharts/web",))) == {"old", "web"}
+
+
 def test_each_values_file_is_a_case(repository):
+    for name in ("scenario/a.yaml", "a-scenarios/a.yaml", "c-scenarios/a.yaml", "seatrial.yml", "README.md"):
+        repository.write(f"charts/web/ci/{name}", "")
     warnings = []
     cases = cases_of(
         select_charts(repository.folder, CtConfig(charts=("common", "web")), []), repository.folder, warnings
@@ -111,7 +127,8 @@ def test_each_values_file_is_a_case(repository):
         ("charts/web (a-values.yaml)", False),
         ("charts/web (b-values.yaml)", False),
     ]
-    assert warnings == ["charts/web/ci/values.yaml is no case, as its name does not end in -values.yaml."]
+    unused = [warning.split()[0].removeprefix("charts/web/ci/") for warning in warnings]
+    assert unused == ["c-scenarios", "scenario", "seatrial.yml", "values.yaml"]
 
 
 @given(st.integers(0, 40), st.integers(1, 9))

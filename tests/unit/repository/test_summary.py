@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._files import write_together
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._progress_view import show
-from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.github import annotations
+from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.github import annotation_lines
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite import load_share, summarize
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite_pages import render_summary
 from support.reports import recorded_results, report_of
@@ -17,7 +17,7 @@ NASTY = "<b>[x](y)|a, b: 100%\n::stop-commands::z"
 
 @pytest.fixture
 def share(tmp_path):
-    def share(name, number=1, count=1, ran=True):
+    def share(name, number=1, count=1, ran=True, of="cases"):
         report = {**report_of(recorded_results()), "title": name}
         for finding in report["findings"]:
             finding.update(location={"file": f"charts/{name}/a.yaml", "line": 3})
@@ -26,7 +26,7 @@ def share(tmp_path):
         row = {"name": name, "host": "", "reason": "changed", "summary": name, "kubernetes_version": None}
         row.update(verdict=report["verdict"], seconds=1, report=str(folder))
         row.update({} if ran else {"verdict": "incomplete", "seconds": None, "report": None})
-        return {"cases": [row], "selection": "all charts", "shard": {"number": number, "count": count}}
+        return {"cases": [row], "selection": "all charts", "shard": {"number": number, "count": count, "of": of}}
 
     return share
 
@@ -38,7 +38,7 @@ def test_names_stay_text_in_every_format(share, tmp_path):
     assert "](shard%201/cases/one/report.md)" in pages["markdown"]
     assert "<b>" not in pages["html"] + pages["markdown"] and "[x](y)" not in pages["markdown"]
     assert [suite.get("name") for suite in ElementTree.fromstring(pages["junit"])] == [NASTY]
-    lines = annotations(summary)
+    lines = annotation_lines(summary)
     assert lines and all("\n" not in line for line in lines)
     assert "file=charts/<b>[x](y)|a%2C b%3A 100%25%0A%3A%3Astop-commands%3A%3Az/a.yaml,line=3," in lines[0]
 
@@ -67,3 +67,8 @@ def test_a_merge_misses_a_shard_that_was_not_given(share, tmp_path):
     merged = summarize([load_share(path) for path in tmp_path.iterdir()], tmp_path, HEADING, every_shard=True)
     assert [row["report"] for row in merged["cases"]] == ["shard 1/cases/one", "shard 3/cases/one"]
     assert [gap["what"] for gap in merged["not_checked"] if "case" not in gap] == ["shard 2 of 3"]
+
+
+def test_shards_of_different_cases_do_not_make_a_whole(share, tmp_path):
+    merged = summarize([share("a", 1, 2), share("b", 2, 2, of="others")], tmp_path, HEADING, every_shard=True)
+    assert [gap["what"] for gap in merged["not_checked"] if "case" not in gap] == ["shard 1 of 2", "shard 2 of 2"]
