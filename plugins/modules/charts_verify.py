@@ -78,7 +78,7 @@ options:
   parallel:
     description: How many cases run at once. Cases that would collide wait for each other in any case.
     type: int
-    default: 4
+    default: 10
   shard_number:
     description: Which part of the cases to run, from 1 to O(shard_count).
     type: int

@@ -23,6 +23,7 @@ from .._module import Request, Result
 from .._programs.api import PROGRAMS_SPEC
 from .._progress import PROGRESS_FILE_VARIABLE, milestone, progress
 from .case import run_case
+from .crowding import load_per_core, may_be_crowded_out
 from .namespaces import namespaces_for
 from .options import CONTROLLER_SPEC
 from .order import Order, pack
@@ -31,8 +32,6 @@ from .repositories import helm_environment
 from .settings import Suite, request_for
 
 ARGUMENT_SPEC: dict[str, Any] = {**CONNECTION_SPEC, **PROGRAMS_SPEC, **CONTROLLER_SPEC, "suite": {"type": "dict"}}
-
-_NO_ROOM = ("insufficient-resources", "quota-exceeded", "host-port-taken", "node-port-clash", "pod-affinity-unmet")
 
 
 def run_suite(request: Request) -> Result:
@@ -91,7 +90,7 @@ def _work(request: Request, suite: Suite, orders: list[Order], shelf: Path, inde
     causes = [*(result["msg"] for result in results if result.get("msg")), *(item["summary"] for item in errors)]
     verdict = verdict_of(result.get("verdict", "failed") for result in results)
     line = f"{verdict:<11}{format_duration(time.monotonic() - started):>7}  {' '.join(causes[:1])}".rstrip()
-    lacked_room = not suite.keep and bool(errors) and all(item["code"] in _NO_ROOM for item in errors)
+    lacked_room = not suite.keep and may_be_crowded_out({item["code"] for item in errors}, load_per_core())
     return Done(line, pack(results), any(result.get("changed") for result in results), lacked_room)
 
 

@@ -22,7 +22,7 @@ CONTROLLER_SPEC: dict[str, Any] = {
     "namespace": {"type": "str"},
     "keep": {"type": "bool"},
     "stages": {"type": "list", "elements": "str", "default": list(STAGES)},
-    "parallel": {"type": "int", "default": 4},
+    "parallel": {"type": "int", "default": 10},
     "shard_number": {"type": "int", "default": 1},
     "shard_count": {"type": "int", "default": 1},
     "shared_with": {"type": "list", "elements": "str"},

@@ -8,6 +8,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._suite.claims import Claims, claims_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._suite.crowding import may_be_crowded_out
 from ansible_collections.seatrial.k8s.plugins.module_utils._suite.pool import Done, run_all
 from support.charts import crd, deployment, service, thing
 
@@ -112,3 +113,17 @@ def test_a_crash_stops_no_other_and_gives_up_its_claims():
     ended = dict(run_all(3, work, 2))
     assert [bool(ended[index].packed) for index in range(3)] == [False, True, True]
     assert "status 9" in ended[0].line
+
+
+@pytest.mark.parametrize(
+    ("codes", "load", "again"),
+    [
+        (set(), 9, False),
+        ({"insufficient-resources"}, 0, True),
+        ({"insufficient-resources", "service-account-missing"}, 9, False),
+        ({"probe-kills"}, 0.5, False),
+        ({"probe-kills"}, 9, True),
+    ],
+)
+def test_only_what_the_others_may_have_caused_is_tried_again(codes, load, again):
+    assert may_be_crowded_out(codes, load) == again
