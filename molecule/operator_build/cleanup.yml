@@ -6,7 +6,7 @@
   tasks:
     - name: Leave nothing cluster-wide for the scenarios that share the cluster
       ansible.builtin.set_fact:
-        said: "{{ lookup('kubectl', 'delete --ignore-not-found --wait=false ' ~ item) }}"
+        said: "{{ lookup('kubectl', 'delete --ignore-not-found --timeout=3m ' ~ item) }}"
       loop:
         - >-
           mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterrolebindings,clusterroles,crds
