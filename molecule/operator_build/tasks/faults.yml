@@ -23,7 +23,7 @@
     errors: "{{ diagnosis.findings | selectattr('severity', 'eq', 'error') | list }}"
   ansible.builtin.assert:
     that:
-      - errors | length == 1
+      - errors | map(attribute='code') | list == ['permission-denied']
       - errors[0].summary is search('deployments') and errors[0].summary is search(operator_name)
     fail_msg: "{{ diagnosis.text }}"
     success_msg: "{{ errors | map(attribute='summary') | join }}"
@@ -58,6 +58,7 @@
     errors: "{{ diagnosis.findings | selectattr('severity', 'eq', 'error') | list }}"
   ansible.builtin.assert:
     that:
+      - errors | map(attribute='code') | list == ['operator-watches-elsewhere']
       - errors | map(attribute='object.name') | list == [operator_name]
       - errors[0].summary is search('WATCH_NAMESPACE')
     fail_msg: "{{ diagnosis.text }}"

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -81,7 +82,9 @@ def _read_api(section: Section, domain: str) -> Api:
         webhooks=sorted(section.names("webhooks", "|".join(WEBHOOKS), " or ".join(WEBHOOKS))),
     )
     _check_webhook_only(api, section)
-    api.sample = {**next(valid_values(spec), {}), **section.get("sample", dict, {})}
+    # The spec's own default is {}, which would show none of its fields.
+    shown = next(valid_values(dataclasses.replace(spec, default=None)), {})
+    api.sample = {**shown, **section.get("sample", dict, {})}
     for fault in faults(spec, api.sample):
         refuse(section.at("sample"), f"is not a valid spec: {fault}")
     return api

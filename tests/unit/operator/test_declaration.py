@@ -168,6 +168,11 @@ def test_numbers_that_a_template_left_as_text_are_read_as_numbers():
     assert (api.workload.port, api.spec.fields[0].limits) == (80, {"minimum": -1, "maximum": 2.5})
 
 
+def test_the_sample_shows_defaults_and_examples_where_no_field_is_required():
+    spec = {"a": {"type": "integer", "default": 3}, "b": {"type": "string", "example": "x"}, "c": {"type": "string"}}
+    assert project(spec=spec).apis[0].sample == {"a": 3, "b": "x"}
+
+
 def test_the_sample_sets_the_fields_that_a_rule_cannot_do_without():
     spec = {name: {"type": "integer"} for name in ("low", "high", "asked", "optional", "unread")}
     rule = "self.low <= self.high && (!has(self.asked) || self.asked > 5) && self.?optional.orValue(9) > 5"
