@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Figure, timed
 from support.ansible_runs import run_playbook
 from support.images import memcached_image
-from support.operators import kubebuilder, memcached
+from support.operators import build, kubebuilder, memcached, scaffold
 
 NEEDS_CLUSTER = False
 
@@ -26,10 +26,15 @@ def run(_kubeconfig: str) -> list[Figure]:
             done = run_playbook(playbook, variables=variables, cwd=folder, timeout=3600)
             assert done.returncode == 0, done.stdout
 
-        def prove(language: str) -> None:
-            declared = {f"operator_build_{key}": value for key, value in memcached(language).items()}
-            images = [str(memcached_image())]
-            play("seatrial.k8s.operator", **declared, cluster_setup_image_archives=images, cluster_setup_egress=False)
+        def prove(language: str) -> list[float]:
+            """Starting and removing the cluster count. A build beforehand warms the caches."""
+            scaffold(dest, memcached(language))
+            build(dest)
+            reset()
+            variables = {f"operator_build_{key}": value for key, value in memcached(language).items()}
+            cluster = {"name": "bench-operator", "image_archives": [str(memcached_image())], "egress": False}
+            variables.update({f"cluster_setup_{key}": value for key, value in cluster.items()})
+            return timed(lambda: play("seatrial.k8s.operator", **variables), 1, reset)
 
         def with_kubebuilder() -> None:
             dest.mkdir()
@@ -42,12 +47,10 @@ def run(_kubeconfig: str) -> list[Figure]:
 
         task = {"seatrial.k8s.operator_scaffold": {"dest": str(dest), **memcached()}}
         (folder / "write.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
-        # The first run of each of the slow ones only warms the caches.
         return [
             Figure("write a project, whole playbook", timed(lambda: play(folder / "write.yml"), 5, reset), at_most=3),
+            # Its first run only warms the caches.
             Figure("kubebuilder init, create api, create webhook", timed(with_kubebuilder, 2, reset)[1:]),
-            Figure("declaration to passed scenarios, Go", timed(lambda: prove("go"), 2, reset)[1:], at_most=120),
-            Figure(
-                "declaration to passed scenarios, Python", timed(lambda: prove("python"), 2, reset)[1:], at_most=120
-            ),
+            Figure("declaration to passed scenarios, Go", prove("go"), at_most=120),
+            Figure("declaration to passed scenarios, Python", prove("python"), at_most=120),
         ]
