@@ -30,4 +30,4 @@ if build.poll() is not None:
 for member in family(build.pid, processes()):
     with contextlib.suppress(ProcessLookupError):
         os.kill(member, signal.SIGKILL)
-sys.exit(machines.shell("node1", "kill -KILL $(pidof kubeadm)").returncode)
+machines.shell("node1", "kill -KILL $(pidof kubeadm)")  # unless the end of its SSH session has done that

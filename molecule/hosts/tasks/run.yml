@@ -43,5 +43,5 @@
 - name: Assert that it ended as expected
   ansible.builtin.assert:
     that: (run.rc != 0) == fails | default(false)
-    fail_msg: "{{ run.output[-6000:].splitlines() }}"
+    fail_msg: "{{ (run.output.splitlines() | reject('match', '<') | map('truncate', 300) | list)[-60:] }}"
     success_msg: "{{ report.findings | default([]) | map(attribute='summary') }}"

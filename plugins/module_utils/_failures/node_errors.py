@@ -156,6 +156,14 @@ _IMAGE_ERRORS = (
         final_after=1,
     ),
     KnownError(
+        "node-program-failed",
+        r"^exec (?P<path>/\S+): no such file or directory",
+        LOCALHOST,
+        "{path} is in its image but cannot start, because its loader or interpreter is not.",
+        "Use a static build of that program, or an image with the C library that it was built for.",
+        final_after=1,
+    ),
+    KnownError(
         "node-pause-image",
         rf"{_NO_PULL}.*(?:server gave HTTP response to HTTPS client|does not look like a TLS handshake)",
         _RUNTIME,

@@ -96,6 +96,7 @@ def test_an_unknown_cause_comes_with_the_unusual_errors():
         ("found multiple CRI endpoints on the host. Please define which one", "kubeadm-config", "multiple CRI"),
         ('Secret "kubeadm-certs" was not found in the "kube-system" Namespace.', "kubeadm-token", "expired"),
         ("desc = unknown service runtime.v1.RuntimeService", "node-runtime", "CRI plugin is off"),
+        ("exec /bin/etcd: no such file or directory", "node-program-failed", "its loader"),
         ("exec /pause: exec format error", "node-wrong-architecture", "/pause"),
         (
             'pull image "a/pause:3.2": no match for platform in manifest: not found',
