@@ -44,6 +44,12 @@ def named_provider(project):
     project.env["KUBECONFIG"] = project.outside / "no-kubeconfig"
 
 
+def no_engine(project):
+    """Even check mode asks the engine for an image that it is to load."""
+    named_provider(project)
+    project.variables["cluster_setup_images"] = []
+
+
 def own_cluster(project):
     named_provider(project)
     options = {"provider": "embedded", "name": project.name, "egress": False}
