@@ -18,7 +18,7 @@ LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "{{ ansibl
 
 
 def clone(project):
-    shutil.copytree(clean_clone(project.outside / "clone"), project.folder, dirs_exist_ok=True)
+    clean_clone(project.folder)
     project.variables["chart_install_release_namespace"] = project.name  # the example chart's would be shared
     project.env["PYTHONPATH"] = None
 
@@ -27,11 +27,13 @@ def one_test(project):
     project.env.update(ARGS="tests/unit/core/test_redact.py", JOBS=1)
 
 
+def git_url(project):
+    project.stand_ins["$URL"] = f"file://{clean_clone(project.outside / 'published')}"
+
+
 def nothing_installed(project):
     """pip may only confirm that the tests' environment meets the requirements."""
-    home, source = project.outside / "home", project.outside / "clone"
-    url = f"file://{source if source.exists() else clean_clone(source)}"
-    project.stand_ins["$URL"] = url
+    home = project.outside / "home"
     project.env.update(HOME=home, ANSIBLE_COLLECTIONS_PATH=None, PYTHONPATH=None, PIP_NO_INDEX=1, PIP_DRY_RUN=1)
     project.env["SEATRIAL_CACHE_DIR"] = writable_cache(ProgramSettings())
     project.variables["chart_install_stages"] = ["render", "preflight"]
@@ -185,12 +187,16 @@ def repository(project):
     project.path("ci").symlink_to(project.path("charts/shop/ci"))
 
 
+def playbook_at_the_top(project):
+    project.stand_ins["{{ playbook_dir }}/.."] = "{{ playbook_dir }}"
+
+
 def shard_reports(project):
     repository(project)
     for number in (1, 2):
         shard = f"-e charts_shard_number={number} -e charts_shard_count=2 -e charts_report_dir=out/{number}"
         project.prepare(f"ansible-playbook seatrial.k8s.charts -e charts_stages=lint {shard}")
-    project.stand_ins.update({"artifacts/shard-": "out/"})
+        project.path(f"artifacts/shard-{number}").symlink_to(project.path(f"out/{number}"))
 
 
 def operator_project(project):
@@ -213,8 +219,10 @@ def eggo_file(project):
 
 
 def hosts_only_listed(project):
+    """Even check mode would connect to them."""
     named_provider(project)
     project.arguments.append("--list-hosts")
+    project.env["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "true"
 
 
 def recorded_failures(project):

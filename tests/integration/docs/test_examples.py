@@ -18,8 +18,10 @@ PLUGIN_MARKERS = {
     "inventory/eggo": "given=eggo-file run='ansible-inventory -i inventory.yml --graph'",
     "lookup/eggo_password": "given=eggo-file slow",
     "modules/charts_report": "given=shard-reports slow",
-    "modules/charts_verify": "given=repository slow",
+    "modules/charts_verify": "given=repository,playbook-at-the-top slow",
     "modules/helm_verify": "given=earlier-release,no-pods,crds slow",
+    "modules/hosts_cluster": "exempt='it needs machines; molecule/hosts runs it'",
+    "modules/hosts_node": "exempt='it needs machines; molecule/hosts runs it'",
     "modules/k8s_cluster": "given=own-cluster slow",
     "modules/k8s_diagnose": "given=failing-install fails slow",
     "modules/k8s_scenario": "given=small-scenario,running-shop slow",
@@ -62,7 +64,10 @@ def test_it_works_as_shown(example, project):
 @pytest.mark.parametrize("example", cases(EXAMPLES))
 def test_it_can_be_run_or_says_why_not(example):
     """Also of the slow ones, so that `make test` refuses a block that nothing would run."""
-    assert example.action.marker.exempt or command_for(example.action)[0]
+    marker = example.action.marker
+    assert marker.exempt or command_for(example.action)[0]
+    # The shared cluster can stand in for any provider but this one.
+    assert marker.exempt or marker.check or not re.search(r"provider[=:] *hosts", example.action.text)
     assert all(map(callable, situations_of(example)))
     assert [block.place for block in example.files if block.marker != Marker()] == []
     for block in (*example.files, example.action):
