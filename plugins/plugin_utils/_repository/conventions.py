@@ -16,7 +16,7 @@ from ...module_utils._yamlio import load_mapping
 
 FORMAT = 1
 VALUES_SUFFIX = "-values.yaml"
-_SETTINGS = {"format": int, "prerequisites": list, "waivers": list, "timeout": (str, int)}
+_SETTINGS = {"prerequisites": list, "waivers": list, "timeout": (str, int)}
 _LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
 _PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
 
@@ -60,15 +60,15 @@ def _entries(folder: Path) -> list[Path]:
 def _read_settings(path: Path) -> dict[str, Any]:
     written = load_mapping(read_text(path), str(path)) if path.exists() else {}
     settings = {key: value for key, value in written.items() if value is not None}
-    if settings.get("format", FORMAT) != FORMAT:
-        raise SeatrialError(f"{path} has format {settings['format']}, not {FORMAT}: upgrade seatrial.k8s.")
+    if str(settings.pop("format", FORMAT)) != str(FORMAT):
+        raise SeatrialError(f"{path} has format {written['format']}, not {FORMAT}: upgrade seatrial.k8s.")
     for key, value in settings.items():
         if key not in _SETTINGS:
             hint = did_you_mean(str(key), _SETTINGS) or f" It takes {', '.join(_SETTINGS)}."
             raise SeatrialError(f"{path} has no key '{key}'.{hint}")
         if not isinstance(value, _SETTINGS[key]):  # type: ignore[arg-type]
             raise SeatrialError(f"{key} in {path} must be a {'duration' if key == 'timeout' else 'list'}: correct it.")
-    return {key: value for key, value in settings.items() if key != "format"}
+    return settings
 
 
 def _placed(entry: Any, folder: Path) -> Any:
