@@ -51,7 +51,12 @@ def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool
 
 def case_reports(rows: list[Data], folder: Path) -> Iterator[tuple[Data, Data]]:
     """One at a time, so that memory does not grow with their number."""
-    return ((row, load_report(folder / row["report"] / NAMES["json"])) for row in rows if row["report"])
+    return ((row, load_report(_json_of(row, folder))) for row in rows if row["report"])
+
+
+def _json_of(row: Data, folder: Path) -> Path:
+    """Without `..`, which would lead through a `folder` that may not exist yet."""
+    return Path(os.path.normpath(folder / row["report"] / NAMES["json"]))
 
 
 def load_share(folder: Path) -> Data:

@@ -80,11 +80,11 @@ def test_shards_split_the_cases_and_merge_again(repository):
     assert list(repository.reports("out/1")) == ["charts/a", "charts/c"]
     assert len(list(repository.folder.glob("out/1/cases/*"))) == 2, "the earlier run's report of b is gone"
 
-    done = repository.run(merge=["out/1", "out/2"], report_dir="out")
+    done = repository.run(merge=["out/1", "out/2"])
 
     assert done.returncode == 0, done.stdout
-    assert list(repository.reports("out")) == ["charts/a", "charts/b", "charts/c"]
-    assert len(ElementTree.parse(repository.folder / "out/junit.xml").getroot()) == 3
+    assert list(repository.reports()) == ["charts/a", "charts/b", "charts/c"]
+    assert len(ElementTree.parse(repository.folder / "reports/junit.xml").getroot()) == 3
 
 
 def test_a_broken_values_file_fails_its_own_case_and_is_annotated(repository):
