@@ -9,7 +9,6 @@ description:
   - The controller's part of the provider C(hosts). Use it through the role C(seatrial.k8s.cluster_setup), which runs
     M(seatrial.k8s.hosts_node) on the hosts between these steps.
   - A setting that is left out stays as the cluster was built.
-  - In check mode preflight runs in full, and nothing is changed.
 author: seatrial.k8s contributors
 version_added: 1.1.0
 options:
@@ -102,6 +101,13 @@ options:
   programs_dir:
     description: A folder on the controller with C(bin), C(cni) and C(images) under C(amd64), C(arm64) or C(riscv64).
     type: str
+attributes:
+  check_mode:
+    description: Preflight runs in full, and nothing is changed.
+    support: full
+  diff_mode:
+    description: Shows the nodes before and after.
+    support: full
 """
 
 EXAMPLES = r"""

@@ -9,7 +9,6 @@ description:
   - The hosts' part of the provider C(hosts). Use it through the role C(seatrial.k8s.cluster_setup).
   - What the phase has to do follows from the run that M(seatrial.k8s.hosts_cluster) began. Its outcome, a failure
     included, goes to that run and not into the task's result.
-  - In check mode only the phases that change nothing run.
 author: seatrial.k8s contributors
 version_added: 1.1.0
 requirements:
@@ -35,6 +34,10 @@ options:
     description: Set by the action plugin.
     type: list
     elements: str
+attributes:
+  check_mode:
+    description: Only the phases that change nothing run.
+    support: full
 """
 
 EXAMPLES = r"""

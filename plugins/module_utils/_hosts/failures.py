@@ -53,6 +53,7 @@ def _explained(layout: Layout, phase: str, host: str, said: str) -> Iterator[Fin
     if check and explained[0].confidence != "proven":
         fix = _PROOF_FIXES.get(check, "Read `journalctl -u kubelet` on that host, and describe the pod or node.")
         own = about(host, "host-proof-failed", f"{host} failed in phase {name}: {said}.", fix)
-        yield replace(own, evidence=explained[0].evidence)
+        # The pods run by then, so the node's logs have nothing to add about the network.
+        yield own if check in _PROOF_FIXES else replace(own, evidence=explained[0].evidence)
     else:
         yield from explained

@@ -114,14 +114,7 @@ def _table(rows: list[Data]) -> list[str]:
 def _headline(run: Run, result: Data) -> str:
     subject = f"Cluster {result['name']}"
     if result["verdict"] == "failed":
-        if run.state == "status":
-            return f"{subject} is not whole."
-        after = "Run again to carry on from here" + (
-            "." if run.state == "absent" else ", or remove it with cluster_action=down."
-        )
-        return f"{subject} is not {'removed' if run.state == 'absent' else 'up'}. " + (
-            after if result["changed"] else "No host was changed."
-        )
+        return f"{subject} {_after_failure(run, result['changed'])}"
     if run.check_mode and result["changed"]:
         return f"{subject} would be {next(key for key in ('removed', 'created', 'changed') if result[key])}."
     if result["state"] == "absent":
@@ -129,3 +122,14 @@ def _headline(run: Run, result: Data) -> str:
     took = f" after {format_duration(result['seconds'])}" if result["changed"] else ""
     ready = f"{sum(node['ready'] for node in result['nodes'])} of {len(result['nodes'])} nodes ready"
     return f"{subject} is up{took}: hosts, Kubernetes {result['version']}, {ready}, {result['server']}."
+
+
+def _after_failure(run: Run, changed: bool) -> str:
+    if run.state == "status":
+        return "is not whole."
+    existed = any(dig(run.facts(member.host), "record", "joined") for member in run.members)
+    lacking = "removed" if run.state == "absent" else "proved" if existed else "up"
+    or_remove = "" if run.state == "absent" else ", or remove it with cluster_action=down"
+    return f"is not {lacking}. " + (
+        f"Run again to carry on from here{or_remove}." if changed else "No host was changed."
+    )

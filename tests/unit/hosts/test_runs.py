@@ -110,7 +110,7 @@ def test_a_failed_join_names_host_phase_and_cause_but_no_secret():
 
 def test_a_failed_proof_is_no_success():
     run = recorded("fresh")
-    proof = {"passed": ["nodes", "pods", "dns"], "failed": "traffic", "faults": {"node2": "a pod gets no answer"}}
+    proof = {"passed": ["nodes", "pods"], "failed": "traffic", "faults": {"node2": "a pod gets no answer"}}
     play(run, prove_node1={"proof": proof})
     result = api.finish(run)
     found = [(finding["object"]["name"], finding["code"]) for finding in result["findings"]]

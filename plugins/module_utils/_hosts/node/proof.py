@@ -45,9 +45,9 @@ class Proof:
 
     def run(self) -> Data:
         """The checks that `passed`, and the `faults` of the one that `failed`."""
-        checks: dict[str, Callable[[], Faults]] = {"nodes": self._nodes, "pods": self._pods, "dns": self._dns}
-        if len(self._order.nodes) > 1:
-            checks["traffic"] = self._traffic
+        checks: dict[str, Callable[[], Faults]] = {"nodes": self._nodes, "pods": self._pods}
+        # Traffic comes first, as without it DNS fails too and would get the blame.
+        checks.update({"traffic": self._traffic} if len(self._order.nodes) > 1 else {}, dns=self._dns)
         passed: list[str] = []
         try:
             for name, check in checks.items():
@@ -134,7 +134,7 @@ class Proof:
 
     def _dns(self) -> Faults:
         name = "kubernetes.default.svc.cluster.local"
-        script = f"timeout 3 nslookup -type=a {name} 2>&1"
+        script = f"timeout 3 nslookup -type=a {name} 2>&1 || :"
 
         def fault(node: Node) -> str:
             said = self._in_pod(node, script)
