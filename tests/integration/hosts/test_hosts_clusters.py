@@ -88,7 +88,8 @@ def cluster(machines, run_playbook, tmp_path):
 
 def kubectl(result, *arguments):
     command = [program("kubectl"), f"--kubeconfig={result['kubeconfig']}", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True, env={}).stdout
+    home = {"HOME": str(Path(result["kubeconfig"]).parents[2])}  # for its cache; and no proxy
+    return subprocess.run(command, capture_output=True, text=True, check=True, env=home).stdout
 
 
 def codes(result):
