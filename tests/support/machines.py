@@ -169,7 +169,8 @@ def main(action, name, *words):
             return subprocess.call(words, env={**os.environ, **machines.environment})
     if action == "shell":
         done = machines.shell(*words)
-        print(done.stdout + done.stderr, end="")
+        sys.stdout.write(done.stdout)
+        sys.stderr.write(done.stderr)
         return done.returncode
     {"start": machines.start, "renew": machines.renew, "stop": machines.stop}[action]()
     if action == "start":
