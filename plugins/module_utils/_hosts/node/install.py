@@ -26,6 +26,7 @@ _FILLED_BY_KUBERNETES = (
 _SHARED_FOLDERS = (network.CNI_CONFIG_FOLDER, "/var/lib/cni/results")
 # Packages start these, and their programs go into images or run under a unit of ours.
 _STOCK_UNITS = {"containerd": "containerd", "containerd.io": "containerd", "etcd-server": "etcd", "coredns": "coredns"}
+_STOCK_STATE = "/var/lib/containerd"
 
 _KUBELET_UNIT = """\
 [Unit]
@@ -81,12 +82,21 @@ def _take_over(ledger: Ledger, order: Order) -> None:
     system.note_unit(ledger, "kubelet")
 
 
+def _install_packages(ledger: Ledger, order: Order) -> None:
+    """A packaged containerd runs for a moment, and makes folders that purging it would leave."""
+    had_state = os.path.lexists(_STOCK_STATE)
+    ledger.make_folder(Path(network.CNI_CONFIG_FOLDER))
+    packages.install(ledger, order.supply.packages)
+    for unit in {_STOCK_UNITS[package] for package in _STOCK_UNITS.keys() & set(ledger.packages)}:
+        if ledger.own_runtime or unit != order.settings.runtime:
+            stopped = not run(["systemctl", "disable", "--now", unit]).returncode
+            if unit == "containerd" and stopped and not had_state:
+                run(["rm", "-rf", "--one-file-system", _STOCK_STATE])
+
+
 def _install_programs(ledger: Ledger, order: Order) -> None:
     if order.supply.packages:
-        packages.install(ledger, order.supply.packages)
-        for package in _STOCK_UNITS.keys() & set(ledger.packages):
-            if ledger.own_runtime or _STOCK_UNITS[package] != order.settings.runtime:
-                run(["systemctl", "disable", "--now", _STOCK_UNITS[package]])
+        _install_packages(ledger, order)
     for name, source in order.supply.files.items():
         if name in IMAGE_PROGRAMS:
             os.chmod(source, 0o700)
