@@ -111,6 +111,7 @@ EXAMPLES = r"""
     release_namespace: "{{ built.namespace }}"
     release_values: "{{ built.chart_values }}"
     stages: [preflight, install, health]
+  when: not ansible_check_mode  # which makes no image
 """
 
 RETURN = r"""
