@@ -8,7 +8,7 @@
     - name: Ask the firewalls
       ansible.builtin.command:
         argv: "{{ on_machine + item }}"
-      loop: [[node1, firewall-cmd --list-ports], [node3, ufw status]]
+      loop: [[node1, firewall-cmd --zone=public --list-ports], [node3, ufw status]]
       register: firewalls
       changed_when: false
 
