@@ -34,7 +34,7 @@ def misnamed(chart: Path) -> list[Path]:
 
 
 def scenario_folders(chart: Path, values: Path | None) -> list[str]:
-    return [str(folder) for folder in _folders(chart, values, "scenarios")]
+    return [str(folder) for folder in _folders(chart, values, "scenarios") if any(folder.glob("[!.]*"))]
 
 
 def chart_settings(chart: Path, values: Path | None) -> dict[str, Any]:

@@ -56,6 +56,12 @@ def _all_charts(root: Path, config: CtConfig, warnings: list[str]) -> list[Path]
             "set chart-dirs to the folders that hold the charts, or list the charts."
         )
     warnings += [f"{name}, in chart-dirs, does not exist." for name in config.chart_dirs if not (root / name).is_dir()]
+    misnamed = (path for name in config.chart_dirs for path in sorted((root / name).glob("*/[Cc]hart.y*ml")))
+    warnings += [
+        f"{os.path.relpath(path, root)} is no chart: Helm reads Chart.yaml."
+        for path in misnamed
+        if path.parent not in charts
+    ]
     return [chart for chart in charts if chart.name not in config.excluded_charts]
 
 

@@ -113,7 +113,7 @@ def test_prerequisites_and_one_namespace_for_all(repository, kubeconfig, client)
         "ci/b-scenarios/message.yaml": {"name": "Is set", "namespace": "${release_namespace}", "steps": [expects]},
     }
     repository.chart("charts/uses", thing("Widget", "w", f"{group}/v1"), MESSAGE, ci={"a": {}, "b": {}}, files=files)
-    repository.chart("charts/same-name", MESSAGE)
+    repository.chart("charts/same-name", MESSAGE, files={"ci/scenarios/.gitkeep": ""})
 
     done = repository.run(kubeconfig=kubeconfig)
 

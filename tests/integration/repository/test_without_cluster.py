@@ -95,6 +95,7 @@ def test_a_broken_values_file_fails_its_own_case_and_is_annotated(repository):
 
     assert [row["verdict"] for row in repository.summary()["cases"]] == ["failed", "passed"], done.stdout
     assert "::error file=charts/web/ci/bad-values.yaml,line=2," in done.stdout
+    assert "Cluster" not in done.stdout
 
 
 def test_the_cases_can_be_listed(repository):

@@ -111,6 +111,13 @@ def test_a_change_to_what_a_chart_links_to_counts(repository):
     assert warnings == ["gone, in chart-dirs, does not exist."]
 
 
+def test_a_chart_that_lost_its_chart_yaml_is_named(repository):
+    repository.git("mv", "charts/old/Chart.yaml", "charts/old/Chart.yml")
+    warnings = []
+    assert chosen(repository.folder, warnings) == {}
+    assert warnings == ["charts/old/Chart.yml is no chart: Helm reads Chart.yaml."]
+
+
 def test_the_output_of_list_changed_is_a_list(repository):
     assert set(chosen(repository.folder, charts=("charts/old\ncharts/web",))) == {"old", "web"}
 
