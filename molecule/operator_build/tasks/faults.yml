@@ -40,9 +40,15 @@
     - scale --namespace={{ operator_namespace }} deployment/{{ operator_name }} --replicas=1
     - rollout status --timeout=3m --namespace={{ operator_namespace }} deployment/{{ operator_name }}
 
+# The webhooks' Service leads to the new pod a moment after it is ready.
 - name: Create a Memcached that it does not see
-  ansible.builtin.set_fact:
-    said: "{{ lookup('kubectl', 'create ' ~ kubectl_in_app ~ ' --filename=' ~ (scratch ~ '/pool.yml') | quote) }}"
+  ansible.builtin.debug:
+    msg: "{{ create }}"
+  vars:
+    create: create {{ kubectl_in_app }} --filename={{ (scratch ~ '/pool.yml') | quote }}
+  until: lookup('kubectl', create, errors='warn') is truthy
+  retries: 60
+  delay: 1
 
 # A resource that is only seconds old is not yet a fault.
 - name: Diagnose the ignored resource
