@@ -83,7 +83,7 @@ def _read_api(section: Section, domain: str) -> Api:
     )
     _check_webhook_only(api, section)
     # The spec's own default is {}, which would show none of its fields.
-    shown = next(valid_values(dataclasses.replace(spec, default=None)), {})
+    shown: Any = next(valid_values(dataclasses.replace(spec, default=None)), {})
     api.sample = {**shown, **section.get("sample", dict, {})}
     for fault in faults(spec, api.sample):
         refuse(section.at("sample"), f"is not a valid spec: {fault}")
