@@ -231,6 +231,7 @@ def recorded_failures(project):
     project.write("error.json", json.dumps({"diagnose_error": project.path("deploy.log").read_text()}))
     project.write("etcd-port.json", json.dumps(recorded["hosts"]["etcd-port"]))
     project.write("explain.py", _EXPLAIN)
+    project.env["PYTHONPATH"] = ROOT / ".build/collections"
 
 
 _EXPLAIN = """\

@@ -9,7 +9,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery impor
 from support.ansible_runs import ROOT
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
-OPERATOR = {
+OTHER_ROLES = {
+    "charts_all": True,
     "operator_build_dest": "operator",
     "operator_build_language": "python",
     "operator_build_name": "tide-operator",
@@ -52,7 +53,7 @@ def bare(tmp_path):
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_completes_on_a_bare_machine_and_downloads_nothing(role, repo, shop, bare, run_playbook, tmp_path):
     before = contents(repo)
-    done = run_playbook([play(role)], "--check", "--diff", variables={**shop, **OPERATOR}, cwd=repo, env=bare)
+    done = run_playbook([play(role)], "--check", "--diff", variables={**shop, **OTHER_ROLES}, cwd=repo, env=bare)
     assert done.returncode == 0, done.stdout
     assert not (tmp_path / "cache").exists()
     assert contents(repo) == before
@@ -60,14 +61,14 @@ def test_a_role_completes_on_a_bare_machine_and_downloads_nothing(role, repo, sh
 
 @pytest.mark.slow
 def test_the_roles_complete_after_a_cluster_that_would_be_created(repo, shop, run_playbook, namespace):
-    variables = {**shop, **OPERATOR, "cluster_setup_provider": "embedded", "cluster_setup_name": namespace}
+    variables = {**shop, **OTHER_ROLES, "cluster_setup_provider": "embedded", "cluster_setup_name": namespace}
     roles = sorted(ROLES, key=lambda role: role != "cluster_setup")
     done = run_playbook([play(*roles)], "--check", "--diff", variables=variables, cwd=repo)
     assert changes(done) and f"Cluster {namespace} would be created." in done.stdout
 
 
 def test_with_a_cluster_no_role_changes_it(repo, shop, existing, run_playbook, kubectl, client, namespace):
-    variables = {**shop, **OPERATOR, **existing}
+    variables = {**shop, **OTHER_ROLES, **existing}
     (repo / "scenarios/note/scenario.yaml").write_text(
         json.dumps({"name": "Here", "namespace": namespace, "steps": [{"apply": "note.yaml"}]})
     )
