@@ -43,9 +43,10 @@ trial: setup
 test: setup-dev
 	$(BIN)/pytest -n $(JOBS) --dist worksteal -m "not slow" -q $(ARGS)
 
-## make test-full   those, the slow suites, and the Molecule scenario on hosts
+## make test-full   those, the slow suites, and the Molecule scenarios for operators and hosts
 test-full: test
 	$(BIN)/pytest -n 2 --dist worksteal -m slow -q $(ARGS)
+	molecule/run.sh operator_build
 	molecule/run.sh hosts
 
 ## make lint        ruff, mypy, import layers, ansible-lint

@@ -33,3 +33,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: make molecule
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+      - run: make molecule SCENARIO=operator_build
