@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
+import sys
 import tempfile
 
 from harness import Figure, ratio, timed
 from support.ansible_runs import ansible_environment, playbook_command
 from support.repositories import Repository, web_templates
+
+# A child's peak starts at its parent's, so a small process starts the playbook.
+PEAK_OF_COMMAND = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**10)
+"""
 
 
 def run(kubeconfig: str) -> list[Figure]:
@@ -27,10 +34,9 @@ def _measure(kubeconfig: str, count: int) -> tuple[Figure, Figure]:
 
         def verify() -> None:
             command = playbook_command("seatrial.k8s.charts", variables=variables, cwd=folder)
-            quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            with subprocess.Popen(command, cwd=folder, env=ansible_environment(), **quiet) as playbook:
-                _, status, usage = os.wait4(playbook.pid, 0)
-            assert status == 0 and len(repository.summary()["cases"]) == count
-            peaks.append(usage.ru_maxrss / 1024)
+            measured = [sys.executable, "-c", PEAK_OF_COMMAND, *command]
+            peak = subprocess.check_output(measured, cwd=folder, env=ansible_environment(), stdin=subprocess.DEVNULL)
+            assert len(repository.summary()["cases"]) == count
+            peaks.append(float(peak))
 
         return Figure(f"{count} charts", timed(verify)), Figure(f"The largest process for {count}", peaks, "MB")
