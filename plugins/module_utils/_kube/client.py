@@ -26,6 +26,7 @@ PATCH_TYPES = {
 }
 _METADATA_ONLY = f"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _REVIEWS = "/apis/authorization.k8s.io/v1"
+_ESCAPED = re.compile("[^\x00-\x7e\U00010000-\U0010ffff]")  # negated, as the range itself is slow to compile
 
 Objects = list[Object]
 
@@ -231,4 +232,4 @@ def _implied_groups(user: str) -> list[str]:
 def _encoded(body: object) -> bytes:
     """JSON that is YAML too, as an apply needs: YAML has no surrogate pairs, and takes no raw control characters."""
     text = json.dumps(body, ensure_ascii=False)
-    return re.sub("[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()

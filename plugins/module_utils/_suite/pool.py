@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import multiprocessing
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
@@ -42,6 +43,7 @@ def run_all(
 ) -> Generator[tuple[int, Done], None, None]:
     """Yields as they end. The caller must have no threads: this forks."""
     pool = _Pool([_Job(index) for index in range(count)], work, limit)
+    gc.freeze()  # or each job's garbage collector would copy every page that it inherits
     try:
         while pool.start_what_may():
             on_start(sorted(job.index for job, _ in pool.running.values()))
@@ -49,6 +51,7 @@ def run_all(
                 yield from pool.hear(pipe)  # type: ignore[arg-type]
     finally:
         pool.stop()
+        gc.unfreeze()
 
 
 class _Pool:

@@ -45,9 +45,11 @@ def write_credentials(layout: Layout, kubeconfig: Path, published_port: int) -> 
 
 def services(layout: Layout, programs: Programs) -> list[Service]:
     after = [layout.inside(API_READY)]
+    # The control plane shares its cores with the pods, so it trades some memory for fewer garbage collections.
+    etcd_environment = {"ETCD_UNSUPPORTED_ARCH": "arm64", "GOGC": "400"}
     return [
-        Service("etcd", [programs["etcd"], *_etcd(layout)], environment={"ETCD_UNSUPPORTED_ARCH": "arm64"}),
-        Service("kube-apiserver", [programs["kube-apiserver"], *_api_server(layout)]),
+        Service("etcd", [programs["etcd"], *_etcd(layout)], environment=etcd_environment),
+        Service("kube-apiserver", [programs["kube-apiserver"], *_api_server(layout)], environment={"GOGC": "200"}),
         Service("kube-controller-manager", [programs["kube-controller-manager"], *_controllers(layout)], after),
         Service("kube-scheduler", [programs["kube-scheduler"], *_client(layout, "scheduler")], after),
     ]
