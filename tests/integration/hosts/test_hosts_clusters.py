@@ -148,3 +148,15 @@ def test_a_runtime_where_it_stands_and_another_network_plugin(cluster, machines,
     assert removed["removed"], removed["text"]
     assert machines.shell("node1", look).stdout == before
     assert not Path(built["kubeconfig"]).exists()
+
+
+def test_the_cgroup_driver_of_whole_machines(cluster, machines):
+    slices = "systemctl list-units --type=slice --plain --no-legend 'kubepods*'"
+
+    built, _ = cluster(["node1"], cgroup_driver="systemd", timeout="3m")
+    assert built["verdict"] == "passed", built["text"]
+    assert "kubepods-burstable-pod" in machines.shell("node1", slices).stdout
+
+    removed, _ = cluster(["node1"], state="absent")
+    assert removed["removed"], removed["text"]
+    assert machines.shell("node1", slices).stdout == ""

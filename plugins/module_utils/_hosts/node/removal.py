@@ -49,6 +49,7 @@ def _stop_pods(ledger: Ledger) -> None:
         if ledger.own_runtime:  # only a running containerd can stop its pods
             run(["systemctl", "start", runtime.UNIT])
         kubeadm.reset(ledger)
+        run(["systemctl", "stop", "kubepods*.slice"])  # with the systemd driver, the cgroups are units
         for group in sorted(_pod_cgroups(), reverse=True):
             with contextlib.suppress(OSError):
                 os.rmdir(group)
