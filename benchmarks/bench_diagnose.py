@@ -11,9 +11,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import PODS
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
 from harness import Figure, ratio, timed
 from support.ansible_runs import run_playbook
 from support.cluster import start_cluster, stop_cluster

@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.program import find_kind
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
 from harness import Figure, timed
 from support.ansible_runs import run_playbook
 from support.cluster import stop_cluster

@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import ProgramSettings, cached
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import ProgramSettings, cached
 from harness import Figure, ratio, timed
 from support.ansible_runs import ROOT, run_playbook
 from support.scenarios import deployment

@@ -7,9 +7,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES, PODS
-from ansible_collections.seatrial.k8s.plugins.module_utils._objects import is_terminating
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import is_terminating
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES, PODS
 from support.programs import program
 from support.repositories import Repository, ct_environment
 

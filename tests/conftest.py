@@ -12,9 +12,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
 from support import ansible_runs
 from support.programs import program
 

@@ -6,7 +6,7 @@ import sys
 
 
 def main() -> None:
-    errors = importlib.import_module("ansible_collections.seatrial.k8s.plugins.module_utils._errors")
+    errors = importlib.import_module("ansible_collections.seatrial.k8s.plugins.module_utils._base.errors")
     try:
         archive = importlib.import_module("support.images").memcached_image()
     except errors.SeatrialError as error:

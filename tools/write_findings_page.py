@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 from pathlib import Path
 
-PACKAGE = "ansible_collections.seatrial.k8s.plugins.module_utils._codes"
+PACKAGE = "ansible_collections.seatrial.k8s.plugins.module_utils._base.codes"
 PAGE = Path(__file__).resolve().parent.parent / "docs/findings.md"
 TITLES = {
     "diagnose": "Diagnosis",
@@ -19,7 +19,7 @@ TITLES = {
 INTRODUCTION = """\
 # Findings
 
-<!-- Written by `make docs` from plugins/module_utils/_codes. -->
+<!-- Written by `make docs` from plugins/module_utils/_base/codes. -->
 
 Every module reports a fault in one form. A code keeps its meaning in every release.
 

@@ -4,7 +4,7 @@
 import shutil
 import sys
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import busybox_archive
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
 
 shutil.copy(busybox_archive(["example.test/loaded:1"], ProgramSettings()), sys.argv[1])

@@ -7,9 +7,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._errors import SeatrialError
-from ..module_utils._files import write_together
-from ..module_utils._redact import Redactor
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._base.files import write_together
+from ..module_utils._base.redact import Redactor
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import vaulted_strings
 from ..plugin_utils._report.assemble import Data, heading_for

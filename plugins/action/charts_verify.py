@@ -9,12 +9,12 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._chart.stages import read_stages
-from ..module_utils._errors import SeatrialError
-from ..module_utils._files import scratch_folder
-from ..module_utils._findings import verdict_of
-from ..module_utils._suite.options import CONTROLLER_SPEC
-from ..module_utils._suite.order import unpack
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._base.files import scratch_folder
+from ..module_utils._base.findings import verdict_of
+from ..module_utils._release.stages import read_stages
+from ..module_utils._trial.suite.options import CONTROLLER_SPEC
+from ..module_utils._trial.suite.order import unpack
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
 from ..plugin_utils._report.case import CaseReports

@@ -7,8 +7,8 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._chart.stages import CHARTLESS_STAGES
-from ..module_utils._errors import SeatrialError
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._release.stages import CHARTLESS_STAGES
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, listed
 

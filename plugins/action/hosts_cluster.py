@@ -9,14 +9,14 @@ from typing import Any
 
 from ansible import constants
 
-from ..module_utils._errors import SeatrialError
-from ..module_utils._hosts import api
-from ..module_utils._hosts.model import BUILT_IN_NETWORK, CONTROL_PLANE, WORKER
-from ..module_utils._hosts.options import ARGUMENT_SPEC, checked_address, checked_packages, given_settings
-from ..module_utils._hosts.orders import phases_after_preflight
-from ..module_utils._hosts.run import Member, Run, RunFolder
-from ..module_utils._hosts.stock import read_stocks
-from ..module_utils._yamlio import load_documents
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._base.yamlio import load_documents
+from ..module_utils._cluster.hosts import api
+from ..module_utils._cluster.hosts.model import BUILT_IN_NETWORK, CONTROL_PLANE, WORKER
+from ..module_utils._cluster.hosts.options import ARGUMENT_SPEC, checked_address, checked_packages, given_settings
+from ..module_utils._cluster.hosts.orders import phases_after_preflight
+from ..module_utils._cluster.hosts.run import Member, Run, RunFolder
+from ..module_utils._cluster.hosts.stock import read_stocks
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import plain
 

@@ -12,13 +12,13 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
+from ..module_utils._base.durations import format_duration
+from ..module_utils._base.process import last_lines
+from ..module_utils._cluster.hosts.model import SHOWN_AS, Data, Order
+from ..module_utils._cluster.hosts.node.api import ARGUMENT_SPEC
+from ..module_utils._cluster.hosts.orders import order_for
+from ..module_utils._cluster.hosts.run import RunFolder
 from ..module_utils._cluster.loading import uncompressed
-from ..module_utils._durations import format_duration
-from ..module_utils._hosts.model import SHOWN_AS, Data, Order
-from ..module_utils._hosts.node.api import ARGUMENT_SPEC
-from ..module_utils._hosts.orders import order_for
-from ..module_utils._hosts.run import RunFolder
-from ..module_utils._process import last_lines
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._plain import plain
 from ..plugin_utils._progress_view import show, showing_progress

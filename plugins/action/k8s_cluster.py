@@ -7,8 +7,8 @@ import os
 from ansible.module_utils.common.validation import check_type_list
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._base.yamlio import load_mapping
 from ..module_utils._cluster.sandbox.processes import identify
-from ..module_utils._yamlio import load_mapping
 from ..plugin_utils._action import Arguments, SeatrialAction
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._errors import SeatrialError
-from ..module_utils._files import write_atomically
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._base.files import write_atomically
 from ..plugin_utils._action import Arguments, SeatrialAction
 
 

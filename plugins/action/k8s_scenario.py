@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._errors import SeatrialError
+from ..module_utils._base.errors import SeatrialError
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ScenarioInputs
 

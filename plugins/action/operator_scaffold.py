@@ -7,10 +7,10 @@ import dataclasses
 import json
 from typing import Any
 
-from ..module_utils._scaffold.compatibility import differences_between_versions
-from ..module_utils._scaffold.declaration import read_project
-from ..module_utils._scaffold.layout import moved_files
-from ..module_utils._scaffold.options import ARGUMENT_SPEC
+from ..module_utils._operator.scaffold.compatibility import differences_between_versions
+from ..module_utils._operator.scaffold.declaration import read_project
+from ..module_utils._operator.scaffold.layout import moved_files
+from ..module_utils._operator.scaffold.options import ARGUMENT_SPEC
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._operator_files import generate
 

@@ -38,7 +38,7 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._errors import SeatrialError
+from ..module_utils._base.errors import SeatrialError
 from ..plugin_utils._eggo.cluster import CONTROL_PLANE, WORKERS, Cluster, read_cluster
 from ..plugin_utils._eggo.document import parse, read_text
 

@@ -37,7 +37,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import SeatrialError
+from ..module_utils._base.errors import SeatrialError
 from ..plugin_utils._eggo.document import parse, read_text
 
 

@@ -176,8 +176,8 @@ keep:
   returned: success
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._suite.api import ARGUMENT_SPEC, run_suite
+from ..module_utils._base.module import run_module
+from ..module_utils._trial.suite.api import ARGUMENT_SPEC, run_suite
 
 
 def main() -> None:

@@ -248,9 +248,9 @@ images:
   elements: dict
 """
 
-from ..module_utils._chart.options import ARGUMENT_SPEC
-from ..module_utils._chart.verify import verify
-from ..module_utils._module import run_module
+from ..module_utils._base.module import run_module
+from ..module_utils._release.options import ARGUMENT_SPEC
+from ..module_utils._trial.verify import verify
 
 
 def main() -> None:

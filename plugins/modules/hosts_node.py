@@ -51,8 +51,8 @@ EXAMPLES = r"""
 
 RETURN = r""" # """
 
-from ..module_utils._hosts.node.api import ARGUMENT_SPEC, perform
-from ..module_utils._module import run_module
+from ..module_utils._base.module import run_module
+from ..module_utils._cluster.hosts.node.api import ARGUMENT_SPEC, perform
 
 
 def main() -> None:

@@ -204,9 +204,9 @@ text:
   returned: always
 """
 
+from ..module_utils._base.module import run_module
 from ..module_utils._cluster.api import manage
 from ..module_utils._cluster.options import ARGUMENT_SPEC
-from ..module_utils._module import run_module
 
 
 def main() -> None:

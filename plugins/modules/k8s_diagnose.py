@@ -126,8 +126,8 @@ text:
   type: str
 """
 
+from ..module_utils._base.module import run_module
 from ..module_utils._diagnose.task import ARGUMENT_SPEC, run_diagnosis
-from ..module_utils._module import run_module
 
 
 def main() -> None:

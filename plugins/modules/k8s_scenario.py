@@ -144,7 +144,7 @@ text:
   type: str
 """
 
-from ..module_utils._module import run_module
+from ..module_utils._base.module import run_module
 from ..module_utils._scenario.task import ARGUMENT_SPEC, verify_scenarios
 
 

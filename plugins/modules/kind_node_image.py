@@ -53,9 +53,9 @@ archive:
   returned: success
 """
 
+from ..module_utils._base.module import run_module
+from ..module_utils._clients.programs.api import PROGRAMS_SPEC
 from ..module_utils._cluster.kind.images import build_packaged_image
-from ..module_utils._module import run_module
-from ..module_utils._programs.api import PROGRAMS_SPEC
 
 ARGUMENT_SPEC = {"kubernetes_version": {"type": "raw"}, **PROGRAMS_SPEC}
 

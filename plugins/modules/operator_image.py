@@ -177,9 +177,9 @@ digest:
   type: str
 """
 
-from ..module_utils._build.api import build
-from ..module_utils._build.options import ARGUMENT_SPEC, CONSTRAINTS
-from ..module_utils._module import run_module
+from ..module_utils._base.module import run_module
+from ..module_utils._operator.build.api import build
+from ..module_utils._operator.build.options import ARGUMENT_SPEC, CONSTRAINTS
 
 
 def main() -> None:

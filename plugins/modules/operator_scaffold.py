@@ -140,9 +140,9 @@ breaking_changes:
   elements: str
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._scaffold.api import scaffold
-from ..module_utils._scaffold.options import ARGUMENT_SPEC
+from ..module_utils._base.module import run_module
+from ..module_utils._operator.scaffold.api import scaffold
+from ..module_utils._operator.scaffold.options import ARGUMENT_SPEC
 
 
 def main() -> None:

@@ -15,12 +15,12 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.parsing.vault import is_encrypted
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._errors import SeatrialError
-from ..module_utils._files import decode_text, scratch_folder
-from ..module_utils._module import WORKING_DIR_VARIABLE
-from ..module_utils._progress import PROGRESS_FILE_VARIABLE
-from ..module_utils._redact import Redactor, strings_in
-from ..module_utils._yamlio import load_documents
+from ..module_utils._base.errors import SeatrialError
+from ..module_utils._base.files import decode_text, scratch_folder
+from ..module_utils._base.module import WORKING_DIR_VARIABLE
+from ..module_utils._base.progress import PROGRESS_FILE_VARIABLE
+from ..module_utils._base.redact import Redactor, strings_in
+from ..module_utils._base.yamlio import load_documents
 from ._known_secrets import with_earlier_secrets
 from ._plain import plain, vaulted_strings
 from ._progress_view import showing_progress

@@ -11,12 +11,12 @@ from typing import Any
 
 from ansible.parsing.vault import is_encrypted
 
-from ..module_utils._chart.plain import kustomize_inputs
-from ..module_utils._files import scratch_folder
-from ..module_utils._helm.chart_files import local_dependencies
-from ..module_utils._helm.set_syntax import format_path
-from ..module_utils._helm.values import Values, leaves, parse_values, read_set_entry
-from ..module_utils._yamlio import load_documents
+from ..module_utils._base.files import scratch_folder
+from ..module_utils._base.yamlio import load_documents
+from ..module_utils._clients.helm.chart_files import local_dependencies
+from ..module_utils._clients.helm.set_syntax import format_path
+from ..module_utils._clients.helm.values import Values, leaves, parse_values, read_set_entry
+from ..module_utils._release.plain import kustomize_inputs
 from ._action import Arguments, SeatrialAction
 
 

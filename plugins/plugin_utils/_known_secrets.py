@@ -11,7 +11,7 @@ from pathlib import Path
 from ansible import constants
 from ansible.parsing.vault import VaultLib
 
-from ..module_utils._files import write_atomically
+from ..module_utils._base.files import write_atomically
 
 
 def with_earlier_secrets(secrets: Iterable[str], host: str, vault: VaultLib) -> list[str]:

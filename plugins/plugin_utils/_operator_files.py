@@ -9,11 +9,11 @@ from typing import Any
 
 import jinja2
 
-from ..module_utils._scaffold import go_names, go_types, go_webhooks, manifests, names, python_code
-from ..module_utils._scaffold.compatibility import served_fields
-from ..module_utils._scaffold.layout import project_files
-from ..module_utils._scaffold.model import Project
-from ..module_utils._scaffold.state import State
+from ..module_utils._operator.scaffold import go_names, go_types, go_webhooks, manifests, names, python_code
+from ..module_utils._operator.scaffold.compatibility import served_fields
+from ..module_utils._operator.scaffold.layout import project_files
+from ..module_utils._operator.scaffold.model import Project
+from ..module_utils._operator.scaffold.state import State
 
 
 def generate(project: Project) -> State:

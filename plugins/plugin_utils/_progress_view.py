@@ -14,8 +14,8 @@ from typing import TextIO
 
 from ansible.utils.display import Display
 
-from ..module_utils._files import scratch_folder
-from ..module_utils._progress import DONE_MARK
+from ..module_utils._base.files import scratch_folder
+from ..module_utils._base.progress import DONE_MARK
 
 _POLL_SECONDS = 0.2
 _NEWS_SECONDS = 3

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.api import manage
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.options import ARGUMENT_SPEC
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
-from ansible_collections.seatrial.k8s.plugins.module_utils._module import Request
 from support.images import busybox_image
 
 # Inherited by xdist's workers, so that a cluster which one of them starts lasts as long as the whole session.

@@ -6,12 +6,12 @@ import socket
 import struct
 from unittest import mock
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import full_version
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.build import PackagedImage
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.program import find_kind
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import linux
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
 from support.images import busybox_image
 from support.programs import program
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import yaml
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import parse_snapshot
 

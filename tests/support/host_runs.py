@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.layout import lay_out
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.preflight.api import judge
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.run import Run
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.layout import lay_out
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.preflight.api import judge
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.run import Run
 from support.ansible_runs import ROOT
 
 RECORDED = ROOT / "tests/unit/hosts/recorded"

@@ -11,6 +11,10 @@ import time
 import uuid
 from pathlib import Path
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import (
+    ProgramSettings,
+    writable_cache,
+)
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.detached import (
     check_sandbox,
     start_reaper,
@@ -23,7 +27,6 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox impo
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.plan import SUPERVISOR_FILE, Plan
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.reaper import lock_path
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import ProgramSettings, writable_cache
 from support.ansible_runs import BIN, ROOT
 from support.programs import program
 

@@ -1,5 +1,10 @@
 """Test images, assembled from packaged programs. Each function returns the path of a cached archive."""
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import (
+    ProgramSettings,
+    library_folders,
+    packaged_program,
+)
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Folder, Image, layer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import (
     SEARCH_PATH,
@@ -7,11 +12,6 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_ima
     busybox_layer,
     cached_archive,
     program_entries,
-)
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import (
-    ProgramSettings,
-    library_folders,
-    packaged_program,
 )
 
 SETTINGS = ProgramSettings()

@@ -2,12 +2,12 @@
 
 import shutil
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.process import run
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import cached, entry_name
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.debian import debian_archives
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.boot import SHIELD_KERNEL
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.layers import SUITE
-from ansible_collections.seatrial.k8s.plugins.module_utils._process import run
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import cached, entry_name
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.debian import debian_archives
 
 USER, PASSWORD = "sailor", "slack-Water-{{ 7 }}"
 """This account has sudo, with that password. The braces catch whatever takes it for a template."""

@@ -5,19 +5,19 @@ import os
 import shutil
 from email.utils import formatdate
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import host_architecture
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.layers import SUITE
-from ansible_collections.seatrial.k8s.plugins.module_utils._files import scratch_folder
-from ansible_collections.seatrial.k8s.plugins.module_utils._process import run
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import cached, entry_name
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.catalog import (
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.files import scratch_folder
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.process import run
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import cached, entry_name
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.catalog import (
     CNI_PLUGINS,
     KUBERNETES_VERSION,
     PROGRAMS,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.conda import conda_prefix
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.debian import debian_archives, debian_root
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.conda import conda_prefix
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.debian import debian_archives, debian_root
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import host_architecture
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.layers import SUITE
 
 SETTINGS = ProgramSettings()
 _FROM_DEBIAN = ("containerd", "runc", "iptables", "conntrack", "ethtool", "socat", "busybox-static", "usr-is-merged")

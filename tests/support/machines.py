@@ -16,11 +16,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.process import run
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.debian import debian_archives
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.engine import Engine
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_image.layers import SUITE
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
-from ansible_collections.seatrial.k8s.plugins.module_utils._process import run
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.debian import debian_archives
 from support.engine import network_of
 from support.hosts import CACHE, remove_when_this_process_dies, wait_until
 from support.images import busybox_image

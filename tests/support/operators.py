@@ -6,14 +6,18 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._build import api as build_api
-from ansible_collections.seatrial.k8s.plugins.module_utils._build.options import ARGUMENT_SPEC
-from ansible_collections.seatrial.k8s.plugins.module_utils._module import Request
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import ProgramSettings, cached, entry_name
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.declaration import read_project
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.layout import moved_files
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.state import load_state
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.update import apply_plan, plan_update
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import (
+    ProgramSettings,
+    cached,
+    entry_name,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build import api as build_api
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.options import ARGUMENT_SPEC
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.layout import moved_files
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.state import load_state
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.update import apply_plan, plan_update
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._operator_files import generate
 
 KUBEBUILDER = "sigs.k8s.io/kubebuilder/v4@v4.16.0"

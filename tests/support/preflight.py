@@ -4,12 +4,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.render import RenderOptions, render_chart
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.rendered import RenderedObject, RenderedRelease
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.values import Values
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.render import RenderOptions, render_chart
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.rendered import RenderedObject, RenderedRelease
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import Values
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
 
 
 def write_chart(folder, files, version="1.0.0"):

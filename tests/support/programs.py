@@ -2,7 +2,7 @@
 
 import functools
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings, find_program
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings, find_program
 
 
 @functools.cache

@@ -23,7 +23,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings, find_program
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings, find_program
 
 USERNAME, PASSWORD = "sailor", "tide-and-Time-42"
 REFRESH_TOKEN = "refresh-Token-of-sailor"

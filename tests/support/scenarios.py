@@ -3,7 +3,7 @@
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._module import Request
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import ARGUMENT_SPEC, verify_scenarios
 
 IMAGE = "busybox:1.36"

@@ -12,7 +12,7 @@ import subprocess
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings, find_program
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings, find_program
 
 
 class LookupModule(LookupBase):

@@ -8,14 +8,14 @@ import shlex
 import time
 from typing import Any
 
-from .._durations import format_duration, parse_duration
-from .._errors import SeatrialError
-from .._kube.client import KubeClient
-from .._kube.discovery import NODES
-from .._kube.errors import ApiError
-from .._module import Request, Result
-from .._objects import condition, dig, name_of
-from .._programs.api import ProgramSettings
+from .._base.durations import format_duration, parse_duration
+from .._base.errors import SeatrialError
+from .._base.module import Request, Result
+from .._base.objects import condition, dig, name_of
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import NODES
+from .._clients.kube.errors import ApiError
+from .._clients.programs.api import ProgramSettings
 from .lifecycle import Clusters, InUse, Outcome
 from .loading import published_images
 from .options import DEFAULT_NAME

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Union
 
-from .._errors import SeatrialError
-from .._image_names import ImageName
+from .._base.errors import SeatrialError
+from .._base.image_names import ImageName
 
 _NAME_ANNOTATION = "io.containerd.image.name"
 _TAG_ANNOTATION = "org.opencontainers.image.ref.name"

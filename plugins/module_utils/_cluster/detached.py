@@ -15,10 +15,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._errors import SeatrialError
-from .._failures.causes import as_sentence, known_cause
-from .._files import write_atomically
-from .._process import last_lines
+from .._base.errors import SeatrialError
+from .._base.files import write_atomically
+from .._base.process import last_lines
+from .._judge.messages.causes import as_sentence, known_cause
 from .sandbox import cgroups, entry, filesystem, forwarding, image_mirror, init, linux, plan, processes, reaper
 from .sandbox import supervisor as sandbox_supervisor
 

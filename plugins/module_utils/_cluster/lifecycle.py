@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._errors import SeatrialError, present
-from .._programs.api import ProgramSettings
-from .._progress import progress
+from .._base.errors import SeatrialError, present
+from .._base.progress import progress
+from .._clients.programs.api import ProgramSettings
 from . import loading
 from .detached import start_reaper
 from .provider import ClusterSpec, Provider

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._files import scratch_folder
-from .._kube.client import KubeClient
-from .._kube.discovery import CONFIG_MAPS
-from .._kube.errors import ApiError
-from .._objects import dig
-from .._progress import progress
+from .._base.files import scratch_folder
+from .._base.objects import dig
+from .._base.progress import progress
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import CONFIG_MAPS
+from .._clients.kube.errors import ApiError
 from .archives import full_reference, images_in
 from .packaged_images import BASE_IMAGE
 from .provider import Provider

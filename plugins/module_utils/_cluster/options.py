@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._kube.connection import CONNECTION_SPEC
-from .._programs.api import PROGRAMS_SPEC
+from .._clients.kube.connection import CONNECTION_SPEC
+from .._clients.programs.api import PROGRAMS_SPEC
 from .kind.options import KIND_SPEC
 
 DEFAULT_NAME = "seatrial"

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .._process import run
-from .._programs.api import ProgramSettings, find_program
-from .._programs.cache import cached, entry_name
+from .._base.process import run
+from .._clients.programs.api import ProgramSettings, find_program
+from .._clients.programs.cache import cached, entry_name
 from .archives import Entry, File, Folder, Image, Link, layer, write_archive
 
 BASE_IMAGE = "seatrial.local/busybox:1"

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from .._errors import SeatrialError
-from .._programs.api import ProgramSettings
+from .._base.errors import SeatrialError
+from .._clients.programs.api import ProgramSettings
 from .packaged_images import BASE_IMAGE, busybox_archive
 from .records import Record
 

@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._errors import SeatrialError
-from .._files import write_atomically
-from .._programs.cache import ProgramSettings, cache_roots, locked, writable_cache
+from .._base.errors import SeatrialError
+from .._base.files import write_atomically
+from .._clients.programs.cache import ProgramSettings, cache_roots, locked, writable_cache
 from .sandbox.reaper import RECORD_FILE, lock_path, remove_folder
 
 FORMAT = 1

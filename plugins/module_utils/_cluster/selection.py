@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from .._errors import SeatrialError
-from .._programs.api import ProgramSettings
+from .._base.errors import SeatrialError
+from .._clients.programs.api import ProgramSettings
 from .embedded.provider import EmbeddedProvider
 from .kind.provider import KindProvider
 from .provider import ClusterSpec, Provider

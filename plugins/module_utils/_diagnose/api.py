@@ -10,20 +10,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from .._findings import Finding, Gap, has_errors, render_findings
-from .._health.assess import is_built_in_group
-from .._kube.client import KubeClient
-from .._objects import Object, group_of, name_of, namespace_of
-from .._redact import Redactor
-from .._rules.engine import Judgement
-from .._rules.judge import judge, judge_predictive
-from .._selectors import parse_selector
+from .._base.findings import Finding, Gap, has_errors, render_findings
+from .._base.objects import Object, group_of, name_of, namespace_of
+from .._base.redact import Redactor
+from .._base.selectors import parse_selector
+from .._clients.kube.client import KubeClient
+from .._judge.health.assess import is_built_in_group
+from .._judge.rules.engine import Judgement
+from .._judge.rules.judge import judge, judge_predictive
 from .._snapshot.needs import LogOf
-from .._snapshot.reader import Reader
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import public_names, scrub_objects, secrets_in
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.trim import trim
+from .reader import Reader
 
 MOST_PASSES = 10
 _DENIAL_CODES = ("permission-denied", "binding-wrong", "wrong-service-account")

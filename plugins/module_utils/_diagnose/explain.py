@@ -5,14 +5,14 @@ from __future__ import annotations
 
 import re
 
-from .._failures.causes import known_cause, panic_in
-from .._failures.kubeadm_errors import PREFLIGHT, REFUSALS, SYMPTOMS
-from .._failures.matching import match_all
-from .._failures.node_errors import AMBIGUOUS, CAUSES
-from .._failures.text import DAEMON_LINE, STARTUP_NOISE, lines_of, readable
-from .._findings import Evidence, Finding, Fix, ObjectRef
-from .._rules.log_lines import parse_log, telling_lines
-from .._rules.wording import LONGEST_EVIDENCE, cut, quoted
+from .._base.findings import Evidence, Finding, Fix, ObjectRef
+from .._judge.messages.causes import known_cause, panic_in
+from .._judge.messages.kubeadm_errors import PREFLIGHT, REFUSALS, SYMPTOMS
+from .._judge.messages.matching import match_all
+from .._judge.messages.node_errors import AMBIGUOUS, CAUSES
+from .._judge.messages.text import DAEMON_LINE, STARTUP_NOISE, lines_of, readable
+from .._judge.rules.log_lines import parse_log, telling_lines
+from .._judge.rules.wording import LONGEST_EVIDENCE, cut, quoted
 from .known_errors import KNOWN_ERRORS
 
 LONGEST_MESSAGE = 64 * 1024

@@ -9,13 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 
-from .._errors import SeatrialError
-from .._findings import Finding
-from .._kube.client import KubeClient
-from .._kube.discovery import EVENTS
-from .._kube.watcher import Watch, Watches
-from .._objects import dig
-from .._redact import Redactor
+from .._base.errors import SeatrialError
+from .._base.findings import Finding
+from .._base.objects import dig
+from .._base.redact import Redactor
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import EVENTS
+from .._clients.kube.watcher import Watch, Watches
 from .._snapshot.kinds import key_of_ref
 from .._snapshot.scope import Scope
 from .api import Diagnosis, diagnose

@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from .._failures.matching import LOCALHOST, KnownError
-from .._failures.node_errors import AMBIGUOUS
+from .._judge.messages.matching import LOCALHOST, KnownError
+from .._judge.messages.node_errors import AMBIGUOUS
 
 _RELEASE = "HelmRelease/release"
 

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Mapping
 from typing import Any
 
-from .._errors import SeatrialError
-from .._process import last_lines
+from .._base.errors import SeatrialError
+from .._base.process import last_lines
 
 _SECONDS = 30
 

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from .._errors import SeatrialError
-from .._findings import Finding, Gap, worst_first
-from .._kube.client import KubeClient
-from .._kube.connection import CONNECTION_SPEC
-from .._kube.errors import NoCluster, Unreachable
-from .._module import Request, Result, fail_on_option
-from .._redact import strings_in
-from .._selectors import parse_selector
+from .._base.errors import SeatrialError
+from .._base.findings import Finding, Gap, worst_first
+from .._base.module import Request, Result, fail_on_option
+from .._base.redact import strings_in
+from .._base.selectors import parse_selector
+from .._clients.kube.client import KubeClient
+from .._clients.kube.connection import CONNECTION_SPEC
+from .._clients.kube.errors import NoCluster, Unreachable
 from .._snapshot.needs import Listing
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import scrub_text

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Union
 
-from .._findings import Finding, Gap, worst_first
-from .._helm.rendered import RenderedRelease
-from .._kube.client import KubeClient
-from .._objects import Object
-from .._progress import progress
-from .._redact import Redactor
+from .._base.findings import Finding, Gap, worst_first
+from .._base.objects import Object
+from .._base.progress import progress
+from .._base.redact import Redactor
+from .._clients.helm.rendered import RenderedRelease
+from .._clients.kube.client import KubeClient
 from . import apis, budgets, containers, hooks, limits, links, state, upgrade
 from .context import InstallContext
 from .custom_resources import invalid_custom_resources, schema_of

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding, Gap
-from .._kube.discovery import Discovery
-from .._objects import Object, each, group_of, name_of
-from .._rules.wording import listed
+from .._base.findings import Finding, Gap
+from .._base.objects import Object, each, group_of, name_of
+from .._base.suggest import did_you_mean
+from .._clients.kube.discovery import Discovery
+from .._judge.rules.wording import listed
 from .._snapshot.kinds import BUILT_IN_GROUPS, Key
-from .._suggest import did_you_mean
 from .grants import holders
 from .plan import CRD, Entry, Plan, grouped
 from .timeline import is_in_time, moments_of, severity_at

@@ -6,11 +6,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from .._findings import Finding
-from .._objects import Object, dig, each, mapping, namespace_of
-from .._quantities import format_quantity, parse_quantity
-from .._rules.pod_resources import amounts, container_amounts, container_limits
-from .._rules.wording import listed, title
+from .._base.findings import Finding
+from .._base.objects import Object, dig, each, mapping, namespace_of
+from .._base.quantities import format_quantity, parse_quantity
+from .._judge.rules.pod_resources import amounts, container_amounts, container_limits
+from .._judge.rules.wording import listed, title
 from .plan import Entry, Plan, containers_with_fields, grouped
 
 _COUNTED_BY_NAME = ("configmaps", "secrets", "services", "persistentvolumeclaims", "replicationcontrollers")

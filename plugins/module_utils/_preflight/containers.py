@@ -6,11 +6,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._image_names import name_fault
-from .._objects import Object, dig, each, mapping
-from .._rules.pod_references import keys_of, volume_references
-from .._rules.wording import listed
+from .._base.findings import Finding
+from .._base.image_names import name_fault
+from .._base.objects import Object, dig, each, mapping
+from .._judge.rules.pod_references import keys_of, volume_references
+from .._judge.rules.wording import listed
 from .._snapshot.kinds import Key
 from .plan import Entry, Plan, containers_with_fields, numbered
 from .timeline import moments_of, severity_at

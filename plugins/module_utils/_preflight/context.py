@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .._helm.rendered import RenderedRelease
-from .._objects import Object
+from .._base.objects import Object
+from .._clients.helm.rendered import RenderedRelease
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._objects import Object, dig, labels_of, mapping
-from .._rules.node_fit import nodes_for, required_terms
-from .._selectors import selects
+from .._base.findings import Finding
+from .._base.objects import Object, dig, labels_of, mapping
+from .._base.selectors import selects
+from .._judge.rules.node_fit import nodes_for, required_terms
 from .plan import Entry, Plan, container_ports
 
 

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._findings import Finding
-from .._helm.set_syntax import ValuePath
-from .._objects import dig, each, mapping
-from .._rules.addresses import Address, configured_addresses
-from .._rules.services import port_named, spell_ports
-from .._rules.settings import Setting, command_line
+from .._base.findings import Finding
+from .._base.objects import dig, each, mapping
+from .._base.suggest import did_you_mean
+from .._clients.helm.set_syntax import ValuePath
+from .._judge.rules.addresses import Address, configured_addresses
+from .._judge.rules.services import port_named, spell_ports
+from .._judge.rules.settings import Setting, command_line
 from .._snapshot.kinds import Key, is_custom
-from .._suggest import did_you_mean
 from .grants import holders
 from .plan import Entry, Plan, containers_with_fields, grouped
 

@@ -6,10 +6,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._kube.client import KubeClient
-from .._kube.discovery import PODS, Resource
-from .._kube.errors import ApiError
-from .._objects import Object, annotations_of, each, is_terminating, labels_of, mapping, name_of
+from .._base.objects import Object, annotations_of, each, is_terminating, labels_of, mapping, name_of
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import PODS, Resource
+from .._clients.kube.errors import ApiError
 from .._snapshot.kinds import Key
 from .plan import Entry, Plan, namespace_key
 from .state import MANAGED_BY, ownership_marks

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._objects import Object, each, labels_of, mapping
-from .._selectors import selects
+from .._base.objects import Object, each, labels_of, mapping
+from .._base.selectors import selects
 from .._snapshot.kinds import Key
 from .plan import Entry, Plan, grouped
 

@@ -6,11 +6,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._helm.locate import field_holding
-from .._objects import each
-from .._redact import strings_in
-from .._rules.pod_references import references_of
+from .._base.findings import Finding
+from .._base.objects import each
+from .._base.redact import strings_in
+from .._clients.helm.locate import field_holding
+from .._judge.rules.pod_references import references_of
 from .._snapshot.kinds import KNOWN, Key
 from .dialled import calls_of
 from .grants import bindings_by_account, role_of

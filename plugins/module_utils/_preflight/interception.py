@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._objects import Object, dig, each, group_of, labels_of, mapping
-from .._rules.webhooks import NAME_LABEL, covers_creation
-from .._selectors import selects
+from .._base.findings import Finding
+from .._base.objects import Object, dig, each, group_of, labels_of, mapping
+from .._base.selectors import selects
+from .._judge.rules.webhooks import NAME_LABEL, covers_creation
 from .._snapshot.kinds import Key
 from .plan import WEBHOOK_CONFIGURATIONS, Entry, Plan, namespace_key, numbered
 from .timeline import outlives_its_phase

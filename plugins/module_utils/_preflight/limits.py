@@ -10,11 +10,11 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._findings import Finding, Fix, Source
-from .._helm.helmignore import ignore_rules, is_ignored
-from .._objects import dig
-from .._rules.wording import listed
-from .._yamlio import dump
+from .._base.findings import Finding, Fix, Source
+from .._base.objects import dig
+from .._base.yamlio import dump
+from .._clients.helm.helmignore import ignore_rules, is_ignored
+from .._judge.rules.wording import listed
 from .plan import Plan
 
 _KIB = 1024

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._objects import Object, dig, each, labels_of, mapping
-from .._rules.wording import listed
-from .._selectors import format_selector, selects
+from .._base.findings import Finding
+from .._base.objects import Object, dig, each, labels_of, mapping
+from .._base.selectors import format_selector, selects
+from .._judge.rules.wording import listed
 from .._snapshot.kinds import Key
 from .plan import CERTIFICATE, Entry, Plan, container_ports, numbered
 from .trust import callers

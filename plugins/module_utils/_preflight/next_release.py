@@ -15,14 +15,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .._errors import SeatrialError
-from .._files import scratch_folder
-from .._findings import Finding, Fix, Gap, Source
-from .._helm.chart_files import Files, parse_metadata
-from .._helm.rendered import RenderedRelease
-from .._objects import Object, annotations_of, labels_of, mapping
-from .._rules.wording import cut
-from .._yamlio import dump
+from .._base.errors import SeatrialError
+from .._base.files import scratch_folder
+from .._base.findings import Finding, Fix, Gap, Source
+from .._base.objects import Object, annotations_of, labels_of, mapping
+from .._base.yamlio import dump
+from .._clients.helm.chart_files import Files, parse_metadata
+from .._clients.helm.rendered import RenderedRelease
+from .._judge.rules.wording import cut
 from .limits import stored_files
 from .plan import Entry, Plan
 from .state import MANAGED_BY, ownership_marks

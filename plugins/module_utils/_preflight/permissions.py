@@ -6,11 +6,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._findings import Finding, Fix, Gap
-from .._helm.history import release_store
-from .._kube.client import KubeClient
-from .._kube.errors import ApiError
-from .._objects import dig, group_of
+from .._base.findings import Finding, Fix, Gap
+from .._base.objects import dig, group_of
+from .._clients.helm.history import release_store
+from .._clients.kube.client import KubeClient
+from .._clients.kube.errors import ApiError
 from .plan import Entry, Plan, grouped, namespace_key
 from .survey import in_parallel
 from .timeline import moments_of, severity_at

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from .._findings import Confidence, Evidence, Finding, Fix, Gap, ObjectRef, Severity, Source
-from .._helm.history import Revision, last_deployed
-from .._helm.locate import Locator
-from .._helm.rendered import RenderedObject, RenderedRelease
-from .._helm.set_syntax import ValuePath
-from .._kube.discovery import Discovery, Resource
-from .._objects import Object, containers_of, dig, each, group_of, labels_of, mapping, namespace_of, pod_template
-from .._redact import strings_in
-from .._selectors import requirements, selects
+from .._base.findings import Confidence, Evidence, Finding, Fix, Gap, ObjectRef, Severity, Source
+from .._base.objects import Object, containers_of, dig, each, group_of, labels_of, mapping, namespace_of, pod_template
+from .._base.redact import strings_in
+from .._base.selectors import requirements, selects
+from .._clients.helm.history import Revision, last_deployed
+from .._clients.helm.locate import Locator
+from .._clients.helm.rendered import RenderedObject, RenderedRelease
+from .._clients.helm.set_syntax import ValuePath
+from .._clients.kube.discovery import Discovery, Resource
 from .._snapshot.kinds import KNOWN, Key, kind_name
 from .context import InstallContext
 

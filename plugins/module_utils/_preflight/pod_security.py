@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._objects import labels_of
-from .._rules.pod_security import ENFORCE_LABEL, violations
-from .._rules.wording import listed
+from .._base.findings import Finding
+from .._base.objects import labels_of
+from .._judge.rules.pod_security import ENFORCE_LABEL, violations
+from .._judge.rules.wording import listed
 from .plan import Plan, namespace_key
 from .timeline import moments_of, severity_at
 

@@ -6,13 +6,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._errors import present
-from .._findings import Finding, Gap, Severity
-from .._helm.locate import parse_field
-from .._helm.set_syntax import ValuePath
-from .._kube.errors import ApiError
-from .._objects import each
-from .._rules.wording import cut, listed
+from .._base.errors import present
+from .._base.findings import Finding, Gap, Severity
+from .._base.objects import each
+from .._clients.helm.locate import parse_field
+from .._clients.helm.set_syntax import ValuePath
+from .._clients.kube.errors import ApiError
+from .._judge.rules.wording import cut, listed
 from .dry_run import DryRun, is_forbidden
 from .plan import Entry, Plan, grouped
 from .pod_security import planned_level

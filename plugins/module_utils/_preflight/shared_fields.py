@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding
-from .._helm.locate import value_at
-from .._helm.set_syntax import ValuePath
-from .._objects import dig, mapping, secret_text
-from .._rules.pod_references import keys_of
+from .._base.findings import Finding
+from .._base.objects import dig, mapping, secret_text
+from .._clients.helm.locate import value_at
+from .._clients.helm.set_syntax import ValuePath
+from .._judge.rules.pod_references import keys_of
 from .._snapshot.kinds import Key
 from .grants import holders
 from .plan import CERTIFICATE, Entry, Plan, flag_values

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from .._base.findings import Finding, Gap
+from .._base.objects import Object, labels_of
+from .._base.redact import Redactor
+from .._clients.helm.locate import field_holding, parse_field, value_at
+from .._clients.helm.set_syntax import ValuePath
+from .._clients.kube.client import KubeClient
 from .._diagnose.api import predict
-from .._findings import Finding, Gap
-from .._helm.locate import field_holding, parse_field, value_at
-from .._helm.set_syntax import ValuePath
-from .._kube.client import KubeClient
-from .._objects import Object, labels_of
-from .._redact import Redactor
 from .._snapshot.kinds import Key, key_of_ref, stub
 from .crowding import crowded_replicas
 from .plan import Entry, Plan, namespace_key, numbered

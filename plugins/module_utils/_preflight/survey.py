@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from .._findings import Gap
-from .._helm.history import read_history
-from .._kube.client import KubeClient
-from .._kube.discovery import Resource
-from .._kube.errors import ApiError
-from .._rules.pod_references import references_of
-from .._rules.wording import listed
+from .._base.findings import Gap
+from .._clients.helm.history import read_history
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import Resource
+from .._clients.kube.errors import ApiError
+from .._judge.rules.pod_references import references_of
+from .._judge.rules.wording import listed
 from .._snapshot.kinds import KNOWN, Key, key_of, kind_name
 from .dialled import own_calls
 from .links import issuer_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._findings import Severity
-from .._helm.rendered import is_kept
+from .._base.findings import Severity
+from .._clients.helm.rendered import is_kept
 from .._snapshot.kinds import Key
 from .plan import CRD, Entry, Plan
 

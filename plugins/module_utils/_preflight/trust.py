@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from .._files import scratch_folder
-from .._findings import Finding
-from .._helm.locate import value_at
-from .._helm.set_syntax import ValuePath
-from .._objects import Object, annotations_of, dig, mapping, secret_text
-from .._rules.pod_references import keys_of, references_of
-from .._rules.wording import listed
+from .._base.files import scratch_folder
+from .._base.findings import Finding
+from .._base.objects import Object, annotations_of, dig, mapping, secret_text
+from .._clients.helm.locate import value_at
+from .._clients.helm.set_syntax import ValuePath
+from .._judge.rules.pod_references import keys_of, references_of
+from .._judge.rules.wording import listed
 from .._snapshot.kinds import KNOWN, Key
 from .grants import holders
 from .plan import CERTIFICATE, CRD, WEBHOOK_CONFIGURATIONS, Entry, Plan, flag_values, grouped, numbered

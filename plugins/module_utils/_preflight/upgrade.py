@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._findings import Finding
-from .._helm.locate import parse_field, value_at
-from .._helm.rendered import is_kept
-from .._helm.set_syntax import ValuePath
-from .._image_names import parse_image_name
-from .._objects import Object, containers_of, dig, mapping, secret_text
-from .._rules.pod_references import keys_of, references_of
-from .._rules.wording import listed
+from .._base.findings import Finding
+from .._base.image_names import parse_image_name
+from .._base.objects import Object, containers_of, dig, mapping, secret_text
+from .._clients.helm.locate import parse_field, value_at
+from .._clients.helm.rendered import is_kept
+from .._clients.helm.set_syntax import ValuePath
+from .._judge.rules.pod_references import keys_of, references_of
+from .._judge.rules.wording import listed
 from .next_release import has_opaque_lookup
 from .plan import Entry, Plan
 

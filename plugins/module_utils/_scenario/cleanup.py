@@ -7,15 +7,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .._errors import SeatrialError
-from .._findings import ObjectRef
-from .._health.assess import is_built_in_group
-from .._kube.client import KubeClient
-from .._kube.discovery import NAMESPACES, PODS
-from .._kube.errors import ApiError, UnknownKind
-from .._kube.watcher import Watches
-from .._objects import Object, annotations_of, controller_of, dig, group_of, name_of, namespace_of, uid_of
-from .._progress import progress
+from .._base.errors import SeatrialError
+from .._base.findings import ObjectRef
+from .._base.objects import Object, annotations_of, controller_of, dig, group_of, name_of, namespace_of, uid_of
+from .._base.progress import progress
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import NAMESPACES, PODS
+from .._clients.kube.errors import ApiError, UnknownKind
+from .._clients.kube.watcher import Watches
+from .._judge.health.assess import is_built_in_group
 from .ledger import OWNER_ANNOTATION, Ledger, Owned
 
 

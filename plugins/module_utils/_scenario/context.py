@@ -7,13 +7,23 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from .._findings import ObjectRef
-from .._health.assess import is_built_in_group
-from .._kube.client import KubeClient
-from .._kube.discovery import CRDS, PODS, Resource
-from .._kube.errors import UnknownKind
-from .._objects import Object, dig, group_of, is_terminating, labels_of, name_of, namespace_of, pod_template, uid_of
-from .._selectors import parse_selector, selects
+from .._base.findings import ObjectRef
+from .._base.objects import (
+    Object,
+    dig,
+    group_of,
+    is_terminating,
+    labels_of,
+    name_of,
+    namespace_of,
+    pod_template,
+    uid_of,
+)
+from .._base.selectors import parse_selector, selects
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import CRDS, PODS, Resource
+from .._clients.kube.errors import UnknownKind
+from .._judge.health.assess import is_built_in_group
 from .outcome import NotCheckable
 from .parsing import Arguments
 from .state import ScenarioState

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import SeatrialError
-from .._findings import Source
-from .._yamlio import load_documents, loader_class
+from .._base.errors import SeatrialError
+from .._base.findings import Source
+from .._base.yamlio import load_documents, loader_class
 from .problems import Invalid, KeyPath, at
 
 MAX_VALUES = 500_000

@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from .._base.durations import format_duration
+from .._base.errors import SeatrialError
+from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity
+from .._base.progress import milestone, progress
 from .._diagnose.api import diagnose
-from .._durations import format_duration
-from .._errors import SeatrialError
-from .._findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity
-from .._progress import milestone, progress
-from .._rules.wording import kubectl
+from .._judge.rules.wording import kubectl
 from .._snapshot.scope import Scope
 from .cleanup import Cleanup, clean_up, still_ours
 from .context import Context

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .._durations import parse_duration
+from .._base.durations import parse_duration
 from .jsonpath import Segment, parse_path
 from .matching import OPERATORS, check_pattern, compile_regex, operators_in
 from .problems import Invalid, at, unknown

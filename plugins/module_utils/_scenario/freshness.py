@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._health.assess import is_built_in_group
-from .._objects import Object, condition, dig, each, group_of, is_terminating, mapping, uid_of
+from .._base.objects import Object, condition, dig, each, group_of, is_terminating, mapping, uid_of
+from .._judge.health.assess import is_built_in_group
 
 
 @dataclass

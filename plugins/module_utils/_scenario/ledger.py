@@ -13,8 +13,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TextIO
 
-from .._findings import ObjectRef
-from .._kube.discovery import Resource
+from .._base.findings import ObjectRef
+from .._clients.kube.discovery import Resource
 
 FORMAT = 1
 # Proof that an object is the one that we made, and not a later one of the same name.

@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._errors import SeatrialError
-from .._suggest import nearest
+from .._base.errors import SeatrialError
+from .._base.suggest import nearest
 from .documents import Document, Misplaced, plain_document, read_documents
 from .grammar import ACTION_SPELLINGS, FORMAT, SCENARIO
 from .manifests import collect_manifests

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .._objects import Object, dig
+from .._base.objects import Object, dig
 from .documents import Document, read_documents
 from .problems import Invalid, at
 from .sources import Files

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .._quantities import parse_quantity
+from .._base.quantities import parse_quantity
 from .problems import Invalid, KeyPath, at, unknown
 from .variables import as_text, references
 

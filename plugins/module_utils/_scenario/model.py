@@ -6,8 +6,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .._findings import Source
-from .._objects import Object
+from .._base.findings import Source
+from .._base.objects import Object
 from .parsing import Arguments
 
 

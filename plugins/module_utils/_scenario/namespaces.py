@@ -5,13 +5,13 @@ from __future__ import annotations
 
 import contextlib
 
-from .._errors import SeatrialError
-from .._kube.client import KubeClient
-from .._kube.discovery import NAMESPACES, Resource
-from .._kube.errors import ApiError
-from .._kube.namespaces import ensure_namespace
-from .._kube.watcher import Watches
-from .._objects import is_terminating
+from .._base.errors import SeatrialError
+from .._base.objects import is_terminating
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import NAMESPACES, Resource
+from .._clients.kube.errors import ApiError
+from .._clients.kube.namespaces import ensure_namespace
+from .._clients.kube.watcher import Watches
 from .ledger import OWNER_ANNOTATION, Ledger, Owned
 from .model import Scenario
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .._findings import ObjectRef
+from .._base.findings import ObjectRef
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from .._errors import SeatrialError
-from .._redact import strings_in
+from .._base.errors import SeatrialError
+from .._base.redact import strings_in
 from .forms import TEXT, Form
 from .grammar import ACTION_SPELLINGS, ACTIONS, REQUESTS, STEP_KEYS, Table
 from .problems import Invalid, at, unknown

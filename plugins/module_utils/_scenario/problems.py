@@ -7,8 +7,8 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Union
 
-from .._errors import SeatrialError
-from .._suggest import nearest
+from .._base.errors import SeatrialError
+from .._base.suggest import nearest
 
 KeyPath = tuple[Union[str, int], ...]
 

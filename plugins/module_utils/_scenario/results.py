@@ -7,8 +7,8 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._findings import Finding, Gap, ObjectRef, render_findings, verdict_of, worst_first
-from .._yamlio import dump
+from .._base.findings import Finding, Gap, ObjectRef, render_findings, verdict_of, worst_first
+from .._base.yamlio import dump
 from .cleanup import Cleanup
 from .model import Scenario, Step
 

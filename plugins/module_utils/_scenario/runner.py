@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from .._findings import Gap
+from .._base.findings import Gap
 from .cleanup import clean_up
 from .execution import leftover_findings, run_scenario
 from .ledger import Ledger

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .._kube.discovery import Discovery
-from .._objects import name_of, namespace_of
+from .._base.objects import name_of, namespace_of
+from .._clients.kube.discovery import Discovery
 from .grammar import REQUESTS
 from .model import Scenario, Step
 from .targets import Target

@@ -7,11 +7,11 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._errors import SeatrialError
-from .._kube.client import KubeClient
-from .._kube.discovery import SECRETS
-from .._objects import Object
-from .._redact import Redactor
+from .._base.errors import SeatrialError
+from .._base.objects import Object
+from .._base.redact import Redactor
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import SECRETS
 from .._snapshot.scrub import public_names, scrub_text, secrets_in
 from .grammar import ACTION_SPELLINGS
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-from .._errors import SeatrialError
-from .._files import decode_text
-from .._suggest import nearest
+from .._base.errors import SeatrialError
+from .._base.files import decode_text
+from .._base.suggest import nearest
 
 MAX_BYTES = 8 * 2**20
 _SUFFIXES = (".yaml", ".yml")

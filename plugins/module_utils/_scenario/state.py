@@ -12,11 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._kube.client import KubeClient
-from .._kube.discovery import NODES
-from .._kube.errors import ApiError
-from .._objects import Object
-from .._redact import Redactor
+from .._base.objects import Object
+from .._base.redact import Redactor
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import NODES
+from .._clients.kube.errors import ApiError
 from .freshness import Changes
 from .ledger import Ledger
 from .model import Scenario

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._objects import group_of
-from .._selectors import format_selector, parse_selector
+from .._base.objects import group_of
+from .._base.selectors import format_selector, parse_selector
 from .problems import Invalid, at, unknown
 from .variables import as_text
 

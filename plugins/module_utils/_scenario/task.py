@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from .._durations import parse_duration
-from .._errors import SeatrialError
-from .._kube.client import KubeClient
-from .._kube.connection import CONNECTION_SPEC
-from .._module import Request, Result, fail_on_option
-from .._programs.api import PROGRAMS_SPEC
-from .._programs.cache import ProgramSettings, writable_cache
+from .._base.durations import parse_duration
+from .._base.errors import SeatrialError
+from .._base.module import Request, Result, fail_on_option
+from .._clients.kube.client import KubeClient
+from .._clients.kube.connection import CONNECTION_SPEC
+from .._clients.programs.api import PROGRAMS_SPEC
+from .._clients.programs.cache import ProgramSettings, writable_cache
 from .ledger import ledger_folder
 from .loading import load_scenarios
 from .runner import run_scenarios, validated_only

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from .._errors import SeatrialError
+from .._base.errors import SeatrialError
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 BUILT_IN = ("namespace", "id")

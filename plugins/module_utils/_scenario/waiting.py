@@ -9,14 +9,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from .._base.durations import format_duration
+from .._base.errors import SeatrialError
+from .._base.findings import Finding, ObjectRef
+from .._base.progress import progress
+from .._clients.kube.discovery import EVENTS
+from .._clients.kube.errors import ApiError
+from .._clients.kube.watcher import Watches
 from .._diagnose.fault_watch import FaultWatch
-from .._durations import format_duration
-from .._errors import SeatrialError
-from .._findings import Finding, ObjectRef
-from .._kube.discovery import EVENTS
-from .._kube.errors import ApiError
-from .._kube.watcher import Watches
-from .._progress import progress
 from .._snapshot.scope import Scope
 from .outcome import Outcome, Stopped
 from .state import Run

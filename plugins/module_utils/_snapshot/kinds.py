@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._findings import ObjectRef
-from .._objects import Object, group_of
+from .._base.findings import ObjectRef
+from .._base.objects import Object, group_of
 
 
 class Kind(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._findings import ObjectRef
+from .._base.findings import ObjectRef
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._objects import Object, containers_of, each, mapping, name_of, pod_template
-from .._redact import MASK, Redactor
+from .._base.objects import Object, containers_of, each, mapping, name_of, pod_template
+from .._base.redact import MASK, Redactor
 from .kinds import is_custom, kind_of
 from .trim import is_helm_record, secret_values
 

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .._findings import Gap
-from .._objects import Object
+from .._base.findings import Gap
+from .._base.objects import Object
 from .kinds import Key, is_custom, key_of
 from .needs import Access, Listing, LogOf, Need
 from .scope import Scope

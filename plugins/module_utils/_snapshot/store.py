@@ -8,10 +8,10 @@ import os
 from dataclasses import asdict, astuple
 from typing import Any
 
-from .._errors import SeatrialError
-from .._files import read_text, write_atomically
-from .._findings import Gap, ObjectRef
-from .._objects import Object, name_of
+from .._base.errors import SeatrialError
+from .._base.files import read_text, write_atomically
+from .._base.findings import Gap, ObjectRef
+from .._base.objects import Object, name_of
 from .needs import Access, Listing, LogOf, Need
 from .scope import Scope
 from .snapshot import Snapshot

@@ -9,7 +9,7 @@ import re
 import zlib
 from collections.abc import Callable
 
-from .._objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, secret_text
+from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, secret_text
 from .kinds import is_custom, kind_of
 
 ENDS_WITH_NEWLINE = "(ends with a newline)"

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._yamlio import load_documents, loader_class
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.yamlio import load_documents, loader_class
 
 _PLAIN_KEY = re.compile(r"[A-Za-z][\w-]{0,40}")
 

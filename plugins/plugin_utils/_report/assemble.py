@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from ...module_utils._chart.stages import STAGES
-from ...module_utils._codes.report import RUN_STOPPED
-from ...module_utils._errors import SeatrialError
-from ...module_utils._findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
+from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
+from ...module_utils._release.stages import STAGES
 from .command import repeat_command
 
 FORMAT = 1

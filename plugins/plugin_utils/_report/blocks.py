@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Union
 
-from ...module_utils._findings import Finding
+from ...module_utils._base.findings import Finding
 
 # Control characters, lone surrogates, what XML forbids, and marks that reorder the text around them.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

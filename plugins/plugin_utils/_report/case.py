@@ -7,11 +7,11 @@ import os
 import re
 from pathlib import Path
 
-from ...module_utils._codes.report import RUN_STOPPED
-from ...module_utils._files import write_together
-from ...module_utils._helm.chart_files import chart_metadata, local_dependencies
-from ...module_utils._objects import each
-from ...module_utils._redact import Redactor
+from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.files import write_together
+from ...module_utils._base.objects import each
+from ...module_utils._base.redact import Redactor
+from ...module_utils._clients.helm.chart_files import chart_metadata, local_dependencies
 from .._action import Arguments, SeatrialAction
 from .._plain import vaulted_strings
 from .._repository.cases import Case, slug_of

@@ -12,8 +12,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._yamlio import load_mapping
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.yamlio import load_mapping
 
 _HIDDEN = "..."
 # Only variables known to hold names, paths and switches are repeated; any other could hold a secret.

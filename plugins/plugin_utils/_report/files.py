@@ -6,8 +6,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._files import read_text
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.files import read_text
 from .assemble import FORMAT, Data
 from .html_page import render_html
 from .junit import render_junit

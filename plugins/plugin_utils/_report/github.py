@@ -6,7 +6,7 @@ from __future__ import annotations
 import contextlib
 import os
 
-from ...module_utils._errors import SeatrialError
+from ...module_utils._base.errors import SeatrialError
 from .assemble import Data
 from .blocks import visible
 from .suite_pages import summary_markdown

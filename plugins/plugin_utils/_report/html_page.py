@@ -7,8 +7,8 @@ import html
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...module_utils._durations import format_duration
-from ...module_utils._findings import Finding
+from ...module_utils._base.durations import format_duration
+from ...module_utils._base.findings import Finding
 from .assemble import Data
 from .blocks import (
     Block,

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from ...module_utils._findings import Finding, Gap, render_findings
+from ...module_utils._base.findings import Finding, Gap, render_findings
 from .assemble import Data
 from .blocks import visible
 from .outline import as_text

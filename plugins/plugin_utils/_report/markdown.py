@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ...module_utils._findings import Finding
+from ...module_utils._base.findings import Finding
 from .assemble import Data
 from .blocks import (
     Block,

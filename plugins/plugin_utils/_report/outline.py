@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils._durations import format_duration
-from ...module_utils._findings import Finding, ObjectRef
-from ...module_utils._yamlio import dump
+from ...module_utils._base.durations import format_duration
+from ...module_utils._base.findings import Finding, ObjectRef
+from ...module_utils._base.yamlio import dump
 from .assemble import Data
 from .blocks import Block, Bullets, Cell, Code, Findings, Fold, Heading, Paragraph, Section, Status, Table, visible
 from .labels import Labels

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._findings import SEVERITIES, verdict_of
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.findings import SEVERITIES, verdict_of
 from .assemble import FORMAT, Data, stopped
 from .files import NAMES, load_report
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ...module_utils._codes.report import RUN_STOPPED
-from ...module_utils._durations import format_duration
-from ...module_utils._findings import Finding, render_findings
+from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.durations import format_duration
+from ...module_utils._base.findings import Finding, render_findings
 from .assemble import Data
 from .blocks import Block, Bullets, Cell, Code, Findings, Heading, Link, Paragraph, Section, Status, Table
 from .files import NAMES, as_bytes, as_json

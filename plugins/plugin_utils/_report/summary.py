@@ -6,8 +6,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ...module_utils._codes.report import RUN_STOPPED
-from ...module_utils._findings import Finding, Gap, render_findings
+from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.findings import Finding, Gap, render_findings
 from .assemble import Data
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._helm.chart_files import chart_metadata
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._clients.helm.chart_files import chart_metadata
 from .conventions import VALUES_SUFFIX, misnamed, values_files
 from .selection import Selection
 

@@ -8,11 +8,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._chart.plain import kustomization_in
-from ...module_utils._errors import SeatrialError
-from ...module_utils._files import read_text
-from ...module_utils._suggest import did_you_mean
-from ...module_utils._yamlio import load_mapping
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.files import read_text
+from ...module_utils._base.suggest import did_you_mean
+from ...module_utils._base.yamlio import load_mapping
+from ...module_utils._release.plain import kustomization_in
 
 FORMAT = 1
 VALUES_SUFFIX = "-values.yaml"

@@ -11,10 +11,10 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._files import read_text
-from ...module_utils._suggest import did_you_mean
-from ...module_utils._yamlio import load_mapping
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.files import read_text
+from ...module_utils._base.suggest import did_you_mean
+from ...module_utils._base.yamlio import load_mapping
 
 _PLACES = (".", ".ct", "~/.ct", "/usr/local/etc/ct", "/etc/ct")
 _NAMES = ("ct.json", "ct.toml", "ct.yaml", "ct.yml")

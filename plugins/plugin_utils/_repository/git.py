@@ -6,8 +6,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._process import last_lines, run
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.process import last_lines, run
 
 _FETCH_ALL = "fetch all history (fetch-depth: 0 on GitHub Actions, GIT_DEPTH: 0 on GitLab, git fetch --unshallow)"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ...module_utils._durations import parse_duration
-from ...module_utils._errors import SeatrialError
-from ...module_utils._helm.repositories import without_credentials
+from ...module_utils._base.durations import parse_duration
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._clients.helm.repositories import without_credentials
 from .ct_config import CtConfig
 
 _SET_TYPES = {"--set": "raw", "--set-string": "string", "--set-json": "json", "--set-file": "file"}

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._helm.chart_files import chart_metadata, parse_metadata
-from ...module_utils._suite.order import Order
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._clients.helm.chart_files import chart_metadata, parse_metadata
+from ...module_utils._trial.suite.order import Order
 from .._inputs import ChartInputs, ScenarioInputs
 from .cases import Case, slug_of
 from .conventions import chart_settings, scenario_folders, values_files

@@ -8,10 +8,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils._errors import SeatrialError
-from ...module_utils._helm.chart_files import chart_metadata, local_dependencies
-from ...module_utils._helm.helmignore import ignore_rules, is_packaged
-from ...module_utils._suggest import did_you_mean
+from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.suggest import did_you_mean
+from ...module_utils._clients.helm.chart_files import chart_metadata, local_dependencies
+from ...module_utils._clients.helm.helmignore import ignore_rules, is_packaged
 from .ct_config import CtConfig
 from .git import Git
 

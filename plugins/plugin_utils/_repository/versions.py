@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ansible.utils.version import SemanticVersion
 
-from ...module_utils._findings import Finding, Fix, ObjectRef, Source
-from ...module_utils._helm.chart_files import chart_metadata
+from ...module_utils._base.findings import Finding, Fix, ObjectRef, Source
+from ...module_utils._clients.helm.chart_files import chart_metadata
 
 _AS_HELM_READS = re.compile(r"v?(\d+)(?:\.(\d+))?(?:\.(\d+))?([-+].+)?")
 

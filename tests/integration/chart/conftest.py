@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
 from support.charts import helm_verify
 
 

@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES
 from support.charts import (
     MESSAGE,
     RANDOM_SECRET,

@@ -8,8 +8,8 @@ import uuid
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.conda import conda_prefix
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.conda import conda_prefix
 from support.ansible_runs import ROOT, ansible_environment
 from support.cluster import k8s_cluster
 from support.installs import build_package, clean_clone, install_collection, succeed

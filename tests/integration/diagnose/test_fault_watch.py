@@ -3,8 +3,8 @@
 import threading
 import time
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.fault_watch import FaultWatch
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from support.faults import diagnosis_when
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot
 from support.cluster import start_cluster, stop_cluster

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from support.faults import diagnosis_when
 
 

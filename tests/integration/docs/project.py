@@ -11,7 +11,7 @@ import uuid
 
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
 from integration.docs.commands import command_for
 from support.ansible_runs import BIN, ROOT, ansible_environment
 from support.cluster import stop_cluster

@@ -4,8 +4,11 @@ import gzip
 import json
 import shutil
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.cache import ProgramSettings, writable_cache
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import (
+    ProgramSettings,
+    writable_cache,
+)
 from support import chart_server, charts, operators, scenarios
 from support.ansible_runs import ROOT
 from support.hosts import wait_until
@@ -236,7 +239,7 @@ def recorded_failures(project):
 
 _EXPLAIN = """\
 import json
-from ansible_collections.seatrial.k8s.plugins.module_utils._failures.hosts import explain_host_failure
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.hosts import explain_host_failure
 
 logs = json.load(open("etcd-port.json"))
 print(explain_host_failure("node1", "init", logs.pop("output"), logs)[0].summary)

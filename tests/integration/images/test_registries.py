@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.api import check_images
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.options import ImageSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.options import ImageSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.api import check_images
 from support.preflight import deployment, release_of, write_chart
 from support.registry import REFRESH_TOKEN, Registry
 

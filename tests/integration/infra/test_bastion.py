@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS, NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS, NAMESPACES
 from support.charts import MESSAGE
 from support.repositories import Repository
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS, NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS, NAMESPACES
 from support.ansible_runs import ROOT
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())

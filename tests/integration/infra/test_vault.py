@@ -10,7 +10,7 @@ import uuid
 import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
 from support.hosts import processes
 
 PASSWORD = "open sesame"

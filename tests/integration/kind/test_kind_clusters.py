@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import provider as kind_provider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import NodeImages
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import BASE_IMAGE, busybox_layer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.records import Record, Records
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import cgroups
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
 from support.cluster import k8s_cluster
 from support.engine import NODE_IMAGE, users_engine
 from support.hosts import wait_until

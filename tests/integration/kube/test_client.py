@@ -1,11 +1,19 @@
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._health.assess import assess
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS, NAMESPACES, discover
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.errors import ApiError, UnknownKind, Unreachable
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.watcher import Watches
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import (
+    CONFIG_MAPS,
+    NAMESPACES,
+    discover,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import (
+    ApiError,
+    UnknownKind,
+    Unreachable,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.health.assess import assess
 
 
 def config_map(namespace, **data):

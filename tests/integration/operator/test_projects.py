@@ -10,10 +10,10 @@ import tarfile
 import pytest
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._build.golang import GoProject
-from ansible_collections.seatrial.k8s.plugins.module_utils._build.python import PythonProject
-from ansible_collections.seatrial.k8s.plugins.module_utils._build.source import Source
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.golang import GoProject
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.python import PythonProject
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
 from support.declarations import declaration, many_apis
 from support.engine import users_engine
 from support.operators import awkward, build, edit, files_in, go, kubebuilder, memcached, scaffold

@@ -20,8 +20,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.runner import Helm
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.runner import Helm
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
 from support.cluster import load_image
 from support.images import nginx_image
 from support.preflight import preflight_chart, write_chart

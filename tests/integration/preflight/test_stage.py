@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.runner import Helm
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.runner import Helm
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.pod_security import violations
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.pod_security import violations
 from support.preflight import deployment, preflight_chart, release_of, write_chart
 
 RBAC = "rbac.authorization.k8s.io"

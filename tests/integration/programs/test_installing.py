@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import (
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import (
     ProgramMissing,
     ProgramSettings,
     find_program,
     packaged_program,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.conda import conda_prefix
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.conda import conda_prefix
 
 
 def test_a_conda_package_is_installed_and_then_needs_no_download(tmp_path):

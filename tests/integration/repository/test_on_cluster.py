@@ -5,7 +5,7 @@ import re
 import uuid
 from xml.etree import ElementTree
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NAMESPACES, PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES, PODS
 from support.charts import MESSAGE, crd, deployment, found, hook, service, stage, statuses, thing
 from support.repositories import web_templates
 

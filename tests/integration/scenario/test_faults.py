@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import NODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES
 from support.cluster import start_cluster, stop_cluster
 from support.scenarios import config_map, deployment, failed_step, manifest, pod_spec, run_scenarios
 

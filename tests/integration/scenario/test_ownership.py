@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.connection import Connection
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.ledger import Ledger, Owned, ledger_folder
 from support.ansible_runs import ansible_environment, playbook_command
 from support.scenarios import cluster_role, config_map, deployment, failed_step, manifest, pod_spec, widget_crd

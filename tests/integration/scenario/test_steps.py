@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import CONFIG_MAPS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.grammar import ACTIONS
 from support.ansible_runs import ROOT
 from support.cluster import load_image

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from support.charts import MESSAGE, deployment, found, helm_verify, statuses, thing, write_chart
 
 SCHEMA = json.dumps({"properties": {"size": {"type": "integer"}}, "required": ["owner"]})

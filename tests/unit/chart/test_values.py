@@ -7,11 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm import go_yaml
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.set_syntax import assignments, format_path
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.values import Values, gather_values, parse_values
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm import go_yaml
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.set_syntax import assignments, format_path
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import (
+    Values,
+    gather_values,
+    parse_values,
+)
 from support.charts import write_chart
 
 ECHO = 'kind: Echo\nall: {{ toJson .Values | b64enc }}\nkinds: "{{ range .Values }}{{ kindOf . }} {{ end }}"\n'

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import (
     File,
     Image,
@@ -16,7 +17,6 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives imp
     layer,
     write_archive,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
 
 PATHS = st.lists(st.sampled_from(["etc", "a b", "é" * 70]), max_size=3).map(lambda up: "/".join([*up, "file"]))
 

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import Interrupted, SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster import api, lifecycle, loading, selection
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.embedded.provider import EmbeddedProvider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify, is_alive
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import Interrupted, SeatrialError
 from support.cluster import k8s_cluster
 
 THIS_RUN = {**identify(os.getpid()), "local": True}

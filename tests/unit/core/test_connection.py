@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.connection import Connection
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.errors import NoCluster
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import NoCluster
 
 
 def config(name, **user):

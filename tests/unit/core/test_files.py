@@ -2,8 +2,12 @@ import tempfile
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._files import decode_text, scratch_folder, write_together
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.files import (
+    decode_text,
+    scratch_folder,
+    write_together,
+)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

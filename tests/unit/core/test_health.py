@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._health.assess import assess
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.health.assess import assess
 from support.faults import recorded
 
 

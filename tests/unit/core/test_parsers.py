@@ -4,12 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._durations import parse_duration
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._objects import epoch
-from ansible_collections.seatrial.k8s.plugins.module_utils._quantities import format_quantity, parse_quantity
-from ansible_collections.seatrial.k8s.plugins.module_utils._selectors import format_selector, parse_selector, selects
-from ansible_collections.seatrial.k8s.plugins.module_utils._yamlio import load_documents, load_mapping
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.durations import parse_duration
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import epoch
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.quantities import format_quantity, parse_quantity
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.selectors import (
+    format_selector,
+    parse_selector,
+    selects,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.yamlio import load_documents, load_mapping
 
 words = st.sampled_from(["a", "b", "app.kubernetes.io/name"])
 values = st.sampled_from(["x", "y", "1.2-b"])

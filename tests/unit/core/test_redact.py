@@ -3,7 +3,7 @@ import base64
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 
 
 @given(st.from_regex(r"[0-9][!-~]{7,30}", fullmatch=True), st.text(max_size=9), st.text(max_size=9))

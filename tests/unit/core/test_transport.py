@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.connection import Connection
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import PODS
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.errors import ApiError, Unreachable
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.watcher import Watches
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import ApiError, Unreachable
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.explain import explain_error
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.addresses import addresses_in_log
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.listening import listening
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.log_lines import parse_log, telling_lines
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.wording import LONGEST_EVIDENCE
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.addresses import addresses_in_log
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.listening import listening
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.log_lines import parse_log, telling_lines
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.wording import LONGEST_EVIDENCE
 
 JAVA = """Exception in thread "main" org.shop.StartException: cannot start
 \tat org.shop.Main.main(Main.java:9)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils import _rules
-from ansible_collections.seatrial.k8s.plugins.module_utils._codes.diagnose import CODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.diagnose import CODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose_snapshot
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.known_errors import KNOWN_ERRORS
-from ansible_collections.seatrial.k8s.plugins.module_utils._findings import ObjectRef
-from ansible_collections.seatrial.k8s.plugins.module_utils._rules.engine import MOST_AFFECTED, RULE_FAILED
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge import rules as _rules
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.engine import MOST_AFFECTED, RULE_FAILED
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot, parse_snapshot
 from support.crowds import crowded_snapshot

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot import store
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scrub import (
     mask_tokens,

@@ -8,14 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.diagnose import CODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.detached import cause_in_log
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.failures import Logs, explain
-from ansible_collections.seatrial.k8s.plugins.module_utils._codes.diagnose import CODES
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.explain import explain_error
-from ansible_collections.seatrial.k8s.plugins.module_utils._failures import kubeadm_errors, node_errors
-from ansible_collections.seatrial.k8s.plugins.module_utils._failures.causes import known_cause
-from ansible_collections.seatrial.k8s.plugins.module_utils._failures.hosts import definite_causes, explain_host_failure
-from ansible_collections.seatrial.k8s.plugins.module_utils._findings import ObjectRef
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages import kubeadm_errors, node_errors
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.causes import known_cause
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.hosts import (
+    definite_causes,
+    explain_host_failure,
+)
 
 RECORDED = json.loads(gzip.decompress(Path(__file__).with_name("recorded.json.gz").read_bytes()))["hosts"]
 CASES = {

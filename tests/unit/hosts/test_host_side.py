@@ -6,9 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.node import firewall, ledger, packages, removal
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.node.network import rules_to_undo
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node import (
+    firewall,
+    ledger,
+    packages,
+    removal,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node.network import rules_to_undo
 from support.host_runs import RECORDED
 
 PODS, PORTS = "10.244.0.0/16", ["6443/tcp", "8472/udp"]

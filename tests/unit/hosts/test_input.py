@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Image, layer, write_archive
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.options import checked_packages, given_settings
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.stock import read_stocks
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.options import (
+    checked_packages,
+    given_settings,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.stock import read_stocks
 
 TEXTS = ["endpoint", "runtime", "runtime_socket", "pause_image", "image_repository", "pod_network", "service_network"]
 

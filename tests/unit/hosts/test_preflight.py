@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._codes.hosts import CODES
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.stock import Stock
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.hosts import CODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.stock import Stock
 from support.ansible_runs import ROOT
 from support.host_runs import brief, change_member, facts, judged, recorded
 
@@ -216,5 +216,5 @@ def test_a_host_of_another_cluster_with_the_same_name():
 
 
 def test_every_code_is_documented():
-    source = "".join(path.read_text() for path in (ROOT / "plugins/module_utils/_hosts").rglob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "plugins/module_utils/_cluster/hosts").rglob("*.py"))
     assert set(re.findall(r'"(host-[a-z-]+)"', source)) - {"host-local"} == set(CODES)

@@ -5,11 +5,14 @@ import json
 import pytest
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts import api
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.kubeadm_config import KubeadmConfig
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.layout import lay_out
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.model import Supply
-from ansible_collections.seatrial.k8s.plugins.module_utils._hosts.orders import order_for, phases_after_preflight
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts import api
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.kubeadm_config import KubeadmConfig
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.layout import lay_out
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.model import Supply
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.orders import (
+    order_for,
+    phases_after_preflight,
+)
 from support.host_runs import change_member, facts, judged, recorded
 
 HOSTS = ["node1", "node2", "node3"]

@@ -5,15 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._findings import Gap
-from ansible_collections.seatrial.k8s.plugins.module_utils._image_names import ImageName, name_fault, parse_image_name
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.credentials import ANONYMOUS, key_matches
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.judge import Case, judge
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.lookup import Answer
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.options import ImageSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.surroundings import Surroundings
-from ansible_collections.seatrial.k8s.plugins.module_utils._images.uses import image_uses
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import Gap
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.image_names import (
+    ImageName,
+    name_fault,
+    parse_image_name,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.credentials import ANONYMOUS, key_matches
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.options import ImageSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.judge import Case, judge
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.surroundings import Surroundings
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.uses import image_uses
 from support.preflight import deployment, release_of
 
 DIGEST = "sha256:" + "a" * 64

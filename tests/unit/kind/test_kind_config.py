@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import config
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import full_version, official_image
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.options import checked_settings
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
 
 CONTROL_PLANE = {"role": "control-plane"}
 MARK = {"hostPath": "/dev/null", "containerPath": "/etc/seatrial/id", "readOnly": True}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._build.source import Source
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
 from support.operators import build, edit, files_in, memcached, scaffold
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold import manifests, names, patterns
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.declaration import read_project
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import manifests, names, patterns
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 
 
 def project(top=None, **api):

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.merge import merge
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.merge import merge
 
 BASE = [f"line {number}\n" for number in range(12)]
 texts = st.lists(st.sampled_from(["a\n", "b\n", "}\n", "\n", "c"]), max_size=8).map("".join)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold import compatibility
-from ansible_collections.seatrial.k8s.plugins.module_utils._scaffold.declaration import read_project
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from support.operators import awkward, edit, files_in, memcached, scaffold
 

@@ -9,9 +9,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.helmignore import is_ignored
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.values import leaves
-from ansible_collections.seatrial.k8s.plugins.module_utils._kube.discovery import Discovery, Resource
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.helmignore import is_ignored
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import leaves
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import Discovery, Resource
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight import links, trust
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
@@ -22,7 +23,6 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.next_relea
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.plan import Plan
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.shared_fields import shared_fields
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.upgrade import changing_immutables, differences
-from ansible_collections.seatrial.k8s.plugins.module_utils._redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.kinds import Key
 from support.preflight import deployment, release_of
 from support.registry import self_signed

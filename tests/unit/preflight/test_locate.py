@@ -5,9 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._findings import Source
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.locate import Locator, field_holding, parse_field
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.rendered import RenderedObject, RenderedRelease
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import Source
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.locate import (
+    Locator,
+    field_holding,
+    parse_field,
+)
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.rendered import RenderedObject, RenderedRelease
 from support.preflight import deployment, write_chart
 
 TEMPLATE = """kind: Deployment

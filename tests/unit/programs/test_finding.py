@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs import cache
-from ansible_collections.seatrial.k8s.plugins.module_utils._programs.api import (
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs import cache
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import (
     ProgramMissing,
     ProgramSettings,
     find_program,

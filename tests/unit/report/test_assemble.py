@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.command import repeat_command
 from support.reports import recorded_results, report_of
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.blocks import visible
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.files import load_report
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.markdown import COMMENT_LIMIT, escape

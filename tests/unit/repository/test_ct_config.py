@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._helm.values import gather_values
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import gather_values
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository import helm_arguments
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository.conventions import chart_settings
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository.ct_config import (

@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._findings import ObjectRef
-from ansible_collections.seatrial.k8s.plugins.module_utils._suite.claims import Claims, claims_of
-from ansible_collections.seatrial.k8s.plugins.module_utils._suite.crowding import may_be_crowded_out
-from ansible_collections.seatrial.k8s.plugins.module_utils._suite.pool import Done, run_all
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.suite.claims import Claims, claims_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.suite.crowding import may_be_crowded_out
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.suite.pool import Done, run_all
 from support.charts import crd, deployment, service, thing
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

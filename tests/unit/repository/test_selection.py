@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository.cases import cases_of, shard
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository.ct_config import CtConfig
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._repository.selection import select_charts

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._files import write_together
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.files import write_together
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._progress_view import show
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.github import annotation_lines
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite import load_share, summarize

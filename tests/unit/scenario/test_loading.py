@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.execution import PERFORMERS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.grammar import ACTIONS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios

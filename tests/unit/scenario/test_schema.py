@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.grammar import ACTIONS, SCENARIO
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.schema import scenario_schema, schema_text

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._files import write_atomically
+from ..._base.files import write_atomically
 
 
 @dataclass(frozen=True)

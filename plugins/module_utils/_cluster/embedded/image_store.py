@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..._files import write_atomically
-from ..._process import run
+from ..._base.files import write_atomically
+from ..._base.process import run
 from ..archives import images_in
 from ..node_settings import snapshotter
 from ..records import Record

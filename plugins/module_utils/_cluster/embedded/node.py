@@ -8,7 +8,7 @@ import os
 import shlex
 from string import Template
 
-from ..._files import write_atomically
+from ..._base.files import write_atomically
 from ..node_settings import CONFINED_KUBELET, snapshotter
 from ..packaged_images import PAUSE_IMAGE
 from ..sandbox.plan import Service

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..._errors import SeatrialError
-from ..._programs.api import ProgramSettings, find_program
-from ..._programs.catalog import CNI_PLUGINS
-from ..._programs.conda import conda_prefix
+from ..._base.errors import SeatrialError
+from ..._clients.programs.api import ProgramSettings, find_program
+from ..._clients.programs.catalog import CNI_PLUGINS
+from ..._clients.programs.conda import conda_prefix
 from ..sandbox import linux
 
 Programs = Mapping[str, str]

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..._errors import SeatrialError
-from ..._kube.client import KubeClient
-from ..._programs.catalog import KUBERNETES_VERSION
+from ..._base.errors import SeatrialError
+from ..._clients.kube.client import KubeClient
+from ..._clients.programs.catalog import KUBERNETES_VERSION
 from ..detached import start_sandbox, stop_command
 from ..kind.options import ONLY_FOR_KIND
 from ..packaged_images import pause_archive

@@ -6,13 +6,13 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from ..._durations import format_duration
-from ..._errors import SeatrialError
-from ..._kube.client import KubeClient
-from ..._kube.discovery import ENDPOINT_SLICES, NODES, SERVICES, Resource
-from ..._kube.errors import ApiError, Unreachable
-from ..._objects import condition, each
-from ..._progress import progress
+from ..._base.durations import format_duration
+from ..._base.errors import SeatrialError
+from ..._base.objects import condition, each
+from ..._base.progress import progress
+from ..._clients.kube.client import KubeClient
+from ..._clients.kube.discovery import ENDPOINT_SLICES, NODES, SERVICES, Resource
+from ..._clients.kube.errors import ApiError, Unreachable
 from ..detached import cause_in_log, check_sandbox
 from .layout import API_READY, DNS_SERVICE_IP, NODE_IP, Layout
 from .node import CONTAINERD_SOCKET, DNS_HEALTH_PORT, PROXY_HEALTH_PORT

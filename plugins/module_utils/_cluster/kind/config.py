@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ..._objects import each
+from ..._base.objects import each
 from .options import CONTROL_PLANE
 
 Config = dict[str, Any]

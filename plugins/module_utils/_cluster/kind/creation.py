@@ -13,15 +13,15 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..._durations import format_duration
-from ..._errors import SeatrialError
-from ..._files import write_atomically
-from ..._kube.client import KubeClient
-from ..._kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES
-from ..._kube.watcher import Watches
-from ..._objects import condition, dig, each, name_of
-from ..._progress import progress
-from ..._yamlio import dump
+from ..._base.durations import format_duration
+from ..._base.errors import SeatrialError
+from ..._base.files import write_atomically
+from ..._base.objects import condition, dig, each, name_of
+from ..._base.progress import progress
+from ..._base.yamlio import dump
+from ..._clients.kube.client import KubeClient
+from ..._clients.kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES
+from ..._clients.kube.watcher import Watches
 from ..records import Record
 from ..sandbox import linux
 from .config import Config, node_names

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._errors import SeatrialError
-from ..._process import last_lines, run
-from ..._programs.api import ProgramMissing, ProgramSettings, find_program
+from ..._base.errors import SeatrialError
+from ..._base.process import last_lines, run
+from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_program
 
 _ANSWER_SECONDS = 30
 _REGISTRY_SECONDS = 15

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..._failures.causes import as_sentence, known_cause, stop_lines, unusual_errors
-from ..._failures.node_errors import HOST_LIMITS
-from ..._failures.text import gist, lines_of, readable
+from ..._judge.messages.causes import as_sentence, known_cause, stop_lines, unusual_errors
+from ..._judge.messages.node_errors import HOST_LIMITS
+from ..._judge.messages.text import gist, lines_of, readable
 
 _MOST_LINES = 3
 _PORT_TAKEN = re.compile(

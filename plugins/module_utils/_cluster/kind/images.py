@@ -7,12 +7,12 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._errors import SeatrialError
-from ..._module import Request, Result
-from ..._process import last_lines
-from ..._programs.api import ProgramSettings
-from ..._programs.catalog import KUBERNETES_VERSION
-from ..._progress import milestone, progress
+from ..._base.errors import SeatrialError
+from ..._base.module import Request, Result
+from ..._base.process import last_lines
+from ..._base.progress import milestone, progress
+from ..._clients.programs.api import ProgramSettings
+from ..._clients.programs.catalog import KUBERNETES_VERSION
 from .engine import Engine
 from .node_image import load_balancer
 from .node_image.build import PackagedImage, can_build

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..._errors import SeatrialError
-from ..._files import read_text
-from ..._yamlio import load_mapping
+from ..._base.errors import SeatrialError
+from ..._base.files import read_text
+from ..._base.yamlio import load_mapping
 from ..registries import registry_settings
 
 KIND_SPEC: dict[str, Any] = {

@@ -8,7 +8,7 @@ import errno
 import socket
 from collections.abc import Iterator
 
-from ..._errors import SeatrialError
+from ..._base.errors import SeatrialError
 from .config import Config, port_mappings
 from .failures import port_in_use
 

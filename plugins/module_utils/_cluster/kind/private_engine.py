@@ -12,10 +12,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..._errors import SeatrialError
-from ..._files import write_atomically
-from ..._programs.api import ProgramSettings, find_program
-from ..._progress import progress
+from ..._base.errors import SeatrialError
+from ..._base.files import write_atomically
+from ..._base.progress import progress
+from ..._clients.programs.api import ProgramSettings, find_program
 from ..detached import check_sandbox, log_tail, start_sandbox, stop_command
 from ..embedded.programs import installation_folders, working_iptables
 from ..sandbox import supervisor

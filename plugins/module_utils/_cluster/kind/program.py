@@ -8,11 +8,11 @@ import re
 import shutil
 from pathlib import Path
 
-from ..._errors import SeatrialError
-from ..._process import run
-from ..._programs.api import ProgramMissing, ProgramSettings, find_program
-from ..._programs.cache import cached
-from ..._programs.catalog import KIND_VERSION
+from ..._base.errors import SeatrialError
+from ..._base.process import run
+from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_program
+from ..._clients.programs.cache import cached
+from ..._clients.programs.catalog import KIND_VERSION
 
 
 def find_kind(settings: ProgramSettings) -> str:

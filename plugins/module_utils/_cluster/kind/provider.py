@@ -12,11 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..._errors import SeatrialError, present
-from ..._files import scratch_folder
-from ..._kube.client import KubeClient
-from ..._process import run
-from ..._programs.api import ProgramMissing
+from ..._base.errors import SeatrialError, present
+from ..._base.files import scratch_folder
+from ..._base.process import run
+from ..._clients.kube.client import KubeClient
+from ..._clients.programs.api import ProgramMissing
 from ..archives import full_reference, host_architecture
 from ..embedded.programs import lack_of_privilege
 from ..packaged_images import BASE_IMAGE

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..._findings import ObjectRef
-from ..._health.assess import assess
-from ..._kube.discovery import PODS
-from ..._objects import Object, dig, is_terminating, mapping, namespace_of
-from ..._redact import MASK
-from ..._selectors import format_selector
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of
+from ..._base.redact import MASK
+from ..._base.selectors import format_selector
+from ..._clients.kube.discovery import PODS
+from ..._judge.health.assess import assess
 from ..cleanup import why_still_there
 from ..context import Context, describe, describe_all, runs_pods
 from ..freshness import claimed_ready_pods, is_serving, without_stale_conditions

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..._findings import ObjectRef
-from ..._kube.errors import ApiError
-from ..._kube.streams import StreamError, execute
-from ..._objects import Object, dig, name_of, namespace_of
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, dig, name_of, namespace_of
+from ..._clients.kube.errors import ApiError
+from ..._clients.kube.streams import StreamError, execute
 from ..context import Context, describe
 from ..freshness import is_serving
 from ..matching import matches

@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-from ..._findings import ObjectRef
-from ..._kube.discovery import EVENTS
-from ..._objects import Object, dig, epoch, mapping, name_of, uid_of
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, dig, epoch, mapping, name_of, uid_of
+from ..._clients.kube.discovery import EVENTS
 from ..context import Context
 from ..matching import matches
 from ..outcome import Outcome, passed, unmet

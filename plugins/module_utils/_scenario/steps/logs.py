@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..._findings import ObjectRef
-from ..._kube.errors import ApiError
-from ..._kube.streams import MAX_OUTPUT
-from ..._objects import Object, dig, epoch, is_terminating, name_of, namespace_of, uid_of
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, dig, epoch, is_terminating, name_of, namespace_of, uid_of
+from ..._clients.kube.errors import ApiError
+from ..._clients.kube.streams import MAX_OUTPUT
 from ..context import Context, describe
 from ..matching import matches
 from ..outcome import NotCheckable, Outcome, passed, unmet

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ..._errors import SeatrialError
-from ..._findings import ObjectRef
-from ..._kube.errors import ApiError
-from ..._objects import Object, name_of, namespace_of
-from ..._suggest import did_you_mean
+from ..._base.errors import SeatrialError
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, name_of, namespace_of
+from ..._base.suggest import did_you_mean
+from ..._clients.kube.errors import ApiError
 from ..context import Context, describe
 from ..namespaces import SERVICE_ACCOUNTS
 from ..outcome import Outcome, passed, unmet

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._errors import SeatrialError
-from ..._kube.discovery import ENDPOINT_SLICES, PODS
-from ..._objects import Object, annotations_of, dig, each, mapping, name_of, namespace_of
-from ..._selectors import format_selector
-from ..._suggest import did_you_mean
+from ..._base.errors import SeatrialError
+from ..._base.objects import Object, annotations_of, dig, each, mapping, name_of, namespace_of
+from ..._base.selectors import format_selector
+from ..._base.suggest import did_you_mean
+from ..._clients.kube.discovery import ENDPOINT_SLICES, PODS
 from ..context import Context, describe
 from ..targets import Target
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from ..._errors import SeatrialError
-from ..._findings import ObjectRef
-from ..._kube.discovery import SERVICES
-from ..._kube.errors import ApiError
-from ..._kube.streams import MAX_OUTPUT, StreamError, forwarded
-from ..._objects import Object, containers_of, dig, each, name_of, namespace_of
+from ..._base.errors import SeatrialError
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, containers_of, dig, each, name_of, namespace_of
+from ..._clients.kube.discovery import SERVICES
+from ..._clients.kube.errors import ApiError
+from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
 from ..context import Context, describe
 from ..freshness import is_serving
 from ..matching import differences, matches

@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..._errors import SeatrialError
-from ..._findings import ObjectRef
-from ..._health.assess import is_built_in_group
-from ..._kube.discovery import CRDS, NAMESPACES, PODS, Resource
-from ..._kube.errors import ApiError
-from ..._objects import Object, annotations_of, dig, is_terminating, name_of, namespace_of, uid_of
+from ..._base.errors import SeatrialError
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, annotations_of, dig, is_terminating, name_of, namespace_of, uid_of
+from ..._clients.kube.discovery import CRDS, NAMESPACES, PODS, Resource
+from ..._clients.kube.errors import ApiError
+from ..._judge.health.assess import is_built_in_group
 from ..cleanup import why_still_there
 from ..context import Context, describe, describe_all
 from ..ledger import OWNER_ANNOTATION, Owned

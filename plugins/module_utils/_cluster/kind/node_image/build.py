@@ -8,12 +8,12 @@ import json
 import shutil
 from pathlib import Path
 
-from ...._files import scratch_folder
-from ...._programs.api import ProgramMissing, ProgramSettings
-from ...._programs.cache import cached, entry_name
-from ...._programs.catalog import CNI_PLUGINS, PROGRAMS
-from ...._programs.conda import conda_prefix
-from ...._programs.debian import debian_root, os_release
+from ...._base.files import scratch_folder
+from ...._clients.programs.api import ProgramMissing, ProgramSettings
+from ...._clients.programs.cache import cached, entry_name
+from ...._clients.programs.catalog import CNI_PLUGINS, PROGRAMS
+from ...._clients.programs.conda import conda_prefix
+from ...._clients.programs.debian import debian_root, os_release
 from ...archives import Entry, File, Folder, Image, layer, write_archive
 from ...packaged_images import SEARCH_PATH
 from ...system_images import CONTROL_PLANE_PROGRAMS, iptables_links, kubeadm_images, older_etcd_entries

@@ -8,9 +8,9 @@ import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...._process import run
-from ...._programs.api import ProgramSettings
-from ...._programs.debian import debian_archives
+from ...._base.process import run
+from ...._clients.programs.api import ProgramSettings
+from ...._clients.programs.debian import debian_archives
 
 # The last release whose systemd still boots on cgroup v1.
 SUITE = "bookworm"

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...._files import scratch_folder
-from ...._programs.api import ProgramSettings
+from ...._base.files import scratch_folder
+from ...._clients.programs.api import ProgramSettings
 from ...archives import File, Image, layer
 from ...packaged_images import SEARCH_PATH, cached_archive
 from .layers import debian_layer

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Building a chart's dependencies in a copy, so that the user's folder stays as it is."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import each
+from .chart_files import chart_metadata, local_dependencies, parse_metadata, read_archive
+from .repositories import Access, repository_entry, repository_flags, users_repositories
+from .runner import Helm
+
+
+class NeedsDownload(SeatrialError):
+    """Raised in place of a download, where none may happen."""
+
+
+class DependencyError(SeatrialError):
+    pass
+
+
+class DependencyBuilder:
+    def __init__(self, helm: Helm, scratch: Path, access: Access, offline: bool, refresh: bool = False) -> None:
+        self._helm = helm
+        self._scratch = scratch
+        # The chart's password is not for the hosts of its dependencies.
+        self._access = Access(ca_cert=access.ca_cert, insecure=access.insecure, plain_http=access.plain_http)
+        self._offline, self._refresh = offline, refresh
+        self._copies: dict[Path, Path] = {}
+
+    def complete(self, folder: Path) -> Path:
+        """A folder that holds the chart with all its dependencies."""
+        return self._build(Path(os.path.abspath(folder)), ()) if self._needs_building(folder) else folder
+
+    def _needs_building(self, folder: Path) -> bool:
+        may_be_stale = self._refresh and any(folder not in local.parents for local in local_dependencies(folder))
+        return may_be_stale or _lacks_dependencies(folder)
+
+    def _build(self, folder: Path, dependants: tuple[Path, ...]) -> Path:
+        if folder in dependants:
+            raise DependencyError(f"The chart in {folder} depends on itself: break the circle of file:// dependencies.")
+        if folder not in self._copies:
+            self._copies[folder] = self._copy(folder)
+            if self._needs_building(folder):
+                for local in local_dependencies(folder):
+                    if not (local / "Chart.yaml").is_file():
+                        raise DependencyError(f"The file:// dependency {local} holds no chart: correct its path.")
+                    self._build(local, (*dependants, folder))
+                self._fetch(self._copies[folder])
+        return self._copies[folder]
+
+    def _copy(self, folder: Path) -> Path:
+        # Below its whole path, so that relative file:// paths and the digest in Chart.lock still hold.
+        copy = self._scratch / "tree" / folder.relative_to(folder.anchor)
+        for parent, folders, names in os.walk(folder, followlinks=True):
+            folders[:] = [name for name in folders if name != ".git" and Path(parent, name) != self._scratch]
+            target = copy / Path(parent).relative_to(folder)
+            target.mkdir(parents=True, exist_ok=True)
+            for name in names:
+                if Path(parent, name).is_file():
+                    shutil.copyfile(Path(parent, name), target / name)
+        return copy
+
+    def _fetch(self, copy: Path) -> None:
+        metadata = chart_metadata(copy)
+        locations = {str(entry.get("repository") or "") for entry in each(metadata, "dependencies")}
+        remote = sorted(location for location in locations if location and not location.startswith("file://"))
+        if remote and self._offline:
+            raise NeedsDownload(f"the dependencies of {metadata.get('name')} would have to be downloaded")
+        indexed = [location for location in remote if not location.startswith("oci://")]
+        known = users_repositories(self._helm) if indexed else []
+        entries = (repository_entry(url, known, f"source{index}", self._access) for index, url in enumerate(indexed))
+        flags = repository_flags(filter(None, entries), self._scratch) + (self._access.flags if remote else [])
+        outcome = self._helm.run("dependency", "build", copy, *flags)
+        if not outcome.ok:
+            said = " ".join(outcome.error.replace(str(self._scratch / "tree"), "").split()).rstrip(".")
+            raise DependencyError(
+                f"The dependencies of {metadata.get('name')} cannot be built ({said}): "
+                "check their repositories and versions in Chart.yaml and Chart.lock."
+            )
+
+
+def _lacks_dependencies(folder: Path) -> bool:
+    wanted = each(chart_metadata(folder), "dependencies")
+    present = [_subchart_metadata(path) for path in folder.glob("charts/*")] if wanted else []
+    return not all(any(_satisfies(chart, entry) for chart in present) for entry in wanted)
+
+
+def _subchart_metadata(path: Path) -> dict[str, Any]:
+    if path.suffix == ".tgz":
+        return parse_metadata(read_archive(path.read_bytes(), str(path))["Chart.yaml"])
+    return chart_metadata(path)
+
+
+def _satisfies(chart: dict[str, Any], dependency: dict[str, Any]) -> bool:
+    """Helm itself takes any version that lies in charts/; one that Chart.yaml has moved on from is built again."""
+    version = str(dependency.get("version"))
+    pinned = dependency.get("repository") and re.fullmatch(r"\d+\.\d+\.\d+", version)
+    return chart.get("name") == dependency.get("name") and (
+        not pinned or chart.get("version") in (version, f"v{version}")
+    )

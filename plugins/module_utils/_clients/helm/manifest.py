@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading a stream of manifests, as Helm prints and stores it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import each
+from . import go_yaml
+from .rendered import RenderedObject
+
+_SOURCE = re.compile(r"^---\n# Source: [^/\n]+/(.+)\n", re.M)
+_SEPARATOR = re.compile(r"^---(?:[ \t].*)?$", re.M)
+
+
+def parse_manifest(text: str) -> list[RenderedObject]:
+    """Helm names the template above each document."""
+    head, *parts = _SOURCE.split(text)
+    sections = [("", head), *zip(parts[::2], parts[1::2])]
+    return [item for name, body in sections for item in parse_objects(body, name, f"The output of {name}")]
+
+
+def parse_objects(text: str, template: str, name: str) -> Iterator[RenderedObject]:
+    lines_before = 0
+    for body in _SEPARATOR.split(text):
+        duplicates: list[str] = []
+        # Padded, so that an error gives the line within the whole file.
+        for document in go_yaml.load("\n" * lines_before + body, name, duplicates):
+            for obj in _flattened(document, name):
+                yield replace(RenderedObject.of(obj, template), duplicate_keys=tuple(duplicates))
+        lines_before += body.count("\n")
+
+
+def _flattened(document: Any, name: str) -> list[dict[str, Any]]:
+    if not isinstance(document, dict):
+        raise SeatrialError(f"{name} holds a document that is no Kubernetes object: correct or remove it.")
+    if str(document.get("kind")).endswith("List") and "items" in document:
+        return each(document, "items")
+    return [document] if document else []

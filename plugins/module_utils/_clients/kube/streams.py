@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Exec and port-forward over WebSockets. The kubernetes client's own helpers drop impersonation headers."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import Object, each
+from .client import KubeClient
+from .discovery import PODS
+from .errors import ApiError
+
+MAX_OUTPUT = 4 * 2**20
+_PROTOCOL = "v4.channel.k8s.io"
+_STDOUT, _STDERR, _STATUS = 1, 2, 3
+_FORWARDED_DATA, _FORWARDED_ERROR = 0, 1
+_HANDSHAKE_SECONDS = 20
+_IDLE_SECONDS = 0.5
+
+
+class StreamError(SeatrialError):
+    """The stream broke or ran out of time."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    exit_code: int
+    stdout: str
+    stderr: str
+
+
+def execute(
+    client: KubeClient,
+    namespace: str,
+    pod: str,
+    container: str,
+    command: Sequence[str],
+    timeout: float,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> Execution:
+    """`meanwhile` is called at least twice a second, and may raise to give up."""
+    import websocket
+
+    query = {"container": container, "command": list(command), "stdout": "true", "stderr": "true"}
+    channels = {number: bytearray() for number in (_STDOUT, _STDERR, _STATUS)}
+    deadline = time.monotonic() + timeout
+    with _opened(client, PODS.path(namespace, pod, "exec"), query, f"run a command in pod {pod}") as stream:
+        stream.settimeout(_IDLE_SECONDS)
+        while True:
+            meanwhile()
+            if time.monotonic() > deadline:
+                raise StreamError(f"The command in pod {pod} did not end in time; give the step a longer timeout.")
+            try:
+                frame = _receive(stream)
+            except websocket.WebSocketTimeoutException:
+                continue
+            if frame is None:
+                break
+            channels.setdefault(frame[0], bytearray()).extend(frame[1])
+            if len(channels[frame[0]]) > MAX_OUTPUT:
+                raise StreamError(f"The command wrote more than {MAX_OUTPUT // 2**20} MiB; filter its output.")
+    stdout, stderr, status = (channels[number].decode("utf-8", "replace") for number in (_STDOUT, _STDERR, _STATUS))
+    return Execution(_exit_code(status, pod), stdout, stderr)
+
+
+@contextlib.contextmanager
+def forwarded(client: KubeClient, namespace: str, pod: str, port: int) -> Iterator[socket.socket]:
+    """One connection to a pod's port, with no local listener. An OSError inside gets the kubelet's reason."""
+    path, complaints = PODS.path(namespace, pod, "portforward"), bytearray()
+    with _opened(client, path, {"ports": port}, f"forward port {port} of pod {pod}") as stream:
+        stream.settimeout(None)
+        near, far = socket.socketpair()
+        with near, far:
+            threading.Thread(target=_pump_down, args=(stream, far, complaints), daemon=True).start()
+            threading.Thread(target=_pump_up, args=(stream, far), daemon=True).start()
+            try:
+                yield near
+            except OSError as error:
+                reason = complaints.decode("utf-8", "replace") or str(error)
+                reason = "connection refused" if "connection refused" in reason else reason
+                raise StreamError(f"Port {port} of pod {pod} gave no answer ({reason}).") from error
+            finally:
+                with contextlib.suppress(OSError):
+                    far.shutdown(socket.SHUT_RDWR)
+
+
+@contextlib.contextmanager
+def _opened(client: KubeClient, path: str, query: Mapping[str, Any], attempt: str) -> Iterator[Any]:
+    import websocket
+
+    transport = client.transport
+    headers = [f"{name}: {value}" for name, value in transport.headers()]
+    url = "ws" + transport.url(path, query).removeprefix("http")
+    stream = websocket.WebSocket(sslopt=_tls_options(transport.configuration), enable_multithread=True)
+    try:
+        stream.connect(
+            url,
+            header=headers,
+            subprotocols=[_PROTOCOL],
+            timeout=_HANDSHAKE_SECONDS,
+            redirect_limit=0,
+            **_proxy_options(transport.configuration.proxy),
+        )
+    except websocket.WebSocketBadStatusException as error:
+        raise ApiError(attempt, error.status_code, _refusal(getattr(error, "resp_body", None))) from error
+    except (websocket.WebSocketException, OSError) as error:
+        raise StreamError(f"Could not {attempt}: {error}") from error
+    try:
+        yield stream
+    finally:
+        with contextlib.suppress(OSError):
+            stream.abort()
+        stream.shutdown()
+
+
+def _tls_options(configuration: Any) -> dict[str, Any]:
+    options = {
+        "cert_reqs": ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE,
+        "ca_certs": configuration.ssl_ca_cert,
+        "certfile": configuration.cert_file,
+        "keyfile": configuration.key_file,
+        "server_hostname": configuration.tls_server_name,
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _proxy_options(proxy: str | None) -> dict[str, Any]:
+    """The transport has already decided; the library must not consult the environment again."""
+    if not proxy:
+        return {"http_no_proxy": ["*"]}
+    url = urlsplit(proxy)
+    return {
+        "http_proxy_host": url.hostname,
+        "http_proxy_port": url.port or 80,
+        "http_proxy_auth": url.username and (unquote(url.username), unquote(url.password or "")),
+        "http_no_proxy": [""],
+    }
+
+
+def _refusal(body: bytes | None) -> Object:
+    with contextlib.suppress(ValueError):
+        return dict(json.loads(body or b"{}"))
+    return {"message": (body or b"").decode("utf-8", "replace").strip()}
+
+
+def _receive(stream: Any) -> tuple[int, bytes] | None:
+    """A channel and its bytes; None at the end."""
+    import websocket
+
+    try:
+        opcode, data = stream.recv_data()
+    except (websocket.WebSocketConnectionClosedException, websocket.WebSocketProtocolException, OSError):
+        return None
+    return None if opcode == websocket.ABNF.OPCODE_CLOSE or not data else (data[0], data[1:])
+
+
+def _exit_code(text: str, pod: str) -> int:
+    try:
+        status = json.loads(text)
+    except ValueError as error:
+        raise StreamError(f"The connection to pod {pod} ended before the command did.") from error
+    if status.get("status") == "Success":
+        return 0
+    for cause in each(status, "details", "causes"):
+        if cause.get("reason") == "ExitCode":
+            return int(cause["message"])
+    raise StreamError(f"The command could not be run in pod {pod}: {status.get('message')}")
+
+
+def _pump_down(stream: Any, far: socket.socket, complaints: bytearray) -> None:
+    announced: set[int] = set()
+    with contextlib.suppress(OSError):
+        while frame := _receive(stream):
+            channel, data = frame
+            if channel not in announced:  # each channel opens with the port's number
+                announced.add(channel)
+                data = data[2:]
+            if channel == _FORWARDED_ERROR:
+                complaints.extend(data)
+            else:
+                far.sendall(data)
+        far.shutdown(socket.SHUT_WR)
+
+
+def _pump_up(stream: Any, far: socket.socket) -> None:
+    import websocket
+
+    with contextlib.suppress(OSError, websocket.WebSocketException):
+        while data := far.recv(65536):
+            stream.send_binary(bytes([_FORWARDED_DATA]) + data)

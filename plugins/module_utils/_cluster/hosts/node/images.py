@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The images of a node: loaded from archives, assembled from programs, or pulled."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ...._base.errors import SeatrialError
+from ...._base.process import run
+from ...archives import Entry, File, Image, full_reference, layer, write_archive
+from ...packaged_images import (
+    BASE_IMAGE,
+    PAUSE_CONFIG,
+    SEARCH_PATH,
+    SHELL_CONFIG,
+    library_entries,
+    program_entries,
+    shell_layer,
+)
+from ...system_images import CONTROL_PLANE_PROGRAMS, iptables_links, kubeadm_images, older_etcd_entries
+from ..model import ASSEMBLED, CONTROL_PLANE, PULLED, Order
+from ..programs import installed, numbers, version_in
+from .ledger import HOME, Ledger
+from .runtime import ImageStore
+
+_SIDE_BY_SIDE = 3
+
+
+def references(order: Order, version: str) -> dict[str, str]:
+    """The images that this node runs, by component."""
+    names = kubeadm_images("kubeadm", version, order.settings.image_repository)
+    names["pause"] = order.settings.pause_image or names["pause"]
+    unused = () if order.node.role == CONTROL_PLANE else (*CONTROL_PLANE_PROGRAMS, "etcd")
+    return {component: full_reference(name) for component, name in names.items() if component not in unused}
+
+
+def provide(ledger: Ledger, order: Order, names: Mapping[str, str]) -> None:
+    store = ImageStore(order.settings.runtime, ledger.socket, ledger.own_runtime)
+    for archive, images in order.supply.archives.items():
+        kept = store.holding([name for name in images if name not in ledger.images])
+        ledger.update(images={**ledger.images, **dict.fromkeys(images, "")}, kept_images=[*ledger.kept_images, *kept])
+        store.load(Path(archive), ", ".join(images))
+        ledger.update(images={**ledger.images, **images})
+
+    wanted = {**names, **({"busybox": BASE_IMAGE} if "busybox" in order.supply.assembled else {})}
+    # An empty note is that of an image whose loading was cut short.
+    held = [name for name in store.holding(list(wanted.values())) if ledger.images.get(name) != ""]
+    lacking = {component: name for component, name in wanted.items() if name not in held}
+    ledger.update(images={**ledger.images, **dict.fromkeys(lacking.values(), "")})
+
+    def fetch(component: str) -> str:
+        if component not in order.supply.assembled:
+            store.pull(lacking[component], order.settings.timeout)
+            return PULLED
+        image = _assemble(component, lacking[component], order.supply.files)
+        with tempfile.TemporaryDirectory(dir=HOME) as folder:
+            store.load(write_archive(Path(folder, "image.tar"), [image]), lacking[component])
+        return ASSEMBLED
+
+    with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+        ledger.update(images={**ledger.images, **dict(zip(lacking.values(), pool.map(fetch, lacking)))})
+
+
+def _assemble(component: str, reference: str, carried: Mapping[str, str]) -> Image:
+    """With the host's own libraries, and for kube-proxy its own iptables, so that the two use one kernel interface."""
+
+    def program(name: str) -> Path:
+        path = carried.get(name) or installed(name)
+        if not path:
+            raise SeatrialError(f"{name} is needed to assemble the image {reference}; put it in programs_dir.")
+        return Path(path)
+
+    if component in ("pause", "busybox"):
+        return Image(
+            [reference], [shell_layer(program("busybox"))], PAUSE_CONFIG if component == "pause" else SHELL_CONFIG
+        )
+    entries = program_entries(program(component), f"usr/local/bin/{component}")
+    if component == "etcd" and numbers(version_in(run([program("etcd"), "--version"]).stdout)) < (3, 6):
+        entries.update({**older_etcd_entries(program("etcd")), **program_entries(program("busybox"), "bin/busybox")})
+    if component == "kube-proxy":
+        entries.update(_iptables_entries(program("iptables").resolve()))
+    return Image([reference], [layer(entries)], {"Env": [SEARCH_PATH], "Entrypoint": [component]})
+
+
+def _iptables_entries(iptables: Path) -> dict[str, Entry]:
+    extensions = [
+        path for pattern in ("lib*/xtables/*.so", "lib/*/xtables/*.so") for path in Path("/usr").glob(pattern)
+    ]
+    helpers = [Path(path) for path in filter(None, [installed("conntrack")])]
+    return {
+        **iptables_links(iptables.name),
+        **{f"usr/sbin/{path.name}": File(path, 0o755) for path in (iptables, *helpers)},
+        **{str(path): File(path, 0o755) for path in extensions if os.path.exists(path)},
+        **library_entries([iptables, *helpers, *extensions]),
+    }

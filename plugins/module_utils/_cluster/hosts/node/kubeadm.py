@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Running kubeadm: the first control plane, joining, and undoing an attempt that was cut short."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...._base.errors import SeatrialError
+from ...._base.files import write_atomically
+from ...._base.process import run
+from ...._judge.messages.hosts import definite_causes
+from ...node_settings import PLAIN_COREFILE_MANIFEST
+from ...system_images import component_of
+from ..kubeadm_config import CONFIG_FOLDER, DISCOVERY_FILE, KubeadmConfig, discovery_file
+from ..model import ASSEMBLED, CONTROL_PLANE, Data, Order
+from . import logs
+from .kubectl import ADMIN_CONFIG, kubectl
+from .ledger import AUTHORITY, HOME, Ledger, authority_digest
+
+_CONFIG_FILE = f"{CONFIG_FOLDER}/kubeadm.yaml"
+_WATCH_SECONDS = 3
+_HOPELESS_RESTARTS = 4
+_CONTROL_PLANE_RUNS = re.compile(r"kube-system_(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-")
+
+
+def init(ledger: Ledger, order: Order) -> Data:
+    """Makes the cluster, or prepares a running one for the hosts that are to join. Returns its authority."""
+    config = KubeadmConfig(order, ledger.version, ledger.socket)
+    shares_keys = order.details["control_planes_join"]
+    if not ledger.joined:
+        with _attempt(ledger, {_CONFIG_FILE: config.init(order.details["api_names"])}):
+            _watch(
+                order, "init", "--skip-token-print", *(["--upload-certs", "--skip-certificate-key-print"] * shares_keys)
+            )
+            _add_ons(ledger, order)
+    else:
+        with _secret_files(ledger, {_CONFIG_FILE: config.token()}):
+            run(["kubeadm", "token", "create", f"--config={_CONFIG_FILE}"], doing="Making a join token")
+            if shares_keys:
+                _watch(order, "init", "phase", "upload-certs", "--upload-certs", "--skip-certificate-key-print")
+        if order.details["half_joined"]:
+            kubectl("delete", "node", "--ignore-not-found", *order.details["half_joined"])
+    return {"authority": base64.b64encode(AUTHORITY.read_bytes()).decode()}
+
+
+def join(ledger: Ledger, order: Order) -> None:
+    files = {
+        _CONFIG_FILE: KubeadmConfig(order, ledger.version, ledger.socket).join(),
+        DISCOVERY_FILE: discovery_file(order.details["server"], order.details["authority"]),
+    }
+    if ledger.started and order.node.role == CONTROL_PLANE and os.path.exists("/etc/kubernetes/manifests/etcd.yaml"):
+        run(["kubeadm", "reset", "phase", "remove-etcd-member"], timeout=order.settings.timeout)
+    with _attempt(ledger, files):
+        _watch(order, "join")
+
+
+def reset(ledger: Ledger) -> None:
+    """Stops the kubelet and every pod, and empties kubeadm's folders."""
+    # With this file kubeadm would first wait for an API server that may be gone.
+    Path(ADMIN_CONFIG).unlink(missing_ok=True)
+    command = ["kubeadm", "reset", "phase", "cleanup-node", f"--cri-socket=unix://{ledger.socket}"]
+    run(command, doing="Resetting the node", timeout=300)
+    if "/var/lib/etcd" in ledger.claimed:
+        run(["rm", "-rf", "--one-file-system", "/var/lib/etcd/member"], doing="Removing etcd's data")
+
+
+@contextlib.contextmanager
+def _attempt(ledger: Ledger, files: dict[str, str]) -> Iterator[None]:
+    if ledger.started:
+        reset(ledger)
+    # A package's kubelet exits over and over until it is configured, which would look like a failure.
+    run(["systemctl", "stop", "kubelet"])
+    run(["systemctl", "reset-failed", "kubelet"])
+    ledger.started = True
+    ledger.save()
+    with _secret_files(ledger, files):
+        yield
+    ledger.update(joined=True, authority=authority_digest())
+
+
+@contextlib.contextmanager
+def _secret_files(ledger: Ledger, files: dict[str, str]) -> Iterator[None]:
+    """Tokens go by file, as a command line is public."""
+    ledger.update(files={**ledger.files, **dict.fromkeys(files, "")})
+    try:
+        for path, text in files.items():
+            write_atomically(path, text, 0o600)
+        yield
+    finally:
+        for path in files:
+            Path(path).unlink(missing_ok=True)
+
+
+def _add_ons(ledger: Ledger, order: Order) -> None:
+    if any(component_of(name) == "coredns" and origin == ASSEMBLED for name, origin in ledger.images.items()):
+        kubectl("replace", "--filename=-", stdin=PLAIN_COREFILE_MANIFEST)
+    if order.details["network_manifest"]:
+        kubectl("apply", "--server-side", "--filename=-", stdin=order.details["network_manifest"])
+
+
+def _watch(order: Order, *arguments: str) -> None:
+    """kubeadm waits four minutes for a control plane that has crashed, so the node is watched beside it."""
+    started, restarts = time.time(), _kubelet_restarts()
+    with tempfile.TemporaryFile("w+", dir=HOME, errors="replace") as output:
+        command = ["kubeadm", *arguments, f"--config={_CONFIG_FILE}"]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, close_fds=False)
+        given_up = ""
+        try:
+            while process.poll() is None and not given_up:
+                try:
+                    process.wait(_WATCH_SECONDS)
+                except subprocess.TimeoutExpired:
+                    given_up = _reason_to_give_up(order, started, restarts)
+        finally:
+            process.kill()
+            process.wait()
+        if process.returncode:
+            output.seek(0)
+            raise SeatrialError(output.read() + (f"\nerror: kubeadm was stopped, as {given_up}" if given_up else ""))
+
+
+def _reason_to_give_up(order: Order, started: float, earlier_restarts: int) -> str:
+    if time.time() - started > order.settings.timeout:
+        return f"it did not end within {order.settings.timeout:.0f} s"
+    if _kubelet_restarts() - earlier_restarts >= _HOPELESS_RESTARTS:
+        return "the kubelet keeps exiting"
+    for third_run in Path("/var/log/pods").glob("kube-system_*/*/[3-9].log"):
+        with contextlib.suppress(OSError):
+            if _CONTROL_PLANE_RUNS.match(third_run.parts[-3]) and third_run.stat().st_mtime > started:
+                return f"{third_run.parent.name} keeps exiting"
+    hopeless = definite_causes(order.node.host, "", logs.collect(order.settings.runtime, started))
+    return "the logs show that the node cannot come up" if hopeless else ""
+
+
+def _kubelet_restarts() -> int:
+    return int(run(["systemctl", "show", "--property=NRestarts", "--value", "kubelet"]).stdout.strip() or 0)

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Undoing what the host's record lists, and nothing else. Every step can be repeated."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+from ...._base.errors import SeatrialError
+from ...._base.process import run
+from ..programs import installed
+from . import firewall, kubeadm, network, packages, runtime, system
+from .ledger import HOME, RECORD, Ledger
+
+
+def remove(ledger: Ledger) -> list[str]:
+    """Returns the packages that stay because others have come to need them."""
+    ledger.update(removing=True)
+    _stop_pods(ledger)
+    _remove_images(ledger)
+    for unit, before in ledger.units.items():
+        run(["systemctl", "stop", unit])
+        if not before["enabled"]:
+            run(["systemctl", "disable", "--no-reload", unit])
+    _end_shims(ledger)
+    network.disconnect(ledger)
+    firewall.close_opened(ledger)
+    for folder, before_ours in ledger.claimed.items():
+        for entry in set(os.listdir(folder) if os.path.isdir(folder) else ()) - set(before_ours):
+            _delete(Path(folder, entry))
+    restore_files(ledger)
+    packages.remove(ledger)
+    _restore_system(ledger)
+    _delete(Path(runtime.STATE))
+    for path in set(HOME.iterdir()) - {RECORD}:
+        _delete(path)
+    RECORD.unlink()
+    with contextlib.suppress(OSError):  # it may be a mount point
+        HOME.rmdir()
+    return ledger.packages
+
+
+def _stop_pods(ledger: Ledger) -> None:
+    if ledger.started and installed("kubeadm"):
+        if ledger.own_runtime:  # only a running containerd can stop its pods
+            run(["systemctl", "start", runtime.UNIT])
+        kubeadm.reset(ledger)
+        run(["systemctl", "stop", "kubepods*.slice"])  # with the systemd driver, the cgroups are units
+        for group in sorted(_pod_cgroups(), reverse=True):
+            with contextlib.suppress(OSError):
+                os.rmdir(group)
+        ledger.update(started=False, joined=False)
+
+
+def _pod_cgroups() -> list[str]:
+    tops = [top for pattern in ("kubepods*", "*/kubepods*") for top in Path("/sys/fs/cgroup").glob(pattern)]
+    return [folder for top in tops for folder, _, _ in os.walk(top)]
+
+
+def _remove_images(ledger: Ledger) -> None:
+    """Those of our own containerd go with its folder."""
+    if not ledger.own_runtime:
+        store = runtime.ImageStore(ledger.settings["runtime"], ledger.socket, own=False)
+        for reference in set(ledger.images) - set(ledger.kept_images):
+            store.remove(reference)
+
+
+def _end_shims(ledger: Ledger) -> None:
+    """A shim outlives its containerd. Ours are those that name its socket."""
+    for process in Path("/proc").glob("[0-9]*") if ledger.own_runtime else ():
+        words = system.text_of(process / "cmdline").split("\0")
+        if "containerd-shim" in words[0] and ledger.socket in words and "k8s.io" in words:
+            with contextlib.suppress(OSError):
+                os.kill(int(process.name), signal.SIGKILL)
+
+
+def restore_files(ledger: Ledger) -> None:
+    for path, earlier in ledger.files.items():
+        if not earlier:
+            Path(path).unlink(missing_ok=True)
+        elif os.path.lexists(earlier):
+            Path(path).unlink(missing_ok=True)
+            shutil.copy2(earlier, path, follow_symlinks=False)
+
+
+def _restore_system(ledger: Ledger) -> None:
+    for folder in sorted(ledger.folders, reverse=True):
+        with contextlib.suppress(OSError):  # what others have put there since keeps it
+            os.rmdir(folder)
+    for name, value in ledger.sysctls.items():
+        if system.text_of(f"/proc/sys/{name}").strip() not in (value, ""):
+            Path("/proc/sys", name).write_text(value)
+    run(["systemctl", "daemon-reload"], doing="Reloading systemd")
+    for unit, before in ledger.units.items():
+        run(["systemctl", "reset-failed", unit])
+        if before["active"]:
+            run(["systemctl", "start", "--no-block", unit])
+
+
+def _delete(path: Path) -> None:
+    """Never through a mount, behind which is a pod's volume or a folder of the host."""
+    for point in _mounts_within(path):
+        run(["umount", "--lazy", point])
+    if still := _mounts_within(path):
+        raise SeatrialError(f"{still[0]} cannot be unmounted; unmount it, then remove the cluster again.")
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _mounts_within(path: Path) -> list[str]:
+    """Innermost first."""
+    top = path.parent.resolve() / path.name
+    escaped = (line.split()[1] for line in system.text_of("/proc/mounts").splitlines())
+    points = (re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point) for point in escaped)
+    return sorted((point for point in points if Path(point).is_relative_to(top)), reverse=True)

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether each host's programs and images exist, for its architecture and in one version."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from ...._base.findings import Finding, Gap
+from ...._base.image_names import ImageName
+from ...._clients.registry.lookup import Answer
+from ...packaged_images import BASE_IMAGE
+from ..layout import Layout
+from ..model import Node
+from ..programs import CNI, PACKAGES, fits, follows_kubernetes, numbers, version_in
+from ..stock import Stock
+from ..supply import Sourcing, cluster_version, source
+from ..wording import about, joined
+
+AskRegistries = Callable[[Iterable[ImageName]], dict[ImageName, Answer]]
+_OLDEST_VERSION = "1.26"
+
+
+def check(layout: Layout, ask_registries: AskRegistries) -> Iterator[Finding | Gap]:
+    version = cluster_version(layout)
+    sourced = {node: source(layout, node) for node in layout.nodes if node.architecture in layout.run.stocks}
+    pulls = {node: _pulls(layout, node, sourcing, version) for node, sourcing in sourced.items()}
+    answers = ask_registries({ImageName.parse(name) for names in pulls.values() for name in names})
+    for node, sourcing in sourced.items():
+        stock = layout.run.stocks[node.architecture]
+        yield from _missing(layout, node, sourcing)
+        yield from _programs(node, sourcing, stock)
+        yield from _images_at_hand(layout, node, sourcing, stock)
+        if not layout.has_joined(node):
+            yield from _versions(layout, node, sourcing, version)
+        for name in pulls[node]:
+            yield from _in_registry(layout, node, name, answers[ImageName.parse(name)])
+        if sourcing.pulled and not version:
+            yield Gap("Kubernetes' images", "their version is known only once kubeadm is installed")
+
+
+def _missing(layout: Layout, node: Node, sourcing: Sourcing) -> Iterator[Finding | Gap]:
+    facts = layout.facts(node)
+    offers, manager = facts["offers"], facts["package_manager"]
+    if offers is None:
+        if sourcing.missing or facts["packages_lacking"]:
+            yield Gap(f"packages for {node.host}", f"the lists of {manager} are not at hand")
+        return
+    if unknown := [name for name in facts["packages_lacking"] if name not in offers]:
+        summary = f"No repository of {node.host} ({node.architecture}) offers the package {joined(unknown)}."
+        yield about(node.host, "host-program-missing", summary, "Correct the name, or add its repository to the host.")
+    elif sourcing.missing and set(facts["packages_lacking"]) - {name for names in PACKAGES.values() for name in names}:
+        yield Gap(f"{joined(sourcing.missing)} on {node.host}", "a package that is still to come may have it")
+    elif sourcing.missing:
+        yield _nowhere(node, sourcing.missing, offers, manager)
+
+
+def _nowhere(node: Node, programs: list[str], offers: dict[str, list[str]], manager: str) -> Finding:
+    packages = [package for name in programs for package in PACKAGES[name]]
+    versions = sorted({version_in(one) for package in packages for one in offers.get(package, ())}, key=numbers)
+    offered = f"only version {joined(versions[-3:])}" if versions else "no package"
+    elsewhere = f"{manager} offers {offered}" if manager else "the host has neither apt nor dnf"
+    summary = f"{node.host} lacks {joined(programs)} for {node.architecture}: programs_dir has none, and {elsewhere}."
+    places = joined(f"{node.architecture}/{'' if name.startswith(CNI) else 'bin/'}{name}" for name in programs)
+    fix = f"Put {places} in cluster_setup_programs_dir, or add a repository with them to the host."
+    return about(node.host, "host-program-missing", summary, fix)
+
+
+def _programs(node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
+    built_for = {name: stock.built_for.get(name, node.architecture) for name in sourcing.supply.files}
+    if wrong := {name: built for name, built in built_for.items() if built != node.architecture}:
+        paths = joined(stock.programs[name] for name in wrong)
+        summary = f"{node.host} is {node.architecture}, and these programs are for {joined(wrong.values())}: {paths}."
+        yield about(
+            node.host, "host-program-wrong-architecture", summary, f"Replace them with builds for {node.architecture}."
+        )
+
+
+def _versions(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> Iterator[Finding]:
+    coming = {*sourcing.supply.files, *sourcing.missing}
+    found = {
+        "kubeadm": sourcing.version,
+        "kubelet": "" if "kubelet" in coming else layout.facts(node)["versions"].get("kubelet"),
+    }
+    wanted = layout.settings.kubernetes_version or version.rpartition(".")[0]
+    if wrong := [f"{name} {has}" for name, has in found.items() if has and not fits(has, wanted)]:
+        summary = f"{node.host} would run {joined(wrong)}, and the cluster is to be Kubernetes {wanted}."
+        fix = "Provide that version, in programs_dir or on the host, or change cluster_setup_kubernetes_version."
+        yield about(node.host, "host-version-mismatch", summary, fix)
+    elif sourcing.version and numbers(sourcing.version) < numbers(_OLDEST_VERSION):
+        summary = (
+            f"{node.host} would run kubeadm {sourcing.version}, which cannot read the configuration that we write."
+        )
+        yield about(node.host, "host-version-mismatch", summary, f"Provide Kubernetes {_OLDEST_VERSION} or newer.")
+
+
+def _images_at_hand(layout: Layout, node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
+    facts, settings = layout.facts(node), layout.settings
+    runtime = facts["runtime"]
+    for path, images in sourcing.supply.archives.items():
+        for name in images:
+            yield from _fit(layout, node, name, stock.image_architectures.get(name, []), f"in {path}")
+    if runtime["pause_architecture"] and settings.pause_image not in stock.image_architectures:
+        yield from _fit(layout, node, settings.pause_image, [runtime["pause_architecture"]], f"in {settings.runtime}")
+    loads = sourcing.supply.archives or sourcing.supply.assembled
+    if loads and not runtime["loads_images"] and not runtime["silence"] and not facts["packages_lacking"]:
+        summary = f"{node.host} has no program that loads images into {settings.runtime}."
+        fix = "Install its own (ctr, isula, or podman for CRI-O), or serve the images from a registry."
+        yield about(node.host, "host-program-missing", summary, fix)
+
+
+def _pulls(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> list[str]:
+    """Only kubeadm knows the tags of etcd, CoreDNS and its own pause image."""
+    settings, runtime = layout.settings, layout.facts(node)["runtime"]
+    names = [
+        f"{settings.image_repository}/{name}:v{version}"
+        for name in sourcing.pulled
+        if follows_kubernetes(name) and version
+    ]
+    if "pause" in sourcing.pulled and settings.pause_image and runtime["pause_architecture"] is None:
+        names.append(settings.pause_image)
+    at_hand = {*runtime["held"], *layout.run.stocks[node.architecture].image_architectures}
+    has_own = "busybox" in sourcing.supply.assembled or BASE_IMAGE in at_hand
+    if (
+        settings.proof_image not in at_hand
+        and not layout.has_joined(node)
+        and ("proof_image" in layout.run.given or not has_own)
+    ):
+        names.append(settings.proof_image)
+    return names
+
+
+def _in_registry(layout: Layout, node: Node, name: str, answer: Answer) -> Iterator[Finding | Gap]:
+    if answer.status == "available":
+        offered = [platform.split("/")[1] for platform in answer.platforms if platform.startswith("linux/")]
+        yield from _fit(layout, node, name, offered, f"at {answer.host}")
+    elif answer.status == "missing":
+        summary = f"{node.host} needs the image {name}, which {answer.host} does not have."
+        fix = f"Correct the setting, push the image, or put it in {node.architecture}/images of programs_dir."
+        # A runtime that is not ours may hold the image, or have mirrors of its own.
+        own = layout.facts(node)["runtime"]["own"]
+        yield about(node.host, "host-image-missing", summary, fix, severity="error" if own else "warning")
+    else:
+        yield Gap(f"image {name}", answer.reason or "its registry refuses the controller")
+
+
+def _fit(layout: Layout, node: Node, name: str, offered: list[str], where: str) -> Iterator[Finding]:
+    if offered and node.architecture not in offered:
+        is_pause = name == layout.settings.pause_image or "/pause" in name
+        summary = f"The {'pause ' * is_pause}image {name} {where} is for {joined(offered)}, "
+        summary += f"and {node.host} is {node.architecture}"
+        fix = f"Provide that image for {node.architecture}" + (
+            ", or set cluster_setup_pause_image to one." if is_pause else "."
+        )
+        yield about(
+            node.host, "host-image-wrong-architecture", summary + (", so no pod could start." if is_pause else "."), fix
+        )

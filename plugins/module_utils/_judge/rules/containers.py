@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One cause for each container that is not running well: the first rule that fits names it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..._base.objects import dig
+from .addresses import symptom_of
+from .calls import failed_call
+from .cause import A_WHILE, BRIEFLY, NEVER, STARTING, Cause
+from .container_state import Container, troubled_containers
+from .crash_hints import Crash
+from .definitions import definition_skew
+from .denials import is_stopped_by_denial
+from .image_pulls import pull_failure
+from .listening import listening
+from .log_lines import is_fault, parse_log, telling_lines
+from .probes import FailingProbe, failing_probe, unanswered_probe, wrong_probe
+from .settings import command_line
+from .starts import out_of_memory, start_failure
+from .view import View
+from .webhooks import blamed_in
+from .wording import cut, quoted, seen, sentence
+from .workloads import job_is
+
+_GIVES_UP = re.compile(
+    r"giv(ing|e) up|gave up|\b(retries|attempts|tries)\b|start-? ?up failed|(failed|unable) to start|depend|health",
+    re.IGNORECASE,
+)
+_NEVER_ENDS = re.compile(r"sleep (inf|\d{5})|tail -[fF]")
+_WAITING_SECONDS = 15
+_SIGNALS = {134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
+
+
+def failing_containers(view: View) -> Iterator[Cause]:
+    for workload in view.active:
+        for container in troubled_containers(workload):
+            if dig(container.pod, "status", "reason"):
+                continue  # evicted, or past its deadline: how its containers ended says nothing
+            cause = pull_failure(view, container) or start_failure(view, container) or _run_failure(view, container)
+            if cause:
+                cause.victims = [*cause.victims, *container.pods]
+                is_own = cause.at is workload.obj and cause.code != "listens-on-loopback"
+                cause.identity = cause.identity or (container.identity if is_own else None)
+                yield cause
+
+
+def _run_failure(view: View, container: Container) -> Cause | None:
+    if container.has_crashed and container.ended.get("reason") == "OOMKilled":
+        return out_of_memory(container)
+    if probe := failing_probe(view, container):
+        return _probe_failure(view, probe)
+    if container.has_crashed:
+        return None if is_stopped_by_denial(view, container) else _crash(view, container)
+    waits = container.runs_to_its_end and (container.running_for or 0) > _WAITING_SECONDS
+    cause = _waiting(view, container, []) if waits and (container.is_init or _last_lines(view, container)) else None
+    return cause or (_endless_init(container) if waits and container.is_init else None)
+
+
+def _endless_init(container: Container) -> Cause | None:
+    command = command_line(container.spec, {})
+    loops = re.search(r"while (true|:)", command) and not re.search("break|exit", command)
+    if not (loops or _NEVER_ENDS.search(command) or listening(container.spec, {}, []).main):
+        return None
+    return Cause(
+        "init-never-ends",
+        container.workload.obj,
+        f"{sentence(container.title)} keeps running and never exits, so the containers after it never start. "
+        f"Its command is {cut(command, 160)}.",
+        "Make it end. If it is meant as a sidecar, give it restartPolicy: Always.",
+        evidence=[seen(container.pod, "status", f"running for {container.running_for:.0f} s")],
+        confidence="likely",
+        patience=2 * A_WHILE,
+    )
+
+
+def _last_lines(view: View, container: Container) -> list[str]:
+    return [line.text for line in view.log(container)[-8:] if symptom_of(line.text)]
+
+
+def _waiting(view: View, container: Container, more: list[str]) -> Cause | None:
+    """A container that runs and waits. That is a fault only when the objects show why the wait is in vain."""
+    lines = _last_lines(view, container)
+    cause = failed_call(view, container, [*lines, *more], scripted_only=not lines)
+    if cause and cause.code == "dependency-unreachable":
+        cause.only_symptom = bool(cause.behind) or (container.running_for or 0) < A_WHILE
+    return cause
+
+
+def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
+    """A program may fail its probe in any way when what it calls is down, so that is looked at first."""
+    container = probe.container
+    output = [probe.message] if probe.kind == "exec" else []
+    patient = probe.is_overdue or (container.running_for or 0) > _WAITING_SECONDS
+    call = _waiting(view, container, output) if patient else None
+    wrong = wrong_probe(view, probe)
+    if wrong and not (probe.kind == "httpGet" and "statuscode" in probe.message):
+        return wrong
+    if is_stopped_by_denial(view, container):
+        return None
+    if cause := definition_skew(view, container) or (call if call and not call.only_symptom else None):
+        return cause
+    if not probe.is_overdue:
+        return None
+    cause = wrong or unanswered_probe(view, probe)
+    cause.behind = call.behind if call else blamed_in(view, cause.summary)
+    return cause
+
+
+def _crash(view: View, container: Container) -> Cause | None:
+    log = view.log(container)
+    telling = telling_lines([*log, *parse_log(container.ended.get("message") or "")])
+    crash = Crash(view, container, " | ".join(cut(text, 300) for text in telling))
+    hint = crash.hint()
+    if hint.code in ("container-crashes", "secret-newline") and (cause := _outside_cause(view, container, telling)):
+        return _with_patience(view, container, cause)
+    code = container.ended.get("exitCode")
+    said = f": {quoted(crash.text)}." if telling else ", and its log is empty."
+    if code == 0 and not any(map(is_fault, telling)):
+        return _exits(container, said)
+    signal = f" ({_SIGNALS[code]})" if code in _SIGNALS else ""
+    limit = dig(container.spec, "resources", "limits", "memory")
+    cause = Cause(
+        hint.code,
+        hint.at or container.workload.obj,
+        f"{sentence(container.title)} exits with code {code}{signal}{said}{hint.note}{_job_note(container)}"
+        + f" It may be out of memory (OOM): its memory limit is {limit}." * bool(code == 137 and limit)
+        + (f" Its command is {cut(command_line(container.spec, {}), 160)}." if not telling else ""),
+        hint.fix,
+        evidence=[seen(container.pod, "log", text) for text in telling]
+        or [seen(container.pod, "status", f"exit code {code}, {container.restarts} restarts")],
+        confidence="proven" if telling else "likely",
+        patience=hint.patience,
+        behind=blamed_in(view, crash.text),
+        identity=(container.namespace, crash.text, *crash.sources) if telling and crash.sources else None,
+    )
+    return _with_patience(view, container, cause)
+
+
+def _outside_cause(view: View, container: Container, telling: list[str]) -> Cause | None:
+    if cause := definition_skew(view, container):
+        return cause
+    is_vague = bool(telling) and len(telling[0].split()) <= 5 and not re.search("[/=\"']", telling[0])
+    lines = [text for text in (telling if is_vague else telling[:1]) if symptom_of(text)]
+    if lines or not telling or _GIVES_UP.search(telling[0]):
+        lines = [*_last_lines(view, container), *lines]
+        cause = failed_call(view, container, lines) if lines or not telling else None
+        if cause and telling and telling[0] not in cause.summary:
+            cause.summary += f" It exits with {quoted(telling[0])}."
+        return None if cause and not lines and cause.code == "dependency-unreachable" else cause
+    return None
+
+
+def _exits(container: Container, said: str) -> Cause:
+    command = cut(command_line(container.spec, {}), 160)
+    return Cause(
+        "container-exits",
+        container.workload.obj,
+        f"{sentence(container.title)} completes and exits with code 0, so it is restarted again and again{said} "
+        + (f"Its command, {command}, " if command else "It sets no command, and the image's own ")
+        + "does not keep running in the foreground.",
+        "Run a long-running process in the foreground, not as a daemon; for work that ends, use a Job.",
+        evidence=[seen(container.pod, "status", f"Completed, exit code 0, {container.restarts} restarts")],
+        patience=BRIEFLY if container.restarts >= 2 else NEVER,
+    )
+
+
+def _may_wait(view: View, container: Container) -> bool:
+    def is_any_starting() -> bool:
+        others = (w for w in view.workloads_in(container.namespace) if w.wanted and (w.is_batch or not w.is_serving))
+        return any(not any(c.has_crashed for c in troubled_containers(other)) for other in others)
+
+    return view.once(("starting", container.namespace), is_any_starting)
+
+
+def _job_note(container: Container) -> str:
+    failed = any(job_is(job, "Failed") for job in container.workload.current_makers)
+    return " The Job has failed, and is not retried any more." * failed
+
+
+def _with_patience(view: View, container: Container, cause: Cause) -> Cause:
+    """A program that crashes for no reason that we can name may be waiting for something, and a Job may retry."""
+    workload = container.workload
+    is_final = dig(container.pod, "status", "phase") == "Failed" and (
+        workload.kind == "Pod" or any(job_is(job, "Failed") for job in workload.current_makers)
+    )
+    if is_final:
+        cause.patience = 0
+    elif cause.code == "container-crashes" and (
+        workload.is_batch or container.restarts < 2 or _may_wait(view, container)
+    ):
+        cause.patience = NEVER
+    if container.may_have_recovered:
+        return Cause(STARTING, workload.obj, "it crashed earlier, and has only just come up", "", severity="info")
+    retrying = workload.is_batch and workload.ready_pods and len(container.pods) == 1 and not container.restarts
+    if retrying and not is_final:
+        return Cause(STARTING, workload.obj, "its first pod failed, and another is trying", "", severity="info")
+    return cause

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Nodes that are not Ready, or under pressure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._base.objects import Object, condition, dig, each, name_of
+from .cause import A_WHILE, STARTING, Cause
+from .view import View
+from .wording import cut, seen, title
+
+_JOINING_SECONDS = 30
+_PRESSURES = {
+    "MemoryPressure": "Free memory on it, and give its pods requests that cover what they use.",
+    "DiskPressure": "Free disk space on it: unused images, logs and emptyDir volumes.",
+    "PIDPressure": "Find the pod that leaks processes, and set podPidsLimit.",
+    "NetworkUnavailable": "Mend the network plugin on it.",
+}
+
+
+def unhealthy_nodes(view: View) -> Iterator[Cause]:
+    for node in view.held("Node"):
+        ready = condition(node, "Ready")
+        troubles = [
+            c for c in each(node, "status", "conditions") if c.get("type") in _PRESSURES and c.get("status") == "True"
+        ]
+        if ready.get("status") != "True":
+            troubles.insert(0, ready or {"type": "Ready", "status": "Unknown", "message": "it has never reported"})
+        if troubles:
+            yield _unhealthy(view, node, troubles)
+
+
+def _pods_by_node(view: View) -> dict[str, list[Object]]:
+    found: dict[str, list[Object]] = {}
+    for pod in (pod for workload in view.workloads if workload.wanted for pod in workload.pods):
+        found.setdefault(dig(pod, "spec", "nodeName"), []).append(pod)
+    return found
+
+
+def _unhealthy(view: View, node: Object, troubles: list[Object]) -> Cause:
+    is_down = troubles[0]["type"] == "Ready"
+    pods = view.once("pods by node", lambda: _pods_by_node(view)).get(name_of(node), [])
+    pods = [pod for pod in pods if is_down or dig(pod, "status", "reason") == "Evicted"]
+    is_joining = troubles[0].get("reason") in (None, "KubeletNotReady") and view.age(node) < _JOINING_SECONDS
+    if is_down and not pods and is_joining:
+        return Cause(STARTING, node, "it is still joining the cluster", "", victims=[node], severity="info")
+    said = "; ".join(
+        f"{c.get('type')}={c.get('status')} {c.get('reason', '')}: {c.get('message', '')}" for c in troubles
+    )
+    fix = "Check that the machine is up, and read its kubelet's log (journalctl -u kubelet); or remove the node."
+    if "cni" in said.lower() or "NetworkPluginNotReady" in said:
+        fix = "Install or mend the network (CNI) plugin."
+    return Cause(
+        "node-unhealthy",
+        node,
+        f"{title(node)} is {'NotReady' if is_down else 'under pressure'}: {cut(said)}",
+        _PRESSURES.get(troubles[0]["type"], fix),
+        victims=[node, *pods],
+        evidence=[seen(node, "status", said)],
+        patience=2 * A_WHILE,
+    )

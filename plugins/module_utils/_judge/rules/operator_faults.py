@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Why a controller that was found does not act on a custom resource."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import Object, containers_of, dig, each, labels_of, name_of, namespace_of
+from ..._base.redact import strings_in
+from ..._base.selectors import parse_selector, selects
+from ..._snapshot.needs import Access
+from .cause import A_WHILE, BRIEFLY, Cause
+from .controllers import speaking
+from .definitions import definition_skew, pruned_fields
+from .denials import denials_in
+from .log_lines import is_fault
+from .permissions import denial_cause, permission_cause
+from .settings import command_line, environment
+from .view import View
+from .wording import kubectl, pairs, quoted, seen, target, title
+from .workloads import Workload
+
+_SCOPE_VARIABLE = re.compile(
+    r"\w*(WATCH(ED)?|TARGET|MANAGED|SCOPE|STRIMZI)_NAMESPACES?|\w*NAMESPACES?_TO_WATCH|NAMESPACES"
+)
+_SCOPE_FLAG = re.compile(r"(?<![\w-])(--?(?:watch(?:ed)?-|target-)?namespaces?)[= ][\"']?([-a-z0-9,]+)")
+_FILTER_FLAG = re.compile(r"(?<![\w-])(--[\w-]*(?:selector|watch-filter))[= ][\"']?([-\w./=!,]+)")
+_WAITS_FOR_LEASE = re.compile(r"[Aa]ttempting to acquire leader lease\W+(?:lock\W+)?([-\w]+)/([-\w.]*\w)")
+_LEADS = re.compile(r"successfully acquired lease|became (the )?leader|starting workers", re.IGNORECASE)
+_CHOOSER = re.compile(r"class|shard|(controller|operator|instance)[-_]?id|annotation", re.IGNORECASE)
+_LEASE_SECONDS = 30
+
+
+@dataclass
+class Neglect:
+    view: View
+    resource: Object
+    definition: Object
+    operator: Workload
+    state: str  # completes "KIND NAME ..."
+    unseen: bool  # whether the operator has yet to react to the present spec
+    failing: bool  # whether its status gives a reason of its own
+
+    @property
+    def subject(self) -> str:
+        return f"{title(self.resource)} {self.state}: its operator, {self.operator.title} in {self.operator.namespace},"
+
+    def causes(self) -> list[Cause]:
+        if not self.operator.wanted:
+            return [self._scaled_down()]
+        out_of_sight = list(self._out_of_sight()) if self.unseen else []
+        if out_of_sight:
+            return out_of_sight
+        return next(filter(None, (list(find()) for find in (self._denied, self._without_lease, self._skewed))), [])
+
+    def _scaled_down(self) -> Cause:
+        return Cause(
+            "operator-not-running",
+            self.operator.obj,
+            f"{self.subject} is not running, because it is scaled to 0 replicas.",
+            f"Scale {self.operator.title} up.",
+            evidence=[seen(self.operator.obj, "spec", "replicas: 0")],
+            commands=[kubectl(self.operator.namespace, "scale", target(self.operator.obj), "--replicas=1")],
+            patience=BRIEFLY,
+        )
+
+    def _out_of_sight(self) -> Iterator[Cause]:
+        home = namespace_of(self.resource)
+        for container in containers_of(self.operator.spec):
+            settings = environment(self.view, self.operator, container)
+            command = command_line(container, settings)
+            scopes = [(name, setting.value) for name, setting in settings.items() if _SCOPE_VARIABLE.fullmatch(name)]
+            flags = _SCOPE_FLAG.findall(command)
+            scopes += [(flags[0][0], ",".join(value for _, value in flags))] if flags else []
+            for name, value in scopes:
+                watched = set(re.split(r"[,;\s]+", value.strip())) - {""}
+                if home and watched and not watched & {home, "*"} and "$" not in value:
+                    yield self._watches_elsewhere(name, value)
+                    return
+            filters = [(name, setting.value) for name, setting in settings.items() if name.endswith("SELECTOR")]
+            for name, value in (*filters, *_FILTER_FLAG.findall(command)):
+                if "NAMESPACE" not in name.upper() and "NODE" not in name.upper() and _excludes(value, self.resource):
+                    yield Cause(
+                        "operator-watches-elsewhere",
+                        self.resource,
+                        f"{self.subject} watches only objects that match the label selector {name}={value}, "
+                        f"and its labels are: {pairs(labels_of(self.resource))}.",
+                        f"Give {title(self.resource)} labels that match {value}, or widen the operator's selector.",
+                        confidence="likely",
+                    )
+
+    def _watches_elsewhere(self, name: str, value: str) -> Cause:
+        home, operator = namespace_of(self.resource), self.operator
+        own = " (its own namespace)" * (value == operator.namespace)
+        return Cause(
+            "operator-watches-elsewhere",
+            operator.obj,
+            f"{self.subject} watches only namespace {value}{own} because of {name}, and never sees namespace {home}.",
+            f"Add {home} to {name}, or leave it empty to watch all namespaces, with RBAC rights there; "
+            f"or move the {self.resource['kind']} to {value}.",
+            evidence=[seen(operator.obj, "spec", f"{name}={value}")],
+            patience=BRIEFLY,
+        )
+
+    def _denied(self) -> Iterator[Cause]:
+        for container in speaking(self.operator):
+            denials = denials_in(self.view, container)
+            if any(self._matters(denial.access) for denial in denials):
+                yield self._noted(denial_cause(self.view, container, denials))
+                return
+        names, account = self.definition["spec"], (self.operator.namespace, self.operator.account)
+        needed = (
+            Access(*account, verb, names["group"], names["names"]["plural"], namespace_of(self.resource))
+            for verb in ("list", "watch")
+        )
+        denied = [access for access in needed if self.unseen and self.view.allowed(access) is False]
+        if denied:
+            yield self._noted(permission_cause(self.view, self.operator, denied))
+
+    def _matters(self, denied: Access) -> bool:
+        """An operator that gives another reason for failing on this object got past the denial."""
+        reason = f"{self.state * self.failing} {self.complaint()}".strip().lower()
+        is_named = not reason or "forbidden" in reason or denied.resource.partition("/")[0][:-2] in reason
+        return denied.resource != "events" and (is_named or denied.group == self.definition["spec"]["group"])
+
+    def _noted(self, cause: Cause) -> Cause:
+        cause.summary += f" So {title(self.resource)} {self.state}."
+        cause.patience = 2 * BRIEFLY
+        return cause
+
+    def _without_lease(self) -> Iterator[Cause]:
+        lines = [line.text for container in speaking(self.operator) for line in self.view.log(container)]
+        waits = next(filter(None, map(_WAITS_FOR_LEASE.search, lines)), None)
+        if not waits or any(map(_LEADS.search, lines)) or any(c.has_crashed for c in speaking(self.operator)):
+            return
+        lease = self.view.get("Lease", waits[1], waits[2])
+        holder = str(dig(lease, "spec", "holderIdentity") or "")
+        pods = [name_of(pod) for pod in self.operator.pods]
+        if any(holder.startswith(pod) for pod in pods) or min(map(self.view.age, self.operator.pods)) < _LEASE_SECONDS:
+            return
+        rival = next((w for w in self.view.workloads if any(holder.startswith(name_of(p)) for p in w.pods)), None)
+        whose = f"a pod of {rival.title}" if rival else "which is none of its pods"
+        complaint = next((text for text in reversed(lines) if is_fault(text)), waits.string)
+        yield Cause(
+            "operator-without-lease",
+            self.operator.obj if rival or not holder else lease or self.operator.obj,
+            f"{self.subject} is not the leader: it waits for Lease {waits[1]}/{waits[2]}"
+            + (
+                f", held by {holder}, {whose}, for {dig(lease, 'spec', 'leaseDurationSeconds')} s at a time."
+                if holder
+                else f". Its log says {quoted(complaint)}."
+            ),
+            "Stop the other holder, or give each operator a leader election ID of its own. "
+            "If the holder is gone, delete the stale Lease.",
+            evidence=[seen(self.operator.obj, "log", complaint)],
+            patience=A_WHILE,
+        )
+
+    def _skewed(self) -> Iterator[Cause]:
+        for container in speaking(self.operator):
+            if cause := definition_skew(self.view, container) or pruned_fields(self.view, container, self.definition):
+                yield self._noted(cause)
+                return
+        complaint = self.complaint()
+        if (
+            complaint
+            and re.search(r"status.*(not found|could not find)", complaint, re.IGNORECASE)
+            and not has_status_subresource(self.definition)
+        ):
+            yield Cause(
+                "operator-crd-mismatch",
+                self.definition,
+                f"{self.subject} cannot write its status, because {title(self.definition)} has no status subresource: "
+                f"{quoted(complaint)}",
+                "Add subresources: {status: {}} to the CRD's version, or apply the CRD that ships with the operator.",
+            )
+
+    def choosers(self) -> list[str]:
+        """Settings by which the operator may be choosing among objects."""
+        found = []
+        for container in containers_of(self.operator.spec):
+            settings = environment(self.view, self.operator, container)
+            found += [setting.spell(name) for name, setting in settings.items() if _CHOOSER.search(name)]
+            flags = re.findall(r"--[\w-]+=\S+", command_line(container, settings))
+            found += [flag for flag in flags if _CHOOSER.search(flag.partition("=")[0])]
+        return [text for text in found if text.partition("=")[2] not in ("", *strings_in(self.resource))]
+
+    def complaint(self) -> str:
+        """The operator's last word on this object, if that is an error other than a routine conflict."""
+        about = re.compile(rf"(?<![\w.-]){re.escape(name_of(self.resource))}(?![\w-])")
+        for container in speaking(self.operator):
+            lines = [line.text for line in self.view.log(container) if about.search(line.text)]
+            for text in reversed(lines[-3:]):
+                if is_fault(text) and "has been modified" not in text:
+                    return text
+        return ""
+
+
+def has_status_subresource(definition: Object) -> bool:
+    return any(dig(version, "subresources", "status") is not None for version in each(definition, "spec", "versions"))
+
+
+def _excludes(selector: str, resource: Object) -> bool:
+    try:
+        return "=" in selector and not selects(parse_selector(selector), labels_of(resource))
+    except SeatrialError:
+        return False

@@ -1,0 +1,270 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Denied requests, traced to the role, binding or pod template that is wrong."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..._base.objects import Object, each, name_of, namespace_of
+from ..._base.suggest import nearest
+from ..._snapshot.kinds import BUILT_IN_GROUPS, stub
+from ..._snapshot.needs import Access
+from .bindings import dangling_role
+from .cause import A_WHILE, BRIEFLY, NEVER, Cause
+from .container_state import Container, troubled_containers
+from .denials import Denial, denials_in, is_stopped_by_denial
+from .log_lines import RECENT_SECONDS
+from .rbac import Grant, covers, grants, role_of
+from .view import View
+from .wording import kubectl, listed, patch, seen, title
+from .wording import replace as replace_field
+from .workloads import Workload
+
+
+def denied_requests(view: View) -> Iterator[Cause]:
+    for workload in view.active:
+        for container in troubled_containers(workload):
+            ill = container.has_crashed or (container.running_for is not None and not container.status.get("ready"))
+            if ill and (denials := denials_in(view, container)):
+                cause = denial_cause(view, container, denials)
+                stopped = is_stopped_by_denial(view, container)
+                cause.severity, cause.victims = ("error", container.pods) if stopped else ("warning", [workload.obj])
+                cause.patience = 2 * BRIEFLY if container.has_crashed else A_WHILE
+                yield cause
+    for container in view.sampled:
+        if denials := denials_in(view, container):
+            cause = denial_cause(view, container, denials)
+            cause.severity = "error" if _keeps_it_from_working(view, container, denials) else "warning"
+            yield cause
+
+
+def _keeps_it_from_working(view: View, container: Container, denials: list[Denial]) -> bool:
+    """For a Ready pod. Whether an operator works is told by its custom resources, so another rule decides that."""
+    recent = [d for d in denials if view.now - (d.lines[-1].time or view.now) < RECENT_SECONDS]
+    recent = [denial for denial in recent if denial.access.resource != "events"]
+    if any(denial.access.resource == "leases" for denial in recent):
+        return True
+    account = (container.namespace, container.workload.account)
+    rules = (rule for grant in grants(view, container.namespace) if account in grant.accounts for rule in grant.rules)
+    is_operator = any({*(rule.get("apiGroups") or ())} - BUILT_IN_GROUPS - {"*"} for rule in rules)
+    last = view.log(container)[-3:]
+    return not is_operator and any(len(d.lines) > 1 or d.lines[-1] in last for d in recent)
+
+
+def denial_cause(view: View, container: Container, denials: Sequence[Denial]) -> Cause:
+    cause = permission_cause(view, container.workload, [denial.access for denial in denials])
+    cause.evidence = [*(seen(container.pod, "log", denial.lines[-1].text) for denial in denials[:2]), *cause.evidence]
+    if not all(denial.confirmed for denial in denials):
+        cause.confidence, cause.evidence = "likely", cause.evidence[:-1]
+    return cause
+
+
+@dataclass
+class _Lack:
+    view: View
+    workload: Workload
+    denied: list[Access]
+    grants: list[Grant]
+
+    @property
+    def account(self) -> tuple[str, str]:
+        return self.denied[0].account_namespace, self.denied[0].account
+
+    @property
+    def own(self) -> list[Grant]:
+        return [grant for grant in self.grants if self.account in grant.accounts]
+
+    @property
+    def subject(self) -> str:
+        what = "; ".join(
+            f"{listed(verbs)} {resource}{f'.{group}' * bool(group)} "
+            + (f"in namespace {place}" if place else "at the cluster scope")
+            for (group, resource, place), verbs in self.wanted().items()
+        )
+        return f"{self.workload.title}, as ServiceAccount {self.account[1]}, is forbidden by RBAC to {what}"
+
+    def wanted(self) -> dict[tuple[str, str, str], list[str]]:
+        verbs: dict[tuple[str, str, str], list[str]] = {}
+        for access in self.denied:
+            known = verbs.setdefault((access.group, access.resource, access.namespace), [])
+            known += [] if access.verb in known else [access.verb]
+        return verbs
+
+    def rules(self) -> list[Object]:
+        return [{"apiGroups": [g], "resources": [r], "verbs": verbs} for (g, r, _), verbs in self.wanted().items()]
+
+
+def permission_cause(view: View, workload: Workload, denied: list[Access]) -> Cause:
+    """One cause for all that an account is denied."""
+    places = [workload.namespace, *filter(None, (access.namespace for access in denied))]
+    lack = _Lack(view, workload, [*denied, *_next_denials(view, denied)], grants(view, *places))
+    cause = _wrong_subject(lack) or _missing_role(lack) or _too_narrow(lack) or _missing_rule(lack)
+    cause.victims, cause.identity, cause.patience = [workload.obj], ("permissions", lack.account), NEVER
+    cause.evidence = [
+        seen(workload.obj, "access-review", f"{denied[0].user} may not {denied[0].verb} {denied[0].resource}")
+    ]
+    return cause
+
+
+def _next_denials(view: View, denied: list[Access]) -> list[Access]:
+    """A client that lists will watch next, one that watches also gets, and one that reads its Lease writes it."""
+    following = {("list", False): ("watch",), ("watch", False): ("get",), ("get", True): ("create", "update")}
+    ahead = (
+        replace(access, verb=verb, name=access.name * (verb == "update"))
+        for access in denied
+        for verb in following.get((access.verb, access.resource == "leases"), ())
+    )
+    return [access for access in ahead if view.allowed(access, essential=False) is False]
+
+
+def _wrong_subject(lack: _Lack) -> Cause | None:
+    """A binding that would allow it, were it not for someone who does not run anything."""
+    view, (home, account), first = lack.view, lack.account, lack.denied[0]
+    in_use = {workload.account for workload in view.workloads_in(home)}
+    for grant in (
+        grant for grant in lack.grants if grant.permits(first) and grant.reaches(first) and grant not in lack.own
+    ):
+        for index, subject in enumerate(each(grant.binding, "subjects")):
+            place, name = subject.get("namespace") or namespace_of(grant.binding), subject.get("name", "")
+            if subject.get("kind") != "ServiceAccount":
+                misnamed = subject.get("kind") == "User" and name == account
+            elif place != home:
+                misnamed = name == account and (name != "default" or bool(namespace_of(grant.binding)))
+                misnamed = misnamed and not _runs_there(view, place, name)
+            elif view.absent("ServiceAccount", home, name):
+                misnamed = account == "default" or bool(nearest(name, [account], 0.5)) or not lack.own
+            elif name not in in_use and not lack.own:
+                return _wrong_account(lack, grant, name)
+            else:
+                misnamed = False
+            if misnamed:
+                return _misnamed(lack, grant, index, f"{subject.get('kind')} {name} in namespace {place}")
+    return None
+
+
+def _runs_there(view: View, namespace: str, account: str) -> bool:
+    return any(workload.account == account for workload in view.workloads_in(namespace))
+
+
+def _misnamed(lack: _Lack, grant: Grant, index: int, named: str) -> Cause:
+    home, account = lack.account
+    right = {"kind": "ServiceAccount", "name": account, "namespace": home}
+    return Cause(
+        "binding-wrong",
+        grant.binding,
+        f"{lack.subject}. {title(grant.role or {})} allows that, but the subject of {title(grant.binding)} is {named}.",
+        f"Make the binding's subject ServiceAccount {account} in namespace {home}.",
+        commands=[replace_field(grant.binding, f"/subjects/{index}", right)],
+    )
+
+
+def _wrong_account(lack: _Lack, grant: Grant, name: str) -> Cause:
+    return Cause(
+        "wrong-service-account",
+        lack.workload.obj,
+        f"{lack.subject}. {title(grant.binding)} grants that permission to ServiceAccount {name}, which no pod uses.",
+        f"Set serviceAccountName: {name} in the pod template.",
+        commands=lack.workload.patch_pods({"serviceAccountName": name}),
+    )
+
+
+def _missing_role(lack: _Lack) -> Cause | None:
+    for grant in lack.own:
+        if lack.view.absent(*role_of(grant.binding)):
+            cause = dangling_role(lack.view, grant.binding)
+            cause.summary = f"{lack.subject}. {cause.summary}"
+            cause.fix += f" It needs {_spell(lack.rules())}."
+            return cause
+    return None
+
+
+def _too_narrow(lack: _Lack) -> Cause | None:
+    first = lack.denied[0]
+    grant = next((grant for grant in lack.own if grant.permits(first) and not grant.reaches(first)), None)
+    if grant is None:
+        return None
+    needed = (
+        f"a Role and RoleBinding in namespace {first.namespace}"
+        if first.namespace
+        else "a ClusterRole and ClusterRoleBinding"
+    )
+    return Cause(
+        "binding-wrong",
+        grant.binding if role_of(grant.binding)[0] == "ClusterRole" else stub("ServiceAccount", *lack.account),
+        f"{lack.subject}. {title(grant.role or {})} has the rule, but {title(grant.binding)} grants that permission "
+        f"only within namespace {namespace_of(grant.binding)}.",
+        f"Grant it with {needed}: {_spell(lack.rules())}. Or make the program keep to its own namespace.",
+        commands=_new_role(lack),
+    )
+
+
+def _missing_rule(lack: _Lack) -> Cause:
+    first = lack.denied[0]
+    usable = [grant for grant in lack.own if grant.is_editable and all(map(grant.reaches, lack.denied))]
+    grant = max(usable, key=lambda grant: _kinship(grant, first), default=None)
+    if grant is None or grant.role is None:
+        unbound = [r for r in lack.view.all("Role", lack.account[0]) if Grant({}, r).permits(first)]
+        hint = "".join(
+            f" {title(role)} has the rule, but no RoleBinding binds it to this account." for role in unbound[:1]
+        )
+        kind = "Role and RoleBinding" if all(a.namespace for a in lack.denied) else "ClusterRole and ClusterRoleBinding"
+        return Cause(
+            "permission-denied",
+            stub("ServiceAccount", *lack.account),
+            f"{lack.subject}: no role that is bound to it grants this permission.{hint}",
+            f"Create a {kind} for ServiceAccount {lack.account[1]} with {_spell(lack.rules())}.",
+            commands=_new_role(lack),
+        )
+    additions = [{"op": "add", "path": "/rules/-", "value": rule} for rule in lack.rules()]
+    return Cause(
+        "permission-denied",
+        grant.role,
+        f"{lack.subject}: {title(grant.role)} lacks this permission.{_near_rule(grant, first)}",
+        f"Add to {title(grant.role)}: {_spell(lack.rules())}.",
+        commands=[
+            patch(grant.role, additions, "json") if grant.rules else replace_field(grant.role, "/rules", lack.rules())
+        ],
+    )
+
+
+def _kinship(grant: Grant, access: Access) -> tuple[int, ...]:
+    resources = {resource for rule in grant.rules for resource in rule.get("resources") or ()}
+    groups = {group for rule in grant.rules for group in rule.get("apiGroups") or ()}
+    for_leases = "leader" in name_of(grant.binding)
+    stem = access.resource.partition("/")[0]
+    return stem in resources, for_leases == (stem == "leases"), access.group in groups, len(grant.rules)
+
+
+def _near_rule(grant: Grant, access: Access) -> str:
+    for rule in grant.rules:
+        resources = rule.get("resources") or ()
+        if covers(rule, access.group, access.resource):
+            names = f", for resourceNames {listed(rule['resourceNames'])}" if rule.get("resourceNames") else ""
+            return f" It allows only the verbs {listed(rule.get('verbs') or ())}{names}."
+        if access.resource in resources:
+            groups = json.dumps(rule.get("apiGroups"))
+            return f' It names {access.resource} under apiGroups {groups}, not "{access.group}".'
+        if "/" in access.resource and access.resource.partition("/")[0] in resources:
+            return f" A subresource such as {access.resource} needs a rule of its own."
+    return ""
+
+
+def _spell(rules: list[Object]) -> str:
+    return " and ".join("{" + ", ".join(f"{k}: {json.dumps(v)}" for k, v in rule.items()) + "}" for rule in rules)
+
+
+def _new_role(lack: _Lack) -> list[str]:
+    home, account = lack.account
+    commands = []
+    for (group, resource, place), verbs in lack.wanted().items():
+        plural, slash, subresource = resource.partition("/")
+        kind = "role" if place else "clusterrole"
+        name = "-".join([home] * (place != home) + [account, *verbs, resource.replace("/", "-")])
+        full = f"{plural}{f'.{group}' * bool(group)}{slash}{subresource}"
+        commands += [
+            kubectl(place, "create", kind, name, f"--verb={','.join(verbs)}", f"--resource={full}"),
+            kubectl(place, "create", f"{kind}binding", name, f"--{kind}={name}", f"--serviceaccount={home}:{account}"),
+        ]
+    return commands

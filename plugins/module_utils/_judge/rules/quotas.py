@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""ResourceQuotas and LimitRanges that refuse pods."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from ..._base.objects import Object, containers_of, dig, each, mapping, name_of
+from ..._base.quantities import format_quantity
+from .cause import A_WHILE, AT_ONCE, Cause
+from .pod_resources import amounts, container_amounts, pod_amounts
+from .view import View
+from .wording import cut, listed, title
+from .workloads import Workload
+
+_MUST_BE_SET = re.compile(r"(?:(requests|limits)\.)?(cpu|memory)")
+_COUNTED = re.compile(r"(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|(?<=\.).+/.+)")
+
+
+def quota_refusal(view: View, workload: Workload, message: str) -> Cause | None:
+    match = re.search(r"(exceeded|failed) quota: ([-\w.]+)[,:] (.*)", message)
+    if not match or view.absent("ResourceQuota", workload.namespace, match[2]):
+        return None
+    name, detail = match[2], match[3]
+    quota = view.get("ResourceQuota", workload.namespace, name) or workload.obj
+    if match[1] == "failed":
+        return _unset(workload, name, detail)
+    limited = dict(re.findall(r"([^\s,=]+)=([^\s,]+)", detail.partition("limited: ")[2]))
+    hard = amounts(mapping(quota, "spec", "hard"))
+    if hard and any(hard.get(item, amount + 1) > amount for item, amount in amounts(limited).items()):
+        return None  # it has been raised since
+    surging = workload.is_surging
+    return Cause(
+        "quota-exceeded",
+        quota,
+        f"{workload.title} cannot create all of its {workload.wanted} pods because ResourceQuota {name} "
+        f"would be exceeded: {cut(detail)}."
+        + " Its rollout is stuck, as the surge pod must fit beside the old ones."
+        * surging,
+        f"Raise {listed(limited)} in ResourceQuota {name}, lower the requests, limits or replicas, or remove what "
+        "else uses it up." + " Or roll out with maxSurge: 0 and maxUnavailable: 1." * surging,
+        patience=A_WHILE if workload.pods else A_WHILE / 3,
+        identity=("quota", workload.namespace, name),
+    )
+
+
+def _unset(workload: Workload, quota: str, detail: str) -> Cause:
+    return Cause(
+        "quota-needs-resources",
+        workload.obj,
+        f"{workload.title} cannot create pods because ResourceQuota {quota} makes every container, init containers "
+        f"too, set the requests and limits that it counts: {cut(detail)}.",
+        "Set them in the resources of those containers, or add a LimitRange with defaults to the namespace.",
+        identity=("unset", workload.namespace, quota),
+        victims=[workload.obj],
+        patience=AT_ONCE,
+    )
+
+
+def limit_range_refusal(view: View, workload: Workload, message: str) -> Cause | None:
+    ranges = view.all("LimitRange", workload.namespace)
+    if not ranges and view.covers("LimitRange", workload.namespace):
+        return None
+    names = listed(map(name_of, ranges), "of the namespace")
+    return next(_defaults_below_requests(workload, ranges), None) or Cause(
+        "limit-range",
+        workload.obj,
+        f"{workload.title} cannot create pods because LimitRange {names} refuses them: "
+        f"{cut(re.split('is forbidden: |is invalid: ', message)[-1])}",
+        f"Bring the containers' requests and limits within LimitRange {names}, or widen it.",
+        patience=AT_ONCE,
+    )
+
+
+def _defaults_below_requests(workload: Workload, ranges: list[Object]) -> Iterator[Cause]:
+    for container in containers_of(workload.spec):
+        for limit_range in ranges:
+            limits = container_amounts(container, "limits", [limit_range])
+            for name, request in amounts(mapping(container, "resources", "requests")).items():
+                if request > limits.get(name, request) and not dig(container, "resources", "limits", name):
+                    asked = container["resources"]["requests"][name]
+                    yield Cause(
+                        "limit-range",
+                        workload.obj,
+                        f"{workload.title} cannot create pods: container {container.get('name')} requests {asked} of "
+                        f"{name} and sets no limit, so {title(limit_range)} fills in its default limit of "
+                        f"{format_quantity(limits[name])}, which is below the request.",
+                        f"Set resources.limits.{name} to at least {asked}, or raise that of {title(limit_range)}.",
+                        victims=[workload.obj],
+                        commands=workload.patch_pods(_with_limit(workload, container, name, asked)),
+                        patience=AT_ONCE,
+                    )
+
+
+def _with_limit(workload: Workload, container: Object, name: str, amount: object) -> Object:
+    group = "containers" if container in each(workload.spec, "containers") else "initContainers"
+    return {group: [{"name": container.get("name"), "resources": {"limits": {name: amount}}}]}
+
+
+def waiting_quotas(view: View) -> Iterator[Cause]:
+    """What a quota or LimitRange will refuse once an earlier refusal is out of the way."""
+    for workload in (
+        workload for workload in view.active if view.predicting or (workload.short_makers and not workload.pods)
+    ):
+        ranges = view.all("LimitRange", workload.namespace)
+        yield from list(_defaults_below_requests(workload, ranges))[:1]
+        for quota in _unscoped_quotas(view, workload.namespace):
+            unset = [
+                f"must specify {match[0]} for: {container.get('name')}"
+                for match in filter(None, map(_MUST_BE_SET.fullmatch, mapping(quota, "spec", "hard")))
+                for container in containers_of(workload.spec)
+                if match[2] not in container_amounts(container, match[1] or "requests", ranges)
+            ]
+            if unset:
+                yield _unset(workload, name_of(quota), "; ".join(unset))
+
+
+def planned_quotas(view: View) -> Iterator[Cause]:
+    """A dry run tries one pod. This adds up every replica, less what the workloads being replaced use now."""
+    for namespace in sorted({workload.namespace for workload in view.active}):
+        workloads = [w for w in view.active if w.namespace == namespace and w.kind not in ("CronJob", "Job", "Pod")]
+        ranges = view.all("LimitRange", namespace)
+        for quota in _unscoped_quotas(view, namespace):
+            used = amounts(mapping(quota, "status", "used"))
+            for item, hard in amounts(mapping(quota, "spec", "hard")).items():
+                shares = {w: _usage(w.spec, item, ranges) * _replicas(view, w) for w in workloads}
+                freed = sum(_usage(mapping(pod, "spec"), item, []) for w in workloads for pod in w.pods)
+                others = max(used.get(item, Fraction()) - freed, Fraction())
+                if any(shares.values()) and sum(shares.values()) + others > hard:
+                    yield _over_quota(quota, item, shares, others)
+
+
+def _unscoped_quotas(view: View, namespace: str) -> list[Object]:
+    quotas = view.all("ResourceQuota", namespace)
+    return [quota for quota in quotas if not {"scopes", "scopeSelector"} & set(mapping(quota, "spec"))]
+
+
+def _replicas(view: View, workload: Workload) -> int:
+    return max(1, len(view.held("Node"))) if workload.kind == "DaemonSet" else workload.wanted
+
+
+def _usage(spec: Object, item: str, ranges: list[Object]) -> Fraction:
+    if item in ("pods", "count/pods"):
+        return Fraction(1)
+    match = _COUNTED.fullmatch(item)
+    return pod_amounts(spec, match[1] or "requests", ranges).get(match[2], Fraction()) if match else Fraction()
+
+
+def _over_quota(quota: Object, item: str, shares: dict[Workload, Fraction], others: Fraction) -> Cause:
+    users = sorted((workload for workload in shares if shares[workload]), key=lambda workload: -shares[workload])
+    parts = listed(f"{format_quantity(shares[user])} for {user.wanted} replicas of {user.title}" for user in users)
+    return Cause(
+        "quota-exceeded",
+        users[0].obj,
+        f"All replicas together need {format_quantity(sum(shares.values(), Fraction()))} of {item} ({parts}), but "
+        f"{title(quota)} allows {quota['spec']['hard'][item]}, of which others use {format_quantity(others)}.",
+        f"Lower the replicas or their resources, or raise {item} in {title(quota)}.",
+        victims=[user.obj for user in users],
+        identity=("quota", users[0].namespace, name_of(quota)),
+    )

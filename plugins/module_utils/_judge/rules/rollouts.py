@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rollouts that cannot finish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._base.objects import Object, condition, dig, each, is_terminating, mapping, name_of
+from ..._snapshot.kinds import DEPLOYMENT_CONFIG
+from .cause import A_WHILE, AT_ONCE, BRIEFLY, Cause
+from .view import View
+from .wording import cut, kubectl, listed, quoted, seen, target, title
+from .workloads import Workload, statuses_of
+
+_SETTLING_SECONDS = 15
+_LONGEST_WAIT = 300
+
+
+def stuck_rollouts(view: View) -> Iterator[Cause]:
+    for workload in view.active:
+        if workload.kind in ("StatefulSet", "DaemonSet"):
+            yield from _kept_pod(view, workload)
+            yield from _held_back(workload)
+        elif workload.kind == "Deployment" and dig(workload.obj, "spec", "paused"):
+            yield from _paused(workload)
+        elif workload.kind == DEPLOYMENT_CONFIG:
+            yield from _deployment_config(view, workload)
+        if workload.kind == "StatefulSet" or dig(workload.obj, "spec", "strategy", "type") == "Recreate":
+            yield from _slow_to_stop(view, workload)
+        for pods in workload.pod_groups:
+            yield from _gated(view, workload, pods)
+
+
+def _kept_pod(view: View, workload: Workload) -> Iterator[Cause]:
+    outdated = [pod for pod in workload.pods if workload.is_outdated(pod) and not is_terminating(pod)]
+    broken = [pod for pod in outdated if pod not in workload.ready_pods and view.age(pod) > BRIEFLY]
+    if not broken:
+        return
+    pod, on_delete = broken[0], dig(workload.obj, "spec", "updateStrategy", "type") == "OnDelete"
+    states = (mapping(s, "state", "waiting") or mapping(s, "state", "terminated") for s in statuses_of(pod))
+    state = next(
+        (f"{s.get('reason')}: {s.get('message', '')}" for s in states if s),
+        condition(pod, "PodScheduled").get("message"),
+    )
+    why = "its updateStrategy is OnDelete" if on_delete else "it replaces a pod only once that is Ready"
+    yield Cause(
+        "rollout-keeps-old-pod",
+        workload.obj,
+        f"The template of {workload.title} has changed, but Pod {name_of(pod)} still has the old revision and is not "
+        f"Ready ({cut(state or 'not ready', 200)}). The rollout is stuck, because {why}.",
+        f"Delete Pod {listed(map(name_of, broken))}, so that it is created again from the new template.",
+        victims=broken,
+        evidence=[seen(pod, "status", state or "not ready")],
+        commands=[kubectl(workload.namespace, "delete", "pod", *map(name_of, broken))],
+        patience=A_WHILE if state else 4 * A_WHILE,
+    )
+
+
+def _held_back(workload: Workload) -> Iterator[Cause]:
+    status = mapping(workload.obj, "status")
+    if workload.partition >= workload.wanted and status.get("updateRevision") != status.get("currentRevision"):
+        yield Cause(
+            "rollout-paused",
+            workload.obj,
+            f"{workload.title} has rollingUpdate.partition: {workload.partition} with {workload.wanted} replicas, "
+            "so its new template is rolled out to no pod.",
+            "Lower the partition; 0 updates every pod.",
+            victims=[workload.obj],
+            severity="warning",
+        )
+
+
+def _slow_to_stop(view: View, workload: Workload) -> Iterator[Cause]:
+    """For workloads that start a new pod only once the old one is gone."""
+    for pod in filter(is_terminating, workload.pods):
+        grace, left = (
+            pod["metadata"].get("deletionGracePeriodSeconds") or 0,
+            -view.since(pod["metadata"]["deletionTimestamp"]),
+        )
+        if left > _LONGEST_WAIT and grace - left > 2 * _SETTLING_SECONDS:
+            hooked = any(dig(container, "lifecycle", "preStop") for container in each(pod, "spec", "containers"))
+            yield Cause(
+                "pod-slow-to-stop",
+                workload.obj,
+                f"{workload.title} gets no new pod while {title(pod)} is Terminating, which may take "
+                f"terminationGracePeriodSeconds: {grace}, as "
+                + ("its preStop hook has not ended." if hooked else "its program does not stop on SIGTERM."),
+                "Make the program and any preStop hook end promptly, or lower terminationGracePeriodSeconds.",
+                victims=[pod],
+                confidence="likely",
+            )
+
+
+def _paused(workload: Workload) -> Iterator[Cause]:
+    """Pausing is fine in itself. It matters when a change waits behind it."""
+    if workload.makers and workload.has_template_of(workload.current_makers[0]):
+        return
+    yield Cause(
+        "rollout-paused",
+        workload.obj,
+        f"{workload.title} is paused (spec.paused: true), so its present pod template is not rolled out: "
+        + ("its pods still have the old one." if workload.pods else "it has no pods at all."),
+        "Resume the rollout.",
+        victims=[workload.obj, *workload.troubled],
+        evidence=[seen(workload.obj, "spec", "paused: true")],
+        commands=[kubectl(workload.namespace, "rollout", "resume", target(workload.obj))],
+        severity="warning" if workload.ready_pods else "error",
+        patience=BRIEFLY,
+    )
+
+
+def _gated(view: View, workload: Workload, pods: list[Object]) -> Iterator[Cause]:
+    pod = pods[0]
+    gates = (gate.get("conditionType", "") for gate in each(pod, "spec", "readinessGates"))
+    unmet = [gate for gate in gates if condition(pod, gate).get("status") != "True"]
+    ready = condition(pod, "ContainersReady")
+    if unmet and ready.get("status") == "True" and view.since(ready.get("lastTransitionTime")) > _SETTLING_SECONDS:
+        yield Cause(
+            "readiness-gate-unmet",
+            workload.obj,
+            f"The containers of {workload.title} are ready, but its pods are not: no controller has set the "
+            f"condition of their readiness gate {listed(unmet)} to True.",
+            "Run the controller that sets this condition, or remove it from readinessGates.",
+            victims=pods,
+            evidence=[seen(pod, "status", condition(pod, "Ready").get("message"))],
+            patience=4 * A_WHILE,
+        )
+
+
+def _deployment_config(view: View, workload: Workload) -> Iterator[Cause]:
+    config, progress = workload.obj, condition(workload.obj, "Progressing")
+    tags = [dig(trigger, "imageChangeParams", "from", "name") for trigger in each(config, "spec", "triggers")]
+    never_ran = not dig(config, "status", "latestVersion") and not workload.pods
+    if never_ran and any(tags) and view.age(config) > _SETTLING_SECONDS:
+        awaited = f"ImageStreamTag {listed(filter(None, tags))}"
+        summary = f"{workload.title} has never rolled out: its ImageChange trigger waits for {awaited}."
+        fix = "Import, build or tag that image, or correct the trigger."
+        yield Cause("rollout-failed", config, summary, fix, victims=[config], confidence="likely", patience=2 * A_WHILE)
+    elif progress.get("status") == "False":
+        yield Cause(
+            "rollout-failed",
+            config,
+            f"The rollout of {workload.title} failed, {progress.get('reason')}: {quoted(progress.get('message'))}",
+            f"Read the deployer's log with `oc logs dc/{workload.name}`, mend the cause, then `oc rollout latest`.",
+            victims=[
+                config,
+                *(
+                    pod
+                    for pod in view.held("Pod")
+                    if name_of(pod).startswith(workload.name) and name_of(pod).endswith("-deploy")
+                ),
+            ],
+            evidence=[seen(config, "status", progress.get("message"))],
+            patience=AT_ONCE,
+            behind=[workload.key],
+        )

@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Services that select nothing, or send traffic to a port where nothing listens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..._base.objects import (
+    Object,
+    containers_of,
+    controller_of,
+    dig,
+    each,
+    is_terminating,
+    mapping,
+    name_of,
+    namespace_of,
+)
+from ..._base.suggest import nearest
+from ..._snapshot.kinds import is_custom, key_of
+from .cause import A_WHILE, BRIEFLY, NEVER, Cause
+from .container_state import Container
+from .listening import Listening, listening, resolve_port
+from .settings import PROBES, environment
+from .view import View
+from .wording import listed, pairs, replace, seen, title
+from .workloads import Workload
+
+# Labels that a controller puts on pods while they run, so that no template has them.
+_RUN_TIME_LABELS = ("role", "leader", "master", "primary", "active", "pod-name", "pod-index", "hash", "job-name")
+_SHARED_LABELS = ("instance", "release", "managed-by", "part-of", "heritage", "chart", "version")
+
+
+def broken_services(view: View) -> Iterator[Cause]:
+    for service in view.judged("Service"):
+        selector = mapping(service, "spec", "selector")
+        if not selector or dig(service, "spec", "type") == "ExternalName" or is_terminating(service):
+            continue
+        backends = view.backends(service)
+        if not backends and (view.covers("Pod", namespace_of(service)) or view.predicting):
+            causes = [_selects_nothing(view, service, selector)]
+        else:
+            running = [backend for backend in backends if backend.wanted]
+            causes = list(_wrong_ports(view, service, running)) if running else []
+        for cause in causes[:1]:
+            cause.victims = [service]
+            cause.evidence = [seen(service, "spec", f"selector {pairs(selector)}; ports {spell_ports(service)}")]
+            yield cause
+
+
+def port_named(service: Object, port: object) -> Object | None:
+    """A Service's port, by its number or name."""
+    ports = each(service, "spec", "ports")
+    return next((item for item in ports if str(port) in (str(item.get("port")), item.get("name"))), None)
+
+
+def spell_ports(service: Object) -> str:
+    ports = each(service, "spec", "ports")
+    return listed(f"{item.get('port')} ({item['name']})" if item.get("name") else item.get("port") for item in ports)
+
+
+def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
+    namespace = namespace_of(service)
+    candidates = view.once(("unlike", namespace), lambda: _unlike(view.workloads_in(namespace)))
+    near = max(candidates, key=lambda w: _likeness(service, selector, w), default=None)
+    summary = f"{title(service)} has no endpoints: its selector {pairs(selector)} matches no pod's labels."
+    cause = Cause(
+        "service-selects-nothing", service, summary, "Deploy the pods that it is for, or correct its selector."
+    )
+    unmet = dict(selector)
+    if near and _likeness(service, selector, near) >= 1:
+        unmet = {key: value for key, value in selector.items() if near.labels.get(key) != value}
+        actual = listed(f"{key}={near.labels[key]}" if key in near.labels else f"no label {key}" for key in unmet)
+        right = mapping(near.obj, "spec", "selector", "matchLabels") or near.labels
+        cause.summary += f" It asks for {pairs(unmet)}, and the pods of {near.title} have {actual}."
+        cause.fix = f"Set the Service's selector to {pairs(right)}, or give the pods the labels that it selects."
+        cause.commands = [replace(service, "/spec/selector", right)]
+        cause.patience = 2 * BRIEFLY
+    else:
+        near, cause.confidence = None, "likely"
+    set_later = all(key.endswith(_RUN_TIME_LABELS) and not (near and key in near.labels) for key in unmet)
+    has_operator = any(view.snapshot.of_kind(kind, namespace) for kind in view.snapshot.kinds() if is_custom(kind))
+    if controller_of(service) or (view.predicting and (set_later or (has_operator and not near))):
+        cause.severity, cause.commands, cause.patience = "info", [], NEVER  # its pods or labels come at run time
+    elif set_later and near:
+        cause.behind, cause.commands, cause.patience = [near.key], [], NEVER
+    elif not near and not view.covers("Pod", namespace):
+        cause.severity = "warning"
+    return cause
+
+
+def _unlike(workloads: list[Workload]) -> list[Workload]:
+    """Bare pods with the same labels are taken for replicas of one another."""
+    return list({w.key if w.kind != "Pod" else str(w.labels): w for w in workloads}.values())
+
+
+def _likeness(service: Object, selector: Object, workload: Workload) -> float:
+    score = 1.5 if nearest(name_of(service), [workload.name], 0.8) or workload.name == name_of(service) else 0.0
+    values = [str(value) for value in workload.labels.values()]
+    for key, value in selector.items():
+        weight = 0.3 if key.endswith(_SHARED_LABELS) else 1.0
+        if workload.labels.get(key) == value:
+            score += 2 * weight
+        elif str(value) in values or nearest(str(value), [str(workload.labels.get(key))], 0.7):
+            score += weight
+    return score - workload.is_batch
+
+
+@dataclass
+class _Served:
+    """What is known of the ports of one workload's pods."""
+
+    workload: Workload
+    names: dict[str, int]
+    declared: dict[int, set[str]]  # protocols by number
+    probed: set[int]
+    heard: Listening
+
+    def serves(self, port: int) -> bool:
+        return port in self.declared or port in self.probed or self.heard.mentions(port)
+
+    @property
+    def known(self) -> list[int]:
+        return sorted(self.heard.main) or sorted({*self.declared, *self.probed})
+
+
+def _served(view: View, workload: Workload) -> _Served:
+    served = _Served(workload, {}, {}, set(), Listening())
+    pods = [] if view.predicting else workload.ready_pods[:1]
+    for spec in containers_of(mapping(pods[0], "spec") if pods else workload.spec):
+        for port in each(spec, "ports"):
+            served.names[port.get("name", "")] = port.get("containerPort", 0)
+            served.declared.setdefault(port.get("containerPort", 0), set()).add(port.get("protocol") or "TCP")
+        handlers = (mapping(spec, probe, kind) for probe in PROBES for kind in ("httpGet", "tcpSocket", "grpc"))
+        served.probed.update(filter(None, (resolve_port(spec, handler.get("port")) for handler in handlers if handler)))
+        log = view.quiet_log(Container(workload, pods, spec)) if pods else []
+        heard = listening(spec, environment(view, workload, spec), log)
+        served.heard.main |= heard.main
+        served.heard.loopback.update(heard.loopback)
+        served.heard.text += f" {heard.text}"
+    return served
+
+
+def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Iterator[Cause]:
+    ports = each(service, "spec", "ports")
+    headless = dig(service, "spec", "clusterIP") == "None"
+    every = [_served(view, backend) for backend in _unlike(backends)] if ports else []
+    targets = [port.get("targetPort") or port.get("port") for port in ports]
+    causes = []
+    for index, (port, wanted) in enumerate(zip(ports, targets)):
+        if isinstance(wanted, int):
+            right = [served for served in every if served.serves(wanted)]
+        else:
+            right = [served for served in every if wanted in served.names]
+        if right:
+            number = wanted if isinstance(wanted, int) else right[0].names[str(wanted)]
+            cause = _unheard(service, port, number, right[0], len(ports))
+            cause = cause or (_strangers(service, number, right, every) if wanted == number and not headless else None)
+        else:
+            cause = _no_such_port(service, index, targets, max(every, key=lambda served: len(served.known)))
+        if cause and headless and isinstance(wanted, int):
+            cause.severity = "info"  # clients of a headless Service go straight to the pod, on a port of their choice
+        causes += [cause] if cause else []
+    yield from sorted(causes, key=lambda cause: cause.severity != "error")
+
+
+def _no_such_port(service: Object, index: int, targets: list[object], served: _Served) -> Cause | None:
+    wanted, port = targets[index], service["spec"]["ports"][index]
+    taken = {served.names.get(str(other), other) for other in targets}
+    spare = [number for number in served.known if number not in taken]
+    have = listed(f"{name} ({number})" for name, number in served.names.items() if name)
+    subject = f"{title(service)} sends port {port.get('port')} to targetPort {wanted}"
+    if isinstance(wanted, str):
+        summary = f"{subject}, but no container port of {served.workload.title} has that name. Its named ports: {have}."
+    elif served.known:
+        verb = "listens on" if served.heard.main else "declares only"
+        summary = f"{subject}, but {served.workload.title} {verb} port {listed(served.known)}."
+    else:
+        return None
+    proven = isinstance(wanted, str)
+    # A program may serve more ports than it declares: a doubt remains while the Service's other ports are right.
+    useless = len(targets) == 1 or not taken & {*served.known} or (spare and (proven or served.heard.main))
+    return Cause(
+        "service-port-mismatch",
+        service,
+        summary,
+        f"Set targetPort to {listed(spare or served.known, 'the number of the port that the container listens on')}, "
+        f"or make the container {'name its port' if proven else 'listen on'} {wanted}.",
+        commands=[replace(service, f"/spec/ports/{index}/targetPort", spare[0])] if len(spare) == 1 else [],
+        severity="error" if useless else "warning",
+        confidence="proven" if proven else "likely",
+        patience=BRIEFLY if proven else NEVER,
+    )
+
+
+def _unheard(service: Object, port: Object, number: int, served: _Served, count: int) -> Cause | None:
+    """The port is declared, but the program says that it listens elsewhere."""
+    heard, workload = served.heard, served.workload
+    subject = f"{title(service)} sends port {port.get('port')} to port {number} of {workload.title}"
+    protocol = port.get("protocol") or "TCP"
+    if number in heard.loopback and number not in served.probed:
+        return loopback_cause(workload, number, heard.loopback[number], f"{subject}, but that")
+    if count == 1 and protocol not in served.declared.get(number, {protocol}):
+        other = listed(served.declared[number])
+        summary = f"{subject} with protocol {protocol}, but the container declares that port as {other}."
+        return Cause(
+            "service-port-mismatch",
+            service,
+            summary,
+            f"Set the Service port's protocol to {other}.",
+            confidence="likely",
+        )
+    if count > 1 or not heard.main or heard.mentions(number) or heard.main & set(served.declared):
+        return None
+    if number in served.probed and workload.ready_pods:
+        return None
+    return Cause(
+        "service-port-mismatch",
+        service,
+        f"{subject} (its targetPort), but the program listens on port {listed(sorted(heard.main))}.",
+        f"Set targetPort and containerPort to {listed(sorted(heard.main))}, or make the program listen on {number}.",
+        confidence="likely",
+        behind=[key_of(service)],
+    )
+
+
+def loopback_cause(workload: Workload, port: int, host: str, lead: str) -> Cause:
+    return Cause(
+        "listens-on-loopback",
+        workload.obj,
+        f"{lead} listens only on {host}:{port}, the loopback (localhost) address, "
+        "which neither a Service nor a probe can reach.",
+        f"Make the program bind to 0.0.0.0:{port}, all interfaces.",
+        patience=A_WHILE / 3,
+    )
+
+
+def _strangers(service: Object, number: int, right: list[_Served], every: list[_Served]) -> Cause | None:
+    """A selector that is too wide sends a share of the requests to pods of another kind."""
+    wrong = [s.workload for s in every if not s.serves(number) and (s.workload.ready_pods or not s.workload.is_batch)]
+    same_program = {str(each(s.workload.spec, "containers")[:1]) for s in right}
+    wrong = [workload for workload in wrong if str(each(workload.spec, "containers")[:1]) not in same_program]
+    if not wrong:
+        return None
+    meant = right[0].workload
+    telling = {key: value for key, value in meant.labels.items() if wrong[0].labels.get(key) != value}
+    return Cause(
+        "service-selects-too-much",
+        service,
+        f"The selector {pairs(service['spec']['selector'])} of {title(service)} matches the pods of {meant.title}, but "
+        f"also those of {listed(w.title for w in wrong)}, which do not serve port {number}: some requests fail.",
+        f"Narrow the selector with a label that only the pods of {meant.title} have ({pairs(telling)}).",
+        confidence="likely",
+    )

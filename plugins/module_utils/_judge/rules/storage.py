@@ -1,0 +1,261 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Claims that cannot be bound, and volumes that no node can use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._base.objects import (
+    Object,
+    annotations_of,
+    dig,
+    each,
+    is_terminating,
+    labels_of,
+    mapping,
+    name_of,
+    namespace_of,
+)
+from ..._base.quantities import parse_quantity
+from ..._base.selectors import format_selector, selects
+from ..._snapshot.kinds import stub
+from .cause import A_WHILE, BRIEFLY, STARTING, Cause
+from .node_fit import nodes_for, unmet_terms
+from .pod_references import references_of
+from .references import whereabouts
+from .scheduling import unscheduled
+from .view import View
+from .wording import listed, quoted, seen, seen_event, title
+from .workloads import Workload
+
+CLAIM = "PersistentVolumeClaim"
+_BY_HAND = "kubernetes.io/no-provisioner"
+_PROVISIONING_SECONDS = 30
+
+
+def unbound_claims(view: View) -> Iterator[Cause]:
+    for claim in view.judged(CLAIM):
+        live = dig(claim, "status", "phase")
+        if live != "Bound" and not is_terminating(claim):
+            yield from _judge_claim(view, claim, users_of(view, claim))
+    for workload in view.active:
+        for template in each(workload.obj, "spec", "volumeClaimTemplates") if workload.kind == "StatefulSet" else ():
+            claim = {
+                **stub(CLAIM, workload.namespace, f"{name_of(template)}-{workload.name}-0"),
+                "spec": template["spec"],
+            }
+            if view.absent(CLAIM, workload.namespace, name_of(claim)):
+                yield from _judge_claim(view, claim, [workload])
+
+
+def users_of(view: View, claim: Object) -> list[Workload]:
+    return [w for w in view.workloads_in(namespace_of(claim)) if w.wanted and name_of(claim) in _claims_of(w)]
+
+
+def _claims_of(workload: Workload) -> set[str]:
+    specs = [workload.spec, *(mapping(pod, "spec") for pod in workload.pods if workload.kind == "StatefulSet")]
+    names = {ref.name for spec in specs for ref in references_of(spec) if ref.kind == CLAIM}
+    generic = [volume.get("name") for volume in each(workload.spec, "volumes") if "ephemeral" in volume]
+    return names | {f"{name_of(pod)}-{name}" for name in generic for pod in workload.pods}
+
+
+def _judge_claim(view: View, claim: Object, users: list[Workload]) -> Iterator[Cause]:
+    cause = _why_unbound(view, claim, users) if view.covers("StorageClass") else None
+    if cause:
+        cause.victims = [claim, *(obj for user in users for obj in (user.obj, *user.troubled))]
+        cause.evidence = [seen_event(claim, event) for event in view.events(claim)[:1]]
+        cause.summary += f" {listed(user.title for user in users)} waits for it." if users else ""
+        yield cause
+
+
+def _why_unbound(view: View, claim: Object, users: list[Workload]) -> Cause | None:
+    if dig(claim, "status", "phase") == "Lost":
+        summary = f"{title(claim)} has lost its PersistentVolume {dig(claim, 'spec', 'volumeName')}."
+        return Cause("claim-unbound", claim, summary, "Restore the volume, or create the claim anew.", patience=BRIEFLY)
+    name = dig(claim, "spec", "storageClassName")
+    storage_class = _default_class(view) if name is None else view.get("StorageClass", "", name)
+    name = name_of(storage_class) if storage_class else name or ""
+    if dig(storage_class, "volumeBindingMode") == "WaitForFirstConsumer":
+        if not users:
+            return None
+        if all(user.spec.get("nodeName") for user in users) and not dig(claim, "spec", "volumeName"):
+            return _bypasses_scheduler(claim, name, users[0])
+    if storage_class and storage_class.get("provisioner") != _BY_HAND and not dig(claim, "spec", "volumeName"):
+        return _not_provisioned(view, claim, storage_class)
+    return _without_provisioner(view, claim, name, storage_class) if view.covers("PersistentVolume") else None
+
+
+def _bypasses_scheduler(claim: Object, class_name: str, user: Workload) -> Cause:
+    return Cause(
+        "claim-unbound",
+        user.obj,
+        f"{title(claim)} is never bound: StorageClass {class_name} has WaitForFirstConsumer, which waits for the "
+        f"scheduler, and nodeName: {user.spec['nodeName']} in the pod template bypasses the scheduler.",
+        "Replace nodeName by a nodeSelector on kubernetes.io/hostname.",
+        patience=BRIEFLY,
+    )
+
+
+def _default_class(view: View) -> Object | None:
+    mark = "storageclass.kubernetes.io/is-default-class"
+    return next((item for item in view.all("StorageClass") if annotations_of(item).get(mark) == "true"), None)
+
+
+def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause | None:
+    provisioner, name = storage_class.get("provisioner"), name_of(storage_class)
+    asked = view.events(claim, "ExternalProvisioning")
+    modes = listed(dig(claim, "spec", "accessModes") or ())
+    for event in view.events(claim, "ProvisioningFailed")[:1]:
+        if "storageclass.storage.k8s.io" not in str(event.get("message")):  # from before the class was created
+            return Cause(
+                "provisioning-failed",
+                claim,
+                f"{title(claim)} ({modes}, {_size(claim)}) is Pending because provisioner {provisioner} of "
+                f"StorageClass {name} fails: {quoted(event.get('message'))}",
+                "Ask only for what this class offers, use another StorageClass, or mend what the provisioner names.",
+                patience=2 * A_WHILE,
+            )
+    if not asked:
+        return None
+    if view.events(claim, "Provisioning") or view.age(claim) < _PROVISIONING_SECONDS:
+        return Cause(STARTING, claim, "its volume is still being provisioned", "", severity="info")
+    return Cause(
+        "provisioner-absent",
+        storage_class,
+        f"{title(claim)} is Pending because nothing answers for provisioner {provisioner} of StorageClass {name}: "
+        "that CSI driver or provisioner is not installed, or not running.",
+        f"Install or start {provisioner}, or use a StorageClass whose provisioner runs.",
+        confidence="likely",
+        patience=2 * A_WHILE,
+        behind=[w.key for w in view.workloads if w.troubled and str(provisioner) in str(w.spec)],
+    )
+
+
+def _without_provisioner(view: View, claim: Object, name: str, storage_class: Object | None) -> Cause | None:
+    wanted = dig(claim, "spec", "volumeName")
+    volumes = [volume for volume in view.all("PersistentVolume") if wanted in (None, "", name_of(volume))]
+    mismatches = {name_of(volume): _mismatches(claim, name, volume) for volume in volumes}
+    if not all(mismatches.values()):
+        return _out_of_reach(view, claim, [volume for volume in volumes if not mismatches[name_of(volume)]])
+    candidates = [v for v in volumes if wanted or (_class_of(v) == name and dig(v, "status", "phase") != "Bound")]
+    if candidates:
+        volume = min(candidates, key=lambda item: len(mismatches[name_of(item)]))
+        return _mismatched(claim, volume, mismatches[name_of(volume)])
+    spare = [
+        f"{name_of(v)} (class {_class_of(v) or 'none'})" for v in volumes if dig(v, "status", "phase") == "Available"
+    ]
+    hint = f" Available PersistentVolumes: {listed(spare)}." if spare else ""
+    if name and not storage_class and not wanted:
+        return Cause(
+            "storage-class-missing",
+            stub("StorageClass", "", name),
+            f"{title(claim)} cannot be bound because StorageClass {name} does not exist."
+            + whereabouts(view, "StorageClass", "", name)
+            + hint,
+            f"Create StorageClass {name}, or set storageClassName to one that exists and create the claim anew.",
+            patience=BRIEFLY,
+        )
+    if wanted:
+        problem = f"its volumeName {wanted} names a PersistentVolume that does not exist"
+    elif storage_class:
+        problem = f"StorageClass {name} provisions nothing ({_BY_HAND}) and has no available PersistentVolume"
+    elif dig(claim, "spec", "storageClassName") == "":
+        problem = 'storageClassName: "" turns provisioning off, and no PersistentVolume without a class is available'
+    else:
+        problem = "it sets no storageClassName, the cluster has no default StorageClass, and no PersistentVolume fits"
+    return Cause(
+        "claim-unbound",
+        claim,
+        f"{title(claim)} ({_size(claim)}) cannot be bound: {problem}.{hint}",
+        "Create a matching PersistentVolume, or name or mark as default a StorageClass that provisions "
+        f"(the cluster has {listed(view.names('StorageClass'))}).",
+        patience=2 * BRIEFLY,
+    )
+
+
+def _size(claim: Object) -> object:
+    return dig(claim, "spec", "resources", "requests", "storage")
+
+
+def _class_of(volume: Object) -> str:
+    return str(dig(volume, "spec", "storageClassName") or "")
+
+
+def _mismatches(claim: Object, class_name: str, volume: Object) -> list[str]:
+    wanted, offered, found = mapping(claim, "spec"), mapping(volume, "spec"), []
+    holder = mapping(offered, "claimRef")
+    same_name = (holder.get("namespace"), holder.get("name")) == (namespace_of(claim), name_of(claim))
+    if holder and not (same_name and holder.get("uid") in (None, dig(claim, "metadata", "uid"))):
+        earlier = "an earlier claim" if dig(volume, "status", "phase") == "Released" else "claim"
+        found.append(
+            f"it is {dig(volume, 'status', 'phase')}, and its claimRef still names {earlier} "
+            f"{holder.get('namespace')}/{holder.get('name')}"
+        )
+    if _class_of(volume) != class_name and not (holder and same_name):
+        found.append(f"its storageClassName is {_class_of(volume) or 'empty'}, the claim's {class_name or 'empty'}")
+    if modes := sorted(set(wanted.get("accessModes") or ()) - set(offered.get("accessModes") or ())):
+        found.append(f"the claim asks for access mode {listed(modes)}, and it has {listed(offered['accessModes'])}")
+    capacity = dig(offered, "capacity", "storage")
+    if (parse_quantity(_size(claim)) or 0) > (parse_quantity(capacity) or 0):
+        found.append(f"the claim requests {_size(claim)} of storage, larger than its capacity of {capacity}")
+    if wanted.get("volumeMode", "Filesystem") != offered.get("volumeMode", "Filesystem"):
+        found.append(f"its volumeMode is {offered.get('volumeMode')}, the claim's {wanted.get('volumeMode')}")
+    if not selects(mapping(wanted, "selector"), labels_of(volume)):
+        found.append(f"its labels do not match the claim's selector {format_selector(wanted['selector'])}")
+    return found
+
+
+def _mismatched(claim: Object, volume: Object, mismatches: list[str]) -> Cause:
+    released = dig(volume, "status", "phase") == "Released" and len(mismatches) == 1
+    return Cause(
+        "claim-unbound",
+        volume if released else claim,
+        f"{title(claim)} cannot be bound to {title(volume)}: {'; '.join(mismatches)}.",
+        f"If the data on it may be used again, remove spec.claimRef from {title(volume)}."
+        if released
+        else "Create the claim anew with what the volume offers, or add a PersistentVolume that matches it.",
+        patience=2 * BRIEFLY,
+    )
+
+
+def _out_of_reach(view: View, claim: Object, volumes: list[Object]) -> Cause | None:
+    nodes = view.held("Node")
+    lacking = [unmet_terms(mapping(v, "spec", "nodeAffinity", "required"), node) for v in volumes for node in nodes]
+    return _affinity_conflict(claim, volumes[0], lacking[0], nodes) if lacking and all(lacking) else None
+
+
+def _affinity_conflict(claim: Object, volume: Object, lacking: list[Object], nodes: list[Object]) -> Cause:
+    keys = [str(term.get("key")) for term in lacking]
+    have = listed(f"{key}={labels_of(node)[key]}" for key in keys for node in nodes if key in labels_of(node))
+    return Cause(
+        "volume-node-conflict",
+        volume,
+        f"{title(volume)}, for {title(claim)}, has the node affinity {format_selector({'matchExpressions': lacking})}, "
+        f"which no node that its pods may use matches (those nodes have: {have}).",
+        "Bring that node or zone back, let the pods run there, or create the volume anew with the right nodeAffinity.",
+        patience=A_WHILE,
+    )
+
+
+def unreachable_volumes(view: View) -> Iterator[Cause]:
+    for workload in view.active:
+        for pod in unscheduled(workload)[:1]:
+            nodes = nodes_for(mapping(pod, "spec"), view.held("Node"))
+            for name in (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM):
+                claim = view.get(CLAIM, workload.namespace, name) or {}
+                if cause := _unusable(view, workload, claim, nodes):
+                    cause.victims = [claim, workload.obj, *unscheduled(workload)]
+                    cause.evidence = [seen(claim, "status", f"phase {dig(claim, 'status', 'phase')}")]
+                    yield cause
+
+
+def _unusable(view: View, workload: Workload, claim: Object, nodes: list[Object]) -> Cause | None:
+    if dig(claim, "status", "phase") != "Bound":
+        return None
+    volume = view.get("PersistentVolume", "", dig(claim, "spec", "volumeName"))
+    lacking = [unmet_terms(mapping(volume, "spec", "nodeAffinity", "required"), node) for node in nodes]
+    if not (volume and lacking and all(lacking)):
+        return None
+    cause = _affinity_conflict(claim, volume, lacking[0], nodes)
+    cause.summary += f" So {workload.title} cannot be scheduled."
+    return cause

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What operator_scaffold does on the task's host, with the files that its action plugin rendered."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from ..._base.errors import SeatrialError
+from ..._base.module import Request, Result
+from .compatibility import breaking_changes
+from .state import STATE_FILE, State, load_state
+from .update import Change, Plan, apply_plan, plan_update
+
+_NAMED_FILES = 5
+
+
+def scaffold(request: Request) -> Result:
+    params = request.params
+    if not params["rendered"]:
+        raise SeatrialError("operator_scaffold needs its action plugin: call it as seatrial.k8s.operator_scaffold.")
+    dest, rendered = Path(os.path.abspath(params["dest"])), json.loads(params["rendered"])
+    old, new = load_state(dest), State(**rendered["state"])
+    plan = plan_update(dest, old, new, rendered["moves"], params["restore_missing"])
+    result: Result = {
+        "dest": str(dest),
+        "chart": str(dest / "charts" / new.name),
+        "files": sorted(new.files),
+        "conflicts": sorted({*plan.conflicts, *plan.foreign}),
+    }
+    obstacle = _obstacle(plan, params["on_conflict"])
+    if obstacle:
+        return {**result, "failed": True, "msg": f"Nothing was changed in {dest}: {obstacle}"}
+    if not request.check_mode:
+        apply_plan(dest, plan)
+
+    breaking = list(breaking_changes(old.fields if old else {}, new.fields))
+    request.warnings += [*breaking, *rendered["warnings"], *plan.warnings]
+    request.warnings += [f"{path} has a conflict to resolve ({place})." for path, place in plan.conflicts.items()]
+    changes = [change for change in plan.changes if change.path != STATE_FILE]
+    result.update(
+        changed=bool(plan.changes),
+        created=[change.path for change in changes if change.before is None],
+        updated=[change.path for change in changes if None not in (change.before, change.after)],
+        removed=[change.path for change in changes if change.after is None],
+        merged=plan.merged,
+        breaking_changes=breaking,
+    )
+    return {**result, "diff": [_diff(change) for change in changes]} if request.diff_mode else result
+
+
+def _obstacle(plan: Plan, on_conflict: str) -> str | None:
+    if plan.foreign:
+        return f"the scaffold did not write {_some(plan.foreign)}, and overwrites nothing; choose another dest."
+    if plan.conflicts and on_conflict == "fail":
+        places = _some([f"{path} ({place})" for path, place in plan.conflicts.items()])
+        return f"your edits conflict with the declaration in {places}; undo them there, or set on_conflict to mark."
+    return None
+
+
+def _some(names: list[str]) -> str:
+    rest = f" and {len(names) - _NAMED_FILES} more" if len(names) > _NAMED_FILES else ""
+    return ", ".join(names[:_NAMED_FILES]) + rest
+
+
+def _diff(change: Change) -> dict[str, str]:
+    before, after = ((text or "").encode(errors="replace").decode() for text in (change.before, change.after))
+    return {"before_header": change.path, "after_header": change.path, "before": before, "after": after}

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Bringing a project's folder up to date: decide everything first, then write."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from ..._base.errors import SeatrialError
+from ..._base.files import write_atomically
+from .merge import merge
+from .state import STATE_FILE, State
+
+Moves = Mapping[str, Sequence[str]]  # see layout.moved_files
+
+# The project's generator rewrites these from the types and markers.
+_DERIVED = re.compile(
+    r"config/crd/bases/.*|config/rbac/role\.yaml|config/webhook/manifests\.yaml|charts/[^/]+/generated/.*"
+    r"|.*/zz_generated\.deepcopy\.go"
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    before: str | None
+    after: str | None
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
+    conflicts: dict[str, str] = field(default_factory=dict)  # path -> what happened
+    foreign: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_derived(path: str) -> bool:
+    return _DERIVED.fullmatch(path) is not None
+
+
+def plan_update(dest: Path, old: State | None, new: State, moves: Moves, restore: bool = False) -> Plan:
+    if dest.exists() and not dest.is_dir():
+        raise SeatrialError(f"{dest} is not a folder: choose another dest.")
+    if old and old.language != new.language:
+        raise SeatrialError(f"{dest} holds a {old.language} project: choose another dest for {new.language}.")
+    planner = _Planner(dest, old.files if old else {}, restore)
+    sources = _moved_from(old, new, moves) if old else {}
+    # Derived files come last: whether one may be replaced depends on the sources.
+    for path in sorted({*planner.bases, *new.files} - {*sources.values()}, key=lambda path: (is_derived(path), path)):
+        if path in new.files:
+            planner.update(path, sources.get(path, path), new.files[path])
+        else:
+            planner.remove(path)
+    if old != new:
+        planner.plan.changes.append(Change(STATE_FILE, planner.read(STATE_FILE), new.as_text()))
+    return planner.plan
+
+
+def _moved_from(old: State, new: State, moves: Moves) -> dict[str, str]:
+    old_groups = {version.partition(".")[2].partition("/")[0] for version in old.fields}
+    return {
+        path: source
+        for path, (source, group) in moves.items()
+        if group in old_groups and path not in old.files and source in old.files and source not in new.files
+    }
+
+
+def apply_plan(dest: Path, plan: Plan) -> None:
+    """The state comes last, so a run that is cut short is completed by the next."""
+    for change in plan.changes:
+        target = _inside(dest, change.path)
+        if change.after is None:
+            target.unlink()
+            with contextlib.suppress(OSError):
+                for folder in list(PurePosixPath(change.path).parents)[:-1]:
+                    (dest / folder).rmdir()
+            continue
+        mode = target.stat().st_mode & 0o7777 if change.before is not None else None
+        write_atomically(target, change.after.encode(errors="surrogateescape"))
+        if mode is not None:
+            target.chmod(mode)
+
+
+def _inside(dest: Path, path: str) -> Path:
+    target = (dest / path).resolve()
+    if dest.resolve() not in target.parents:
+        raise SeatrialError(f"{path} leads outside {dest}, to {target}: remove the link or choose another dest.")
+    return target
+
+
+class _Planner:
+    def __init__(self, dest: Path, bases: dict[str, str], restore: bool) -> None:
+        self.dest, self.bases, self.restore = dest, bases, restore
+        self.plan = Plan()
+        self.sources_edited = False
+
+    def read(self, path: str) -> str | None:
+        try:
+            return _inside(self.dest, path).read_bytes().decode(errors="surrogateescape")
+        except FileNotFoundError:
+            return None
+        except (IsADirectoryError, NotADirectoryError) as error:
+            raise SeatrialError(
+                f"{self.dest / path} cannot be written ({error.strerror}): move what is in the way."
+            ) from error
+
+    def update(self, path: str, source: str, generated: str) -> None:
+        present, base = self.read(path), self.bases.get(source)
+        if path not in self.bases and present is not None and _plain(present) != generated:
+            self.plan.foreign.append(path)
+            return
+        current = present if source == path else self.read(source)
+        if current is not None:
+            text = self._merged(path, generated if base is None else base, current, generated)
+        elif base is None or self.restore or is_derived(path):
+            text = generated
+        else:
+            if generated != base:
+                self.plan.warnings.append(f"{path} was deleted and stays so: set restore_missing to get it back.")
+            return
+        if text != present:
+            self.plan.changes.append(Change(path, present, text))
+        if source != path and current is not None:
+            self.plan.changes.append(Change(source, current, None))
+
+    def remove(self, path: str) -> None:
+        current = self.read(path)
+        if current is None:
+            return
+        if _plain(current) == self.bases[path] or (is_derived(path) and self.sources_edited):
+            self.plan.changes.append(Change(path, current, None))
+        else:
+            self.plan.conflicts[path] = "edited, and no longer generated"
+
+    def _merged(self, path: str, base: str, current: str, generated: str) -> str:
+        edited = _plain(current)
+        if edited != base and not is_derived(path) and path.endswith((".go", ".py")):
+            self.sources_edited = True
+        text, conflicts = merge(base, edited, generated)
+        if conflicts and is_derived(path) and self.sources_edited:
+            self.plan.warnings.append(
+                f"{path} lacks the edits made to the code until the next build or `make manifests`."
+            )
+            text = generated
+        elif conflicts:
+            self.plan.conflicts[path] = f"line {', '.join(map(str, conflicts))}"
+        elif text not in (edited, generated):
+            self.plan.merged.append(path)
+        if text == edited:
+            return current
+        return text.replace("\n", "\r\n") if "\r\n" in current else text
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n")

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether an install would change a release, and how."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .._base.findings import ObjectRef
+from .._base.objects import Object, group_of, mapping
+from .._base.redact import MASK, Redactor
+from .._base.yamlio import dump
+from .._clients.helm.history import Revision
+from .._clients.helm.rendered import RenderedRelease
+from .marks import CHART, VAULTED, made_by_us
+from .release import Release
+from .secrets import learn_former_secrets, learn_secrets
+from .subject import Subject
+
+_MAY_VANISH = ("Job", "Pod")
+
+
+def is_current(release: Release, revision: Revision, subject: Subject) -> bool:
+    if revision.status != "deployed" or not same_values(revision.content.values, subject.values.data):
+        return False
+    # By the inputs where we can: a chart with a random password never renders the same twice.
+    same_chart = made_by_us(revision) and revision.labels.get(CHART) == subject.digest
+    if not same_chart and _comparable(revision.content) != _comparable(subject.rendered):
+        return False
+    lasting = [item for item in revision.content.resources if item.kind not in _MAY_VANISH]
+    refs = set(release.cluster.refs(lasting, release.namespace))
+    unreadable: list[Any] = []
+    return len(release.cluster.find(refs, unreadable)) == len(refs) or bool(unreadable)
+
+
+def same_values(stored: Object, given: Object) -> bool:
+    """To Helm 1.0 is 1, but true is not."""
+
+    def canonical(values: Object) -> str:
+        return json.dumps(json.loads(json.dumps(values), parse_int=float), sort_keys=True)
+
+    return canonical(stored) == canonical(given)
+
+
+def release_diff(before: Revision | None, after: RenderedRelease | None, redactor: Redactor) -> list[dict[str, str]]:
+    """For Ansible's --diff: one entry for each object that differs."""
+    if before:
+        learn_secrets(before.content, redactor)
+        had_secrets = before.labels.get(VAULTED) == "true"
+        learn_former_secrets(before.content.values, after.values if after else {}, had_secrets, redactor)
+    old, new = _by_identity(before.content if before else None), _by_identity(after)
+    entries = []
+    for ref in dict.fromkeys([*new, *old]):
+        if old.get(ref) != new.get(ref):
+            texts = [_shown(old.get(ref), None, redactor), _shown(new.get(ref), old.get(ref), redactor)]
+            if texts[0] == texts[1]:
+                texts[1] += "# a hidden value changes\n"
+            entries.append({"before_header": str(ref), "after_header": str(ref), "before": texts[0], "after": texts[1]})
+    return entries
+
+
+def _comparable(release: RenderedRelease) -> object:
+    return [release.chart.get(key) for key in ("name", "version", "appVersion")], _by_identity(release)
+
+
+def _by_identity(release: RenderedRelease | None) -> dict[ObjectRef, Object]:
+    """A hook may have the name of an ordinary object."""
+    return {
+        ObjectRef(
+            item.kind, item.name + " (hook)" * bool(item.hooks), item.namespace or "", group_of(item.api_version)
+        ): item.obj
+        for item in (release.objects if release else ())
+    }
+
+
+def _shown(obj: Object | None, earlier: Object | None, redactor: Redactor) -> str:
+    if obj is None:
+        return ""
+    if obj.get("kind") == "Secret":
+        obj = {**obj, **{part: _hidden(obj, earlier, part) for part in ("data", "stringData") if part in obj}}
+    return dump(_masked(obj, redactor))
+
+
+def _hidden(secret: Object, earlier: Object | None, part: str) -> Object:
+    before = mapping(earlier, part)
+    return {
+        key: MASK + " (changed)" * (before.get(key, value) != value) for key, value in mapping(secret, part).items()
+    }
+
+
+def _masked(value: Any, redactor: Redactor) -> Any:
+    """Before dumping, which would fold and escape a secret beyond recognition."""
+    if isinstance(value, dict):
+        return {key: _masked(item, redactor) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, redactor) for item in value]
+    masked = redactor.text(str(value))
+    return value if masked == str(value) else masked

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The lint and render stages."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .._base.findings import Finding, Fix, ObjectRef, Severity, Source
+from .._base.objects import dig, group_of
+from .._clients.helm.chart_files import chart_metadata
+from .._clients.helm.render import LintMessage, RenderError, lint_chart
+from .._clients.helm.rendered import RenderedObject, RenderedRelease
+from .._clients.helm.values import Values
+from .complaints import explain_complaint
+from .stage import StageReport, counted
+from .subject import Subject
+from .unread_values import unread_values
+from .workbench import Workbench
+
+# Lint errors that stop no install: the chart's description of itself, and lint's own render, which has no cluster.
+_HARMLESS = re.compile(r"icon|maintainer|email|invalid (source )?url|of type string|executing \"|template: ", re.I)
+_NAMELESS = 'naming requirements: ""'  # said of a List and of generateName; render checks names itself
+
+
+def lint_stage(bench: Workbench, subject: Subject) -> StageReport:
+    if subject.plain:
+        return StageReport.skip("plain manifests have nothing for Helm to lint")
+    messages = lint_chart(bench.helm, subject.folder, subject.render_options)
+    report = StageReport()
+    faults = [message for message in messages if message.level != "INFO" and _NAMELESS not in message.text]
+    if bench.cluster:  # lint renders without the cluster's APIs; preflight judges the versions that are really used
+        faults = [message for message in faults if " is deprecated in v" not in message.text]
+    is_library = chart_metadata(subject.folder).get("type") == "library"  # which never renders
+    if any(message.level == "ERROR" for message in faults) and not is_library:
+        try:
+            subject.rendered  # noqa: B018 - Helm words a fault better when it renders
+        except RenderError as error:
+            return render_failure(bench, subject, error)
+    faults = [message for message in faults if not _is_of_lints_own_render(message, subject)]
+    report.findings = [_lint_finding(bench, subject, message) for message in faults]
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    report.summary = f"{counted(errors, 'error')}, {counted(len(faults) - errors, 'warning')}"
+    notes = ((message.file, message.text) for message in messages if message.level == "INFO")
+    report.add_table("Helm's notes", ("File", "Note"), notes)
+    return report
+
+
+def render_stage(bench: Workbench, subject: Subject) -> StageReport:
+    release = subject.rendered
+    inventory = release.inventory()
+    version = None if subject.plain else subject.render_options.kube_version or "at Helm's default version"
+    report = StageReport(counted(inventory["count"], "object") + (f" for Kubernetes {version}" if version else ""))
+    report.findings += [*_incomplete_objects(release), *_duplicate_keys(release)]
+    # Helm 3 creates each object and so fails on the second; Helm 4 and kubectl apply one over the other.
+    report.findings += _duplicate_objects(release, fatal=not subject.plain and bench.helm.major == 3)
+    if not subject.plain:
+        report.findings += unread_values(
+            release.values,
+            subject.files,
+            chart_ref(subject),
+            lambda data: subject.render(subject.folder, subject.as_upgrade, Values(data)),
+        )
+    if not inventory["count"]:
+        summary = f"{chart_ref(subject)} renders no objects."
+        report.findings.append(
+            Finding("nothing-rendered", "warning", chart_ref(subject), summary, Fix("Check values."))
+        )
+    report.add_table("Inventory", ("Kind", "Count"), inventory["kinds"].items())
+    return report
+
+
+def render_failure(bench: Workbench, subject: Subject, error: RenderError) -> StageReport:
+    complaint = bench.redactor.text(error.complaint)
+    findings = explain_complaint(complaint, chart_ref(subject), {} if subject.plain else subject.files)
+    return StageReport.failure("it does not render", findings)
+
+
+def chart_ref(subject: Subject) -> ObjectRef:
+    source = subject.options.source
+    return (
+        ObjectRef("File", source.path.name)
+        if subject.plain and source.path
+        else ObjectRef("Chart", source.chart_name())
+    )
+
+
+def _is_of_lints_own_render(message: LintMessage, subject: Subject) -> bool:
+    """Lint cannot be told the cluster's APIs, so a chart that asks for them falls back on an old one there."""
+    deprecated = re.match(r"(\S+) (\w+) is deprecated", message.text)
+    with contextlib.suppress(RenderError):
+        if deprecated:
+            return all((item.api_version, item.kind) != deprecated.groups() for item in subject.rendered.objects)
+    return False
+
+
+def _lint_finding(bench: Workbench, subject: Subject, message: LintMessage) -> Finding:
+    severity: Severity = "error" if message.level == "ERROR" and not _HARMLESS.search(message.text) else "warning"
+    file = "" if message.file.startswith("/") else message.file
+    said = bench.redactor.text(" ".join(message.text.split())).rstrip(".")
+    summary = f"helm lint objects to {file or 'the chart'}: {said}."
+    fix = Fix(f"Correct {file or 'the chart'}.")
+    return Finding("helm-lint", severity, chart_ref(subject), summary, fix, source=Source(file) if file else None)
+
+
+def _ref(item: RenderedObject) -> ObjectRef:
+    return ObjectRef.of(item.obj) if item.kind and item.name else ObjectRef("File", item.template)
+
+
+def _incomplete_objects(release: RenderedRelease) -> Iterator[Finding]:
+    for item in (*release.crds, *release.objects):
+        name = item.name or dig(item.obj, "metadata", "generateName")
+        fields = {"apiVersion": item.api_version, "kind": item.kind, "metadata.name": name}
+        if missing := " and ".join(field for field, value in fields.items() if not value):
+            summary = f"A document in {item.template} has no {missing}."
+            fix = Fix(f"Add {missing}; in a template, a '-}}}}' may have joined it to the comment above.")
+            yield Finding("object-incomplete", "error", _ref(item), summary, fix, source=Source(item.template))
+
+
+def _duplicate_keys(release: RenderedRelease) -> Iterator[Finding]:
+    for item in (*release.crds, *release.objects):
+        if keys := ", ".join(dict.fromkeys(item.duplicate_keys)):
+            summary = f"{item.kind} {item.name} has the key {keys} twice in one mapping, so the first is lost."
+            fix = Fix("Write each key once; stricter tools, such as kustomize and Flux, refuse the object.")
+            yield Finding("duplicate-key", "warning", _ref(item), summary, fix, source=Source(item.template))
+
+
+def _duplicate_objects(release: RenderedRelease, fatal: bool) -> Iterator[Finding]:
+    copies = defaultdict(list)
+    for item in release.resources:
+        copies[group_of(item.api_version), item.kind, item.namespace or release.namespace, item.name].append(item)
+    for first, *others in copies.values():
+        if others and first.name:
+            places = " and ".join(dict.fromkeys(item.template for item in (first, *others)))
+            effect = "the install fails with 'already exists'" if fatal else "one overwrites the other"
+            summary = f"{first.kind} {first.name} is defined {len(others) + 1} times, in {places}: {effect}."
+            differ = any(item.obj != first.obj for item in others)
+            severity: Severity = "error" if fatal or differ else "warning"
+            fix, source = Fix("Remove or rename the copies."), Source(others[-1].template)
+            yield Finding("duplicate-object", severity, _ref(first), summary, fix, source=source)

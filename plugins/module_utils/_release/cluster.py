@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The target cluster: what it is, and where a chart's objects are in it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._base.findings import Gap, ObjectRef
+from .._base.objects import Object, group_of, mapping, name_of
+from .._clients.helm.rendered import RenderedObject
+from .._clients.kube.client import KubeClient
+from .._clients.kube.discovery import NODES, Resource
+from .._clients.kube.errors import ApiError
+
+NO_NODES = "the cluster has no nodes, so no pod can run"
+_FEW = 3  # up to so many objects of a kind are read one by one, and more with a list
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: KubeClient
+    version: str
+    nodes: list[Object] | None  # None where we may not list them
+
+    @classmethod
+    def reach(cls, client: KubeClient) -> Cluster:
+        version = client.version()
+        client.discovery()  # anyone may read the version; this proves the credentials
+        try:
+            return cls(client, version, client.list(NODES))
+        except ApiError:
+            return cls(client, version, None)
+
+    @property
+    def runs_pods(self) -> bool:
+        return self.nodes != []
+
+    def api_versions(self) -> list[str]:
+        discovery = self.client.discovery()
+        return [*discovery.api_versions(), *(f"{item.api_version}/{item.kind}" for item in discovery.resources)]
+
+    def resource(self, api_version: str, kind: str) -> Resource | None:
+        """In another version where this one is not served: the object is the same."""
+        discovery = self.client.discovery()
+        same = (item for item in discovery.resources if (item.group, item.kind) == (group_of(api_version), kind))
+        return discovery.by_kind(api_version, kind) or next(same, None)
+
+    def refs(self, items: Iterable[RenderedObject], namespace: str) -> list[ObjectRef]:
+        """With the namespace that Helm gives each."""
+        found = []
+        for item in items:
+            resource = self.resource(item.api_version, item.kind)
+            place = "" if resource and not resource.namespaced else item.namespace or namespace
+            found.append(ObjectRef(item.kind, item.name, place, item.api_version))
+        return [ref for ref in found if ref.name]
+
+    def find(self, refs: Iterable[ObjectRef], gaps: list[Gap] | None = None) -> dict[ObjectRef, Object]:
+        """The objects that exist. A refusal is added to `gaps` where that is given, and raised otherwise."""
+        groups: dict[tuple[Resource, str], list[ObjectRef]] = defaultdict(list)
+        for ref in refs:
+            if resource := self.resource(ref.api_version, ref.kind):
+                groups[resource, ref.namespace if resource.namespaced else ""].append(ref)
+        found = {}
+        for (resource, namespace), wanted in groups.items():
+            if len(wanted) <= _FEW:
+                by_name = {ref.name: self._get(resource, ref, gaps) for ref in wanted}
+            else:
+                by_name = {name_of(obj): obj for obj in self.every(resource, namespace, gaps)}
+            found.update({ref: obj for ref in wanted if (obj := by_name.get(ref.name))})
+        return found
+
+    def every(self, resource: Resource, namespace: str, gaps: list[Gap] | None, **options: Any) -> list[Object]:
+        try:
+            return self.client.list(resource, namespace or None, **options)
+        except ApiError as error:
+            _note(error, str(resource), gaps)
+            return []
+
+    def environment(self) -> dict[str, Any]:
+        connection = self.client.connection
+        return {
+            "context": connection.context,
+            "server": connection.server,
+            "kubernetes_version": self.version,
+            "nodes": [_describe(node) for node in self.nodes or ()],
+        }
+
+    def _get(self, resource: Resource, ref: ObjectRef, gaps: list[Gap] | None) -> Object | None:
+        try:
+            return self.client.get(resource, ref.name, ref.namespace)
+        except ApiError as error:
+            _note(error, str(ref), gaps)
+            return None
+
+
+def identity(ref: ObjectRef) -> ObjectRef:
+    """The same for an object in each of its API versions."""
+    return replace(ref, api_version=group_of(ref.api_version))
+
+
+def _note(error: ApiError, what: str, gaps: list[Gap] | None) -> None:
+    if error.status == 404:  # its CRD has just gone
+        return
+    if gaps is None:
+        raise error
+    gaps.append(Gap(what, error.message))
+
+
+def _describe(node: Object) -> dict[str, Any]:
+    info = mapping(node, "status", "nodeInfo")
+    return {
+        "name": name_of(node),
+        "os_image": info.get("osImage"),
+        "runtime": info.get("containerRuntimeVersion"),
+        "architecture": info.get("architecture"),
+        "kubelet_version": info.get("kubeletVersion"),
+    }

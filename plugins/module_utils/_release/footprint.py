@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Everything in a cluster that a release accounts for, also what Helm does not track."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .._base.findings import Gap, ObjectRef
+from .._base.objects import Object, controller_of, dig, each, mapping, name_of, namespace_of, uid_of
+from .._base.selectors import selects
+from .._clients.helm.rendered import RenderedRelease
+from .._clients.kube.discovery import PODS
+from .cluster import Cluster, identity
+
+CALLERS = (
+    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+    ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+    ("apiregistration.k8s.io/v1", "APIService"),
+)
+
+
+@dataclass
+class Footprint:
+    objects: set[ObjectRef] = field(default_factory=set)  # what the chart names, hooks and CRDs included
+    claims: set[ObjectRef] = field(default_factory=set)  # of StatefulSets, named without their ordinal
+
+    @classmethod
+    def of(cls, cluster: Cluster, content: RenderedRelease) -> Footprint:
+        claims = {
+            ObjectRef(
+                "PersistentVolumeClaim", f"{name_of(claim)}-{item.name}", item.namespace or content.namespace, "v1"
+            )
+            for item in content.objects
+            for claim in each(item.obj, "spec", "volumeClaimTemplates")
+        }
+        objects = cluster.refs((*content.crds, *content.objects), content.namespace)
+        # The release's own namespace goes last, and by its own rule.
+        return cls({ref for ref in objects if (ref.kind, ref.name) != ("Namespace", content.namespace)}, claims)
+
+    def __or__(self, other: Footprint) -> Footprint:
+        return Footprint(self.objects | other.objects, self.claims | other.claims)
+
+    def __sub__(self, other: Footprint) -> Footprint:
+        known = set(map(identity, other.objects))
+        return Footprint({ref for ref in self.objects if identity(ref) not in known}, self.claims - other.claims)
+
+    def traces(self, cluster: Cluster, gaps: list[Gap]) -> list[Object]:
+        """What exists of it now, with the webhooks that its programs registered by themselves."""
+        found = [*cluster.find(self.objects, gaps).values(), *self._claims(cluster, gaps), *self._callers(cluster)]
+        return list({uid_of(obj): obj for obj in found}.values())
+
+    def _claims(self, cluster: Cluster, gaps: list[Gap]) -> Iterator[Object]:
+        for namespace in {ref.namespace for ref in self.claims}:
+            stems = {f"{ref.name}-" for ref in self.claims if ref.namespace == namespace}
+            for claim in cluster.every(cluster.client.resource("v1", "PersistentVolumeClaim"), namespace, gaps):
+                if re.sub(r"\d+$", "", name_of(claim)) in stems:
+                    yield claim
+
+    def _callers(self, cluster: Cluster) -> Iterator[Object]:
+        services = {(ref.namespace, ref.name) for ref in self.objects if ref.kind == "Service"}
+        for api_version, kind in CALLERS if services else ():
+            # No gap: a release whose installer may not even list these cannot have granted the right to make one.
+            for obj in cluster.every(cluster.client.resource(api_version, kind), "", []):
+                if (called := set(backends_of(obj))) and called <= services:
+                    yield obj
+
+
+def backends_of(obj: Object) -> list[tuple[str, str]]:
+    """The Services, by namespace and name, that the API server calls for a webhook, an APIService or a CRD."""
+    services = [mapping(webhook, "clientConfig", "service") for webhook in each(obj, "webhooks")]
+    if obj.get("kind") == "APIService":
+        services.append(mapping(obj, "spec", "service"))
+    services.append(mapping(obj, "spec", "conversion", "webhook", "clientConfig", "service"))
+    return [(str(service.get("namespace")), str(service.get("name"))) for service in services if service]
+
+
+def pods_of(cluster: Cluster, objects: list[Object], gaps: list[Gap]) -> list[Object]:
+    owners = [obj for obj in objects if obj["kind"] in ("Pod", "CronJob") or dig(obj, "spec", "template")]
+    pods = (pod for place in set(map(namespace_of, owners)) - {""} for pod in cluster.every(PODS, place, gaps))
+    return [pod for pod in pods if any(runs(owner, pod) for owner in owners)]
+
+
+def runs(owner: Object, pod: Object) -> bool:
+    """The selector alone would also take in another workload's pods."""
+    if namespace_of(owner) != namespace_of(pod):
+        return False
+    if owner["kind"] == "Pod":
+        return name_of(owner) == name_of(pod)
+    parent = controller_of(pod)
+    between = {"Deployment": "ReplicaSet", "CronJob": "Job"}.get(owner["kind"])
+    if between and parent.get("kind") == between and str(parent["name"]).rpartition("-")[0] == name_of(owner):
+        return selects(mapping(owner, "spec", "selector"), mapping(pod, "metadata", "labels"))
+    return bool(parent) and parent.get("uid") == uid_of(owner)

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a registry's answer means for one use of an image."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..._base.findings import Confidence, Gap, Severity
+from ..._base.objects import Object, each, name_of
+from ..._clients.registry.credentials import ANONYMOUS
+from ..._clients.registry.lookup import Answer
+from ..._clients.registry.options import Expectation
+from ..._judge.rules.wording import listed
+from .surroundings import MOST_IMAGES_IN_STATUS, platform_of
+from .uses import Use
+
+# Nodes in these clouds sign in by themselves, so a refusal of us says nothing about them.
+_NODES_SIGN_IN = re.compile(r"\.dkr\.ecr[.-]|(^|\.)gcr\.io$|\.pkg\.dev$|\.azurecr\.(io|cn|us)$")
+
+
+class Fault(NamedTuple):
+    code: str
+    severity: Severity
+    problem: str  # continues "Image X of container Y ..."
+    fix: str
+    confidence: Confidence = "proven"
+    value: str = "tag"  # which of the values on the image's line to point at
+
+
+@dataclass
+class Case:
+    use: Use
+    nodes: list[Object]
+    lacking: list[Object]  # those of them that would have to pull it
+    expected: list[Expectation]
+    on_nodes: bool = False
+    answer: Answer | None = None
+    secrets: Sequence[str] = ()  # the pull secrets that it names
+    absent_secrets: Sequence[str] = ()
+    unread_secrets: Sequence[str] = ()
+
+
+def judge(case: Case) -> Iterator[Fault | Gap]:
+    answer, what = case.answer, f"image {case.use.text}"
+    if case.use.policy == "Never" and not case.on_nodes:
+        yield _never_pulled(case)
+    if answer is None:
+        return
+    if answer.status == "not_checked":
+        yield Gap(what, answer.reason)
+    elif answer.status == "missing":
+        near = f"Use tag {answer.near_tag}, which it has, or push" if answer.near_tag else "Correct the name, or push"
+        yield Fault("image-not-found", "error", f"is not in {answer.host}: {answer.reason}", f"{near} the image.")
+    elif answer.status == "denied":
+        yield _denied(case, answer)
+    else:
+        yield from _unexpected(case, answer)
+        if not case.on_nodes:
+            yield from _unfit(case, answer)
+
+
+def _never_pulled(case: Case) -> Fault | Gap:
+    if not case.nodes or any(len(each(node, "status", "images")) >= MOST_IMAGES_IN_STATUS for node in case.lacking):
+        return Gap(
+            f"image {case.use.text}", "it is never pulled and the nodes do not list it; name it in loaded_images"
+        )
+    return Fault(
+        "image-not-on-node",
+        "error" if len(case.lacking) == len(case.nodes) else "warning",
+        f"has imagePullPolicy Never and is not on node {listed(map(name_of, case.lacking))}",
+        "Load the image into the cluster, or set the pull policy to IfNotPresent.",
+        "likely",
+    )
+
+
+def _denied(case: Case, answer: Answer) -> Fault | Gap:
+    logins = [credential.origin for credential in answer.tried if credential is not ANONYMOUS]
+    if case.unread_secrets:
+        reason = f"{answer.host} wants credentials, and pull secret {listed(case.unread_secrets)} cannot be read"
+        return Gap(f"image {case.use.text}", reason)
+    if not logins and not case.secrets and _NODES_SIGN_IN.search(answer.host):
+        return Gap(
+            f"image {case.use.text}", f"{answer.host} wants credentials that only the nodes may have; log in to it"
+        )
+    problem = f"is refused by {answer.host} ({answer.reason}) with {listed(logins, 'no credentials')}"
+    fix = f"Give the pod a pull secret that {answer.host} accepts, or correct the name if there is no such repository."
+    return Fault("registry-credentials", "error", problem + _about_secrets(case, answer), fix, "likely", "repository")
+
+
+def _about_secrets(case: Case, answer: Answer) -> str:
+    if case.absent_secrets:
+        return f"; pull secret {listed(case.absent_secrets)} does not exist"
+    if case.secrets and all(credential.personal or credential is ANONYMOUS for credential in answer.tried):
+        return f"; pull secret {listed(case.secrets)} is not of a Docker type or has no entry for {answer.host}"
+    return ""
+
+
+def _unexpected(case: Case, answer: Answer) -> Iterator[Fault]:
+    for expected in case.expected:
+        if expected.digest not in ("", answer.digest):
+            problem = f"has digest {answer.digest} in {answer.host}, not the expected {expected.digest}"
+            fix = "Copy the image again with all its platforms and its digest kept, or correct expected_images."
+            yield Fault("image-digest-unexpected", "error", problem, fix)
+        if lacks := [wanted for wanted in expected.platforms if not _has(answer.platforms, wanted)]:
+            problem = f"lacks the expected platform {listed(lacks)}; {answer.host} has {listed(answer.platforms)}"
+            yield Fault("image-platform-unexpected", "error", problem, "Build or copy the image for every platform.")
+
+
+def _unfit(case: Case, answer: Answer) -> Iterator[Fault]:
+    stranded = [node for node in case.lacking if not _has(answer.platforms, platform_of(node))]
+    if stranded and (answer.platforms or answer.hollow):
+        needed = listed(map(platform_of, stranded))
+        hollow = f"; its index names {listed(answer.hollow)}, which was not copied" if answer.hollow else ""
+        yield Fault(
+            "image-platform",
+            "error" if len(stranded) == len(case.nodes) or case.use.item.kind == "DaemonSet" else "warning",
+            f"is for {listed(answer.platforms)}, but node {listed(map(name_of, stranded))} is {needed}{hollow}",
+            f"Use an image that is built for {needed}, or keep the pods off those nodes with a nodeSelector.",
+        )
+    login = answer.tried[-1]
+    if login.personal and not case.unread_secrets and not _NODES_SIGN_IN.search(answer.host):
+        yield Fault(
+            "image-needs-pull-secret",
+            "warning",
+            f"can be pulled only with {login.origin}, which the nodes do not have{_about_secrets(case, answer)}",
+            f"Name a pull secret for {answer.host} in imagePullSecrets, unless the nodes sign in by themselves.",
+            "likely",
+            "repository",
+        )
+
+
+def _has(platforms: Sequence[str], wanted: str) -> bool:
+    """A platform with no variant stands for any, and arm64 has v8 where it names none."""
+    spellings = (f"{platform}/v8" if platform.endswith("/arm64") else platform for platform in platforms)
+    return any(f"{platform}/".startswith(f"{wanted}/") for platform in spellings)

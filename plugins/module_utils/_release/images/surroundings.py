@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the cluster adds to the question: its nodes, the images on them, and pull secrets."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+
+from ..._base.findings import Gap
+from ..._base.image_names import ImageName, parse_image_name
+from ..._base.objects import Object, dig, each, name_of, namespace_of
+from ..._clients.kube.client import KubeClient
+from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, Resource
+from ..._clients.kube.errors import ApiError
+from ..._judge.rules.node_fit import nodes_for
+from .uses import Use
+
+# The kubelet's default for nodeStatusMaxImages.
+MOST_IMAGES_IN_STATUS = 50
+_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
+
+
+def platform_of(node: Object) -> str:
+    return f"{dig(node, 'status', 'nodeInfo', 'operatingSystem')}/{dig(node, 'status', 'nodeInfo', 'architecture')}"
+
+
+class Surroundings:
+    def __init__(
+        self, client: KubeClient | None, planned: Iterable[Object], namespace: str, loaded: Iterable[ImageName]
+    ) -> None:
+        self.gaps: list[Gap] = []
+        self.unread: set[tuple[str, str]] = set()  # the namespaces and names of what we may not read
+        self._client = client
+        self._stated = {image.pulled_as for image in loaded}
+        self._objects: dict[tuple[str, str, str], Object | None] = {
+            (str(obj.get("kind")), namespace_of(obj) or namespace, name_of(obj)): obj for obj in planned
+        }
+
+    @cached_property
+    def nodes(self) -> list[Object]:
+        reason = "there is no cluster to compare them with"
+        try:
+            if self._client and (nodes := self._client.list(NODES)):
+                return nodes
+            reason = "the cluster has no nodes" if self._client else reason
+        except ApiError as error:
+            reason = error.message
+        self.gaps.append(Gap("whether the images' platforms fit the nodes", reason))
+        return []
+
+    def nodes_of(self, use: Use) -> list[Object]:
+        """The nodes that could run it. Where none could, preflight says so, and all are compared."""
+        return nodes_for(use.spec, self.nodes) or self.nodes
+
+    def is_loaded(self, image: ImageName, policy: str) -> bool:
+        """The embedded cluster serves what it loaded to its own pulls too, so there it satisfies any policy."""
+        usable = policy != "Always"
+        if usable and image.pulled_as in self._stated:
+            return True
+        return image.pulled_as in self._loaded and (usable or dig(self._record, "data", "pullable") == "true")
+
+    def lacking(self, image: ImageName, nodes: list[Object]) -> list[Object]:
+        return [node for node in nodes if image.pulled_as not in self._on_nodes[name_of(node)]]
+
+    def digest_on(self, image: ImageName, nodes: list[Object]) -> str:
+        """The digest that all these nodes report for it, if they agree."""
+        digests = {self._on_nodes[name_of(node)].get(image.pulled_as, "") for node in nodes}
+        return image.digest or (digests.pop() if len(digests) == 1 else "")
+
+    def pull_secret_names(self, use: Use) -> list[str]:
+        """A pod gets its ServiceAccount's pull secrets only when it names none itself."""
+        account = str(use.spec.get("serviceAccountName") or use.spec.get("serviceAccount") or "default")
+        named = each(use.spec, "imagePullSecrets") or each(
+            self._get(_ACCOUNTS, use.namespace, account), "imagePullSecrets"
+        )
+        return [str(entry["name"]) for entry in named if entry.get("name")]
+
+    def secret(self, namespace: str, name: str) -> Object | None:
+        return self._get(SECRETS, namespace, name)
+
+    def _get(self, resource: Resource, namespace: str, name: str) -> Object | None:
+        key = (resource.kind, namespace, name)
+        if key not in self._objects:
+            self._objects[key] = None
+            try:
+                self._objects[key] = self._client.get(resource, name, namespace) if self._client else None
+            except ApiError:
+                self.unread.add((namespace, name))
+            if not self._client:
+                self.unread.add((namespace, name))
+        return self._objects[key]
+
+    @cached_property
+    def _record(self) -> Object | None:
+        return self._get(CONFIG_MAPS, "kube-public", "seatrial-images")
+
+    @cached_property
+    def _loaded(self) -> set[str]:
+        try:
+            listed = list(json.loads(dig(self._record, "data", "images.json") or "[]"))
+        except (TypeError, ValueError):
+            listed = []
+        return {image.pulled_as for image in map(parse_image_name, listed) if image}
+
+    @cached_property
+    def _on_nodes(self) -> dict[str, dict[str, str]]:
+        """For each node, its images and their digests."""
+        index: dict[str, dict[str, str]] = {name_of(node): {} for node in self.nodes}
+        for node in self.nodes:
+            for entry in each(node, "status", "images"):
+                names = [image for image in map(parse_image_name, entry.get("names") or ()) if image]
+                digests = {image.name: image.digest for image in names if image.digest}
+                index[name_of(node)].update({image.pulled_as: digests.get(image.name, "") for image in names})
+        return index

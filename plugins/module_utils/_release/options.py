@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options of helm_verify, checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .._base.durations import parse_duration
+from .._base.errors import SeatrialError
+from .._base.module import fail_on_option
+from .._base.suggest import did_you_mean
+from .._clients.helm.repositories import Access
+from .._clients.helm.sources import ChartSource
+from .._clients.kube.connection import CONNECTION_SPEC
+from .._clients.programs.api import PROGRAMS_SPEC
+from .._clients.registry.options import ARGUMENT_SPEC as IMAGES_SPEC
+from .stages import CHARTLESS_STAGES, READING_STAGES, read_stages
+from .waivers import Waivers
+
+_SET_VALUE = {
+    "value": {"type": "str", "required": True},
+    "value_type": {"type": "str", "default": "raw", "choices": ["raw", "string", "json", "file"]},
+}
+_CHART_SPEC: dict[str, Any] = {
+    "chart_ref": {"type": "str"},
+    "chart_version": {"type": "str"},
+    "chart_repo_url": {"type": "str"},
+    "chart_username": {"type": "str"},
+    "chart_password": {"type": "str", "no_log": True},
+    "chart_ca_cert": {"type": "path"},
+    "insecure_skip_tls_verify": {"type": "bool", "default": False},
+    "plain_http": {"type": "bool", "default": False},
+    "release_name": {"type": "str", "aliases": ["name"]},
+    "release_namespace": {"type": "str", "aliases": ["namespace"]},
+    "release_values": {"type": "dict", "aliases": ["values"]},
+    "values_files": {"type": "list", "elements": "raw"},
+    "set_values": {"type": "list", "elements": "dict", "options": _SET_VALUE},
+}
+ARGUMENT_SPEC: dict[str, Any] = {
+    **CONNECTION_SPEC,
+    **PROGRAMS_SPEC,
+    **IMAGES_SPEC,
+    **fail_on_option("error"),
+    **_CHART_SPEC,
+    "stages": {"type": "list", "elements": "str", "default": list(READING_STAGES)},
+    "binary_path": {"type": "path"},
+    "timeout": {"type": "str", "default": "5m"},
+    "settle": {"type": "str", "default": "0"},
+    "fail_fast": {"type": "bool", "default": True},
+    "kube_version": {"type": "str"},
+    "api_versions": {"type": "list", "elements": "str"},
+    "prerequisites": {"type": "list", "elements": "raw"},
+    "upgrade_from": {"type": "raw"},
+    "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "force_conflicts": {"type": "bool", "default": False},
+    "throwaway": {"type": "bool", "default": False},
+    "keep": {"type": "bool", "default": False},
+    "show_values": {"type": "bool", "default": False},
+    "waivers": {"type": "list", "elements": "dict"},
+    "remote_src": {"type": "bool", "default": False},
+}
+
+_VALUE_OPTIONS = ("release_values", "values_files", "set_values")
+_VERSION = re.compile(r"[v^~<>= ]*\d+(\.(\d+|x|\*)){0,2}([-+ ,][^/]*)?(?<!\.tgz)")
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+
+
+@dataclass(frozen=True)
+class ChartOptions:
+    """One chart, with its values and the release that it is to be."""
+
+    source: ChartSource
+    name: str
+    namespace: str
+    namespace_given: bool
+    value_sources: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> ChartOptions:
+        if not params.get("chart_ref") and not params.get("release_name"):
+            raise SeatrialError("No chart is named: set chart_ref to a folder, a .tgz, a chart's name or an address.")
+        access = Access(
+            params.get("chart_username"),
+            params.get("chart_password"),
+            params.get("chart_ca_cert"),
+            bool(params.get("insecure_skip_tls_verify")),
+            bool(params.get("plain_http")),
+        )
+        version = str(params.get("chart_version") or "") or None
+        source = ChartSource(str(params.get("chart_ref") or ""), version, params.get("chart_repo_url") or None, access)
+        default = _as_label(source.chart_name() if source.ref else params["release_name"])
+        name, namespace = str(params.get("release_name") or default), str(params.get("release_namespace") or default)
+        _check_name("release_name", name, rf"{_LABEL}(\.{_LABEL})*", 53)
+        _check_name("release_namespace", namespace, _LABEL, 63)
+        sources = {option: params.get(option) for option in _VALUE_OPTIONS}
+        return cls(source, name, namespace, bool(params.get("release_namespace")), sources)
+
+
+@dataclass(frozen=True)
+class Options:
+    chart: ChartOptions
+    stages: tuple[str, ...]
+    timeout: float
+    settle: float
+    fail_fast: bool
+    kube_version: str | None
+    api_versions: tuple[str, ...]
+    prerequisites: tuple[ChartOptions, ...]
+    upgrade_from: ChartOptions | None
+    rollback_on_failure: bool
+    force_conflicts: bool
+    throwaway: bool
+    keep: bool
+    waivers: Waivers
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> Options:
+        stages = read_stages(params["stages"])
+        chart = ChartOptions.from_params(params)
+        if not chart.source.ref and set(stages) - set(CHARTLESS_STAGES):
+            raise SeatrialError("No chart is named: set chart_ref, or ask only for health, test and uninstall.")
+        timeout = parse_duration(params["timeout"])
+        if not timeout:
+            raise SeatrialError("timeout is 0, which leaves no time for anything: give seconds (300) or 5m.")
+        return cls(
+            chart=chart,
+            stages=stages,
+            timeout=timeout,
+            settle=parse_duration(params["settle"], "settle"),
+            fail_fast=params["fail_fast"],
+            kube_version=_kube_version(params.get("kube_version")),
+            api_versions=tuple(params.get("api_versions") or ()),
+            prerequisites=tuple(_nested(entry, "prerequisites", {}) for entry in params.get("prerequisites") or ()),
+            upgrade_from=_earlier_chart(params, chart),
+            rollback_on_failure=params["rollback_on_failure"],
+            force_conflicts=params["force_conflicts"],
+            # One call that installs and then removes must not do so to a release that was there before.
+            throwaway=params["throwaway"] or ("uninstall" in stages and bool({"install", "upgrade"} & set(stages))),
+            keep=params["keep"],
+            waivers=Waivers.from_params(params.get("waivers") or ()),
+        )
+
+    def wants(self, *stages: str) -> bool:
+        return any(stage in self.stages for stage in stages)
+
+
+def _kube_version(stated: str | None) -> str | None:
+    """Unquoted, YAML makes 1.3 of 1.30."""
+    if stated and not re.fullmatch(r"v?\d+\.\d\d+(\.\d+([-+][-+.\w]+)?)?", stated):
+        raise SeatrialError(f"kube_version is '{stated}', which is no version: write it in quotes, like '1.30'.")
+    return stated or None
+
+
+def _earlier_chart(params: Mapping[str, Any], chart: ChartOptions) -> ChartOptions | None:
+    entry = params.get("upgrade_from")
+    if not entry:
+        return None
+    if not isinstance(entry, dict) and _VERSION.fullmatch(str(entry)) and not ChartSource(str(entry)).path:
+        if chart.source.path:
+            raise SeatrialError("upgrade_from is a version, and a local chart has only one: name the earlier chart.")
+        entry = {"chart_version": str(entry)}
+    inherited = {option: params.get(option) for option in _CHART_SPEC}
+    if not isinstance(entry, dict) or entry.get("chart_ref"):
+        kept = (*_VALUE_OPTIONS, "chart_ca_cert", "insecure_skip_tls_verify", "plain_http")
+        inherited = {option: params.get(option) for option in kept}
+    return replace(_nested(entry, "upgrade_from", inherited), name=chart.name, namespace=chart.namespace)
+
+
+def _nested(entry: object, option: str, inherited: Mapping[str, Any]) -> ChartOptions:
+    given = dict(entry) if isinstance(entry, dict) else {"chart_ref": entry}
+    for key in given:
+        if key not in _CHART_SPEC:
+            hint = did_you_mean(str(key), _CHART_SPEC) or " Name the chart or manifests in chart_ref."
+            raise SeatrialError(f"{option} has no key '{key}'.{hint}")
+    params = {**inherited, **given}
+    if not params.get("chart_ref"):
+        raise SeatrialError(f"An entry of {option} names nothing: give it a chart_ref.")
+    for key, kind in (("release_values", dict), ("values_files", list), ("set_values", list)):
+        if not isinstance(params.get(key) or kind(), kind):
+            raise SeatrialError(f"{key} in {option} must be a {kind.__name__}: correct it.")
+    if not all(isinstance(item, dict) and "value" in item for item in params.get("set_values") or ()):
+        raise SeatrialError(f"An entry of set_values in {option} has no value: write it as {{value: a.b=c}}.")
+    return ChartOptions.from_params(params)
+
+
+def _as_label(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower())[:53].strip("-") or "release"
+
+
+def _check_name(option: str, name: str, pattern: str, longest: int) -> None:
+    if len(name) > longest or not re.fullmatch(pattern, name):
+        raise SeatrialError(
+            f"{option} '{name}' is not valid: use at most {longest} lower-case letters, digits and '-'."
+        )

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One release in the cluster, and Helm's operations on it, watched for faults that cannot heal."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shlex
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from .._base.findings import Evidence, Finding, Fix, ObjectRef, has_errors
+from .._clients.helm.history import Revision, read_history
+from .._clients.helm.runner import Outcome
+from .._clients.kube.watcher import Watches
+from .._diagnose.api import diagnose, diagnose_ready
+from .._diagnose.explain import explain_error
+from .._snapshot.scope import Scope
+from .cluster import Cluster
+from .commentary import Commentary
+from .locking import release_lock
+from .lookout import Lookout
+from .marks import ends_with_ours, seconds_busy_elsewhere
+from .stage import StageReport
+from .workbench import Workbench
+
+_TIMED_OUT = re.compile("context deadline exceeded|timed out waiting|context canceled|not ready")
+_LONGEST_QUOTE = 700
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: Outcome
+    faults: list[Finding]  # for which Helm was stopped
+
+
+class Release:
+    def __init__(self, bench: Workbench, cluster: Cluster, name: str, namespace: str) -> None:
+        self.bench = bench
+        self.cluster = cluster
+        self.client = cluster.client
+        self.name = name
+        self.namespace = namespace
+        self.ref = ObjectRef("HelmRelease", name, namespace)
+        self.timeout = bench.options.timeout
+        self.is_prerequisite = False
+
+    def sibling(self, name: str, namespace: str) -> Release:
+        return Release(self.bench, self.cluster, name, namespace)
+
+    def history(self) -> list[Revision]:
+        return read_history(self.client, self.name, self.namespace)
+
+    def locked_history(self) -> list[Revision]:
+        """No other run on this host changes the release from now until this run ends."""
+        if not self.bench.check_mode:
+            self._lock()
+        return self.history()
+
+    def command(self, *words: str) -> str:
+        return shlex.join(["helm", *words[:1], self.name, *words[1:], "-n", self.namespace])
+
+    def scope(self, objects: Collection[ObjectRef], whole: bool = True) -> Scope:
+        namespaces = tuple(dict.fromkeys([self.namespace, *(ref.namespace for ref in objects if ref.namespace)]))
+        return Scope(namespaces, release_name=self.name if whole else None, objects=tuple(objects))
+
+    def refuse_pending(self, history: list[Revision]) -> StageReport | None:
+        """A failure, where the last revision is pending and not known to be a dead run's of ours."""
+        if not history or not history[-1].pending:
+            return None
+        last, busy = history[-1], seconds_busy_elsewhere(history[-1])
+        if not ends_with_ours(history):
+            undo = self.command("rollback") if last.number > 1 else self.command("uninstall")
+            cause, fix = "from an operation that is not ours", Fix("Let it end; if it was killed, undo it.", (undo,))
+        elif busy:
+            cause, fix = (
+                "from a run on another host",
+                Fix(f"Run again when that ends, or in {busy:.0f} s to repair it."),
+            )
+        else:
+            return None
+        summary = f"Release {self.name} is {last.status} at revision {last.number}, {cause}."
+        return StageReport.failure("the release is busy", [Finding("release-busy", "error", self.ref, summary, fix)])
+
+    def repair_pending(self) -> list[Revision]:
+        """For a revision that `refuse_pending` let through."""
+        history = self.history()
+        if not history or not history[-1].pending:
+            return history
+        self.bench.changed = True
+        history[-1].mark_failed(self.client, "Stopped before it ended")
+        return self.history()
+
+    def run(
+        self,
+        verb: str,
+        arguments: Sequence[str] = (),
+        *,
+        stdin: str = "",
+        watch: Scope | None = None,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Attempt:
+        command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
+        # Helm allows each hook the whole time-out; this only ends a Helm that hangs.
+        deadline = time.monotonic() + 4 * self.timeout + 60
+        lookout = Lookout(self.bench, self.cluster, watch, spare_existing=verb == "upgrade")
+        with Watches(self.client) as watches, contextlib.closing(lookout):
+            commentary = Commentary(f"helm {verb} of {self.name}", self.namespace, watches)
+            lookout.faults()  # an upgrade may cure what is broken, so that is noted before it begins
+
+            def should_stop() -> bool:
+                meanwhile()
+                commentary.update()
+                return bool(lookout.faults()) or time.monotonic() > deadline
+
+            outcome = self.bench.helm.supervise(command, should_stop, stdin=stdin, pid_file=self._lock())
+            return Attempt(outcome, lookout.faults() if outcome.stopped else [])
+
+    def causes(self, scope: Scope, ready: bool = False) -> StageReport:
+        """A diagnosis, without what it says of the release's own status: the caller knows that better."""
+        diagnosis = (diagnose_ready if ready else diagnose)(self.client, scope, self.bench.redactor)
+        findings = [finding for finding in diagnosis.findings if finding.object.kind != "HelmRelease"]
+        return StageReport(findings=findings, gaps=list(diagnosis.not_checked))
+
+    def explain(self, attempt: Attempt, code: str, doing: str, scope: Scope) -> StageReport:
+        """Why an operation failed: the root causes where there are any, else Helm's own words."""
+        report = StageReport.failure(f"{doing} failed", attempt.faults)
+        if attempt.faults:
+            return report
+        report.absorb(self.causes(scope))
+        said = self.bench.redactor.text(" ".join(attempt.outcome.error.split()))[:_LONGEST_QUOTE].rstrip(".")
+        report.add_text("Helm's error", said)
+        waited = _TIMED_OUT.search(said) or "hook" in said or " failed" in said
+        if not (waited and has_errors(self.bench.options.waivers.standing(report.findings))):
+            explained = [] if _TIMED_OUT.search(said) else explain_error(said)
+            report.findings += explained if has_errors(explained) else [self._in_helms_words(code, doing, said)]
+        return report
+
+    def _lock(self) -> int:
+        if self.ref not in self.bench.locks:
+            held = release_lock(self.client.connection.server, self.namespace, self.name, self.timeout + 60)
+            self.bench.locks[self.ref] = self.bench.stack.enter_context(held)
+        return self.bench.locks[self.ref]
+
+    def _in_helms_words(self, code: str, doing: str, said: str) -> Finding:
+        slow = _TIMED_OUT.search(said)
+        summary = f"The {doing} of release {self.name} {f'did not end within {self.timeout:g} s' if slow else 'failed'}"
+        fix = Fix("Raise timeout if it is only slow." if slow else "Correct what Helm names, and run again.")
+        evidence = (Evidence(self.ref, "helm", said),)
+        return Finding(code, "error", self.ref, f"{summary}: {said}.", fix, evidence=evidence)

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A chart or a set of manifests with its values, obtained and rendered when first needed."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from .._base.errors import SeatrialError
+from .._base.objects import dig, each
+from .._clients.helm.chart_files import Files, digest_of, read_chart
+from .._clients.helm.dependencies import DependencyError
+from .._clients.helm.render import RenderError, RenderOptions, render_chart
+from .._clients.helm.rendered import RenderedRelease
+from .._clients.helm.values import Values, gather_values
+from .options import ChartOptions
+from .plain import is_plain, read_plain
+from .secrets import learn_secrets
+from .workbench import Workbench
+
+_USES_LOOKUP = re.compile(rb"\{\{[^}]*\blookup\s")
+
+
+class Subject:
+    def __init__(self, bench: Workbench, options: ChartOptions, goes_after: tuple[Subject, ...] = ()) -> None:
+        self.options = options
+        self.plain = is_plain(options.source.path)
+        self.as_upgrade = False
+        self._bench = bench
+        self.goes_after = goes_after
+        self._rendering: RenderedRelease | RenderError | None = None
+
+    @property
+    def namespace(self) -> str:
+        """Plain manifests go where kubectl would put them."""
+        if self.plain and not self.options.namespace_given:
+            return self._bench.cluster.client.connection.namespace if self._bench.cluster else "default"
+        return self.options.namespace
+
+    @functools.cached_property
+    def values(self) -> Values:
+        given = self.options.value_sources
+        files, set_values = given["values_files"] or (), given["set_values"] or ()
+        return gather_values(files, given["release_values"], set_values, self._bench.redactor)
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        return self._bench.obtain(self.options.source)
+
+    @functools.cached_property
+    def files(self) -> Files:
+        return read_chart(self.folder)
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.files)
+
+    @property
+    def rendered(self) -> RenderedRelease:
+        """Raises `RenderError`, each time, for a chart that does not render."""
+        if self._rendering is None:
+            try:
+                self._rendering = self._read_plain() if self.plain else self.render(self.folder, self.as_upgrade)
+                learn_secrets(self._rendering, self._bench.redactor)
+            except RenderError as error:
+                self._rendering = error
+        if isinstance(self._rendering, RenderError):
+            raise self._rendering
+        return self._rendering
+
+    def require_rendered(self, role: str) -> RenderedRelease:
+        """For a chart beside the one under test, whose faults are bad input and no findings."""
+        try:
+            return self.rendered
+        except (RenderError, DependencyError) as error:
+            raise SeatrialError(f"{self.options.source}, the {role}, cannot be used. {error}") from error
+
+    @property
+    def rendered_so_far(self) -> RenderedRelease | None:
+        return self._rendering if isinstance(self._rendering, RenderedRelease) else None
+
+    def render(self, folder: str | Path, upgrade: bool = False, values: Values | None = None) -> RenderedRelease:
+        options = replace(self.render_options, upgrade=upgrade, values=values or self.values)
+        release = render_chart(self._bench.helm, folder, options)
+        if not options.live and self._misled_by_builtin_apis(release):
+            with contextlib.suppress(RenderError):
+                return render_chart(self._bench.helm, folder, replace(options, live=True))
+        return release
+
+    @functools.cached_property
+    def render_options(self) -> RenderOptions:
+        bench = self._bench
+        apis = [*bench.options.api_versions, *(bench.cluster.api_versions() if bench.cluster else ())]
+        for earlier in self.goes_after:
+            apis += _apis_defined_by(earlier.require_rendered("prerequisite"))
+        return RenderOptions(
+            self.options.name,
+            self.namespace,
+            self.values,
+            kube_version=bench.cluster.version if bench.cluster else bench.options.kube_version,
+            api_versions=tuple(apis),
+            live=bool(bench.cluster) and any(map(_USES_LOOKUP.search, self.files.values())),
+        )
+
+    def _misled_by_builtin_apis(self, release: RenderedRelease) -> bool:
+        """Away from a cluster Helm claims every API that it was built with, removed ones too."""
+        served = self.render_options.api_versions
+        return (
+            bool(self._bench.cluster)
+            and any(item.api_version not in served for item in release.objects)
+            and any(b".Capabilities.APIVersions" in content for content in self.files.values())
+        )
+
+    def _read_plain(self) -> RenderedRelease:
+        objects = read_plain(self.options.source.path or Path(), lambda: self._bench.program("kubectl"))
+        return RenderedRelease(self.options.name, self.namespace, objects=tuple(objects))
+
+
+def _apis_defined_by(release: RenderedRelease) -> list[str]:
+    apis = []
+    for crd in (item.obj for item in (*release.crds, *release.objects) if item.kind == "CustomResourceDefinition"):
+        for version in each(crd, "spec", "versions"):
+            api = f"{dig(crd, 'spec', 'group')}/{version.get('name')}"
+            apis += [api, f"{api}/{dig(crd, 'spec', 'names', 'kind')}"]
+    return apis
