@@ -12,20 +12,20 @@ from .._base.redact import MASK, Redactor
 from .._base.yamlio import dump
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedRelease
+from .chart import Chart
 from .marks import CHART, VAULTED, made_by_us
 from .release import Release
 from .secrets import learn_former_secrets, learn_secrets
-from .subject import Subject
 
 _MAY_VANISH = ("Job", "Pod")
 
 
-def is_current(release: Release, revision: Revision, subject: Subject) -> bool:
-    if revision.status != "deployed" or not same_values(revision.content.values, subject.values.data):
+def is_current(release: Release, revision: Revision, chart: Chart) -> bool:
+    if revision.status != "deployed" or not same_values(revision.content.values, chart.values.data):
         return False
     # By the inputs where we can: a chart with a random password never renders the same twice.
-    same_chart = made_by_us(revision) and revision.labels.get(CHART) == subject.digest
-    if not same_chart and _comparable(revision.content) != _comparable(subject.rendered):
+    same_chart = made_by_us(revision) and revision.labels.get(CHART) == chart.digest
+    if not same_chart and _comparable(revision.content) != _comparable(chart.rendered):
         return False
     lasting = [item for item in revision.content.resources if item.kind not in _MAY_VANISH]
     refs = set(release.cluster.refs(lasting, release.namespace))

@@ -14,33 +14,33 @@ from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.render import LintMessage, RenderError, lint_chart
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.helm.values import Values
+from .chart import Chart
 from .complaints import explain_complaint
+from .run_context import RunContext
 from .stage import StageReport, counted
-from .subject import Subject
 from .unread_values import unread_values
-from .workbench import Workbench
 
 # Lint errors that stop no install: the chart's description of itself, and lint's own render, which has no cluster.
 _HARMLESS = re.compile(r"icon|maintainer|email|invalid (source )?url|of type string|executing \"|template: ", re.I)
 _NAMELESS = 'naming requirements: ""'  # said of a List and of generateName; render checks names itself
 
 
-def lint_stage(bench: Workbench, subject: Subject) -> StageReport:
-    if subject.plain:
+def lint_stage(context: RunContext, chart: Chart) -> StageReport:
+    if chart.plain:
         return StageReport.skip("plain manifests have nothing for Helm to lint")
-    messages = lint_chart(bench.helm, subject.folder, subject.render_options)
+    messages = lint_chart(context.helm, chart.folder, chart.render_options)
     report = StageReport()
     faults = [message for message in messages if message.level != "INFO" and _NAMELESS not in message.text]
-    if bench.cluster:  # lint renders without the cluster's APIs; preflight judges the versions that are really used
+    if context.cluster:  # lint renders without the cluster's APIs; preflight judges the versions that are really used
         faults = [message for message in faults if " is deprecated in v" not in message.text]
-    is_library = chart_metadata(subject.folder).get("type") == "library"  # which never renders
+    is_library = chart_metadata(chart.folder).get("type") == "library"  # which never renders
     if any(message.level == "ERROR" for message in faults) and not is_library:
         try:
-            subject.rendered  # noqa: B018 - Helm words a fault better when it renders
+            chart.rendered  # noqa: B018 - Helm words a fault better when it renders
         except RenderError as error:
-            return render_failure(bench, subject, error)
-    faults = [message for message in faults if not _is_of_lints_own_render(message, subject)]
-    report.findings = [_lint_finding(bench, subject, message) for message in faults]
+            return render_failure(context, chart, error)
+    faults = [message for message in faults if not _is_of_lints_own_render(message, chart)]
+    report.findings = [_lint_finding(context, chart, message) for message in faults]
     errors = sum(finding.severity == "error" for finding in report.findings)
     report.summary = f"{counted(errors, 'error')}, {counted(len(faults) - errors, 'warning')}"
     notes = ((message.file, message.text) for message in messages if message.level == "INFO")
@@ -48,61 +48,57 @@ def lint_stage(bench: Workbench, subject: Subject) -> StageReport:
     return report
 
 
-def render_stage(bench: Workbench, subject: Subject) -> StageReport:
-    release = subject.rendered
+def render_stage(context: RunContext, chart: Chart) -> StageReport:
+    release = chart.rendered
     inventory = release.inventory()
-    version = None if subject.plain else subject.render_options.kube_version or "at Helm's default version"
+    version = None if chart.plain else chart.render_options.kube_version or "at Helm's default version"
     report = StageReport(counted(inventory["count"], "object") + (f" for Kubernetes {version}" if version else ""))
     report.findings += [*_incomplete_objects(release), *_duplicate_keys(release)]
     # Helm 3 creates each object and so fails on the second; Helm 4 and kubectl apply one over the other.
-    report.findings += _duplicate_objects(release, fatal=not subject.plain and bench.helm.major == 3)
-    if not subject.plain:
+    report.findings += _duplicate_objects(release, fatal=not chart.plain and context.helm.major == 3)
+    if not chart.plain:
         report.findings += unread_values(
             release.values,
-            subject.files,
-            chart_ref(subject),
-            lambda data: subject.render(subject.folder, subject.as_upgrade, Values(data)),
+            chart.files,
+            chart_ref(chart),
+            lambda data: chart.render(chart.folder, chart.as_upgrade, Values(data)),
         )
     if not inventory["count"]:
-        summary = f"{chart_ref(subject)} renders no objects."
-        report.findings.append(
-            Finding("nothing-rendered", "warning", chart_ref(subject), summary, Fix("Check values."))
-        )
+        summary = f"{chart_ref(chart)} renders no objects."
+        report.findings.append(Finding("nothing-rendered", "warning", chart_ref(chart), summary, Fix("Check values.")))
     report.add_table("Inventory", ("Kind", "Count"), inventory["kinds"].items())
     return report
 
 
-def render_failure(bench: Workbench, subject: Subject, error: RenderError) -> StageReport:
-    complaint = bench.redactor.text(error.complaint)
-    findings = explain_complaint(complaint, chart_ref(subject), {} if subject.plain else subject.files)
+def render_failure(context: RunContext, chart: Chart, error: RenderError) -> StageReport:
+    complaint = context.redactor.text(error.complaint)
+    findings = explain_complaint(complaint, chart_ref(chart), {} if chart.plain else chart.files)
     return StageReport.failure("it does not render", findings)
 
 
-def chart_ref(subject: Subject) -> ObjectRef:
-    source = subject.options.source
+def chart_ref(chart: Chart) -> ObjectRef:
+    source = chart.options.source
     return (
-        ObjectRef("File", source.path.name)
-        if subject.plain and source.path
-        else ObjectRef("Chart", source.chart_name())
+        ObjectRef("File", source.path.name) if chart.plain and source.path else ObjectRef("Chart", source.chart_name())
     )
 
 
-def _is_of_lints_own_render(message: LintMessage, subject: Subject) -> bool:
+def _is_of_lints_own_render(message: LintMessage, chart: Chart) -> bool:
     """Lint cannot be told the cluster's APIs, so a chart that asks for them falls back on an old one there."""
     deprecated = re.match(r"(\S+) (\w+) is deprecated", message.text)
     with contextlib.suppress(RenderError):
         if deprecated:
-            return all((item.api_version, item.kind) != deprecated.groups() for item in subject.rendered.objects)
+            return all((item.api_version, item.kind) != deprecated.groups() for item in chart.rendered.objects)
     return False
 
 
-def _lint_finding(bench: Workbench, subject: Subject, message: LintMessage) -> Finding:
+def _lint_finding(context: RunContext, chart: Chart, message: LintMessage) -> Finding:
     severity: Severity = "error" if message.level == "ERROR" and not _HARMLESS.search(message.text) else "warning"
     file = "" if message.file.startswith("/") else message.file
-    said = bench.redactor.text(" ".join(message.text.split())).rstrip(".")
+    said = context.redactor.text(" ".join(message.text.split())).rstrip(".")
     summary = f"helm lint objects to {file or 'the chart'}: {said}."
     fix = Fix(f"Correct {file or 'the chart'}.")
-    return Finding("helm-lint", severity, chart_ref(subject), summary, fix, source=Source(file) if file else None)
+    return Finding("helm-lint", severity, chart_ref(chart), summary, fix, source=Source(file) if file else None)
 
 
 def _ref(item: RenderedObject) -> ObjectRef:

@@ -26,7 +26,7 @@ def run_tests(release: Release) -> StageReport:
     history = release.locked_history()
     if not history or history[-1].status != "deployed":
         return not_deployed(release, history)
-    learn_secrets(history[-1].content, release.bench.redactor)
+    learn_secrets(history[-1].content, release.context.redactor)
     hooks = history[-1].content.hooks("test")
     tests = [item for item in hooks if pod_template(item.obj)]
     if not hooks:
@@ -51,7 +51,7 @@ def run_tests(release: Release) -> StageReport:
     report.add_table("Tests", ("Test", "Result"), results)
     for name, text in texts.items():
         report.add_text(f"Log of {name}", text)
-    if attempt.outcome.ok or not release.bench.options.keep:
+    if attempt.outcome.ok or not release.context.options.keep:
         made = [obj for ref, obj in release.cluster.find(own, report.gaps).items() if phases.get((ref.kind, ref.name))]
         delete_and_wait(release, made, report.gaps)
     return report
@@ -85,7 +85,7 @@ class _Logs:
         for key, reader in self._readers.items():
             reader.join(1)
             self._read(key, None)
-            text = self._release.bench.redactor.text(self._texts.get(key, ""))
+            text = self._release.context.redactor.text(self._texts.get(key, ""))
             by_test[key[0]] = by_test.get(key[0], "") + (
                 text if len(text) <= _LOG_BYTES else f"[cut]\n{text[-_LOG_BYTES:]}"
             )

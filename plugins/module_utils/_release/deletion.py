@@ -53,7 +53,7 @@ def wait_until_gone(release: Release, objects: list[Object], gaps: list[Gap]) ->
             progress(f"waiting for {ObjectRef.of(left[0])} to go ({len(left)} left)")
             if not any(map(_is_held, left)) or any(obj["kind"] == "Pod" and not _is_held(obj) for obj in left):
                 busy_until = time.monotonic()
-            return release.bench.options.fail_fast and time.monotonic() - busy_until > _FINALIZER_SECONDS
+            return release.context.options.fail_fast and time.monotonic() - busy_until > _FINALIZER_SECONDS
 
         watches.wait_until(settled, max(release.timeout, _longest_grace(objects) + 10))
         return remaining()

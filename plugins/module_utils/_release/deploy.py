@@ -11,6 +11,7 @@ from .._base.redact import Redactor
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedRelease
 from .._snapshot.scope import Scope
+from .chart import Chart
 from .cluster import NO_NODES
 from .footprint import Footprint
 from .ledger import Ledger
@@ -19,7 +20,6 @@ from .namespace import prepare_namespace
 from .release import Release
 from .secrets import is_secret, learn_secrets
 from .stage import StageReport
-from .subject import Subject
 
 _IMMUTABLE = re.compile(
     r'(\w+)(?:\.[\w.]+)? "([^"]+)" is invalid: \[?([\w.\[\]]+): '
@@ -28,29 +28,29 @@ _IMMUTABLE = re.compile(
 )
 
 
-def deploy(release: Release, subject: Subject, use: Use) -> StageReport:
+def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
     """Installs or upgrades, and waits. For a trial, what will be created is recorded first."""
-    bench, content, history = release.bench, subject.rendered, release.history()
+    context, content, history = release.context, chart.rendered, release.history()
     report = StageReport()
-    bench.changed = True
+    context.changed = True
     prepare_namespace(release, content, throwaway=use != "lasting")
     if use != "lasting":
         ledger = Ledger.read(release) or Ledger()
         ledger.kept, ledger.restarts = use == "kept", None
         report.gaps += ledger.extend(release, Footprint.of(release.cluster, content))
     number = history[-1].number + 1 if history else 1
-    vaulted = is_secret(content.values, Redactor(bench.params.get("redact") or ()))
-    labels = revision_labels(use, number, subject.digest, vaulted, release.timeout)
+    vaulted = is_secret(content.values, Redactor(context.params.get("redact") or ()))
+    labels = revision_labels(use, number, chart.digest, vaulted, release.timeout)
     labels[PREREQUISITE] = str(release.is_prerequisite).lower()
-    arguments = [str(subject.folder), *subject.values.arguments, *_waiting(release, content, report)]
+    arguments = [str(chart.folder), *chart.values.arguments, *_waiting(release, content, report)]
     arguments.append("--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()))
     upgrading = bool(history) and history[-1].status != "uninstalled"
     arguments += ["--reset-values"] if upgrading else ["--replace"] if history else []
     verb, scope = "upgrade" if upgrading else "install", _scope(release, content)
-    attempt = release.run(verb, arguments, stdin=subject.values.stdin, watch=scope)
+    attempt = release.run(verb, arguments, stdin=chart.values.stdin, watch=scope)
     history = release.repair_pending()  # a signal can reach Helm before it listens
     if history:
-        learn_secrets(history[-1].content, bench.redactor)
+        learn_secrets(history[-1].content, context.redactor)
     if attempt.outcome.ok:
         report.summary = f"{'upgraded to' if upgrading else 'installed as'} revision {number}"
         return report
@@ -74,7 +74,7 @@ def _scope(release: Release, content: RenderedRelease) -> Scope:
 
 def _waiting(release: Release, content: RenderedRelease, report: StageReport) -> list[str]:
     """Without --wait, hooks start too early and a broken release reads as deployed."""
-    flags = ["--force-conflicts"] if release.bench.options.force_conflicts and release.bench.helm.major > 3 else []
+    flags = ["--force-conflicts"] if release.context.options.force_conflicts and release.context.helm.major > 3 else []
     if release.cluster.runs_pods:
         return [*flags, "--wait"]
     if any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):

@@ -38,7 +38,7 @@ class HealthCheck:
         if not history or history[-1].status != "deployed":
             return not_deployed(release, history)
         content = replace(history[-1].content, crds=crds)
-        learn_secrets(content, release.bench.redactor)
+        learn_secrets(content, release.context.redactor)
         with Watches(release.client) as watches:
             restarts = Restarts(release, content, watches)
             before = restarts.counts() if self._before is None else self._before
@@ -57,13 +57,13 @@ class HealthCheck:
     def restarts_since_healthy(self) -> StageReport:
         """Ends the count. A trial's earlier call may have begun it."""
         release, baseline = self._release, self._healthy
-        if baseline is None and release.bench.options.throwaway:
+        if baseline is None and release.context.options.throwaway:
             ledger = Ledger.read(release)
             baseline = ledger.restarts if ledger else None
         history = release.history() if baseline is not None else []
         if baseline is None or not history:
             return StageReport()
-        learn_secrets(history[-1].content, release.bench.redactor)
+        learn_secrets(history[-1].content, release.context.redactor)
         with Watches(release.client) as watches:
             restarts = Restarts(release, history[-1].content, watches)
             report = StageReport(findings=restarts.since(baseline, "error"), gaps=restarts.gaps)
@@ -87,11 +87,11 @@ class HealthCheck:
                 return report
 
     def _failed(self, report: StageReport) -> bool:
-        return has_errors(self._release.bench.options.waivers.standing(report.findings))
+        return has_errors(self._release.context.options.waivers.standing(report.findings))
 
     def _remember(self, counts: Counts) -> None:
         self._healthy = counts
-        ledger = Ledger.read(self._release) if self._release.bench.options.throwaway else None
+        ledger = Ledger.read(self._release) if self._release.context.options.throwaway else None
         if ledger and ledger.restarts != counts:
             ledger.restarts = counts
             ledger.write(self._release)
@@ -110,8 +110,8 @@ def not_deployed(release: Release, history: list[Revision]) -> StageReport:
         finding = Finding("release-not-deployed", "error", release.ref, summary, fix)
         return StageReport.failure("no such release", [finding])
     last = history[-1]
-    learn_secrets(last.content, release.bench.redactor)
-    said = release.bench.redactor.text(last.description)[:300].rstrip(".")
+    learn_secrets(last.content, release.context.redactor)
+    said = release.context.redactor.text(last.description)[:300].rstrip(".")
     summary = f"Release {release.name} is {last.status} at revision {last.number}: {said}."
     fix = Fix("Mend the cause and install again, or roll back.", (release.command("history"),))
     scope = release.scope(release.cluster.refs(last.content.objects, release.namespace))

@@ -8,6 +8,7 @@ from .._base.objects import dig
 from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.history import Revision, last_deployed
 from .changes import is_current, same_values
+from .chart import Chart
 from .deploy import deploy
 from .footprint import Footprint
 from .ledger import Ledger
@@ -16,7 +17,6 @@ from .namespace import make_lasting
 from .release import Release
 from .removal import remove_release
 from .stage import StageReport
-from .subject import Subject
 
 _HOLD_DATA = ("PersistentVolumeClaim", "CustomResourceDefinition", "Namespace")
 
@@ -37,18 +37,18 @@ def is_kept(release: Release, history: list[Revision]) -> bool:
     return use_of(history) == "kept" or bool(ledger and ledger.kept)
 
 
-def converge(release: Release, subject: Subject, use: Use) -> StageReport:
+def converge(release: Release, chart: Chart, use: Use) -> StageReport:
     """Brings the release to the chart and values, changing nothing if it is there."""
-    bench, history = release.bench, release.locked_history()
+    context, history = release.context, release.locked_history()
     if refused := refusal(release, history, use):
         return refused
-    current = bool(history) and is_current(release, history[-1], subject)
+    current = bool(history) and is_current(release, history[-1], chart)
     if use == "trial" and history and not current and is_kept(release, history):
         summary = f"Release {release.name} was kept on purpose by an earlier trial, and this one would replace it."
         fix = Fix("Uninstall it, choose another release_name, or set keep again.", (release.command("uninstall"),))
         return StageReport.failure("refused", [Finding("release-not-ours", "error", release.ref, summary, fix)])
-    if bench.check_mode:
-        bench.changed |= not current
+    if context.check_mode:
+        context.changed |= not current
         return StageReport.skip(f"check mode: would {'change nothing' if current else _verb(history)}")
     if current and (use != "lasting" or use_of(history) != "trial"):
         if use == "kept":
@@ -58,19 +58,19 @@ def converge(release: Release, subject: Subject, use: Use) -> StageReport:
         make_lasting(release)
         Ledger.discard(release)
     report = _clear_the_way(release, release.repair_pending(), use)
-    return report if report.broken else deploy(release, subject, use).absorb(report)
+    return report if report.broken else deploy(release, chart, use).absorb(report)
 
 
-def predict_without_chart(release: Release, subject: Subject) -> bool:
+def predict_without_chart(release: Release, chart: Chart) -> bool:
     """Whether an install would change anything, where check mode may not download the chart."""
-    history, source = release.history(), subject.options.source
+    history, source = release.history(), chart.options.source
     if not history or history[-1].status != "deployed":
         return True
     content = history[-1].content
     version = chart_metadata(source.path).get("version") if source.path else source.version
     same_version = version is None or version.lstrip("v") == str(content.chart.get("version")).lstrip("v")
     same_chart = content.chart.get("name") == source.chart_name() and same_version
-    return not (same_chart and same_values(content.values, subject.values.data))
+    return not (same_chart and same_values(content.values, chart.values.data))
 
 
 def _verb(history: list[Revision]) -> str:
@@ -80,7 +80,7 @@ def _verb(history: list[Revision]) -> str:
 def mark_kept(release: Release) -> None:
     ledger = Ledger.read(release)
     if ledger and not ledger.kept:
-        ledger.kept = release.bench.changed = True
+        ledger.kept = release.context.changed = True
         ledger.write(release)
 
 

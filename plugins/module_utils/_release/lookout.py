@@ -10,16 +10,18 @@ from .._base.findings import Finding, has_errors
 from .._diagnose.fault_watch import FaultWatch
 from .._snapshot.scope import Scope
 from .cluster import Cluster
-from .workbench import Workbench
+from .run_context import RunContext
 
 _SECONDS_BETWEEN_WATCHES = 5
 
 
 class Lookout:
-    def __init__(self, bench: Workbench, cluster: Cluster, scope: Scope | None, spare_existing: bool = False) -> None:
+    def __init__(
+        self, context: RunContext, cluster: Cluster, scope: Scope | None, spare_existing: bool = False
+    ) -> None:
         self.excused: list[Finding] = []
-        self._bench, self._client, self._spare_existing = bench, cluster.client, spare_existing
-        self._scope = scope if bench.options.fail_fast and cluster.runs_pods else None
+        self._context, self._client, self._spare_existing = context, cluster.client, spare_existing
+        self._scope = scope if context.options.fail_fast and cluster.runs_pods else None
         self._stack = contextlib.ExitStack()
         self._faults: list[Finding] = []
         self._reported: list[Finding] = []
@@ -28,7 +30,7 @@ class Lookout:
     def faults(self) -> list[Finding]:
         """Cheap, and to be called often: it also keeps the watch going."""
         if self._reported and not self._faults:
-            if has_errors(self._bench.options.waivers.standing(self._reported)):
+            if has_errors(self._context.options.waivers.standing(self._reported)):
                 self._faults = self._reported
             else:  # a watch reports only once
                 self.close()
@@ -36,7 +38,7 @@ class Lookout:
                 self._reported, self._next_watch = [], time.monotonic() + _SECONDS_BETWEEN_WATCHES
         if self._scope and self._next_watch is not None and time.monotonic() >= self._next_watch:
             self._next_watch = None
-            watch = FaultWatch(self._client, self._scope, self._bench.redactor, self._hear, self._spare_existing)
+            watch = FaultWatch(self._client, self._scope, self._context.redactor, self._hear, self._spare_existing)
             self._stack.enter_context(watch)
         return self._faults
 

@@ -32,12 +32,12 @@ def prepare_namespace(release: Release, content: RenderedRelease | None, throwaw
         if error.status != 403 or "cannot get" not in error.message:
             raise
         return  # a user who is confined to the namespace
-    release.bench.changed |= created
+    release.context.changed |= created
     if own and created:
         # Now, as the first hooks may need them; and in Helm's name, or Helm 4 could never change them.
         wanted = {"labels": {**labels_of(own.obj), **labels}, "annotations": annotations_of(own.obj)}
         stub = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace, **wanted}}
-        release.client.apply(stub, field_manager=os.path.basename(release.bench.helm.binary))
+        release.client.apply(stub, field_manager=os.path.basename(release.context.helm.binary))
 
 
 def trial_namespace(release: Release) -> Object | None:
@@ -54,7 +54,7 @@ def remove_namespace(release: Release) -> str:
         return ""
     if others := releases_in(release.client, release.namespace):
         return f"namespace {release.namespace} stays, as it holds release {', '.join(sorted(others))}"
-    release.bench.changed |= release.client.delete(NAMESPACES, release.namespace, uid=uid_of(found))
+    release.context.changed |= release.client.delete(NAMESPACES, release.namespace, uid=uid_of(found))
     return f"deletion of namespace {release.namespace} asked for, not awaited"
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from .._base.findings import ObjectRef
 from .._base.objects import Object, annotations_of, labels_of, mapping
 from .._clients.helm.rendered import RenderedObject
+from .chart import Chart
 from .footprint import Footprint
 from .install import converge
 from .ledger import Ledger
@@ -17,23 +18,20 @@ from .namespace import prepare_namespace
 from .readiness import wait_until_ready
 from .release import Release
 from .stage import StageReport
-from .subject import Subject
 
 NEEDED_BY = "seatrial.k8s/prerequisite-of"
 _FIRST = ("Namespace", "CustomResourceDefinition")
 
 
-def install_prerequisites(
-    release: Release, subject: Subject, prerequisites: Sequence[Subject], use: Use
-) -> StageReport:
+def install_prerequisites(release: Release, chart: Chart, prerequisites: Sequence[Chart], use: Use) -> StageReport:
     report, rows = StageReport(), []
-    if prerequisites and not release.bench.check_mode:
-        prepare_namespace(release, subject.rendered, throwaway=use != "lasting")
+    if prerequisites and not release.context.check_mode:
+        prepare_namespace(release, chart.rendered, throwaway=use != "lasting")
     for prerequisite in prerequisites:
         step = (_apply_manifests if prerequisite.plain else _install_chart)(release, prerequisite, use)
         rows.append((prerequisite.options.name, step.summary))
         report.absorb(step)
-        if step.status(release.bench.options.waivers) == "failed":
+        if step.status(release.context.options.waivers) == "failed":
             report.summary, report.broken = f"prerequisite {prerequisite.options.name} failed", True
             break
     report.add_table("Prerequisites", ("Name", "Result"), rows)
@@ -41,8 +39,8 @@ def install_prerequisites(
     return report
 
 
-def _install_chart(release: Release, subject: Subject, use: Use) -> StageReport:
-    other = release.sibling(subject.options.name, subject.namespace)
+def _install_chart(release: Release, chart: Chart, use: Use) -> StageReport:
+    other = release.sibling(chart.options.name, chart.namespace)
     other.is_prerequisite = True
     history = other.history()
     ledger = (Ledger.read(release) or Ledger(kept=use == "kept")) if use != "lasting" else None
@@ -50,19 +48,19 @@ def _install_chart(release: Release, subject: Subject, use: Use) -> StageReport:
     came_as_one = use_of(history) == "lasting" and history[-1].labels.get(PREREQUISITE) == "true"
     ours = other.ref in ledger.prerequisites if ledger else came_as_one
     if history and not ours:
-        report = StageReport() if release.bench.check_mode else wait_until_ready(other, history[-1].content)
+        report = StageReport() if release.context.check_mode else wait_until_ready(other, history[-1].content)
         report.summary = "was there before; left as it is"
         return report
-    if ledger and not ours and not release.bench.check_mode:
+    if ledger and not ours and not release.context.check_mode:
         ledger.prerequisites.append(other.ref)
         ledger.write(release)
-    report = converge(other, subject, use)
-    return report if report.broken or report.skipped else report.absorb(wait_until_ready(other, subject.rendered))
+    report = converge(other, chart, use)
+    return report if report.broken or report.skipped else report.absorb(wait_until_ready(other, chart.rendered))
 
 
-def _apply_manifests(release: Release, subject: Subject, use: Use) -> StageReport:
-    bench, content, mark = release.bench, subject.rendered, f"{release.namespace}/{release.name}"
-    namespace = content.namespace if subject.options.namespace_given else release.namespace
+def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
+    context, content, mark = release.context, chart.rendered, f"{release.namespace}/{release.name}"
+    namespace = content.namespace if chart.options.namespace_given else release.namespace
     report, applied = StageReport(), 0
     for first in (True, False):  # the kinds and namespaces of the rest must exist before they can be looked up
         items = [item for item in content.objects if (item.kind in _FIRST) == first and item.name]
@@ -71,8 +69,8 @@ def _apply_manifests(release: Release, subject: Subject, use: Use) -> StageRepor
         marked = {ref: _marked(item, ref, mark) for item, ref in zip(items, refs)}
         due = [obj for ref, obj in marked.items() if _is_due(release, obj, live.get(ref))]
         applied += len(due)
-        bench.changed |= bool(due)
-        if bench.check_mode or not items:
+        context.changed |= bool(due)
+        if context.check_mode or not items:
             continue
         if use != "lasting":
             ledger = Ledger.read(release) or Ledger(kept=use == "kept")
@@ -83,7 +81,7 @@ def _apply_manifests(release: Release, subject: Subject, use: Use) -> StageRepor
             wait_until_ready(release, replace(content, namespace=namespace, objects=tuple(items)), whole=False)
         )
         release.client.discovery(refresh=True)
-    report.summary = f"{applied} of {len(content.objects)} objects {'to apply' if bench.check_mode else 'applied'}"
+    report.summary = f"{applied} of {len(content.objects)} objects {'to apply' if context.check_mode else 'applied'}"
     return report
 
 

@@ -29,23 +29,23 @@ _FIRST_STATUS_SECONDS = 5  # for controllers to touch a custom resource and to f
 
 def wait_until_ready(release: Release, content: RenderedRelease, whole: bool = True) -> StageReport:
     """With `whole`, `content` is the release itself, and not some objects beside it."""
-    bench, waivers = release.bench, release.bench.options.waivers
+    context, waivers = release.context, release.context.options.waivers
     refs = release.cluster.refs((*content.crds, *content.resources), content.namespace)
     scope = release.scope(refs, whole)
-    with Watches(release.client) as watches, contextlib.closing(Lookout(bench, release.cluster, scope)) as lookout:
+    with Watches(release.client) as watches, contextlib.closing(Lookout(context, release.cluster, scope)) as lookout:
         board = _Board(release, content, refs, watches)
 
         def settled() -> bool:
-            waiting = board.unready(_excused([*bench.waived, *lookout.excused]))
+            waiting = board.unready(_excused([*context.waived, *lookout.excused]))
             if waiting:
                 ref, health = next(iter(waiting.items()))
                 more = f", and {len(waiting) - 1} more" if len(waiting) > 1 else ""
                 progress(f"waiting for {ref.kind} {ref.name}: {health.message}{more}")
-            hopeless = bench.options.fail_fast and any(health.state == "failed" for health in waiting.values())
+            hopeless = context.options.fail_fast and any(health.state == "failed" for health in waiting.values())
             return not waiting or hopeless or bool(lookout.faults())
 
         watches.wait_until(settled, release.timeout)
-        unready = board.unready(_excused([*bench.waived, *lookout.excused]))
+        unready = board.unready(_excused([*context.waived, *lookout.excused]))
         report = StageReport(findings=list(lookout.excused), gaps=board.gaps)
         states = board.states()
         report.add_table("Health", ("Object", "State"), ((ref, health.message) for ref, health in states.items()))

@@ -22,8 +22,8 @@ from .commentary import Commentary
 from .locking import release_lock
 from .lookout import Lookout
 from .marks import ends_with_ours, seconds_busy_elsewhere
+from .run_context import RunContext
 from .stage import StageReport
-from .workbench import Workbench
 
 _TIMED_OUT = re.compile("context deadline exceeded|timed out waiting|context canceled|not ready")
 _LONGEST_QUOTE = 700
@@ -36,25 +36,25 @@ class Attempt:
 
 
 class Release:
-    def __init__(self, bench: Workbench, cluster: Cluster, name: str, namespace: str) -> None:
-        self.bench = bench
+    def __init__(self, context: RunContext, cluster: Cluster, name: str, namespace: str) -> None:
+        self.context = context
         self.cluster = cluster
         self.client = cluster.client
         self.name = name
         self.namespace = namespace
         self.ref = ObjectRef("HelmRelease", name, namespace)
-        self.timeout = bench.options.timeout
+        self.timeout = context.options.timeout
         self.is_prerequisite = False
 
     def sibling(self, name: str, namespace: str) -> Release:
-        return Release(self.bench, self.cluster, name, namespace)
+        return Release(self.context, self.cluster, name, namespace)
 
     def history(self) -> list[Revision]:
         return read_history(self.client, self.name, self.namespace)
 
     def locked_history(self) -> list[Revision]:
         """No other run on this host changes the release from now until this run ends."""
-        if not self.bench.check_mode:
+        if not self.context.check_mode:
             self._lock()
         return self.history()
 
@@ -88,7 +88,7 @@ class Release:
         history = self.history()
         if not history or not history[-1].pending:
             return history
-        self.bench.changed = True
+        self.context.changed = True
         history[-1].mark_failed(self.client, "Stopped before it ended")
         return self.history()
 
@@ -104,7 +104,7 @@ class Release:
         command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
         # Helm allows each hook the whole time-out; this only ends a Helm that hangs.
         deadline = time.monotonic() + 4 * self.timeout + 60
-        lookout = Lookout(self.bench, self.cluster, watch, spare_existing=verb == "upgrade")
+        lookout = Lookout(self.context, self.cluster, watch, spare_existing=verb == "upgrade")
         with Watches(self.client) as watches, contextlib.closing(lookout):
             commentary = Commentary(f"helm {verb} of {self.name}", self.namespace, watches)
             lookout.faults()  # an upgrade may cure what is broken, so that is noted before it begins
@@ -114,12 +114,12 @@ class Release:
                 commentary.update()
                 return bool(lookout.faults()) or time.monotonic() > deadline
 
-            outcome = self.bench.helm.supervise(command, should_stop, stdin=stdin, pid_file=self._lock())
+            outcome = self.context.helm.supervise(command, should_stop, stdin=stdin, pid_file=self._lock())
             return Attempt(outcome, lookout.faults() if outcome.stopped else [])
 
     def causes(self, scope: Scope, ready: bool = False) -> StageReport:
         """A diagnosis, without what it says of the release's own status: the caller knows that better."""
-        diagnosis = (diagnose_ready if ready else diagnose)(self.client, scope, self.bench.redactor)
+        diagnosis = (diagnose_ready if ready else diagnose)(self.client, scope, self.context.redactor)
         findings = [finding for finding in diagnosis.findings if finding.object.kind != "HelmRelease"]
         return StageReport(findings=findings, gaps=list(diagnosis.not_checked))
 
@@ -129,19 +129,19 @@ class Release:
         if attempt.faults:
             return report
         report.absorb(self.causes(scope))
-        said = self.bench.redactor.text(" ".join(attempt.outcome.error.split()))[:_LONGEST_QUOTE].rstrip(".")
+        said = self.context.redactor.text(" ".join(attempt.outcome.error.split()))[:_LONGEST_QUOTE].rstrip(".")
         report.add_text("Helm's error", said)
         waited = _TIMED_OUT.search(said) or "hook" in said or " failed" in said
-        if not (waited and has_errors(self.bench.options.waivers.standing(report.findings))):
+        if not (waited and has_errors(self.context.options.waivers.standing(report.findings))):
             explained = [] if _TIMED_OUT.search(said) else explain_error(said)
             report.findings += explained if has_errors(explained) else [self._in_helms_words(code, doing, said)]
         return report
 
     def _lock(self) -> int:
-        if self.ref not in self.bench.locks:
+        if self.ref not in self.context.locks:
             held = release_lock(self.client.connection.server, self.namespace, self.name, self.timeout + 60)
-            self.bench.locks[self.ref] = self.bench.stack.enter_context(held)
-        return self.bench.locks[self.ref]
+            self.context.locks[self.ref] = self.context.stack.enter_context(held)
+        return self.context.locks[self.ref]
 
     def _in_helms_words(self, code: str, doing: str, said: str) -> Finding:
         slow = _TIMED_OUT.search(said)

@@ -29,7 +29,7 @@ def remove_release(
     ledger = Ledger.read(release) if throwaway else None
     report = StageReport("there is no release")
     if history:
-        release.bench.changed = True
+        release.context.changed = True
         report = _uninstall(release, history[-1], ledger, crds)
     if not throwaway or release.history():
         return report
@@ -91,7 +91,7 @@ def _end_trial(release: Release, ledger: Ledger | None, report: StageReport) -> 
         _remove_traces(release, ledger.manifests, ledger, report)
         if _stuck_in(report):  # the namespace would never finish terminating, and the next run needs the ledger
             return
-        release.bench.changed = True
+        release.context.changed = True
         Ledger.discard(release)
     report.summary = "; ".join(filter(None, (report.summary, remove_namespace(release))))
 
@@ -111,7 +111,7 @@ def _remove_traces(release: Release, footprint: Footprint, ledger: Ledger, repor
     ours = [obj for obj in traces if uid_of(obj) not in ledger.spared and _release_of(obj) in (None, release.ref)]
     ours = [obj for obj in ours if not _others_need(release, obj, ours, report)]
     going = [obj for obj in ours if ObjectRef.of(obj) not in _stuck_in(report)]
-    release.bench.changed |= bool(going)
+    release.context.changed |= bool(going)
     report.findings += map(stuck, delete_and_wait(release, going, report.gaps))
     report.add_table("Removed by the clean-up", ("Object",), ([ObjectRef.of(obj)] for obj in going))
 

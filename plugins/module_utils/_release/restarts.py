@@ -82,7 +82,7 @@ class Restarts:
             )
             if log.strip():
                 evidence.append(
-                    Evidence(ObjectRef.of(pod), "log", self._release.bench.redactor.text(log.strip())[-1000:])
+                    Evidence(ObjectRef.of(pod), "log", self._release.context.redactor.text(log.strip())[-1000:])
                 )
         ref, affected = ObjectRef.of(owner), (ObjectRef.of(pod),)
         return Finding("container-restarted", severity, ref, summary, fix, affected=affected, evidence=tuple(evidence))

@@ -9,6 +9,7 @@ from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Source
 from .._base.objects import Object, dig, each, is_terminating, mapping, namespace_of, uid_of
 from .._clients.helm.rendered import RenderedRelease
+from .chart import Chart
 from .chart_tests import run_tests
 from .deploy import deploy, roll_back
 from .footprint import Footprint, pods_of
@@ -17,7 +18,6 @@ from .marks import Use
 from .release import Release
 from .removal import remove_release
 from .stage import StageReport
-from .subject import Subject
 
 _CLAIM = "PersistentVolumeClaim"
 
@@ -29,13 +29,13 @@ class EarlierChartUnusable(SeatrialError):
 class UpgradeTrial:
     """The caller makes sure that the release is one that this trial may replace."""
 
-    def __init__(self, release: Release, earlier: Subject, later: Subject, use: Use, health: HealthCheck) -> None:
+    def __init__(self, release: Release, earlier: Chart, later: Chart, use: Use, health: HealthCheck) -> None:
         self._release, self._earlier, self._later, self._use, self._health = release, earlier, later, use, health
         self.earlier_failed = False
         self._state: dict[ObjectRef, Object] = {}
 
     def run(self, end_upgraded: bool) -> StageReport:
-        old, new = (subject.rendered.chart.get("version") for subject in (self._earlier, self._later))
+        old, new = (chart.rendered.chart.get("version") for chart in (self._earlier, self._later))
         steps: list[tuple[str, Callable[[], StageReport]]] = [
             (f"install of {old}", self._install_earlier),
             (f"upgrade to {new}", self._upgrade),
@@ -47,7 +47,7 @@ class UpgradeTrial:
         report.findings += _outdated_crds(self._earlier.rendered, self._later.rendered)
         for title, step in steps:
             result = step()
-            rows.append((title, result.status(self._release.bench.options.waivers)))
+            rows.append((title, result.status(self._release.context.options.waivers)))
             report.absorb(result)
             if rows[-1][1] == "failed":
                 report.summary = f"the {title} failed"
@@ -74,7 +74,7 @@ class UpgradeTrial:
                 after = now.get(ref)
                 compare = _claim_fate if ref.kind == _CLAIM else _secret_fate
                 report.findings += compare(ref, before, None if not after or is_terminating(after) else after, in_use)
-        if not report.broken and self._release.bench.options.wants("test"):
+        if not report.broken and self._release.context.options.wants("test"):
             report.absorb(run_tests(self._release))
         return report
 

@@ -13,11 +13,11 @@ from .._base.errors import SeatrialError
 from .._base.findings import SEVERITIES, Finding, Source, render_findings, verdict_of, worst_first
 from .._base.progress import milestone
 from .._clients.helm.rendered import RenderedRelease
+from .._release.chart import Chart
 from .._release.release import Release
+from .._release.run_context import RunContext
 from .._release.secrets import overridden
 from .._release.stage import StageReport
-from .._release.subject import Subject
-from .._release.workbench import Workbench
 
 
 @dataclass
@@ -28,15 +28,15 @@ class _Entry:
 
 
 class Outcome:
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: RunContext) -> None:
         self.error: str | None = None  # bad input or a lost cluster, as against a fault in the chart
-        self._bench = bench
-        self._waivers = bench.options.waivers
+        self._context = context
+        self._waivers = context.options.waivers
         self._stages: dict[str, _Entry] = {}
 
     def add(self, name: str, report: StageReport, started: float) -> None:
         self._stages[name] = entry = _Entry(report, started, time.time() - started)
-        self._bench.waived += [finding for finding in report.findings if self._waivers.reason_for(finding)]
+        self._context.waived += [finding for finding in report.findings if self._waivers.reason_for(finding)]
         status = report.status(self._waivers)
         milestone(f"{name:<10}{status:<11}{format_duration(entry.seconds):>7}  {report.summary}".rstrip())
 
@@ -53,20 +53,20 @@ class Outcome:
             (name for name, entry in self._stages.items() if entry.report.status(self._waivers) == "failed"), None
         )
 
-    def result(self, subject: Subject, release: Release | None) -> dict[str, Any]:
-        bench, content = self._bench, subject.rendered_so_far
+    def result(self, chart: Chart, release: Release | None) -> dict[str, Any]:
+        context, content = self._context, chart.rendered_so_far
         stage_of = {_located(finding, content): stage for finding, stage in self._distinct_findings()}
         standing = worst_first(self._waivers.standing(stage_of))
         gaps = list(dict.fromkeys(gap for entry in self._stages.values() for gap in entry.report.gaps))
         verdict = verdict_of(entry.report.status(self._waivers) for entry in self._stages.values())
         waived = {finding: reason for finding in stage_of if (reason := self._waivers.reason_for(finding))}
-        state, stored = _release_state(subject, release)
-        chart = content.chart if content else stored.chart if stored else {}
+        state, stored = _release_state(chart, release)
+        metadata = content.chart if content else stored.chart if stored else {}
         notes = [f"WAIVED {finding.object} ({finding.code}): {reason}" for finding, reason in waived.items()]
         failed = f" in the {self.first_failed()} stage" if verdict == "failed" else ""
-        closing = f"{chart.get('name') or subject.options.name}: {verdict}{failed}"
+        closing = f"{metadata.get('name') or chart.options.name}: {verdict}{failed}"
         return {
-            "changed": bench.changed,
+            "changed": context.changed,
             "verdict": verdict,
             "stages": [self._describe(name, entry) for name, entry in self._stages.items()],
             "findings": [{**finding.to_dict(), "stage": stage_of[finding]} for finding in standing],
@@ -74,17 +74,17 @@ class Outcome:
             "waived": [{"finding": finding.to_dict(), "reason": reason} for finding, reason in waived.items()],
             "text": "\n\n".join(filter(None, (render_findings(standing, gaps), "\n".join(notes), closing))),
             "environment": {
-                **(bench.cluster.environment() if bench.cluster else {}),
-                "helm_version": bench.helm_version,
+                **(context.cluster.environment() if context.cluster else {}),
+                "helm_version": context.helm_version,
             },
             "chart": {
-                "name": chart.get("name"),
-                "version": chart.get("version"),
-                "app_version": chart.get("appVersion"),
+                "name": metadata.get("name"),
+                "version": metadata.get("version"),
+                "app_version": metadata.get("appVersion"),
             },
             "release": state,
             "inventory": (content or RenderedRelease("", "")).inventory(),
-            "overridden": overridden(content, bench.redactor, bench.params["show_values"]) if content else [],
+            "overridden": overridden(content, context.redactor, context.params["show_values"]) if content else [],
             **({"failed": True, "msg": self.error} if self.error else {}),
         }
 
@@ -122,8 +122,8 @@ def _located(finding: Finding, content: RenderedRelease | None) -> Finding:
     return replace(finding, source=Source(template)) if template else finding
 
 
-def _release_state(subject: Subject, release: Release | None) -> tuple[dict[str, Any], RenderedRelease | None]:
-    state = {"name": subject.options.name, "namespace": subject.namespace, "revision": None, "status": None}
+def _release_state(chart: Chart, release: Release | None) -> tuple[dict[str, Any], RenderedRelease | None]:
+    state = {"name": chart.options.name, "namespace": chart.namespace, "revision": None, "status": None}
     with contextlib.suppress(SeatrialError):
         if release and (history := release.history()):
             return {**state, "revision": history[-1].number, "status": history[-1].status}, history[-1].content

@@ -10,6 +10,7 @@ from .._clients.helm.dependencies import NeedsDownload
 from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.rendered import RenderedObject
 from .._release.changes import release_diff
+from .._release.chart import Chart
 from .._release.chart_tests import run_tests
 from .._release.deploy import roll_back
 from .._release.health import HealthCheck
@@ -21,54 +22,53 @@ from .._release.prerequisites import install_prerequisites
 from .._release.release import Release
 from .._release.removal import remove_release
 from .._release.stage import StageReport
-from .._release.subject import Subject
 from .._release.upgrade import EarlierChartUnusable, UpgradeTrial
 
 _SECONDS_AFTER_INTERRUPT = 20
 
 
 class ReleaseStages:
-    def __init__(self, release: Release, subject: Subject) -> None:
-        options = release.bench.options
+    def __init__(self, release: Release, chart: Chart) -> None:
+        options = release.context.options
         self.release = release
         self.diff: list[dict[str, str]] = []
         self.earlier_failed = False  # the upgrade stage never got to the upgrade
         self.health_check = HealthCheck(release)
-        self._bench, self._subject = release.bench, subject
+        self._context, self._chart = release.context, chart
         self._use: Use = "lasting" if not options.throwaway else "kept" if options.keep else "trial"
         self._was_there: bool | None = None  # None until this call has looked
         self._fallback: Revision | None = None
 
     def install(self) -> StageReport:
-        release, bench, history = self.release, self._bench, self._first_look()
+        release, context, history = self.release, self._context, self._first_look()
         if refused := refusal(release, history, self._use):
             return refused
         try:
-            content = self._subject.rendered
+            content = self._chart.rendered
         except NeedsDownload:
-            bench.changed |= predict_without_chart(release, self._subject)
+            context.changed |= predict_without_chart(release, self._chart)
             raise
-        first = install_prerequisites(release, self._subject, self._subject.goes_after, self._use)
+        first = install_prerequisites(release, self._chart, self._chart.goes_after, self._use)
         if first.broken:
             return first
-        if not bench.check_mode:
+        if not context.check_mode:
             self.health_check.note_start()
-        report = converge(release, self._subject, self._use).absorb(first)
+        report = converge(release, self._chart, self._use).absorb(first)
         now = release.history()
         if self._use == "lasting" and history and now and now[-1].number > history[-1].number:
             self._fallback = last_deployed(history)
-        if bench.diff_mode and bench.changed:
-            self.diff = release_diff(history[-1] if history else None, content, bench.redactor)
+        if context.diff_mode and context.changed:
+            self.diff = release_diff(history[-1] if history else None, content, context.redactor)
         return report
 
     def health(self) -> StageReport:
-        return self.health_check.check(self._crds(), self._bench.options.settle)
+        return self.health_check.check(self._crds(), self._context.options.settle)
 
     def test(self) -> StageReport:
         return run_tests(self.release)
 
     def upgrade(self) -> StageReport:
-        release, options = self.release, self._bench.options
+        release, options = self.release, self._context.options
         if not options.upgrade_from:
             return StageReport.skip("no upgrade_from is given")
         history = self._first_look()
@@ -76,52 +76,52 @@ class ReleaseStages:
             return refused
         if (self._use == "lasting" and self._was_there) or (self._use == "trial" and is_kept(release, history)):
             return StageReport.unchecked("the upgrade", f"release {release.name} was there before, and is not replaced")
-        earlier = Subject(self._bench, options.upgrade_from, self._subject.goes_after)
+        earlier = Chart(self._context, options.upgrade_from, self._chart.goes_after)
         if earlier.plain:
             raise SeatrialError(f"upgrade_from names {earlier.options.source}, which is no chart: name a chart.")
         try:
             earlier.require_rendered("chart in upgrade_from")
         except SeatrialError as error:
             raise EarlierChartUnusable(str(error)) from error
-        report = install_prerequisites(release, self._subject, self._subject.goes_after, self._use)
+        report = install_prerequisites(release, self._chart, self._chart.goes_after, self._use)
         if report.broken:
             return report
         release.repair_pending()
         stays = bool(history) and (options.keep or not options.wants("uninstall"))
-        trial = UpgradeTrial(release, earlier, self._subject, self._use, self.health_check)
+        trial = UpgradeTrial(release, earlier, self._chart, self._use, self.health_check)
         report = trial.run(end_upgraded=stays).absorb(report)
         self.earlier_failed = trial.earlier_failed
         return report
 
     def uninstall(self) -> StageReport:
-        release, bench, history = self.release, self._bench, self.release.locked_history()
+        release, context, history = self.release, self._context, self.release.locked_history()
         of_a_trial = use_of(history) in ("trial", "kept") or (not history and bool(Ledger.read(release)))
         if self._use != "lasting" and history and not of_a_trial:
             return StageReport.skip(f"release {release.name} is not ours, and is left alone")
-        if bench.options.keep or (self._use == "trial" and is_kept(release, history)):
-            if of_a_trial and not bench.check_mode:
+        if context.options.keep or (self._use == "trial" and is_kept(release, history)):
+            if of_a_trial and not context.check_mode:
                 mark_kept(release)
             return StageReport.skip(f"release {release.name} is kept" if history else "there is no release")
         if self._use != "lasting" and (refused := release.refuse_pending(history)):
             return refused
-        if bench.diff_mode and history:
-            self.diff = release_diff(history[-1], None, bench.redactor)
-        if bench.check_mode:
+        if context.diff_mode and history:
+            self.diff = release_diff(history[-1], None, context.redactor)
+        if context.check_mode:
             due = bool(history or of_a_trial or (self._use == "trial" and trial_namespace(release)))
-            bench.changed |= due
+            context.changed |= due
             return StageReport.skip(f"check mode: would {'uninstall' if due else 'remove nothing'}")
         return remove_release(release, throwaway=of_a_trial or self._use == "trial", crds=self._crds())
 
     def roll_back_failure(self) -> StageReport:
         """After this call's upgrade has failed, or the health or tests of what it deployed."""
-        if not (self._fallback and self._bench.options.rollback_on_failure):
+        if not (self._fallback and self._context.options.rollback_on_failure):
             return StageReport()
         target, self._fallback = self._fallback, None
         return roll_back(self.release, target)
 
     def clean_up_early(self) -> None:
         """After an interrupt, as far as a short time allows; the next run repairs the rest."""
-        if self._use == "trial" and self._was_there is not None and not self._bench.check_mode:
+        if self._use == "trial" and self._was_there is not None and not self._context.check_mode:
             self.release.timeout = _SECONDS_AFTER_INTERRUPT
             with contextlib.suppress(SeatrialError):
                 self.uninstall()
@@ -134,5 +134,5 @@ class ReleaseStages:
 
     def _crds(self) -> tuple[RenderedObject, ...]:
         """Helm's record does not hold those from crds/."""
-        content = self._subject.rendered_so_far
+        content = self._chart.rendered_so_far
         return content.crds if content else ()

@@ -20,8 +20,8 @@ from ..._clients.kube.connection import CONNECTION_SPEC
 from ..._clients.programs.api import PROGRAMS_SPEC
 from ..._release.options import ARGUMENT_SPEC as CHART_SPEC
 from ..._release.options import Options
+from ..._release.run_context import RunContext
 from ..._release.stages import RELEASE_STAGES
-from ..._release.workbench import Workbench
 from .case import run_case
 from .crowding import load_per_core, may_be_crowded_out
 from .namespaces import namespaces_for
@@ -39,25 +39,25 @@ def run_suite(request: Request) -> Result:
     request.params = {name: request.params.get(name) for name in (*CONNECTION_SPEC, *PROGRAMS_SPEC)}
     orders = [Order(**order) for order in suite.orders]
     with contextlib.ExitStack() as stack:
-        bench = _shared_bench(request, suite, stack)
+        context = _shared_bench(request, suite, stack)
         with contextlib.suppress(NeedsDownload):  # each case says so
-            os.environ.update(helm_environment(bench.helm, suite.repositories, bench.scratch))
+            os.environ.update(helm_environment(context.helm, suite.repositories, context.scratch))
             for order in orders:
-                order.chart["binary_path"] = bench.helm.binary
-        if bench.cluster and bench.options.wants(*RELEASE_STAGES) and not request.check_mode:
-            stack.enter_context(namespaces_for(bench, suite, orders, request.warnings))
-        ended = _run(request, suite, orders, bench.scratch)
+                order.chart["binary_path"] = context.helm.binary
+        if context.cluster and context.options.wants(*RELEASE_STAGES) and not request.check_mode:
+            stack.enter_context(namespaces_for(context, suite, orders, request.warnings))
+        ended = _run(request, suite, orders, context.scratch)
     return {
-        "changed": bench.changed or any(done.changed for done in ended),
+        "changed": context.changed or any(done.changed for done in ended),
         "packed": [done.packed or pack([_stopped(f"The case crashed: {done.line}.")]) for done in ended],
     }
 
 
-def _shared_bench(request: Request, suite: Suite, stack: contextlib.ExitStack) -> Workbench:
+def _shared_bench(request: Request, suite: Suite, stack: contextlib.ExitStack) -> RunContext:
     """What is wrong for every case is found here, once. The cases inherit its imports and programs."""
     options = {**suite.chart_options, "chart_ref": suite.name, "stages": suite.stages, "throwaway": True}
     shared = request_for(CHART_SPEC, request, {**options, "release_namespace": suite.shared_namespace or suite.name})
-    return Workbench(shared, Options.from_params(shared.params), stack)
+    return RunContext(shared, Options.from_params(shared.params), stack)
 
 
 def _run(request: Request, suite: Suite, orders: list[Order], shelf: Path) -> list[Done]:

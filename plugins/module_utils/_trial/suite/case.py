@@ -15,13 +15,13 @@ from ..._base.findings import Finding, Gap
 from ..._base.module import Request, Result
 from ..._clients.helm.history import read_history
 from ..._clients.helm.sources import ChartSource, obtain_chart
+from ..._release.chart import Chart
 from ..._release.marks import use_of
 from ..._release.options import ARGUMENT_SPEC, Options
+from ..._release.run_context import RunContext
 from ..._release.stage import StageReport
 from ..._release.stages import RELEASE_STAGES
-from ..._release.subject import Subject
 from ..._release.upgrade import EarlierChartUnusable
-from ..._release.workbench import Workbench
 from ..verify import Verification
 from .claims import Claims, claims_of
 from .order import Order
@@ -35,11 +35,11 @@ def run_case(request: Request, suite: Suite, order: Order, shelf: Path, claim: C
     names = {"release_name": order.release, "release_namespace": order.namespace}
     case = request_for(ARGUMENT_SPEC, request, {**order.chart, **names, "throwaway": True, "keep": suite.keep})
     with contextlib.ExitStack() as stack:
-        bench = _CaseBench(case, stack, shelf, suite.refresh_dependencies)
-        return _Case(bench, suite, order, CaseScenarios(request, suite, order)).results(claim)
+        context = _CaseBench(case, stack, shelf, suite.refresh_dependencies)
+        return _Case(context, suite, order, CaseScenarios(request, suite, order)).results(claim)
 
 
-class _CaseBench(Workbench):
+class _CaseBench(RunContext):
     def __init__(self, request: Request, stack: contextlib.ExitStack, shelf: Path, refresh: bool) -> None:
         super().__init__(request, Options.from_params(request.params), stack)
         self._shelf, self._refresh = shelf, refresh
@@ -56,14 +56,14 @@ class _CaseBench(Workbench):
 
 
 class _Case(Verification):
-    def __init__(self, bench: Workbench, suite: Suite, order: Order, scenarios: CaseScenarios) -> None:
-        super().__init__(bench)
+    def __init__(self, context: RunContext, suite: Suite, order: Order, scenarios: CaseScenarios) -> None:
+        super().__init__(context)
         self._suite, self._order, self._scenarios = suite, order, scenarios
         self._scenario_results: list[Result] = []
         self._installed: Result = {}  # the release as the report is to show it, and not as the uninstall leaves it
 
     def results(self, claim: Claim) -> list[Result]:
-        if self._bench.options.wants(*RELEASE_STAGES) and self._bench.cluster and not self._bench.check_mode:
+        if self._context.options.wants(*RELEASE_STAGES) and self._context.cluster and not self._context.check_mode:
             claim(self._claims())
         result = self.run()
         result["release"].update(self._installed)
@@ -75,7 +75,7 @@ class _Case(Verification):
             with contextlib.suppress(SeatrialError, IndexError):
                 revision = self._releasing.release.history()[-1]
                 self._installed = {"revision": revision.number, "status": revision.status}
-        last = [stage for stage in self._bench.options.stages if stage not in ("upgrade", "uninstall")][-1:]
+        last = [stage for stage in self._context.options.stages if stage not in ("upgrade", "uninstall")][-1:]
         if self._order.scenarios and [name] == last and not (self._outcome.first_failed() or self._outcome.error):
             self._scenario_results.append(self._scenarios.run())
 
@@ -102,7 +102,7 @@ class _Case(Verification):
             report = super()._perform("upgrade")
         except EarlierChartUnusable as error:
             return StageReport.unchecked("the upgrade", str(error))
-        if report.status(self._bench.options.waivers) != "failed":
+        if report.status(self._context.options.waivers) != "failed":
             return report
         causes = [finding.summary for finding in report.findings if finding.severity == "error"]
         if present(self._releasing).earlier_failed:
@@ -115,25 +115,25 @@ class _Case(Verification):
         return StageReport(summary, risks, details=report.details, skipped=True)
 
     def _claims(self) -> Claims:
-        subject, claims = self._subject, Claims()
-        earlier = self._bench.options.upgrade_from
+        chart, claims = self._chart, Claims()
+        earlier = self._context.options.upgrade_from
         for one in (
-            *subject.goes_after,
-            subject,
-            *([Subject(self._bench, earlier, subject.goes_after)] if earlier else []),
+            *chart.goes_after,
+            chart,
+            *([Chart(self._context, earlier, chart.goes_after)] if earlier else []),
         ):
             with contextlib.suppress(SeatrialError):  # its stage will say what is wrong
                 claims |= self._claims_of(one)
-        return claims | self._scenarios.claims(present(self._bench.cluster).client)
+        return claims | self._scenarios.claims(present(self._context.cluster).client)
 
-    def _claims_of(self, subject: Subject) -> Claims:
-        cluster, content, home = present(self._bench.cluster), subject.rendered, self._order.namespace
-        namespace = home if subject.plain and not subject.options.namespace_given else content.namespace
+    def _claims_of(self, chart: Chart) -> Claims:
+        cluster, content, home = present(self._context.cluster), chart.rendered, self._order.namespace
+        namespace = home if chart.plain and not chart.options.namespace_given else content.namespace
         items = [item for item in (*content.crds, *content.objects) if item.name]
         claims = claims_of(zip(cluster.refs(items, namespace), (item.obj for item in items)), home)
-        if subject not in self._subject.goes_after or subject.plain:
+        if chart not in self._chart.goes_after or chart.plain:
             return claims
-        history = read_history(cluster.client, subject.options.name, namespace)
+        history = read_history(cluster.client, chart.options.name, namespace)
         if history and use_of(history) != "trial":  # no case's own, so every case may use it at once
             return Claims(uses=claims.owns)
         return claims | Claims(owns=frozenset({("namespace", namespace)} - {("namespace", home)}))

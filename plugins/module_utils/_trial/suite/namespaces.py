@@ -11,54 +11,54 @@ from ..._base.errors import SeatrialError, present
 from ..._base.objects import annotations_of, is_terminating, name_of
 from ..._base.progress import progress
 from ..._clients.kube.discovery import NAMESPACES
+from ..._release.chart import Chart
 from ..._release.namespace import MADE_FOR, prepare_namespace, remove_namespace
 from ..._release.release import Release
-from ..._release.subject import Subject
-from ..._release.workbench import Workbench
+from ..._release.run_context import RunContext
 from ..release_stages import ReleaseStages
 from .order import Order
 from .settings import Suite
 
 
 @contextlib.contextmanager
-def namespaces_for(bench: Workbench, suite: Suite, orders: list[Order], warnings: list[str]) -> Iterator[None]:
+def namespaces_for(context: RunContext, suite: Suite, orders: list[Order], warnings: list[str]) -> Iterator[None]:
     """Sets each order's namespace to one that can be used at once."""
     if not suite.shared_namespace:
-        _choose_own(bench, orders, warnings)
+        _choose_own(context, orders, warnings)
         yield
         return
     # Made here, or the first case to end would remove it from under the others.
-    holder = Release(bench, present(bench.cluster), suite.name, suite.shared_namespace)
+    holder = Release(context, present(context.cluster), suite.name, suite.shared_namespace)
     prepare_namespace(holder, None, throwaway=True)
     try:
         for order in orders:
-            _remove_leftover(bench, order, order.namespace, warnings)
+            _remove_leftover(context, order, order.namespace, warnings)
         yield
     finally:
         with contextlib.suppress(SeatrialError):
             remove_namespace(holder)
 
 
-def _choose_own(bench: Workbench, orders: list[Order], warnings: list[str]) -> None:
+def _choose_own(context: RunContext, orders: list[Order], warnings: list[str]) -> None:
     """The last run's namespace takes 5 s to go, which is not waited for."""
-    existing = present(bench.cluster).every(NAMESPACES, "", [], metadata_only=True)
+    existing = present(context.cluster).every(NAMESPACES, "", [], metadata_only=True)
     taken = set(map(name_of, existing))
     left = {annotations_of(item).get(MADE_FOR): name_of(item) for item in existing if not is_terminating(item)}
     for order in orders:
-        if order.release in left and not _remove_leftover(bench, order, left[order.release], warnings):
+        if order.release in left and not _remove_leftover(context, order, left[order.release], warnings):
             order.namespace = left[order.release]
         else:
             numbered = (f"{order.namespace}-{number}" for number in itertools.count(2))
             order.namespace = next(name for name in itertools.chain([order.namespace], numbered) if name not in taken)
 
 
-def _remove_leftover(bench: Workbench, order: Order, namespace: str, warnings: list[str]) -> bool:
+def _remove_leftover(context: RunContext, order: Order, namespace: str, warnings: list[str]) -> bool:
     """Before any case starts, as its cluster-scoped objects could be in another's way. What was kept stays."""
     progress(f"looking for what an earlier run left of {order.name}")
-    release = Release(bench, present(bench.cluster), order.release, namespace)
+    release = Release(context, present(context.cluster), order.release, namespace)
     try:
-        with bench.holding_locks():
-            report = ReleaseStages(release, Subject(bench, bench.options.chart)).uninstall()
+        with context.holding_locks():
+            report = ReleaseStages(release, Chart(context, context.options.chart)).uninstall()
     except SeatrialError as error:
         warnings.append(f"What an earlier run left of {order.name} could not be removed: {error}")
         return False

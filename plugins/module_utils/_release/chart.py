@@ -18,18 +18,18 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.helm.values import Values, gather_values
 from .options import ChartOptions
 from .plain import is_plain, read_plain
+from .run_context import RunContext
 from .secrets import learn_secrets
-from .workbench import Workbench
 
 _USES_LOOKUP = re.compile(rb"\{\{[^}]*\blookup\s")
 
 
-class Subject:
-    def __init__(self, bench: Workbench, options: ChartOptions, goes_after: tuple[Subject, ...] = ()) -> None:
+class Chart:
+    def __init__(self, context: RunContext, options: ChartOptions, goes_after: tuple[Chart, ...] = ()) -> None:
         self.options = options
         self.plain = is_plain(options.source.path)
         self.as_upgrade = False
-        self._bench = bench
+        self._context = context
         self.goes_after = goes_after
         self._rendering: RenderedRelease | RenderError | None = None
 
@@ -37,18 +37,18 @@ class Subject:
     def namespace(self) -> str:
         """Plain manifests go where kubectl would put them."""
         if self.plain and not self.options.namespace_given:
-            return self._bench.cluster.client.connection.namespace if self._bench.cluster else "default"
+            return self._context.cluster.client.connection.namespace if self._context.cluster else "default"
         return self.options.namespace
 
     @functools.cached_property
     def values(self) -> Values:
         given = self.options.value_sources
         files, set_values = given["values_files"] or (), given["set_values"] or ()
-        return gather_values(files, given["release_values"], set_values, self._bench.redactor)
+        return gather_values(files, given["release_values"], set_values, self._context.redactor)
 
     @functools.cached_property
     def folder(self) -> Path:
-        return self._bench.obtain(self.options.source)
+        return self._context.obtain(self.options.source)
 
     @functools.cached_property
     def files(self) -> Files:
@@ -64,7 +64,7 @@ class Subject:
         if self._rendering is None:
             try:
                 self._rendering = self._read_plain() if self.plain else self.render(self.folder, self.as_upgrade)
-                learn_secrets(self._rendering, self._bench.redactor)
+                learn_secrets(self._rendering, self._context.redactor)
             except RenderError as error:
                 self._rendering = error
         if isinstance(self._rendering, RenderError):
@@ -84,38 +84,38 @@ class Subject:
 
     def render(self, folder: str | Path, upgrade: bool = False, values: Values | None = None) -> RenderedRelease:
         options = replace(self.render_options, upgrade=upgrade, values=values or self.values)
-        release = render_chart(self._bench.helm, folder, options)
+        release = render_chart(self._context.helm, folder, options)
         if not options.live and self._misled_by_builtin_apis(release):
             with contextlib.suppress(RenderError):
-                return render_chart(self._bench.helm, folder, replace(options, live=True))
+                return render_chart(self._context.helm, folder, replace(options, live=True))
         return release
 
     @functools.cached_property
     def render_options(self) -> RenderOptions:
-        bench = self._bench
-        apis = [*bench.options.api_versions, *(bench.cluster.api_versions() if bench.cluster else ())]
+        context = self._context
+        apis = [*context.options.api_versions, *(context.cluster.api_versions() if context.cluster else ())]
         for earlier in self.goes_after:
             apis += _apis_defined_by(earlier.require_rendered("prerequisite"))
         return RenderOptions(
             self.options.name,
             self.namespace,
             self.values,
-            kube_version=bench.cluster.version if bench.cluster else bench.options.kube_version,
+            kube_version=context.cluster.version if context.cluster else context.options.kube_version,
             api_versions=tuple(apis),
-            live=bool(bench.cluster) and any(map(_USES_LOOKUP.search, self.files.values())),
+            live=bool(context.cluster) and any(map(_USES_LOOKUP.search, self.files.values())),
         )
 
     def _misled_by_builtin_apis(self, release: RenderedRelease) -> bool:
         """Away from a cluster Helm claims every API that it was built with, removed ones too."""
         served = self.render_options.api_versions
         return (
-            bool(self._bench.cluster)
+            bool(self._context.cluster)
             and any(item.api_version not in served for item in release.objects)
             and any(b".Capabilities.APIVersions" in content for content in self.files.values())
         )
 
     def _read_plain(self) -> RenderedRelease:
-        objects = read_plain(self.options.source.path or Path(), lambda: self._bench.program("kubectl"))
+        objects = read_plain(self.options.source.path or Path(), lambda: self._context.program("kubectl"))
         return RenderedRelease(self.options.name, self.namespace, objects=tuple(objects))
 
 

@@ -23,7 +23,7 @@ from .options import Options
 from .stages import RELEASE_STAGES
 
 
-class Workbench:
+class RunContext:
     def __init__(self, request: Request, options: Options, stack: contextlib.ExitStack) -> None:
         self.options = options
         self.params = request.params
