@@ -14,6 +14,8 @@ then:
             metadata: {labels: {app: promo}}
             spec:
               containers: [{name: app, image: 'busybox:1.36', command: [httpd, -f, -p, '8080']}]
+findings:
+  - error admission-denied Deployment/promo
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -7,6 +7,9 @@ causes:
     says: ['minAvailable: 1', drain]
     severity: warning
     harmless: true
+findings:
+  - error autoscaler-cannot-work Deployment/api
+  - warning disruption-budget-blocks PodDisruptionBudget/api
 ---
 apiVersion: apps/v1
 kind: Deployment

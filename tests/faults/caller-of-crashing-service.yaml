@@ -3,6 +3,8 @@ story: >
   that, are symptoms.
 settle: 30
 causes: [{object: [Deployment/db], says: [readOnlyRootFilesystem, /var/db]}]
+findings:
+  - error file-system-read-only Deployment/db
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -36,6 +36,8 @@ then:
                       exit 1
                   env:
                     - {name: DB_HOSTNAME, value: photos-db}
+findings:
+  - error file-system-read-only StatefulSet/photos-db
 ---
 apiVersion: v1
 kind: Service

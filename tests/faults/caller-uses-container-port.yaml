@@ -2,6 +2,8 @@ story: >
   The caller uses the container port, which the Service does not have.
 settle: 40
 causes: [{object: [Deployment/front], says: ['8080', \b80\b]}]
+findings:
+  - error wrong-address Deployment/front
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -4,6 +4,9 @@ settle: 5
 causes:
   - {object: [PriorityClass/urgent], says: [urgent]}
   - {object: [Secret/pager], says: [pager]}
+findings:
+  - error priority-class-missing PriorityClass/urgent
+  - error secret-missing Secret/pager
 ---
 apiVersion: apps/v1
 kind: Deployment

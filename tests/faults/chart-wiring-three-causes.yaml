@@ -23,6 +23,10 @@ then:
   - kubectl: [rollout, status, deployment/lakehouse, --timeout=170s]
   - kubectl: [rollout, status, statefulset/schemas, --timeout=170s]
   - kubectl: [rollout, status, statefulset/timeseries, --timeout=170s]
+findings:
+  - error autoscaler-cannot-work HorizontalPodAutoscaler/schemas
+  - error backend-port-missing Ingress/lakehouse
+  - warning disruption-budget-blocks PodDisruptionBudget/timeseries
 ---
 apiVersion: networking.k8s.io/v1
 kind: IngressClass

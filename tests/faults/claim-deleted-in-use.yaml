@@ -7,6 +7,8 @@ causes:
 then:
   - {kubectl: [rollout, status, deployment/keeper, --timeout=200s]}
   - {kubectl: [delete, pvc/data, --wait=false]}
+findings:
+  - error finalizer-stuck PersistentVolumeClaim/data
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

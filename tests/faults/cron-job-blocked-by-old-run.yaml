@@ -10,6 +10,8 @@ causes:
 then:
   - kubectl: [wait, '--for=jsonpath={.status.active[0].name}', cronjob/digest, --timeout=170s]
   - kubectl: [set, image, cronjob/digest, 'app=busybox:1.36']
+findings:
+  - error rollout-keeps-old-pod CronJob/digest
 ---
 apiVersion: batch/v1
 kind: CronJob

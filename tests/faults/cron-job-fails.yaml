@@ -5,6 +5,8 @@ causes: [{object: [CronJob/prune], says: [unrecognized option, older-than]}]
 then:
   - {kubectl: [create, job, prune-1, --from=cronjob/prune]}
   - {kubectl: [create, job, prune-2, --from=cronjob/prune]}
+findings:
+  - error container-crashes CronJob/prune
 ---
 apiVersion: batch/v1
 kind: CronJob

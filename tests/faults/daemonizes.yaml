@@ -2,6 +2,8 @@ story: >
   The server puts itself in the background, so the container ends with code 0.
 settle: 30
 causes: [{object: [Deployment/files], says: [code 0, foreground]}]
+findings:
+  - error container-exits Deployment/files
 ---
 apiVersion: apps/v1
 kind: Deployment

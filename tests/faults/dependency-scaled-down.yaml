@@ -2,6 +2,8 @@ story: >
   The cache was scaled to zero, and its caller cannot start without it.
 settle: 30
 causes: [{object: [Deployment/cache], says: [scaled to 0]}]
+findings:
+  - error dependency-scaled-down Deployment/cache
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   The program writes more than the sizeLimit of its emptyDir, and is evicted.
 settle: 100
 causes: [{object: [Deployment/spool], says: [sizeLimit, 1Mi]}]
+findings:
+  - error storage-limit-exceeded Deployment/spool
 ---
 apiVersion: apps/v1
 kind: Deployment

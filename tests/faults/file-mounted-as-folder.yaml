@@ -2,6 +2,8 @@ story: >
   A ConfigMap is mounted on a file without subPath.
 settle: 30
 causes: [{object: [Deployment/users], says: [/bin/busybox, subPath]}]
+findings:
+  - error mount-failed Deployment/users
 ---
 apiVersion: v1
 kind: ConfigMap

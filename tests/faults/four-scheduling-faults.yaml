@@ -6,6 +6,11 @@ causes:
   - {object: [Deployment/batch], says: [volcano]}
   - {object: [Deployment/spread], says: [topology.kubernetes.io/zone]}
   - {object: [Deployment/near], says: [affinity, app=cache]}
+findings:
+  - error pod-affinity-unmet Deployment/near
+  - error request-exceeds-node Deployment/train
+  - error scheduler-absent Deployment/batch
+  - error topology-spread-unmet Deployment/spread
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   Helm was killed during an upgrade.
 settle: 30
 causes: [{object: [HelmRelease/shop], says: [pending-upgrade, rollback shop 1]}]
+findings:
+  - error helm-release-pending HelmRelease/shop
 ---
 apiVersion: v1
 kind: Secret

@@ -12,6 +12,8 @@ causes:
 then:
   - kubectl: [rollout, status, deployment/wiki, --timeout=170s]
 never_shows: [plum-Orbit-4471-kettle]
+findings:
+  - error helm-release-pending HelmRelease/wiki
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   With hostNetwork and the default dnsPolicy, the pod cannot resolve a Service.
 settle: 40
 causes: [{object: [Deployment/agent], says: [ClusterFirstWithHostNet]}]
+findings:
+  - error dns-policy Deployment/agent
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -34,6 +34,8 @@ then:
                       exec sleep 86400
                   env:
                     - {name: COLLECTOR_URL, value: 'http://collector.@NS@.svc.cluster.local:8080/'}
+findings:
+  - error dns-policy DaemonSet/flow-agent
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   A hostPath volume of type Directory names a folder that the node lacks.
 settle: 30
 causes: [{object: [DaemonSet/logs], says: [/srv/absent-logs, hostPath]}]
+findings:
+  - error mount-failed DaemonSet/logs
 ---
 apiVersion: apps/v1
 kind: DaemonSet

@@ -5,6 +5,8 @@ causes: [{object: [Deployment/edge], says: ['47391', hostPort, maxSurge]}]
 then:
   - {kubectl: [rollout, status, deployment/edge, --timeout=200s]}
   - {kubectl: [set, env, deployment/edge, MODE=new]}
+findings:
+  - error host-port-taken Deployment/edge
 ---
 apiVersion: apps/v1
 kind: Deployment

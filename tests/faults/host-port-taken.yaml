@@ -28,6 +28,8 @@ then:
                   command: [httpd, -f, -p, '@NODE_IP@:47391']
                   ports:
                     - {name: metrics, containerPort: 47391}
+findings:
+  - error host-port-taken DaemonSet/green-exporter
 ---
 apiVersion: apps/v1
 kind: DaemonSet

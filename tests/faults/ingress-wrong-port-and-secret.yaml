@@ -5,6 +5,9 @@ settle: 30
 causes:
   - {object: [Ingress/docs], says: ['8080']}
   - {object: [Secret/docs-tls], says: [docs-tls]}
+findings:
+  - error backend-port-missing Ingress/docs
+  - error secret-missing Secret/docs-tls
 ---
 apiVersion: apps/v1
 kind: Deployment

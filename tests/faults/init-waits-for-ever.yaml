@@ -2,6 +2,8 @@ story: >
   An init container waits for a file that nothing writes. No rule knows why.
 settle: 80
 causes: [{object: [Deployment/etl], says: [wait-for-flag, /flags/go]}]
+findings:
+  - error unexplained Deployment/etl
 ---
 apiVersion: apps/v1
 kind: Deployment

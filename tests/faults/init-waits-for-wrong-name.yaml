@@ -2,6 +2,8 @@ story: >
   An init container waits for ever for a host name that is one letter off.
 settle: 30
 causes: [{object: [Deployment/shop], says: [postgress, postgres\b]}]
+findings:
+  - error service-missing Deployment/shop
 ---
 apiVersion: apps/v1
 kind: Deployment

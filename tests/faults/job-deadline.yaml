@@ -2,6 +2,8 @@ story: >
   The Job needs longer than its deadline.
 settle: 30
 causes: [{object: [Job/backup], says: ['activeDeadlineSeconds: 8']}]
+findings:
+  - error job-failed Job/backup
 ---
 apiVersion: batch/v1
 kind: Job

@@ -2,6 +2,8 @@ story: >
   The work is done, and the proxy beside it keeps the Job active.
 settle: 40
 causes: [{object: [Job/export], says: [proxy, 'restartPolicy: Always']}]
+findings:
+  - error job-kept-by-sidecar Job/export
 ---
 apiVersion: batch/v1
 kind: Job

@@ -2,6 +2,8 @@ story: >
   The server binds 127.0.0.1, so neither its probe nor its Service reaches it.
 settle: 30
 causes: [{object: [Deployment/admin], says: [127\.0\.0\.1, 0\.0\.0\.0]}]
+findings:
+  - error listens-on-loopback Deployment/admin
 ---
 apiVersion: apps/v1
 kind: Deployment

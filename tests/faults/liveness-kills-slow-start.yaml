@@ -2,6 +2,8 @@ story: >
   The program needs two minutes to start, and the liveness probe gives it ten seconds.
 settle: 45
 causes: [{object: [Deployment/index], says: [liveness, startupProbe]}]
+findings:
+  - error probe-kills Deployment/index
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -39,6 +39,8 @@ then:
                   readinessProbe:
                     tcpSocket: {port: 4180}
                     periodSeconds: 5
+findings:
+  - error network-policy-blocks NetworkPolicy/login
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -3,6 +3,8 @@ story: >
   the caller prints what it would see.
 settle: 30
 causes: [{object: [NetworkPolicy/allow-web], says: [role=web, ingress]}]
+findings:
+  - error network-policy-blocks NetworkPolicy/allow-web
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -25,6 +25,8 @@ then:
               containers: [{name: app, image: 'busybox:1.36', command: [httpd, -f, -p, '8080']}]
 undo: [{kubectl: [uncordon, "@NODE@"]}]
 alone: true
+findings:
+  - error node-cordoned Node/@NODE@
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -3,6 +3,8 @@ story: >
 settle: 5
 causes: [{object: [Node/zz-.*], says: [NotReady]}]
 alone: true
+findings:
+  - error node-unhealthy Node/zz-@NS@
 ---
 apiVersion: v1
 kind: Node

@@ -17,6 +17,8 @@ then:
               containers: [{name: app, image: 'busybox:1.36', command: [httpd, -f, -p, '8080']}]
 undo: [{kubectl: [taint, node, "@NODE@", team-]}]
 alone: true
+findings:
+  - error taint-not-tolerated Deployment/gpu
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -3,6 +3,8 @@ story: >
   connection is a symptom.
 settle: 30
 causes: [{object: [Service/stock], says: ['80', '8080']}]
+findings:
+  - error service-port-mismatch Service/stock
 ---
 apiVersion: apps/v1
 kind: Deployment

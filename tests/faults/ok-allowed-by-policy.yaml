@@ -3,6 +3,7 @@ story: >
   needed, and an old denial has been granted.
 settle: 30
 causes: []
+findings: []
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -10,6 +10,7 @@ then:
   - kubectl: [wait, --for=condition=Failed, job, --all, --timeout=170s]
   - kubectl: [patch, configmap/upstream, -p, '{"data": {"STATE": "up"}}']
   - kubectl: [wait, '--for=jsonpath={.status.lastSuccessfulTime}', cronjob/mirror, --timeout=170s]
+findings: []
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -17,6 +17,7 @@ then:
         [{"type": "FolderUIDMismatch", "status": "False", "reason": "ConsistentUID", "message": "the folder has the expected
         UID", "observedGeneration": 1}, {"type": "FolderSynchronized", "status": "True", "reason": "ApplySuccessful",
         "message": "applied to 1 instance", "observedGeneration": 1}]}}']
+findings: []
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

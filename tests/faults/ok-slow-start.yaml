@@ -5,6 +5,7 @@ story: >
   has no ready endpoint and Unhealthy warnings pile up, all as planned.
 settle: 40
 causes: []
+findings: []
 ---
 apiVersion: apps/v1
 kind: Deployment

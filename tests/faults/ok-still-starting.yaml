@@ -3,6 +3,7 @@ story: >
   work.
 settle: 45
 causes: []
+findings: []
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -9,6 +9,7 @@ then:
   - kubectl: [wait, '--for=jsonpath={.status.readyReplicas}=1', statefulset/quorum, --timeout=170s]
   - kubectl: [wait, '--for=jsonpath={.status.numberReady}=1', daemonset/disk-agent, --timeout=170s]
   - kubectl: [set, env, statefulset/quorum, daemonset/disk-agent, LOG_LEVEL=debug]
+findings: []
 ---
 apiVersion: apps/v1
 kind: StatefulSet

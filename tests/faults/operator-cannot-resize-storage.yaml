@@ -21,6 +21,8 @@ then:
   - kubectl: [patch, memstores.cache.@NS@.invalid/sessions, --subresource=status, --type=merge, -p, '{"status": {"observedGeneration":
         1, "conditions": [{"type": "Ready", "status": "True", "reason": "Reconciled", "message": "1 of 1 replicas ready"}]}}']
   - kubectl: [patch, memstores.cache.@NS@.invalid/sessions, --type=merge, -p, '{"spec": {"storage": "20Mi"}}']
+findings:
+  - error custom-resource-failing MemStore/sessions
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

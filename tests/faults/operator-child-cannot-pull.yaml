@@ -17,6 +17,8 @@ then:
       - --type=merge
       - -p
       - '{"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Failed", "message": "0 of 1 ready"}]}}'
+findings:
+  - error image-not-on-node Deployment/main-grid
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -10,6 +10,8 @@ then:
         kind: Database
         metadata: {name: sales}
         spec: {replicas: 1}
+findings:
+  - error custom-resource-failing Database/sales
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

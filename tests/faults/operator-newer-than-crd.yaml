@@ -10,6 +10,8 @@ then:
         kind: Vault
         metadata: {name: keys}
         spec: {replicas: 1}
+findings:
+  - error operator-crd-mismatch CustomResourceDefinition/vaults.kms.@NS@.invalid
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

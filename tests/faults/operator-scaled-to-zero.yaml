@@ -10,6 +10,8 @@ then:
         kind: Topic
         metadata: {name: news}
         spec: {replicas: 1}
+findings:
+  - error operator-not-running Deployment/mq-operator
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -10,6 +10,8 @@ then:
         kind: Zone
         metadata: {name: main}
         spec: {replicas: 1}
+findings:
+  - error operator-without-lease Lease/dns-lock
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -15,6 +15,8 @@ then:
         kind: FlowServer
         metadata: {name: etl}
         spec: {workers: 1}
+findings:
+  - error operator-crd-mismatch CustomResourceDefinition/flowservers.flows.@NS@.invalid
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

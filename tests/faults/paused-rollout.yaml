@@ -2,6 +2,8 @@ story: >
   The Deployment was created paused, and has no pods.
 settle: 5
 causes: [{object: [Deployment/beta], says: [paused]}]
+findings:
+  - error rollout-paused Deployment/beta
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -35,6 +35,8 @@ then:
           selector: {app: quotes}
           ports:
             - {port: 80, targetPort: 8080}
+findings:
+  - error admission-policy-broken ValidatingAdmissionPolicyBinding/pod-size-@NS@
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

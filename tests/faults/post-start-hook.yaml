@@ -2,6 +2,8 @@ story: >
   The postStart hook fails, and the kubelet kills the container.
 settle: 30
 causes: [{object: [Deployment/warm], says: [postStart, /opt/seed]}]
+findings:
+  - error post-start-hook Deployment/warm
 ---
 apiVersion: apps/v1
 kind: Deployment

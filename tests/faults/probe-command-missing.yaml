@@ -2,6 +2,8 @@ story: >
   The readiness probe runs curl, which the image lacks.
 settle: 30
 causes: [{object: [Deployment/mailer], says: [curl, not found]}]
+findings:
+  - error probe-failing Deployment/mailer
 ---
 apiVersion: apps/v1
 kind: Deployment

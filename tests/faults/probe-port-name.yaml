@@ -2,6 +2,8 @@ story: >
   The readiness probe names a port that the container does not declare.
 settle: 30
 causes: [{object: [Deployment/maps], says: [health, http]}]
+findings:
+  - error probe-wrong Deployment/maps
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   The readiness probe asks port 8081, and the server listens on 8080.
 settle: 30
 causes: [{object: [Deployment/quotes], says: ['8081', '8080']}]
+findings:
+  - error probe-wrong Deployment/quotes
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -10,6 +10,8 @@ causes:
     severity: warning
 then:
   - kubectl: [rollout, status, deployment/console, --timeout=170s]
+findings:
+  - error permission-denied Role/console
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -2,6 +2,8 @@ story: >
   A traceback ends in a KeyError for a variable whose name is misspelt in the template.
 settle: 30
 causes: [{object: [Deployment/tasks], says: [KeyError, BROKER_URL, BROKER_URI]}]
+findings:
+  - error container-crashes Deployment/tasks
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -15,6 +15,8 @@ then:
             metadata: {labels: {app: jobs}}
             spec:
               containers: [{name: app, image: 'busybox:1.36', command: [httpd, -f, -p, '8080']}]
+findings:
+  - error quota-exceeded ResourceQuota/small
 ---
 apiVersion: v1
 kind: ResourceQuota

@@ -2,6 +2,8 @@ story: >
   The rights were given to an account that the pod template does not name.
 settle: 30
 causes: [{object: [Deployment/finder], says: ['serviceAccountName: finder', list]}]
+findings:
+  - error wrong-service-account Deployment/finder
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -2,6 +2,8 @@ story: >
   The account has no role at all.
 settle: 30
 causes: [{object: [ServiceAccount/tailer], says: [pods/log, get]}]
+findings:
+  - error permission-denied ServiceAccount/tailer
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -2,6 +2,8 @@ story: >
   The Role names deployments in the core group.
 settle: 30
 causes: [{object: [Role/scaler], says: [apps, deployments, patch]}]
+findings:
+  - error permission-denied Role/scaler
 ---
 apiVersion: v1
 kind: ServiceAccount

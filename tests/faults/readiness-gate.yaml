@@ -2,6 +2,8 @@ story: >
   Nothing sets the condition of the readiness gate.
 settle: 40
 causes: [{object: [Deployment/lb], says: [target-health]}]
+findings:
+  - error readiness-gate-unmet Deployment/lb
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -19,6 +19,8 @@ then:
                   image: localhost:47401/crm:1
                   command: [httpd, -f, -p, '8080']
 never_shows: [made-up-lynx-5520]
+findings:
+  - error registry-credentials Deployment/crm
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -30,6 +30,8 @@ then:
                     - {name: RELEASE, value: '1'}
   - kubectl: [rollout, status, deployment/rates, --timeout=170s]
   - kubectl: [set, env, deployment/rates, RELEASE=2]
+findings:
+  - error quota-exceeded ResourceQuota/pod-count
 ---
 apiVersion: v1
 kind: ResourceQuota

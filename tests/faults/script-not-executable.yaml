@@ -2,6 +2,8 @@ story: >
   A script from a ConfigMap is the command, but the volume has the default mode.
 settle: 30
 causes: [{object: [Deployment/sync], says: [run\.sh, defaultMode]}]
+findings:
+  - error command-not-executable Deployment/sync
 ---
 apiVersion: v1
 kind: ConfigMap

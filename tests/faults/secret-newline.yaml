@@ -3,6 +3,8 @@ story: >
 settle: 30
 causes: [{object: [Secret/login], says: [newline, password]}]
 never_shows: [made-up-otter-1193]
+findings:
+  - error secret-newline Secret/login
 ---
 apiVersion: v1
 kind: Secret

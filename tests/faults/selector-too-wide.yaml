@@ -2,6 +2,8 @@ story: >
   The Service also selects the workers, which serve nothing.
 settle: 30
 causes: [{object: [Service/site], says: [worker, '8080']}]
+findings:
+  - error service-selects-too-much Service/site
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   The caller uses a short name for a Service of another namespace.
 settle: 30
 causes: [{object: [Deployment/resolver], says: [kube-dns\.kube-system]}]
+findings:
+  - error service-missing Deployment/resolver
 ---
 apiVersion: apps/v1
 kind: Deployment

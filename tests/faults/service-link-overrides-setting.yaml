@@ -45,6 +45,8 @@ then:
                       exec httpd -f -p 8080
                   env:
                     - {name: REDIS_HOST, value: redis}
+findings:
+  - error service-link-collision Deployment/ipam
 ---
 apiVersion: apps/v1
 kind: Deployment

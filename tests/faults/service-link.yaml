@@ -2,6 +2,8 @@ story: >
   The Service named queue makes Kubernetes inject QUEUE_PORT, which the program reads as its port.
 settle: 30
 causes: [{object: [Deployment/queue], says: [QUEUE_PORT, enableServiceLinks]}]
+findings:
+  - error service-link-collision Deployment/queue
 ---
 apiVersion: v1
 kind: Service

@@ -2,6 +2,8 @@ story: >
   The selector was left out.
 settle: 30
 causes: [{object: [Service/notes], says: [selector, app=notes]}]
+findings:
+  - error service-selects-nothing Service/notes
 ---
 apiVersion: apps/v1
 kind: Deployment

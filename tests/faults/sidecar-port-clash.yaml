@@ -2,6 +2,8 @@ story: >
   Two containers of a pod bind the same port.
 settle: 30
 causes: [{object: [Deployment/pair], says: ['8080', in use, exporter]}]
+findings:
+  - error port-in-use Deployment/pair
 ---
 apiVersion: apps/v1
 kind: Deployment

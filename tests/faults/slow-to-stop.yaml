@@ -5,6 +5,8 @@ causes: [{object: [Deployment/drain], says: [preStop, '3600']}]
 then:
   - {kubectl: [rollout, status, deployment/drain, --timeout=200s]}
   - {kubectl: [set, env, deployment/drain, MODE=new]}
+findings:
+  - error pod-slow-to-stop Deployment/drain
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -29,6 +29,10 @@ then:
         "cost-operator", "containers": [{"name": "cost-operator", "imagePullPolicy": "Never"}]}}}}']
 undo:
   - kubectl: [delete, namespace, '@NS@-ops', --wait=false]
+findings:
+  - error container-crashes Deployment/recorder
+  - error generated-object-invalid StatefulSet/observability-platform-production-long-term-rule-evaluator
+  - error image-not-on-node Deployment/cost-operator
 ---
 apiVersion: v1
 kind: Namespace

@@ -4,6 +4,9 @@ settle: 10
 causes:
   - object: [StatefulSet/analytics-pipeline-production-eu-west-event-buffer-store]
     says: ['63', shorten]
+findings:
+  - error generated-object-invalid StatefulSet/analytics-pipeline-production-eu-west-event-buffer-store
+  - info service-missing StatefulSet/analytics-pipeline-production-eu-west-event-buffer-store
 ---
 apiVersion: apps/v1
 kind: StatefulSet

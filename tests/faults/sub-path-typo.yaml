@@ -3,6 +3,8 @@ story: >
 settle: 30
 causes:
   - {object: [Deployment/proxy], says: [proxy\.cfg, proxy\.conf, subPath]}
+findings:
+  - error container-crashes Deployment/proxy
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -3,6 +3,8 @@ story: >
   because of that.
 settle: 45
 causes: [{object: [ConfigMap/store], says: [store]}]
+findings:
+  - error config-map-missing ConfigMap/store
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -31,6 +31,9 @@ then:
                 - name: app
                   image: "@NODE_IP@:47403/ads:1"
                   command: [httpd, -f, -p, '8080']
+findings:
+  - error image-not-found Deployment/news
+  - error registry-unreachable Deployment/ads
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -6,6 +6,9 @@ causes:
   - object: [PersistentVolumeClaim/shared]
     says: [ReadWriteMany, ReadWriteOnce]
   - {object: [StorageClass/cloud-.*], says: [disk.csi.invalid]}
+findings:
+  - error claim-unbound PersistentVolumeClaim/shared
+  - error provisioner-absent StorageClass/cloud-@NS@
 ---
 apiVersion: v1
 kind: PersistentVolume

@@ -5,6 +5,9 @@ settle: 45
 causes:
   - {object: [Deployment/cache], says: ['1001', /var/cache]}
   - {object: [Deployment/tiny], says: [64m]}
+findings:
+  - error out-of-memory Deployment/tiny
+  - error permission-in-container Deployment/cache
 ---
 apiVersion: apps/v1
 kind: Deployment

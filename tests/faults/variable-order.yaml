@@ -2,6 +2,8 @@ story: >
   A variable refers to one that is defined after it.
 settle: 30
 causes: [{object: [Deployment/feed], says: [FEED_HOST, later]}]
+findings:
+  - error variable-not-expanded Deployment/feed
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,6 +2,8 @@ story: >
   The bound volume belongs to a node that is gone.
 settle: 30
 causes: [{object: [PersistentVolume/local-.*], says: [worker-7]}]
+findings:
+  - error volume-node-conflict PersistentVolume/local-@NS@
 ---
 apiVersion: v1
 kind: PersistentVolume

@@ -42,6 +42,8 @@ then:
                   command: [httpd, -f, -p, '8080']
                   volumeMounts:
                     - {name: library, mountPath: /library}
+findings:
+  - error claim-unbound PersistentVolume/library-@NS@
 ---
 apiVersion: v1
 kind: PersistentVolume

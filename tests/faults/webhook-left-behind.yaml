@@ -38,6 +38,8 @@ then:
                 - name: app
                   image: busybox:1.36
                   command: [sh, -c, echo seeded]
+findings:
+  - error webhook-unreachable MutatingWebhookConfiguration/mesh-injector-@NS@
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

@@ -16,6 +16,8 @@ then:
             metadata: {labels: {app: blog}}
             spec:
               containers: [{name: app, image: 'busybox:1.36', command: [httpd, -f, -p, '8080']}]
+findings:
+  - error webhook-unreachable MutatingWebhookConfiguration/mesh-@NS@
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

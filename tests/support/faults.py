@@ -59,6 +59,11 @@ def _label(finding):
     return f"{finding.object.kind}/{finding.object.name}"
 
 
+def outline(findings):
+    """What users' waivers depend on, in the form of a case's `findings`."""
+    return sorted(f"{finding.severity} {finding.code} {_label(finding)}" for finding in findings)
+
+
 def _explains(finding, cause):
     return (
         finding.severity in {"error", cause.get("severity", "error")}

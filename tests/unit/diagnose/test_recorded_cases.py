@@ -14,7 +14,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.engine i
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot, parse_snapshot
 from support.crowds import crowded_snapshot
-from support.faults import NAMES, recorded
+from support.faults import NAMES, outline, recorded
 
 
 def diagnosed(name):
@@ -31,7 +31,8 @@ def test_each_cause_is_named_once(name):
     saved = dump_snapshot(snapshot)
     diagnosis = diagnose_snapshot(snapshot)
     assert case.complaints(diagnosis.findings) == []
-    assert all(finding.code in CODES and finding.fix.description for finding in diagnosis.findings)
+    assert outline(diagnosis.findings) == sorted(case.header["findings"])
+    assert all(finding.fix.description for finding in diagnosis.findings)
     assert not [gap for gap in diagnosis.not_checked if RULE_FAILED in gap.reason]
     assert case.leaks(saved + diagnosis.text) == []
     assert dump_snapshot(snapshot) == saved, "a rule changed the snapshot"
