@@ -1,25 +1,29 @@
-"""Writes docs/findings.md from the tables of codes that the collection uses."""
+"""Writes docs/findings.md. Any module under plugins declares finding codes in a mapping named CODES."""
 
 from __future__ import annotations
 
 import importlib
-import pkgutil
+import re
 from pathlib import Path
+from typing import NamedTuple
 
-PACKAGE = "ansible_collections.seatrial.k8s.plugins.module_utils._base.codes"
-PAGE = Path(__file__).resolve().parent.parent / "docs/findings.md"
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/findings.md"
+# A module's codes go under the first title whose folder is in its path.
 TITLES = {
-    "diagnose": "Diagnosis",
-    "chart": "Chart stages",
-    "preflight": "Images and preflight",
-    "scenario": "Scenarios",
-    "report": "Reports",
-    "hosts": "Clusters on hosts",
+    "_judge/messages": "Error messages and node logs",
+    "_judge": "Diagnosis and preflight",
+    "_preflight": "Diagnosis and preflight",
+    "_release": "Chart stages",
+    "_scenario": "Scenarios",
+    "_operator": "Operator builds",
+    "_cluster": "Clusters",
+    "plugins": "Runs and reports",
 }
 INTRODUCTION = """\
 # Findings
 
-<!-- Written by `make docs` from plugins/module_utils/_base/codes. -->
+<!-- Written by `make docs` from the CODES of each module under plugins. -->
 
 Every module reports a fault in one form. A code keeps its meaning in every release.
 
@@ -39,14 +43,31 @@ What could not be read or checked is listed in `not_checked` as `what` and `reas
 """
 
 
+class Declared(NamedTuple):
+    code: str
+    meaning: str
+    file: str
+
+
+def declared_codes() -> list[Declared]:
+    found = []
+    for path in sorted(ROOT.glob("plugins/*_utils/**/*.py")):
+        if re.search(r"^CODES\b", path.read_text(encoding="utf-8"), re.MULTILINE):
+            file = path.relative_to(ROOT)
+            module = importlib.import_module(
+                ".".join(("ansible_collections.seatrial.k8s", *file.with_suffix("").parts))
+            )
+            found += [Declared(code, meaning, str(file)) for code, meaning in module.CODES.items()]
+    return sorted(found)
+
+
 def page() -> str:
-    areas = {module.name for module in pkgutil.iter_modules(importlib.import_module(PACKAGE).__path__)}
-    sections = [INTRODUCTION]
-    for area in [*(area for area in TITLES if area in areas), *sorted(areas - set(TITLES))]:
-        codes = importlib.import_module(f"{PACKAGE}.{area}").CODES
-        rows = "".join(f"| `{code}` | {meaning} |\n" for code, meaning in sorted(codes.items()))
-        sections.append(f"## {TITLES.get(area, area.capitalize())}\n\n| Code | Meaning |\n|---|---|\n{rows}")
-    return "\n".join(sections)
+    rows = dict.fromkeys(TITLES.values(), "")
+    for code, meaning, file in declared_codes():
+        title = next(title for folder, title in TITLES.items() if folder in file)
+        rows[title] += f"| `{code}` | {meaning} |\n"
+    tables = (f"## {title}\n\n| Code | Meaning |\n|---|---|\n{text}" for title, text in rows.items() if text)
+    return "\n".join([INTRODUCTION, *tables])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._base.codes.report import RUN_STOPPED
+from ..module_utils._base.codes import RUN_STOPPED
 from ..module_utils._base.module import fail_on_option
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._progress_view import show

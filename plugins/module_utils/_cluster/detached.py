@@ -18,7 +18,7 @@ from typing import Any
 from .._base.errors import SeatrialError
 from .._base.files import write_atomically
 from .._base.process import last_lines
-from .._judge.messages.causes import as_sentence, known_cause
+from .._judge.messages.node_logs import as_sentence, known_cause
 from .sandbox import cgroups, entry, filesystem, forwarding, image_mirror, init, linux, plan, processes, reaper
 from .sandbox import supervisor as sandbox_supervisor
 

@@ -15,9 +15,9 @@ from .._base.objects import Object, group_of, name_of, namespace_of
 from .._base.redact import Redactor
 from .._base.selectors import parse_selector
 from .._clients.kube.client import KubeClient
+from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
-from .._judge.rules.engine import Judgement
-from .._judge.rules.judge import judge, judge_predictive
+from .._judge.rules.table import judge, judge_before_install
 from .._snapshot.needs import LogOf
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import public_names, scrub_objects, secrets_in
@@ -34,11 +34,11 @@ class Diagnosis:
     findings: list[Finding]
     not_checked: list[Gap]
     snapshot: Snapshot = field(repr=False)
-    patience: dict[Finding, float] = field(default_factory=dict, repr=False)
+    fail_after: dict[Finding, float] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, snapshot: Snapshot, judgement: Judgement) -> Diagnosis:
-        return cls(judgement.findings, judgement.gaps, snapshot, judgement.patience)
+        return cls(judgement.findings, judgement.gaps, snapshot, judgement.fail_after)
 
     @property
     def healthy(self) -> bool | None:
@@ -97,10 +97,10 @@ def predict(client: KubeClient | None, planned: Iterable[Object], redactor: Reda
     snapshot = Snapshot(Scope(tuple(sorted({namespace_of(obj) for obj in objects} - {""}))), time.time())
     snapshot.plan(objects)
     if client is None:
-        return Diagnosis.of(snapshot, judge_predictive(snapshot))
+        return Diagnosis.of(snapshot, judge_before_install(snapshot))
     reader = Reader(client, snapshot, redactor, history=False)
     reader.read(reader.first_pass())
-    return _settle(snapshot, reader, lambda: judge_predictive(snapshot))
+    return _settle(snapshot, reader, lambda: judge_before_install(snapshot))
 
 
 def _settle(snapshot: Snapshot, reader: Reader, judge_now: Callable[[], Judgement]) -> Diagnosis:

@@ -102,7 +102,7 @@ class FaultWatch:
         current = {_identity(finding, diagnosis): finding for finding in errors}
         self._first_seen = {key: self._first_seen.get(key, now) for key in current if key not in self._spared}
         waits = (
-            since + max(diagnosis.patience[current[key]], CONFIRM_SECONDS) - now
+            since + max(diagnosis.fail_after[current[key]], CONFIRM_SECONDS) - now
             for key, since in self._first_seen.items()
         )
         due = min(waits, default=math.inf)

@@ -15,13 +15,13 @@ from .._base.selectors import parse_selector
 from .._clients.kube.client import KubeClient
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.kube.errors import NoCluster, Unreachable
+from .._judge.messages.explain import explain_error
 from .._snapshot.needs import Listing
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import scrub_text
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.store import load_snapshot, save_snapshot
 from .api import Diagnosis, diagnose, diagnose_snapshot, no_garbage_collection
-from .explain import explain_error
 from .oc_session import oc_session
 
 ARGUMENT_SPEC: dict[str, Any] = {

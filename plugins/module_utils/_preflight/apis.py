@@ -9,7 +9,7 @@ from .._base.findings import Finding, Gap
 from .._base.objects import Object, each, group_of, name_of
 from .._base.suggest import did_you_mean
 from .._clients.kube.discovery import Discovery
-from .._judge.rules.wording import listed
+from .._judge.wording import listed
 from .._snapshot.kinds import BUILT_IN_GROUPS, Key
 from .grants import holders
 from .plan import CRD, Entry, Plan, grouped

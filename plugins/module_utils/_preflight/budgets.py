@@ -9,8 +9,8 @@ from fractions import Fraction
 from .._base.findings import Finding
 from .._base.objects import Object, dig, each, mapping, namespace_of
 from .._base.quantities import format_quantity, parse_quantity
-from .._judge.rules.pod_resources import amounts, container_amounts, container_limits
-from .._judge.rules.wording import listed, title
+from .._judge.facts.pod_resources import amounts, container_amounts, container_limits
+from .._judge.wording import listed, title
 from .plan import Entry, Plan, containers_with_fields, grouped
 
 _COUNTED_BY_NAME = ("configmaps", "secrets", "services", "persistentvolumeclaims", "replicationcontrollers")

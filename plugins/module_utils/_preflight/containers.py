@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from .._base.findings import Finding
 from .._base.image_names import name_fault
 from .._base.objects import Object, dig, each, mapping
-from .._judge.rules.pod_references import keys_of, volume_references
-from .._judge.rules.wording import listed
+from .._judge.facts.pod_references import keys_of, volume_references
+from .._judge.wording import listed
 from .._snapshot.kinds import Key
 from .plan import Entry, Plan, containers_with_fields, numbered
 from .timeline import moments_of, severity_at

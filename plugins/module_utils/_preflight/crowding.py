@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .._base.findings import Finding
 from .._base.objects import Object, dig, labels_of, mapping
 from .._base.selectors import selects
-from .._judge.rules.node_fit import nodes_for, required_terms
+from .._judge.facts.node_fit import nodes_for, required_terms
 from .plan import Entry, Plan, container_ports
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from .._base.findings import Finding
 from .._base.objects import Object, mapping, name_of
 from .._clients.helm.set_syntax import ValuePath, format_path
-from .._judge.rules.wording import listed
+from .._judge.wording import listed
 from .apis import served_version
 from .plan import Entry, Plan
 from .refusals import unknown_fields

@@ -11,9 +11,9 @@ from .._base.findings import Finding
 from .._base.objects import dig, each, mapping
 from .._base.suggest import did_you_mean
 from .._clients.helm.set_syntax import ValuePath
-from .._judge.rules.addresses import Address, configured_addresses
-from .._judge.rules.services import port_named, spell_ports
-from .._judge.rules.settings import Setting, command_line
+from .._judge.facts.addresses import Address, configured_addresses
+from .._judge.facts.settings import Setting, command_line
+from .._judge.rules.services import format_ports, port_named
 from .._snapshot.kinds import Key, is_custom
 from .grants import holders
 from .plan import Entry, Plan, containers_with_fields, grouped
@@ -70,7 +70,7 @@ def wrong_addresses(plan: Plan) -> Iterator[Finding]:
         origin = call.address.origin.partition("=")[0]  # a URL may hold a password
         lead = f"{call.caller.title} is set to connect to {call.address} ({origin}), but"
         if service and port and _has_closed_port(service, port):
-            code, summary = "wrong-address", f"{lead} {service.title} has only port {spell_ports(service.obj)}."
+            code, summary = "wrong-address", f"{lead} {service.title} has only port {format_ports(service.obj)}."
             fix = "Use one of the Service's ports."
         elif (
             plan.never_exists(key)

@@ -10,7 +10,7 @@ from .._base.findings import Finding
 from .._base.objects import each
 from .._base.redact import strings_in
 from .._clients.helm.locate import field_holding
-from .._judge.rules.pod_references import references_of
+from .._judge.facts.pod_references import references_of
 from .._snapshot.kinds import KNOWN, Key
 from .dialled import calls_of
 from .grants import bindings_by_account, role_of

@@ -14,7 +14,7 @@ from .._base.findings import Finding, Fix, Source
 from .._base.objects import dig
 from .._base.yamlio import dump
 from .._clients.helm.helmignore import ignore_rules, is_ignored
-from .._judge.rules.wording import listed
+from .._judge.wording import listed
 from .plan import Plan
 
 _KIB = 1024

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .._base.findings import Finding
 from .._base.objects import Object, dig, each, labels_of, mapping
 from .._base.selectors import format_selector, selects
-from .._judge.rules.wording import listed
+from .._judge.wording import listed
 from .._snapshot.kinds import Key
 from .plan import CERTIFICATE, Entry, Plan, container_ports, numbered
 from .trust import callers

@@ -22,7 +22,7 @@ from .._base.objects import Object, annotations_of, labels_of, mapping
 from .._base.yamlio import dump
 from .._clients.helm.chart_files import Files, parse_metadata
 from .._clients.helm.rendered import RenderedRelease
-from .._judge.rules.wording import cut
+from .._judge.wording import cut
 from .limits import stored_files
 from .plan import Entry, Plan
 from .state import MANAGED_BY, ownership_marks

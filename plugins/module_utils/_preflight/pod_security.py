@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from .._base.findings import Finding
 from .._base.objects import labels_of
-from .._judge.rules.pod_security import ENFORCE_LABEL, violations
-from .._judge.rules.wording import listed
+from .._judge.facts.pod_security import ENFORCE_LABEL, violations
+from .._judge.wording import listed
 from .plan import Plan, namespace_key
 from .timeline import moments_of, severity_at
 

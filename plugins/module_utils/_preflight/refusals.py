@@ -12,7 +12,7 @@ from .._base.objects import each
 from .._clients.helm.locate import parse_field
 from .._clients.helm.set_syntax import ValuePath
 from .._clients.kube.errors import ApiError
-from .._judge.rules.wording import cut, listed
+from .._judge.wording import cut, listed
 from .dry_run import DryRun, is_forbidden
 from .plan import Entry, Plan, grouped
 from .pod_security import planned_level

@@ -9,7 +9,7 @@ from .._base.findings import Finding
 from .._base.objects import dig, mapping, secret_text
 from .._clients.helm.locate import value_at
 from .._clients.helm.set_syntax import ValuePath
-from .._judge.rules.pod_references import keys_of
+from .._judge.facts.pod_references import keys_of
 from .._snapshot.kinds import Key
 from .grants import holders
 from .plan import CERTIFICATE, Entry, Plan, flag_values

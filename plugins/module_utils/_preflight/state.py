@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from .._base.findings import Finding, Fix, Severity
 from .._base.objects import Object, annotations_of, is_terminating, labels_of
 from .._clients.helm.history import last_deployed
-from .._judge.rules.wording import kubectl, listed, target
+from .._judge.wording import kubectl, listed, target
 from .plan import CRD, Entry, Plan, grouped, namespace_key
 
 _RELEASE_NAME = "meta.helm.sh/release-name"

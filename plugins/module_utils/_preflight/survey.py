@@ -13,8 +13,8 @@ from .._clients.helm.history import read_history
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import Resource
 from .._clients.kube.errors import ApiError
-from .._judge.rules.pod_references import references_of
-from .._judge.rules.wording import listed
+from .._judge.facts.pod_references import references_of
+from .._judge.wording import listed
 from .._snapshot.kinds import KNOWN, Key, key_of, kind_name
 from .dialled import own_calls
 from .links import issuer_of

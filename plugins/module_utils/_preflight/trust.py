@@ -15,8 +15,8 @@ from .._base.findings import Finding
 from .._base.objects import Object, annotations_of, dig, mapping, secret_text
 from .._clients.helm.locate import value_at
 from .._clients.helm.set_syntax import ValuePath
-from .._judge.rules.pod_references import keys_of, references_of
-from .._judge.rules.wording import listed
+from .._judge.facts.pod_references import keys_of, references_of
+from .._judge.wording import listed
 from .._snapshot.kinds import KNOWN, Key
 from .grants import holders
 from .plan import CERTIFICATE, CRD, WEBHOOK_CONFIGURATIONS, Entry, Plan, flag_values, grouped, numbered

@@ -13,8 +13,8 @@ from .._base.objects import Object, containers_of, dig, mapping, secret_text
 from .._clients.helm.locate import parse_field, value_at
 from .._clients.helm.rendered import is_kept
 from .._clients.helm.set_syntax import ValuePath
-from .._judge.rules.pod_references import keys_of, references_of
-from .._judge.rules.wording import listed
+from .._judge.facts.pod_references import keys_of, references_of
+from .._judge.wording import listed
 from .next_release import has_opaque_lookup
 from .plan import Entry, Plan
 

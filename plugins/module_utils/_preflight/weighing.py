@@ -9,7 +9,7 @@ from dataclasses import replace
 from .._base.findings import Finding, Fix, ObjectRef, Severity
 from .._base.objects import Object, dig, each, labels_of, mapping
 from .._base.redact import strings_in
-from .._judge.rules.pod_references import Reference, references_of
+from .._judge.facts.pod_references import Reference, references_of
 from .._snapshot.kinds import Key, is_custom
 from .grants import bindings_by_account, holders
 from .plan import Entry, Plan, container_ports

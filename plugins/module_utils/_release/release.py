@@ -15,7 +15,7 @@ from .._clients.helm.history import Revision, read_history
 from .._clients.helm.runner import Outcome
 from .._clients.kube.watcher import Watches
 from .._diagnose.api import diagnose, diagnose_ready
-from .._diagnose.explain import explain_error
+from .._judge.messages.explain import explain_error
 from .._snapshot.scope import Scope
 from .cluster import Cluster
 from .commentary import Commentary

@@ -13,7 +13,7 @@ from .._base.errors import SeatrialError
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity
 from .._base.progress import milestone, progress
 from .._diagnose.api import diagnose
-from .._judge.rules.wording import kubectl
+from .._judge.wording import kubectl
 from .._snapshot.scope import Scope
 from .cleanup import Cleanup, clean_up, still_ours
 from .context import Context

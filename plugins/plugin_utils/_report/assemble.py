@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
 from ...module_utils._release.stages import STAGES

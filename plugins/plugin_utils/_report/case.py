@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.files import write_together
 from ...module_utils._base.objects import each
 from ...module_utils._base.redact import Redactor

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.durations import format_duration
 from ...module_utils._base.findings import Finding, render_findings
 from .assemble import Data

@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ...module_utils._base.codes.report import RUN_STOPPED
+from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.findings import Finding, Gap, render_findings
 from .assemble import Data
 

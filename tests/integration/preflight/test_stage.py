@@ -11,7 +11,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import R
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.runner import Helm
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.pod_security import violations
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.pod_security import violations
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
 from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
 from support.preflight import deployment, preflight_chart, release_of, write_chart

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.explain import explain_error
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.addresses import addresses_in_log
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.listening import listening
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.log_lines import parse_log, telling_lines
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.wording import LONGEST_EVIDENCE
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.addresses import addresses_in_log
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.listening import listening
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.explain import explain_error
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.log_lines import fatal_lines, parse_log
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.wording import LONGEST_EVIDENCE
 
 JAVA = """Exception in thread "main" org.shop.StartException: cannot start
 \tat org.shop.Main.main(Main.java:9)
@@ -37,7 +37,7 @@ Node.js v20.1.0"""
     ],
 )
 def test_the_telling_line_comes_first(log, first):
-    assert telling_lines(parse_log(log))[0] == first
+    assert fatal_lines(parse_log(log))[0] == first
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,6 @@ PIECES = ["panic: ", "Traceback (most recent call last):", "\tat ", "Usage:", "E
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=20).map("".join))
 def test_any_text_can_be_read(text):
-    assert len(telling_lines(parse_log(text))) <= 4
+    assert len(fatal_lines(parse_log(text))) <= 4
     assert all(address.host in text for address in addresses_in_log(text))
     assert explain_error(text)

@@ -1,16 +1,10 @@
 """The rules, on snapshots recorded from a real cluster."""
 
-import ast
-from pathlib import Path
-
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.diagnose import CODES
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose_snapshot
-from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.known_errors import KNOWN_ERRORS
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge import rules as _rules
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.engine import MOST_AFFECTED, RULE_FAILED
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.engine import MOST_AFFECTED, RULE_FAILED
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot, parse_snapshot
 from support.crowds import crowded_snapshot
@@ -36,18 +30,6 @@ def test_each_cause_is_named_once(name):
     assert not [gap for gap in diagnosis.not_checked if RULE_FAILED in gap.reason]
     assert case.leaks(saved + diagnosis.text) == []
     assert dump_snapshot(snapshot) == saved, "a rule changed the snapshot"
-
-
-def test_every_code_in_the_rules_is_documented():
-    calls = (
-        node
-        for path in Path(_rules.__file__).parent.glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("Cause", "Hint", "_Kind", ".fault"))
-    )
-    used = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
-    assert len(used) > 80
-    assert used | {known.code for known in KNOWN_ERRORS} <= set(CODES)
 
 
 def test_symptoms_are_folded_along_the_whole_chain():

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.explain import explain_error
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.explain import explain_error
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.go_panics import find_panic
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.hosts import explain_host_failure
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rules.go_panics import find_panic
 
 PANICS = json.loads(gzip.decompress(Path(__file__).with_name("recorded.json.gz").read_bytes()))["panics"]
 DEPLOYER = """\

@@ -8,17 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.diagnose import CODES
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.detached import cause_in_log
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.failures import Logs, explain
-from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.explain import explain_error
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages import kubeadm_errors, node_errors
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.causes import known_cause
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.explain import explain_error
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.hosts import (
     definite_causes,
     explain_host_failure,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.node_logs import known_cause
+from support.finding_codes import declared_codes
 
 RECORDED = json.loads(gzip.decompress(Path(__file__).with_name("recorded.json.gz").read_bytes()))["hosts"]
 CASES = {
@@ -134,7 +134,7 @@ def test_what_could_not_be_recorded(line, code, said):
 
 def test_every_code_is_documented():
     tables = (kubeadm_errors.REFUSALS, kubeadm_errors.SYMPTOMS, node_errors.CAUSES, node_errors.AMBIGUOUS)
-    assert {known.code for table in tables for known in table} <= set(CODES)
+    assert {known.code for table in tables for known in table} <= {declared.code for declared in declared_codes()}
 
 
 @pytest.mark.parametrize(

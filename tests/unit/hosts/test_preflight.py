@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._base.codes.hosts import CODES
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.codes import CODES
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.stock import Stock
 from support.ansible_runs import ROOT
 from support.host_runs import brief, change_member, facts, judged, recorded

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..._judge.messages.causes import as_sentence, known_cause, stop_lines, unusual_errors
 from ..._judge.messages.node_errors import HOST_LIMITS
+from ..._judge.messages.node_logs import as_sentence, known_cause, stop_lines, unusual_errors
 from ..._judge.messages.text import gist, lines_of, readable
 
 _MOST_LINES = 3

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..._base.findings import Evidence, Finding, Fix, ObjectRef
-from ..rules.log_lines import parse_log, telling_lines
-from ..rules.wording import LONGEST_EVIDENCE, cut, quoted
-from .causes import known_cause, log_lines, panic_in, stop_lines, unusual_errors
+from ..wording import LONGEST_EVIDENCE, cut, quoted
 from .kubeadm_errors import PREFLIGHT, REFUSALS, SYMPTOMS
+from .log_lines import fatal_lines, parse_log
 from .matching import match_all
 from .node_errors import AMBIGUOUS, CAUSES
+from .node_logs import known_cause, log_lines, panic_in, stop_lines, unusual_errors
 from .text import STARTUP_NOISE, gist, readable
 
 # Each needs those before it, so the first that stops is the cause.
@@ -76,7 +76,7 @@ def _unexplained(host: ObjectRef, output: str, logs: Mapping[str, str]) -> Findi
     evidence = tuple(Evidence(host, name, f"{name}: {gist(lines[-1])}") for name, lines in errors.items() if lines)
     if symptom := known_cause({_OUTPUT: output}, SYMPTOMS):
         return replace(symptom, evidence=symptom.evidence + evidence)
-    said = " ".join(telling_lines(parse_log("\n".join(log_lines(output)))))
+    said = " ".join(fatal_lines(parse_log("\n".join(log_lines(output)))))
     summary = f"{quoted(said)}." if said else "It said nothing."
     fix = Fix("Mend what it names; `journalctl -u kubelet` on that host may say more.")
     return Finding("error-unexplained", "error", host, summary, fix, "likely", evidence=evidence)

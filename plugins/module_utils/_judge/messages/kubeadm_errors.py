@@ -5,6 +5,14 @@ from __future__ import annotations
 
 from .matching import LOCALHOST, KnownError
 
+CODES = {
+    "kubeadm-preflight": "One of kubeadm's preflight checks failed.",
+    "kubeadm-kubelet": "The kubelet or the control plane did not come up for kubeadm.",
+    "kubeadm-token": "A node cannot join, because its token or the control plane's address is wrong.",
+    "kubeadm-config": "kubeadm refuses its configuration, or cannot choose a setting for the host.",
+    "node-packages": "apt or dnf cannot install a package.",
+}
+
 _CHECKS = (
     (r"Port-\d+", "Stop what holds the port; after an earlier attempt, `kubeadm reset` does, and wipes the node."),
     ("Swap", "Turn swap off with `swapoff -a` and in /etc/fstab, or set failSwapOn: false for the kubelet."),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..._base.findings import Evidence, Finding, Fix, ObjectRef, Source
-from ..rules.wording import LONGEST_EVIDENCE, cut
+from ..wording import LONGEST_EVIDENCE, cut
 from .text import gist
 
 LOCALHOST = "Host/localhost"

@@ -5,6 +5,28 @@ from __future__ import annotations
 
 from .matching import LOCALHOST, KnownError
 
+CODES = {
+    "node-limit": "A host has too few inotify instances or watches.",
+    "node-cgroups": "A host's cgroups, or the cgroup driver, do not suit the kubelet or the runtime.",
+    "node-swap": "The kubelet refuses to run with swap on.",
+    "node-kernel": "The kernel lacks a feature, or a setting cannot be written.",
+    "node-runtime": "The container runtime does not answer, or cannot start containers.",
+    "node-wrong-architecture": "A program or image is for another architecture than the host's.",
+    "node-pause-image": "The pause image cannot be pulled, or its process exits at once.",
+    "node-image-pull": "A node's runtime cannot pull an image.",
+    "node-setting-rejected": "The kubelet, the runtime or a part of the control plane refuses a flag or setting.",
+    "node-port-in-use": "A program cannot listen on its port.",
+    "node-address": "A program is told to listen on an address that the host does not have.",
+    "node-unreachable": "A node cannot reach another's port.",
+    "node-certificate": (
+        "A node does not accept a certificate, because a clock is wrong or the certificate is another cluster's."
+    ),
+    "node-etcd": "etcd has another cluster's data, is full, or lacks its peers.",
+    "node-pod-network": "The network plugin or cluster DNS does not work on a node.",
+    "node-program-failed": "A program of the node stops for a reason that no rule knows; the finding quotes it.",
+    "disk-full": "A disk is full.",
+}
+
 _KUBELET, _RUNTIME, _ETCD = "Host/kubelet", "Host/container runtime", "Host/etcd"
 _NO_PULL = r"(?:failed to get sandbox image|creating pod sandbox.*initializing source) \"?(?P<image>[^\s\"]+)\"?"
 

@@ -6,8 +6,8 @@ from __future__ import annotations
 import re
 
 from ..._base.redact import MASK
-from ..rules.log_lines import COLOUR
-from ..rules.wording import cut
+from ..wording import cut
+from .log_lines import COLOUR
 
 _LONGEST_LINE = 2000
 _PREFIX = re.compile(

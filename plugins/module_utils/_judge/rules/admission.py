@@ -8,13 +8,24 @@ from collections.abc import Callable, Iterator
 
 from ..._base.objects import Object, condition, containers_of, dig, labels_of, mapping, name_of
 from ..._snapshot.kinds import Key, stub
-from .cause import A_WHILE, AT_ONCE, BRIEFLY, Cause
-from .pod_security import ENFORCE_LABEL, violations
+from ..facts.pod_security import ENFORCE_LABEL, violations
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import cut, evidence_of, listed, quoted, title
 from .quotas import limit_range_refusal, quota_refusal
-from .view import View
 from .webhooks import configuration_of, failed_call
-from .wording import cut, listed, quoted, seen, title
-from .workloads import Workload
+
+CODES = {
+    "pod-security": "The pods violate the Pod Security level of their namespace.",
+    "scc-refused": "No OpenShift SecurityContextConstraints admit the pods.",
+    "admission-denied": "An admission webhook or policy denies the request.",
+    "admission-policy-broken": "An admission policy denies requests because of its own missing parameters or error.",
+    "generated-object-invalid": (
+        "A workload was accepted, but the pods or PersistentVolumeClaims made from it are invalid."
+    ),
+    "pod-refused": "The API server refuses a workload's pods for a reason that has no code of its own.",
+}
 
 Explainer = Callable[[View, Workload, str], "Cause | None"]
 
@@ -27,30 +38,31 @@ _MISSING = {
 }
 
 
+@rule(ON_CLUSTER)
 def refused_pods(view: View) -> Iterator[Cause]:
     for workload in view.active:
-        for maker, message in refusals(view, workload):
+        for owner, message in refusals(view, workload):
             # A missing reference has a rule of its own, which also knows when it has been created since.
             is_known = any(sign in message and view.covers(kind, workload.namespace) for kind, sign in _MISSING.items())
             cause = None if is_known or _PASSING.search(message) else _explain(view, workload, message)
             if cause:
-                cause.victims = [*cause.victims, workload.obj, maker]
-                cause.evidence = [seen(maker, "event", f"FailedCreate: {message}"), *cause.evidence]
+                cause.affected = [*cause.affected, workload.obj, owner]
+                cause.evidence = [evidence_of(owner, "event", f"FailedCreate: {message}"), *cause.evidence]
                 yield cause
 
 
 def refusals(view: View, workload: Workload) -> Iterator[tuple[Object, str]]:
-    """The last refusal, for each maker that is short of pods now: the events of one that is not are history."""
-    makers = list(workload.short_makers)
-    if workload.kind == "CronJob" or (workload.kind == "Deployment" and not workload.makers):
-        makers.append(workload.obj)
-    for maker in makers:
-        events = view.events(maker, "FailedCreate", "ReplicaSetCreateError", "SuccessfulCreate")
+    """The last refusal, for each owner that is short of pods now: the events of one that is not are history."""
+    owners = list(workload.owners_missing_pods)
+    if workload.kind == "CronJob" or (workload.kind == "Deployment" and not workload.pod_owners):
+        owners.append(workload.obj)
+    for owner in owners:
+        events = view.events(owner, "FailedCreate", "ReplicaSetCreateError", "SuccessfulCreate")
         failed = [event for event in events if event.get("type") == "Warning"]
-        recovered = workload.kind == "CronJob" and maker is workload.obj and events[:1] != failed[:1]
-        message = failed[0].get("message") if failed else condition(maker, "ReplicaFailure").get("message")
+        recovered = workload.kind == "CronJob" and owner is workload.obj and events[:1] != failed[:1]
+        message = failed[0].get("message") if failed else condition(owner, "ReplicaFailure").get("message")
         if message and not recovered:
-            yield maker, re.sub(r"^(\(combined from similar events\): )?(Error creating: )?", "", message)
+            yield owner, re.sub(r"^(\(combined from similar events\): )?(Error creating: )?", "", message)
 
 
 def _explain(view: View, workload: Workload, message: str) -> Cause | None:
@@ -74,7 +86,7 @@ def refused_as_invalid(_view: View, workload: Workload, message: str) -> Cause:
     reason = message.partition(" is invalid: ")[2]
     if not reason:
         summary = f"{workload.title} cannot create pods: {quoted(message)}"
-        return Cause("pod-refused", workload.obj, summary, "Mend what the API server names.", patience=A_WHILE)
+        return Cause("pod-refused", workload.obj, summary, "Mend what the API server names.", fail_after=LONG_WAIT)
     summary = f"{workload.title} was accepted, but what it creates is invalid: {cut(reason, 600)}"
     fix = "Correct that field in the template."
     if re.search(r"no more than 63|more than 63", reason):
@@ -86,7 +98,7 @@ def refused_as_invalid(_view: View, workload: Workload, message: str) -> Cause:
         volumes = [volume.get("name") for volume in workload.spec.get("volumes") or ()]
         volumes += map(name_of, dig(workload.obj, "spec", "volumeClaimTemplates") or ())
         fix = f"Make volumeMount {mount[1]} name one of its volumes or volumeClaimTemplates ({listed(volumes)})."
-    return Cause("generated-object-invalid", workload.obj, summary, fix, patience=AT_ONCE)
+    return Cause("generated-object-invalid", workload.obj, summary, fix, fail_after=AT_ONCE)
 
 
 def _broken_policy(view: View, workload: Workload, message: str) -> Cause:
@@ -107,7 +119,7 @@ def _broken_policy(view: View, workload: Workload, message: str) -> Cause:
             f"{subject}, because the parameter object {wanted}, in the paramRef of {title(at)}, is missing: {reason}"
         )
         fix = "Create the parameter object, correct paramRef, or set parameterNotFoundAction: Allow."
-    return Cause("admission-policy-broken", at, summary, fix, patience=2 * BRIEFLY)
+    return Cause("admission-policy-broken", at, summary, fix, fail_after=2 * SHORT_WAIT)
 
 
 def _denied(view: View, workload: Workload, message: str) -> Cause:
@@ -121,7 +133,7 @@ def _denied(view: View, workload: Workload, message: str) -> Cause:
         f"denies them: {quoted(reason)}",
         f"Change the pod template to meet {name or 'the policy'}, or have the policy exempt it.",
         identity=(workload.namespace, name, reason),
-        patience=BRIEFLY,
+        fail_after=SHORT_WAIT,
     )
 
 
@@ -144,12 +156,13 @@ def _violation(workload: Workload, level: str, broken: str, labelled: bool = Tru
         f"which they violate: {cut(broken, 900)}",
         f"Correct those fields in the pod template and its securityContext, or set the label {ENFORCE_LABEL} "
         "of the namespace to a level that admits them.",
-        victims=[workload.obj],
-        patience=AT_ONCE,
+        affected=[workload.obj],
+        fail_after=AT_ONCE,
         identity=(workload.namespace, re.sub(r"\(.*?\)", "", broken)),
     )
 
 
+@rule(ON_CLUSTER)
 def waiting_pod_security(view: View) -> Iterator[Cause]:
     """A violation that another refusal hides for now."""
     for workload in view.active:
@@ -177,5 +190,5 @@ def _constraints(_view: View, workload: Workload, message: str) -> Cause:
             else "Drop those settings"
         )
         + f", or let ServiceAccount {workload.account} use a fitting SCC with `oc adm policy add-scc-to-user`.",
-        patience=AT_ONCE,
+        fail_after=AT_ONCE,
     )

@@ -8,26 +8,36 @@ from dataclasses import replace
 
 from ..._base.objects import Object, namespace_of
 from ..._base.suggest import nearest
-from .cause import Cause
-from .rbac import Grant, role_of
-from .view import View
-from .wording import title
+from ..facts.rbac import Grant, role_of
+from ..facts.view import View
+from ..rule import BEFORE_INSTALL, ON_CLUSTER, Cause, rule
+from ..wording import title
+
+CODES = {
+    "binding-wrong": "A RoleBinding or ClusterRoleBinding has the wrong subject, role or namespace.",
+}
 
 
+@rule(ON_CLUSTER)
 def dangling_bindings(view: View) -> Iterator[Cause]:
     """A running workload's binding to a role that does not exist, before any request is logged as denied."""
-    accounts = {(c.namespace, c.workload.account): c.workload for c in view.sampled if c.workload.account != "default"}
+    accounts = {
+        (c.namespace, c.workload.account): c.workload
+        for c in view.healthy_containers
+        if c.workload.account != "default"
+    }
     for (namespace, name), workload in accounts.items():
         for binding in view.all("RoleBinding", namespace):
             if (namespace, name) in Grant(binding, None).accounts and view.absent(*role_of(binding)):
-                cause = replace(dangling_role(view, binding), severity="warning", victims=[workload.obj])
+                cause = replace(dangling_role(view, binding), severity="warning", affected=[workload.obj])
                 yield replace(cause, identity=("permissions", (namespace, name)))
 
 
+@rule(BEFORE_INSTALL)
 def planned_bindings(view: View) -> Iterator[Cause]:
     for binding in (*view.judged("RoleBinding"), *view.judged("ClusterRoleBinding")):
         if view.absent(*role_of(binding)):
-            yield replace(dangling_role(view, binding), severity="warning", victims=[binding])
+            yield replace(dangling_role(view, binding), severity="warning", affected=[binding])
         accounts = Grant(binding, None).accounts
         for place, name in accounts:
             meant = [w for w in view.active if w.account == name != "default" and (w.namespace, name) not in accounts]
@@ -39,7 +49,7 @@ def planned_bindings(view: View) -> Iterator[Cause]:
                     f"The subject of {title(binding)} is ServiceAccount {name} in namespace {place}, but "
                     f"{meant[0].title} runs as {name} in namespace {meant[0].namespace}, and will not get its rights.",
                     f"Set the subject's namespace to {meant[0].namespace}, the release's namespace.",
-                    victims=[meant[0].obj],
+                    affected=[meant[0].obj],
                 )
             elif name != "default" and view.absent("ServiceAccount", place, name):
                 summary = f"The subject of {title(binding)} is ServiceAccount {place}/{name}, which does not exist."

@@ -7,23 +7,29 @@ import re
 from collections.abc import Iterator
 
 from ..._base.objects import dig
-from .addresses import symptom_of
-from .calls import failed_call
-from .cause import A_WHILE, BRIEFLY, NEVER, STARTING, Cause
-from .container_state import Container, troubled_containers
-from .crash_hints import Crash
-from .definitions import definition_skew
-from .denials import is_stopped_by_denial
+from ..facts.addresses import symptom_of
+from ..facts.container_state import Container, unready_containers
+from ..facts.denials import is_stopped_by_denial
+from ..facts.listening import listening
+from ..facts.settings import command_line
+from ..facts.view import View
+from ..facts.workloads import job_is
+from ..messages.log_lines import fatal_lines, is_fault, parse_log
+from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, STARTING, Cause, rule
+from ..wording import cut, evidence_of, quoted, sentence
+from .connections import failed_call
+from .container_starts import out_of_memory, start_failure
+from .crashes import Crash
+from .crds import definition_skew
 from .image_pulls import pull_failure
-from .listening import listening
-from .log_lines import is_fault, parse_log, telling_lines
 from .probes import FailingProbe, failing_probe, unanswered_probe, wrong_probe
-from .settings import command_line
-from .starts import out_of_memory, start_failure
-from .view import View
 from .webhooks import blamed_in
-from .wording import cut, quoted, seen, sentence
-from .workloads import job_is
+
+CODES = {
+    "init-never-ends": "An init container runs a server or an endless loop.",
+    "container-crashes": "A container exits with an error; the finding quotes the lines of its log that say why.",
+    "container-exits": "A container that should keep running ends with exit code 0.",
+}
 
 _GIVES_UP = re.compile(
     r"giv(ing|e) up|gave up|\b(retries|attempts|tries)\b|start-? ?up failed|(failed|unable) to start|depend|health",
@@ -34,14 +40,15 @@ _WAITING_SECONDS = 15
 _SIGNALS = {134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 
 
+@rule(ON_CLUSTER)
 def failing_containers(view: View) -> Iterator[Cause]:
     for workload in view.active:
-        for container in troubled_containers(workload):
+        for container in unready_containers(workload):
             if dig(container.pod, "status", "reason"):
                 continue  # evicted, or past its deadline: how its containers ended says nothing
             cause = pull_failure(view, container) or start_failure(view, container) or _run_failure(view, container)
             if cause:
-                cause.victims = [*cause.victims, *container.pods]
+                cause.affected = [*cause.affected, *container.pods]
                 is_own = cause.at is workload.obj and cause.code != "listens-on-loopback"
                 cause.identity = cause.identity or (container.identity if is_own else None)
                 yield cause
@@ -70,9 +77,9 @@ def _endless_init(container: Container) -> Cause | None:
         f"{sentence(container.title)} keeps running and never exits, so the containers after it never start. "
         f"Its command is {cut(command, 160)}.",
         "Make it end. If it is meant as a sidecar, give it restartPolicy: Always.",
-        evidence=[seen(container.pod, "status", f"running for {container.running_for:.0f} s")],
+        evidence=[evidence_of(container.pod, "status", f"running for {container.running_for:.0f} s")],
         confidence="likely",
-        patience=2 * A_WHILE,
+        fail_after=2 * LONG_WAIT,
     )
 
 
@@ -85,7 +92,7 @@ def _waiting(view: View, container: Container, more: list[str]) -> Cause | None:
     lines = _last_lines(view, container)
     cause = failed_call(view, container, [*lines, *more], scripted_only=not lines)
     if cause and cause.code == "dependency-unreachable":
-        cause.only_symptom = bool(cause.behind) or (container.running_for or 0) < A_WHILE
+        cause.is_only_symptom = bool(cause.caused_by) or (container.running_for or 0) < LONG_WAIT
     return cause
 
 
@@ -100,22 +107,22 @@ def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
         return wrong
     if is_stopped_by_denial(view, container):
         return None
-    if cause := definition_skew(view, container) or (call if call and not call.only_symptom else None):
+    if cause := definition_skew(view, container) or (call if call and not call.is_only_symptom else None):
         return cause
     if not probe.is_overdue:
         return None
     cause = wrong or unanswered_probe(view, probe)
-    cause.behind = call.behind if call else blamed_in(view, cause.summary)
+    cause.caused_by = call.caused_by if call else blamed_in(view, cause.summary)
     return cause
 
 
 def _crash(view: View, container: Container) -> Cause | None:
     log = view.log(container)
-    telling = telling_lines([*log, *parse_log(container.ended.get("message") or "")])
+    telling = fatal_lines([*log, *parse_log(container.ended.get("message") or "")])
     crash = Crash(view, container, " | ".join(cut(text, 300) for text in telling))
     hint = crash.hint()
     if hint.code in ("container-crashes", "secret-newline") and (cause := _outside_cause(view, container, telling)):
-        return _with_patience(view, container, cause)
+        return _with_fail_after(view, container, cause)
     code = container.ended.get("exitCode")
     said = f": {quoted(crash.text)}." if telling else ", and its log is empty."
     if code == 0 and not any(map(is_fault, telling)):
@@ -129,14 +136,14 @@ def _crash(view: View, container: Container) -> Cause | None:
         + f" It may be out of memory (OOM): its memory limit is {limit}." * bool(code == 137 and limit)
         + (f" Its command is {cut(command_line(container.spec, {}), 160)}." if not telling else ""),
         hint.fix,
-        evidence=[seen(container.pod, "log", text) for text in telling]
-        or [seen(container.pod, "status", f"exit code {code}, {container.restarts} restarts")],
+        evidence=[evidence_of(container.pod, "log", text) for text in telling]
+        or [evidence_of(container.pod, "status", f"exit code {code}, {container.restarts} restarts")],
         confidence="proven" if telling else "likely",
-        patience=hint.patience,
-        behind=blamed_in(view, crash.text),
+        fail_after=hint.fail_after,
+        caused_by=blamed_in(view, crash.text),
         identity=(container.namespace, crash.text, *crash.sources) if telling and crash.sources else None,
     )
-    return _with_patience(view, container, cause)
+    return _with_fail_after(view, container, cause)
 
 
 def _outside_cause(view: View, container: Container, telling: list[str]) -> Cause | None:
@@ -162,36 +169,38 @@ def _exits(container: Container, said: str) -> Cause:
         + (f"Its command, {command}, " if command else "It sets no command, and the image's own ")
         + "does not keep running in the foreground.",
         "Run a long-running process in the foreground, not as a daemon; for work that ends, use a Job.",
-        evidence=[seen(container.pod, "status", f"Completed, exit code 0, {container.restarts} restarts")],
-        patience=BRIEFLY if container.restarts >= 2 else NEVER,
+        evidence=[evidence_of(container.pod, "status", f"Completed, exit code 0, {container.restarts} restarts")],
+        fail_after=SHORT_WAIT if container.restarts >= 2 else NEVER,
     )
 
 
 def _may_wait(view: View, container: Container) -> bool:
     def is_any_starting() -> bool:
-        others = (w for w in view.workloads_in(container.namespace) if w.wanted and (w.is_batch or not w.is_serving))
-        return any(not any(c.has_crashed for c in troubled_containers(other)) for other in others)
+        others = (
+            w for w in view.workloads_in(container.namespace) if w.desired_replicas and (w.is_batch or not w.is_serving)
+        )
+        return any(not any(c.has_crashed for c in unready_containers(other)) for other in others)
 
-    return view.once(("starting", container.namespace), is_any_starting)
+    return view.cached(("starting", container.namespace), is_any_starting)
 
 
 def _job_note(container: Container) -> str:
-    failed = any(job_is(job, "Failed") for job in container.workload.current_makers)
+    failed = any(job_is(job, "Failed") for job in container.workload.current_owners)
     return " The Job has failed, and is not retried any more." * failed
 
 
-def _with_patience(view: View, container: Container, cause: Cause) -> Cause:
+def _with_fail_after(view: View, container: Container, cause: Cause) -> Cause:
     """A program that crashes for no reason that we can name may be waiting for something, and a Job may retry."""
     workload = container.workload
     is_final = dig(container.pod, "status", "phase") == "Failed" and (
-        workload.kind == "Pod" or any(job_is(job, "Failed") for job in workload.current_makers)
+        workload.kind == "Pod" or any(job_is(job, "Failed") for job in workload.current_owners)
     )
     if is_final:
-        cause.patience = 0
+        cause.fail_after = 0
     elif cause.code == "container-crashes" and (
         workload.is_batch or container.restarts < 2 or _may_wait(view, container)
     ):
-        cause.patience = NEVER
+        cause.fail_after = NEVER
     if container.may_have_recovered:
         return Cause(STARTING, workload.obj, "it crashed earlier, and has only just come up", "", severity="info")
     retrying = workload.is_batch and workload.ready_pods and len(container.pods) == 1 and not container.restarts

@@ -9,12 +9,26 @@ from dataclasses import dataclass
 
 from ..._base.image_names import ImageName, InvalidImageName
 from ..._base.objects import Object, containers_of, dig, each
-from .cause import A_WHILE, AT_ONCE, BRIEFLY, NEVER, Cause
-from .container_state import Container
-from .references import whereabouts
-from .view import View
-from .wording import listed, quoted, seen, sentence
-from .workloads import IMAGE_REASONS, Workload
+from ..facts.container_state import Container
+from ..facts.view import View
+from ..facts.workloads import IMAGE_REASONS, Workload
+from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import evidence_of, listed, quoted, sentence
+from .references import near_misses
+
+CODES = {
+    "image-name-invalid": "An image reference cannot be parsed, for example because it has a scheme.",
+    "image-not-found": "The registry has no such repository or tag.",
+    "image-not-on-node": "The pull policy is Never, and the node lacks the image.",
+    "image-platform": "An image has no build for the node's platform.",
+    "image-pull-failed": "An image pull fails for a reason that has no code of its own.",
+    "registry-unresolvable": "The node cannot resolve the registry's name.",
+    "registry-unreachable": "The connection to the registry is refused or times out.",
+    "registry-plain-http": "The registry speaks plain HTTP, and the runtime expects TLS.",
+    "registry-tls": "The registry's certificate is not trusted.",
+    "registry-credentials": "The registry asks for credentials that the pod does not have.",
+    "registry-rate-limit": "The registry limits the rate of pulls.",
+}
 
 _PULL_SECRET_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 
@@ -25,7 +39,7 @@ class _Kind:
     pattern: str
     reason: str
     fix: str
-    patience: float
+    fail_after: float
     whole_registry: bool = True
 
 
@@ -45,7 +59,7 @@ _KINDS = (
         "the node cannot resolve the registry's host name {host} in DNS",
         "Correct the registry's name, or make {host} resolve and be reachable on the nodes, which do not use "
         "cluster DNS. Offline, load the image into the nodes or use a mirror.",
-        BRIEFLY,
+        SHORT_WAIT,
     ),
     _Kind(
         "registry-tls",
@@ -76,7 +90,7 @@ _KINDS = (
         "registry {registry} refuses the pull as unauthorized, for lack of valid credentials",
         "Put valid credentials for {registry} in a Secret of type kubernetes.io/dockerconfigjson in this namespace, "
         "and name it in imagePullSecrets. Registries also answer so for a repository that does not exist.",
-        BRIEFLY,
+        SHORT_WAIT,
     ),
     _Kind(
         "image-not-found",
@@ -91,12 +105,13 @@ _KINDS = (
         r"connection refused|no route to host|unreachable|i/o timeout|deadline exceeded|timeout|connection reset|EOF",
         "the node cannot reach registry {registry}: the connection is refused or times out",
         "Check the registry's address and port, that it is running, and the nodes' route, firewall and proxy.",
-        A_WHILE,
+        LONG_WAIT,
     ),
 )
-_OTHER = _Kind("image-pull-failed", "", "the pull fails", "Mend what the runtime names.", 2 * A_WHILE, False)
+_OTHER = _Kind("image-pull-failed", "", "the pull fails", "Mend what the runtime names.", 2 * LONG_WAIT, False)
 
 
+@rule(ON_CLUSTER)
 def invalid_image_names(view: View) -> Iterator[Cause]:
     """Known from the spec alone, so it is named even while another fault keeps the pods from starting."""
     for workload in (workload for workload in view.active if not workload.is_serving):
@@ -118,9 +133,9 @@ def _invalid(workload: Workload, container: Object, image: str, reason: str) -> 
         f"Remove the scheme prefix {scheme}:// and write {bare}. Plain HTTP is a setting of the node's runtime."
         if scheme
         else "Write the image as registry/repository:tag, with a lower-case repository and no empty part.",
-        victims=[workload.obj, *workload.troubled],
-        evidence=[seen(workload.obj, "spec", f"image: {image}")],
-        patience=AT_ONCE,
+        affected=[workload.obj, *workload.unready_pods],
+        evidence=[evidence_of(workload.obj, "spec", f"image: {image}")],
+        fail_after=AT_ONCE,
         identity=("image", workload.namespace, image),
     )
 
@@ -136,8 +151,8 @@ def pull_failure(view: View, container: Container) -> Cause | None:
             container.workload.obj,
             f"{subject}: it is not present on Node {container.pod_spec.get('nodeName')}, and imagePullPolicy is Never.",
             "Load the image into every node under exactly that name, or set imagePullPolicy: IfNotPresent.",
-            evidence=[seen(container.pod, "status", container.waiting.get("message"))],
-            patience=BRIEFLY,
+            evidence=[evidence_of(container.pod, "status", container.waiting.get("message"))],
+            fail_after=SHORT_WAIT,
             identity=("image", container.namespace, image),
         )
     try:
@@ -152,8 +167,8 @@ def pull_failure(view: View, container: Container) -> Cause | None:
         container.workload.obj,
         f"{subject}: {kind.reason.format(**facts)}." + f" The runtime says {quoted(message)}" * (kind is _OTHER),
         kind.fix.format(**facts),
-        evidence=[seen(container.pod, "event", message)],
-        patience=kind.patience,
+        evidence=[evidence_of(container.pod, "event", message)],
+        fail_after=kind.fail_after,
         identity=(kind.code, container.namespace, name.registry if kind.whole_registry else image),
     )
     _add_context(view, container, name, cause)
@@ -215,7 +230,7 @@ def _pull_secrets(view: View, container: Container, registry: str) -> str:
         secret = view.get("Secret", container.namespace, name)
         hosts = (secret or {}).get("registries") or []
         if view.absent("Secret", container.namespace, name):
-            hints = whereabouts(view, "Secret", container.namespace, name)
+            hints = near_misses(view, "Secret", container.namespace, name)
             notes.append(f" Secret {name}, named in imagePullSecrets, does not exist.{hints}")
         elif secret and secret.get("type") not in _PULL_SECRET_TYPES:
             notes.append(f" Pull secret {name} has type {secret.get('type')}, so the kubelet ignores it.")

@@ -7,19 +7,26 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each, mapping, name_of, pod_template
 from ..._snapshot.kinds import key_of
-from .cause import A_WHILE, AT_ONCE, Cause
-from .container_state import Container, containers_in
-from .settings import command_line
-from .view import View
-from .wording import cut, kubectl, listed, quoted, seen, seen_event, title
-from .workloads import Workload, is_ready, job_is, statuses_of
+from ..facts.container_state import Container, containers_in
+from ..facts.settings import command_line
+from ..facts.view import View
+from ..facts.workloads import Workload, is_ready, job_is, statuses_of
+from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, Cause, rule
+from ..wording import cut, event_evidence, evidence_of, kubectl, listed, quoted, title
+
+CODES = {
+    "job-failed": "A Job ran out of time or retries, and its pods do not show why.",
+    "job-kept-by-sidecar": "A Job's work is done, but a sidecar keeps running.",
+    "cron-job-blocked": "A CronJob skips its runs.",
+}
 
 _SETTLING_SECONDS = 15
 
 
+@rule(ON_CLUSTER)
 def stuck_jobs(view: View) -> Iterator[Cause]:
     for workload in (workload for workload in view.active if workload.kind in ("Job", "CronJob")):
-        for job in workload.current_makers:
+        for job in workload.current_owners:
             if job_is(job, "Failed"):
                 yield _failed(view, workload, job)
                 break
@@ -46,10 +53,10 @@ def _failed(view: View, workload: Workload, job: Object) -> Cause:
         workload.obj,
         f"{summary} Its command is {commands}.",
         fix,
-        victims=[job, *workload.pods_of(job)],
-        evidence=[seen_event(job, event) for event in view.warnings(job)[:1]],
-        patience=AT_ONCE,
-        behind=[key_of(job), workload.key],
+        affected=[job, *workload.pods_of(job)],
+        evidence=[event_evidence(job, event) for event in view.warnings(job)[:1]],
+        fail_after=AT_ONCE,
+        caused_by=[key_of(job), workload.key],
     )
 
 
@@ -66,10 +73,10 @@ def _kept_alive(view: View, workload: Workload, pod: Object) -> Iterator[Cause]:
             f"{workload.title} never completes: container {listed(c.name for c in done)} has finished, "
             f"but the sidecar container {listed(c.name for c in running)} keeps running.",
             "Make it a native sidecar, by moving it to initContainers with restartPolicy: Always, or have it exit.",
-            victims=[pod],
-            evidence=[seen(pod, "status", f"{done[0].name}: Completed; {running[0].name}: running")],
+            affected=[pod],
+            evidence=[evidence_of(pod, "status", f"{done[0].name}: Completed; {running[0].name}: running")],
             confidence="likely",
-            patience=2 * A_WHILE,
+            fail_after=2 * LONG_WAIT,
         )
 
 
@@ -82,7 +89,7 @@ def _has_helper(done: list[Container], running: list[Container]) -> bool:
 
 
 def _unfinished(workload: Workload) -> list[Object]:
-    return [job for job in workload.makers if not job_is(job, "Failed") and not job_is(job, "Complete")]
+    return [job for job in workload.pod_owners if not job_is(job, "Failed") and not job_is(job, "Complete")]
 
 
 def _old_runs(view: View, workload: Workload) -> Iterator[Cause]:
@@ -102,8 +109,8 @@ def _old_runs(view: View, workload: Workload) -> Iterator[Cause]:
         f"The template of {workload.title} has changed, but {title(stuck[0])} still has the old one and is stuck "
         f"({state})." + " With concurrencyPolicy: Forbid, it blocks every new run." * blocks,
         f"Delete Job {listed(map(name_of, stuck))}, and set activeDeadlineSeconds in the jobTemplate.",
-        victims=[*stuck, *pods],
-        evidence=[seen(stuck[0], "status", state)],
+        affected=[*stuck, *pods],
+        evidence=[evidence_of(stuck[0], "status", state)],
         commands=[kubectl(workload.namespace, "delete", "job", "--wait=false", *map(name_of, stuck))],
         severity="error" if blocks else "warning",
     )
@@ -120,11 +127,11 @@ def _blocked_schedule(view: View, workload: Workload) -> Iterator[Cause]:
             f"{workload.title} skips its runs: {title(running[0])} is still active after {view.age(running[0]):.0f} s, "
             "and concurrencyPolicy is Forbid.",
             f"Delete {title(running[0])} if it hangs, and set activeDeadlineSeconds in the jobTemplate.",
-            victims=[cron],
-            evidence=[seen_event(cron, skipped[0])],
+            affected=[cron],
+            evidence=[event_evidence(cron, skipped[0])],
             severity="warning" if dig(cron, "spec", "jobTemplate", "spec", "activeDeadlineSeconds") else "error",
             confidence="likely",
-            behind=[key_of(running[0])],
+            caused_by=[key_of(running[0])],
         )
     for event in view.events(cron, "UnknownTimeZone", "UnparseableSchedule", "InvalidSchedule", "TooManyMissedTimes")[
         :1
@@ -136,6 +143,6 @@ def _blocked_schedule(view: View, workload: Workload) -> Iterator[Cause]:
                 cron,
                 summary,
                 "Correct the schedule or timeZone.",
-                victims=[cron],
-                evidence=[seen_event(cron, event)],
+                affected=[cron],
+                evidence=[event_evidence(cron, event)],
             )

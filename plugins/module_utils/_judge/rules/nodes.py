@@ -6,9 +6,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each, name_of
-from .cause import A_WHILE, STARTING, Cause
-from .view import View
-from .wording import cut, seen, title
+from ..facts.view import View
+from ..rule import LONG_WAIT, ON_CLUSTER, STARTING, Cause, rule
+from ..wording import cut, evidence_of, title
+
+CODES = {
+    "node-unhealthy": "A node is not Ready, or is under pressure.",
+}
 
 _JOINING_SECONDS = 30
 _PRESSURES = {
@@ -19,8 +23,9 @@ _PRESSURES = {
 }
 
 
+@rule(ON_CLUSTER)
 def unhealthy_nodes(view: View) -> Iterator[Cause]:
-    for node in view.held("Node"):
+    for node in view.loaded("Node"):
         ready = condition(node, "Ready")
         troubles = [
             c for c in each(node, "status", "conditions") if c.get("type") in _PRESSURES and c.get("status") == "True"
@@ -33,18 +38,18 @@ def unhealthy_nodes(view: View) -> Iterator[Cause]:
 
 def _pods_by_node(view: View) -> dict[str, list[Object]]:
     found: dict[str, list[Object]] = {}
-    for pod in (pod for workload in view.workloads if workload.wanted for pod in workload.pods):
+    for pod in (pod for workload in view.workloads if workload.desired_replicas for pod in workload.pods):
         found.setdefault(dig(pod, "spec", "nodeName"), []).append(pod)
     return found
 
 
 def _unhealthy(view: View, node: Object, troubles: list[Object]) -> Cause:
     is_down = troubles[0]["type"] == "Ready"
-    pods = view.once("pods by node", lambda: _pods_by_node(view)).get(name_of(node), [])
+    pods = view.cached("pods by node", lambda: _pods_by_node(view)).get(name_of(node), [])
     pods = [pod for pod in pods if is_down or dig(pod, "status", "reason") == "Evicted"]
     is_joining = troubles[0].get("reason") in (None, "KubeletNotReady") and view.age(node) < _JOINING_SECONDS
     if is_down and not pods and is_joining:
-        return Cause(STARTING, node, "it is still joining the cluster", "", victims=[node], severity="info")
+        return Cause(STARTING, node, "it is still joining the cluster", "", affected=[node], severity="info")
     said = "; ".join(
         f"{c.get('type')}={c.get('status')} {c.get('reason', '')}: {c.get('message', '')}" for c in troubles
     )
@@ -56,7 +61,7 @@ def _unhealthy(view: View, node: Object, troubles: list[Object]) -> Cause:
         node,
         f"{title(node)} is {'NotReady' if is_down else 'under pressure'}: {cut(said)}",
         _PRESSURES.get(troubles[0]["type"], fix),
-        victims=[node, *pods],
-        evidence=[seen(node, "status", said)],
-        patience=2 * A_WHILE,
+        affected=[node, *pods],
+        evidence=[evidence_of(node, "status", said)],
+        fail_after=2 * LONG_WAIT,
     )

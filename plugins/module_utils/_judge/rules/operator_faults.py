@@ -12,16 +12,22 @@ from ..._base.objects import Object, containers_of, dig, each, labels_of, name_o
 from ..._base.redact import strings_in
 from ..._base.selectors import parse_selector, selects
 from ..._snapshot.needs import Access
-from .cause import A_WHILE, BRIEFLY, Cause
-from .controllers import speaking
-from .definitions import definition_skew, pruned_fields
-from .denials import denials_in
-from .log_lines import is_fault
+from ..facts.controllers import containers_with_logs
+from ..facts.denials import denials_in
+from ..facts.settings import command_line, environment
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..messages.log_lines import is_fault
+from ..rule import LONG_WAIT, SHORT_WAIT, Cause
+from ..wording import evidence_of, kubectl, pairs, quoted, target, title
+from .crds import definition_skew, pruned_fields
 from .permissions import denial_cause, permission_cause
-from .settings import command_line, environment
-from .view import View
-from .wording import kubectl, pairs, quoted, seen, target, title
-from .workloads import Workload
+
+CODES = {
+    "operator-not-running": "The controller for a custom resource is scaled to zero.",
+    "operator-watches-elsewhere": "The controller watches other namespaces or labels.",
+    "operator-without-lease": "The controller does not hold its leader lease.",
+}
 
 _SCOPE_VARIABLE = re.compile(
     r"\w*(WATCH(ED)?|TARGET|MANAGED|SCOPE|STRIMZI)_NAMESPACES?|\w*NAMESPACES?_TO_WATCH|NAMESPACES"
@@ -49,7 +55,7 @@ class Neglect:
         return f"{title(self.resource)} {self.state}: its operator, {self.operator.title} in {self.operator.namespace},"
 
     def causes(self) -> list[Cause]:
-        if not self.operator.wanted:
+        if not self.operator.desired_replicas:
             return [self._scaled_down()]
         out_of_sight = list(self._out_of_sight()) if self.unseen else []
         if out_of_sight:
@@ -62,9 +68,9 @@ class Neglect:
             self.operator.obj,
             f"{self.subject} is not running, because it is scaled to 0 replicas.",
             f"Scale {self.operator.title} up.",
-            evidence=[seen(self.operator.obj, "spec", "replicas: 0")],
+            evidence=[evidence_of(self.operator.obj, "spec", "replicas: 0")],
             commands=[kubectl(self.operator.namespace, "scale", target(self.operator.obj), "--replicas=1")],
-            patience=BRIEFLY,
+            fail_after=SHORT_WAIT,
         )
 
     def _out_of_sight(self) -> Iterator[Cause]:
@@ -101,12 +107,12 @@ class Neglect:
             f"{self.subject} watches only namespace {value}{own} because of {name}, and never sees namespace {home}.",
             f"Add {home} to {name}, or leave it empty to watch all namespaces, with RBAC rights there; "
             f"or move the {self.resource['kind']} to {value}.",
-            evidence=[seen(operator.obj, "spec", f"{name}={value}")],
-            patience=BRIEFLY,
+            evidence=[evidence_of(operator.obj, "spec", f"{name}={value}")],
+            fail_after=SHORT_WAIT,
         )
 
     def _denied(self) -> Iterator[Cause]:
-        for container in speaking(self.operator):
+        for container in containers_with_logs(self.operator):
             denials = denials_in(self.view, container)
             if any(self._matters(denial.access) for denial in denials):
                 yield self._noted(denial_cause(self.view, container, denials))
@@ -128,13 +134,17 @@ class Neglect:
 
     def _noted(self, cause: Cause) -> Cause:
         cause.summary += f" So {title(self.resource)} {self.state}."
-        cause.patience = 2 * BRIEFLY
+        cause.fail_after = 2 * SHORT_WAIT
         return cause
 
     def _without_lease(self) -> Iterator[Cause]:
-        lines = [line.text for container in speaking(self.operator) for line in self.view.log(container)]
+        lines = [line.text for container in containers_with_logs(self.operator) for line in self.view.log(container)]
         waits = next(filter(None, map(_WAITS_FOR_LEASE.search, lines)), None)
-        if not waits or any(map(_LEADS.search, lines)) or any(c.has_crashed for c in speaking(self.operator)):
+        if (
+            not waits
+            or any(map(_LEADS.search, lines))
+            or any(c.has_crashed for c in containers_with_logs(self.operator))
+        ):
             return
         lease = self.view.get("Lease", waits[1], waits[2])
         holder = str(dig(lease, "spec", "holderIdentity") or "")
@@ -155,12 +165,12 @@ class Neglect:
             ),
             "Stop the other holder, or give each operator a leader election ID of its own. "
             "If the holder is gone, delete the stale Lease.",
-            evidence=[seen(self.operator.obj, "log", complaint)],
-            patience=A_WHILE,
+            evidence=[evidence_of(self.operator.obj, "log", complaint)],
+            fail_after=LONG_WAIT,
         )
 
     def _skewed(self) -> Iterator[Cause]:
-        for container in speaking(self.operator):
+        for container in containers_with_logs(self.operator):
             if cause := definition_skew(self.view, container) or pruned_fields(self.view, container, self.definition):
                 yield self._noted(cause)
                 return
@@ -183,7 +193,7 @@ class Neglect:
         found = []
         for container in containers_of(self.operator.spec):
             settings = environment(self.view, self.operator, container)
-            found += [setting.spell(name) for name, setting in settings.items() if _CHOOSER.search(name)]
+            found += [setting.describe(name) for name, setting in settings.items() if _CHOOSER.search(name)]
             flags = re.findall(r"--[\w-]+=\S+", command_line(container, settings))
             found += [flag for flag in flags if _CHOOSER.search(flag.partition("=")[0])]
         return [text for text in found if text.partition("=")[2] not in ("", *strings_in(self.resource))]
@@ -191,7 +201,7 @@ class Neglect:
     def complaint(self) -> str:
         """The operator's last word on this object, if that is an error other than a routine conflict."""
         about = re.compile(rf"(?<![\w.-]){re.escape(name_of(self.resource))}(?![\w-])")
-        for container in speaking(self.operator):
+        for container in containers_with_logs(self.operator):
             lines = [line.text for line in self.view.log(container) if about.search(line.text)]
             for text in reversed(lines[-3:]):
                 if is_fault(text) and "has been modified" not in text:

@@ -9,16 +9,21 @@ from typing import NamedTuple
 
 from ..._base.objects import Object, annotations_of, dig, each, is_terminating, mapping, name_of, namespace_of
 from ..._snapshot.kinds import Key, is_custom, key_of
+from ..facts.controllers import Controllers, controllers_of
+from ..facts.view import View
 from ..health.assess import assess
-from .cause import A_WHILE, STARTING, UNEXPLAINED, Cause
-from .controllers import Controllers, controllers_of
-from .definitions import DEFINITION
-from .deletions import is_overdue, stuck_finalizer
-from .log_lines import RECENT_SECONDS
+from ..messages.log_lines import RECENT_SECONDS
+from ..rule import LONG_WAIT, ON_CLUSTER, STARTING, UNEXPLAINED, Cause, rule
+from ..wording import cut, evidence_of, listed, quoted, title
+from .crds import DEFINITION
+from .finalizers import is_overdue, stuck_finalizer
 from .operator_faults import Neglect, has_status_subresource
-from .view import View
 from .webhooks import blamed_in
-from .wording import cut, listed, quoted, seen, title
+
+CODES = {
+    "operator-absent": "No controller for a custom resource is installed.",
+    "custom-resource-failing": "A custom resource's status, or its controller, reports that it failed.",
+}
 
 REACTION_SECONDS = 25
 _PROGRESS_SECONDS = 600
@@ -39,18 +44,22 @@ class _Ailment(NamedTuple):
     failing: bool = False
 
 
-def neglected_resources(view: View) -> Iterator[Cause]:
+@rule(ON_CLUSTER)
+def unreconciled_resources(view: View) -> Iterator[Cause]:
     found: dict[tuple[str, str], Controllers] = {}
     for kind in filter(is_custom, view.snapshot.kinds()):
-        for resource in filter(view.in_scope, view.held(kind)):
+        for resource in filter(view.in_scope, view.loaded(kind)):
             ailment = _ailment(view, resource)
             definition = _definition_of(view, resource) if ailment else None
             if ailment and definition and _expects_a_controller(definition, resource, ailment):
                 place = (kind, namespace_of(resource))
                 found[place] = found.get(place) or controllers_of(view, definition, namespace_of(resource))
                 for cause in _trace(view, resource, definition, ailment, found[place]):
-                    cause.victims = [*cause.victims, resource]
-                    cause.evidence = [*cause.evidence, seen(resource, "status", f"{title(resource)} {ailment.state}")]
+                    cause.affected = [*cause.affected, resource]
+                    cause.evidence = [
+                        *cause.evidence,
+                        evidence_of(resource, "status", f"{title(resource)} {ailment.state}"),
+                    ]
                     yield cause
             elif ailment and not definition:
                 yield from _without_definition(view, resource, ailment)
@@ -88,13 +97,13 @@ def _fails_repeatedly(view: View, resource: Object) -> bool:
     """Its status may be from better days. Only logs that are read anyway are searched."""
 
     def recent_errors() -> list[str]:
-        lines = (line for container in view.sampled for line in view.log(container)[-20:])
+        lines = (line for container in view.healthy_containers for line in view.log(container)[-20:])
         recent = (line.text for line in lines if view.now - (line.time or view.now) < RECENT_SECONDS / 3)
         return [text for text in recent if "Reconciler error" in text and "has been modified" not in text]
 
     about = re.compile(rf'["/= ]{re.escape(name_of(resource))}(?![\w.-])')
-    errors = [text for text in view.once("reconciler errors", recent_errors) if about.search(text)]
-    said = [line.text for container in view.sampled for line in view.log(container)[-3:]] if errors else []
+    errors = [text for text in view.cached("reconciler errors", recent_errors) if about.search(text)]
+    said = [line.text for container in view.healthy_containers for line in view.log(container)[-3:]] if errors else []
     return sum(resource["kind"].lower() in text.lower() for text in errors) >= 2 and errors[-1] in said
 
 
@@ -155,7 +164,7 @@ def _trace(view: View, resource: Object, definition: Object, ailment: _Ailment, 
             cause = _absent(view, resource, definition, ailment, found)
     else:
         cause = _absent(view, resource, definition, ailment, found)
-    cause.behind = [*cause.behind, *(neglect.operator.key for neglect in able if not neglect.operator.is_serving)]
+    cause.caused_by = [*cause.caused_by, *(neglect.operator.key for neglect in able if not neglect.operator.is_serving)]
     return [cause]
 
 
@@ -184,7 +193,7 @@ def _absent(view: View, resource: Object, definition: Object, ailment: _Ailment,
         f"Install the operator for API group {group}; the CRD alone does nothing.",
         severity="info" if may_be_configuration or is_tended else "error",
         confidence="likely",  # it could run outside the cluster
-        patience=A_WHILE / 3,
+        fail_after=LONG_WAIT / 3,
         identity=(name_of(definition), namespace_of(resource)),
     )
 
@@ -198,10 +207,10 @@ def _on_its_own(view: View, resource: Object, ailment: _Ailment, complaint: str)
         else f" An event says {quoted(warning)}." * bool(warning)
     )
     summary = f"{title(resource)} {ailment.state}.{said}"
-    behind = [key_of(resource), *_children(view, resource), *blamed_in(view, summary)]
+    caused_by = [key_of(resource), *_children(view, resource), *blamed_in(view, summary)]
     if ailment.failing or said:
         fix = f"Correct the spec of {title(resource)}, or provide what its operator asks for."
-        return Cause("custom-resource-failing", resource, summary, fix, behind=behind, patience=3 * A_WHILE)
+        return Cause("custom-resource-failing", resource, summary, fix, caused_by=caused_by, fail_after=3 * LONG_WAIT)
     waited = _unchanged_for(view, resource)
     if waited < (REACTION_SECONDS if ailment.unseen else _PROGRESS_SECONDS):
         return Cause(
@@ -210,9 +219,9 @@ def _on_its_own(view: View, resource: Object, ailment: _Ailment, complaint: str)
             f"it {ailment.state}, and its controller may still be at work",
             "",
             severity="info",
-            behind=behind,
+            caused_by=caused_by,
         )
-    siblings = view.held(key_of(resource).kind)
+    siblings = view.loaded(key_of(resource).kind)
     never_reports = not dig(resource, "status") and not any(sibling.get("status") for sibling in siblings)
     return Cause(
         UNEXPLAINED,
@@ -221,7 +230,7 @@ def _on_its_own(view: View, resource: Object, ailment: _Ailment, complaint: str)
         "Read its operator's log, and check any class, label or annotation by which the operator chooses objects.",
         severity="info" if never_reports else "error",
         confidence="likely",
-        behind=behind,
+        caused_by=caused_by,
     )
 
 

@@ -11,29 +11,35 @@ from ..._base.objects import Object, each, name_of, namespace_of
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import BUILT_IN_GROUPS, stub
 from ..._snapshot.needs import Access
+from ..facts.container_state import Container, unready_containers
+from ..facts.denials import Denial, denials_in, is_stopped_by_denial
+from ..facts.rbac import Grant, covers, grants, role_of
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..messages.log_lines import RECENT_SECONDS
+from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import evidence_of, kubectl, listed, patch, title
+from ..wording import replace as replace_field
 from .bindings import dangling_role
-from .cause import A_WHILE, BRIEFLY, NEVER, Cause
-from .container_state import Container, troubled_containers
-from .denials import Denial, denials_in, is_stopped_by_denial
-from .log_lines import RECENT_SECONDS
-from .rbac import Grant, covers, grants, role_of
-from .view import View
-from .wording import kubectl, listed, patch, seen, title
-from .wording import replace as replace_field
-from .workloads import Workload
+
+CODES = {
+    "permission-denied": "A user or ServiceAccount lacks an RBAC permission; the finding gives the rule to add.",
+    "wrong-service-account": "The permissions were given to a ServiceAccount that the pods do not run as.",
+}
 
 
+@rule(ON_CLUSTER)
 def denied_requests(view: View) -> Iterator[Cause]:
     for workload in view.active:
-        for container in troubled_containers(workload):
+        for container in unready_containers(workload):
             ill = container.has_crashed or (container.running_for is not None and not container.status.get("ready"))
             if ill and (denials := denials_in(view, container)):
                 cause = denial_cause(view, container, denials)
                 stopped = is_stopped_by_denial(view, container)
-                cause.severity, cause.victims = ("error", container.pods) if stopped else ("warning", [workload.obj])
-                cause.patience = 2 * BRIEFLY if container.has_crashed else A_WHILE
+                cause.severity, cause.affected = ("error", container.pods) if stopped else ("warning", [workload.obj])
+                cause.fail_after = 2 * SHORT_WAIT if container.has_crashed else LONG_WAIT
                 yield cause
-    for container in view.sampled:
+    for container in view.healthy_containers:
         if denials := denials_in(view, container):
             cause = denial_cause(view, container, denials)
             cause.severity = "error" if _keeps_it_from_working(view, container, denials) else "warning"
@@ -55,7 +61,10 @@ def _keeps_it_from_working(view: View, container: Container, denials: list[Denia
 
 def denial_cause(view: View, container: Container, denials: Sequence[Denial]) -> Cause:
     cause = permission_cause(view, container.workload, [denial.access for denial in denials])
-    cause.evidence = [*(seen(container.pod, "log", denial.lines[-1].text) for denial in denials[:2]), *cause.evidence]
+    cause.evidence = [
+        *(evidence_of(container.pod, "log", denial.lines[-1].text) for denial in denials[:2]),
+        *cause.evidence,
+    ]
     if not all(denial.confirmed for denial in denials):
         cause.confidence, cause.evidence = "likely", cause.evidence[:-1]
     return cause
@@ -81,11 +90,11 @@ class _Lack:
         what = "; ".join(
             f"{listed(verbs)} {resource}{f'.{group}' * bool(group)} "
             + (f"in namespace {place}" if place else "at the cluster scope")
-            for (group, resource, place), verbs in self.wanted().items()
+            for (group, resource, place), verbs in self.verbs_by_resource().items()
         )
         return f"{self.workload.title}, as ServiceAccount {self.account[1]}, is forbidden by RBAC to {what}"
 
-    def wanted(self) -> dict[tuple[str, str, str], list[str]]:
+    def verbs_by_resource(self) -> dict[tuple[str, str, str], list[str]]:
         verbs: dict[tuple[str, str, str], list[str]] = {}
         for access in self.denied:
             known = verbs.setdefault((access.group, access.resource, access.namespace), [])
@@ -93,7 +102,10 @@ class _Lack:
         return verbs
 
     def rules(self) -> list[Object]:
-        return [{"apiGroups": [g], "resources": [r], "verbs": verbs} for (g, r, _), verbs in self.wanted().items()]
+        return [
+            {"apiGroups": [g], "resources": [r], "verbs": verbs}
+            for (g, r, _), verbs in self.verbs_by_resource().items()
+        ]
 
 
 def permission_cause(view: View, workload: Workload, denied: list[Access]) -> Cause:
@@ -101,9 +113,9 @@ def permission_cause(view: View, workload: Workload, denied: list[Access]) -> Ca
     places = [workload.namespace, *filter(None, (access.namespace for access in denied))]
     lack = _Lack(view, workload, [*denied, *_next_denials(view, denied)], grants(view, *places))
     cause = _wrong_subject(lack) or _missing_role(lack) or _too_narrow(lack) or _missing_rule(lack)
-    cause.victims, cause.identity, cause.patience = [workload.obj], ("permissions", lack.account), NEVER
+    cause.affected, cause.identity, cause.fail_after = [workload.obj], ("permissions", lack.account), NEVER
     cause.evidence = [
-        seen(workload.obj, "access-review", f"{denied[0].user} may not {denied[0].verb} {denied[0].resource}")
+        evidence_of(workload.obj, "access-review", f"{denied[0].user} may not {denied[0].verb} {denied[0].resource}")
     ]
     return cause
 
@@ -175,7 +187,7 @@ def _missing_role(lack: _Lack) -> Cause | None:
         if lack.view.absent(*role_of(grant.binding)):
             cause = dangling_role(lack.view, grant.binding)
             cause.summary = f"{lack.subject}. {cause.summary}"
-            cause.fix += f" It needs {_spell(lack.rules())}."
+            cause.fix += f" It needs {_format(lack.rules())}."
             return cause
     return None
 
@@ -195,7 +207,7 @@ def _too_narrow(lack: _Lack) -> Cause | None:
         grant.binding if role_of(grant.binding)[0] == "ClusterRole" else stub("ServiceAccount", *lack.account),
         f"{lack.subject}. {title(grant.role or {})} has the rule, but {title(grant.binding)} grants that permission "
         f"only within namespace {namespace_of(grant.binding)}.",
-        f"Grant it with {needed}: {_spell(lack.rules())}. Or make the program keep to its own namespace.",
+        f"Grant it with {needed}: {_format(lack.rules())}. Or make the program keep to its own namespace.",
         commands=_new_role(lack),
     )
 
@@ -214,7 +226,7 @@ def _missing_rule(lack: _Lack) -> Cause:
             "permission-denied",
             stub("ServiceAccount", *lack.account),
             f"{lack.subject}: no role that is bound to it grants this permission.{hint}",
-            f"Create a {kind} for ServiceAccount {lack.account[1]} with {_spell(lack.rules())}.",
+            f"Create a {kind} for ServiceAccount {lack.account[1]} with {_format(lack.rules())}.",
             commands=_new_role(lack),
         )
     additions = [{"op": "add", "path": "/rules/-", "value": rule} for rule in lack.rules()]
@@ -222,7 +234,7 @@ def _missing_rule(lack: _Lack) -> Cause:
         "permission-denied",
         grant.role,
         f"{lack.subject}: {title(grant.role)} lacks this permission.{_near_rule(grant, first)}",
-        f"Add to {title(grant.role)}: {_spell(lack.rules())}.",
+        f"Add to {title(grant.role)}: {_format(lack.rules())}.",
         commands=[
             patch(grant.role, additions, "json") if grant.rules else replace_field(grant.role, "/rules", lack.rules())
         ],
@@ -238,27 +250,27 @@ def _kinship(grant: Grant, access: Access) -> tuple[int, ...]:
 
 
 def _near_rule(grant: Grant, access: Access) -> str:
-    for rule in grant.rules:
-        resources = rule.get("resources") or ()
-        if covers(rule, access.group, access.resource):
-            names = f", for resourceNames {listed(rule['resourceNames'])}" if rule.get("resourceNames") else ""
-            return f" It allows only the verbs {listed(rule.get('verbs') or ())}{names}."
+    for entry in grant.rules:
+        resources = entry.get("resources") or ()
+        if covers(entry, access.group, access.resource):
+            names = f", for resourceNames {listed(entry['resourceNames'])}" if entry.get("resourceNames") else ""
+            return f" It allows only the verbs {listed(entry.get('verbs') or ())}{names}."
         if access.resource in resources:
-            groups = json.dumps(rule.get("apiGroups"))
+            groups = json.dumps(entry.get("apiGroups"))
             return f' It names {access.resource} under apiGroups {groups}, not "{access.group}".'
         if "/" in access.resource and access.resource.partition("/")[0] in resources:
             return f" A subresource such as {access.resource} needs a rule of its own."
     return ""
 
 
-def _spell(rules: list[Object]) -> str:
+def _format(rules: list[Object]) -> str:
     return " and ".join("{" + ", ".join(f"{k}: {json.dumps(v)}" for k, v in rule.items()) + "}" for rule in rules)
 
 
 def _new_role(lack: _Lack) -> list[str]:
     home, account = lack.account
     commands = []
-    for (group, resource, place), verbs in lack.wanted().items():
+    for (group, resource, place), verbs in lack.verbs_by_resource().items():
         plural, slash, subresource = resource.partition("/")
         kind = "role" if place else "clusterrole"
         name = "-".join([home] * (place != home) + [account, *verbs, resource.replace("/", "-")])

@@ -8,14 +8,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..._base.objects import Object, containers_of, dig, each, mapping
-from .cause import A_WHILE, AT_ONCE, BRIEFLY, NEVER, Cause
-from .container_state import Container
-from .listening import Listening, listening, resolve_port
-from .log_lines import is_fault, telling_lines
+from ..facts.container_state import Container
+from ..facts.listening import Listening, listening, resolve_port
+from ..facts.settings import PROBES, environment
+from ..facts.view import View, event_time
+from ..messages.log_lines import fatal_lines, is_fault
+from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import cut, evidence_of, listed, quoted, sentence
 from .services import loopback_cause
-from .settings import PROBES, environment
-from .view import View, event_time
-from .wording import cut, listed, quoted, seen, sentence
+
+CODES = {
+    "probe-wrong": "A probe has the wrong port, path, scheme or command.",
+    "probe-kills": "A liveness or startup probe kills the container before it answers.",
+    "probe-failing": "A probe fails or times out, although its settings look right.",
+}
 
 _SETTLING_SECONDS = 25
 _TIMING = ("initialDelaySeconds", "periodSeconds", "failureThreshold")
@@ -54,15 +60,15 @@ class FailingProbe:
             what = f"{self.kind} {self.handler.get('path', '')} on port {self.port or self.handler.get('port')}{scheme}"
         return f"the {self.name} ({' '.join(what.split())}) of {self.container.title}"
 
-    def fault(self, code: str, reason: str, fix: str, patience: float) -> Cause:
+    def fault(self, code: str, reason: str, fix: str, fail_after: float) -> Cause:
         effect = "so the kubelet keeps killing and restarting it" if self.kills else "so the pod is not Ready"
         return Cause(
             code,
             self.container.workload.obj,
             f"{sentence(str(self))} fails, {effect}: {reason}",
             fix,
-            evidence=[seen(self.container.pod, "event", self.message)] if self.message else [],
-            patience=patience,
+            evidence=[evidence_of(self.container.pod, "event", self.message)] if self.message else [],
+            fail_after=fail_after,
         )
 
 
@@ -86,7 +92,7 @@ def _killer(container: Container, events: list[Object]) -> str | None:
         match = re.search(r"failed (liveness|startup) probe", str(event.get("message")))
         code = container.ended.get("exitCode")
         # Events are dropped when there are many, so an old one counts for a container that died of a signal.
-        recent = abs(event_time(event) - container.ended_at) < A_WHILE
+        recent = abs(event_time(event) - container.ended_at) < LONG_WAIT
         if match and code in _KILL_CODES and (recent or code in (137, 143)):
             return f"{match[1]}Probe"
     failed = (re.match("(Liveness|Startup) probe failed", str(event.get("message"))) for event in events)
@@ -103,7 +109,7 @@ def wrong_probe(view: View, probe: FailingProbe) -> Cause | None:
         return loopback_cause(container.workload, probe.port, heard.loopback[probe.port], lead)
     if probe.handler.get("host") in ("localhost", "127.0.0.1") and not container.pod_spec.get("hostNetwork"):
         reason = f"it has host: {probe.handler['host']}, which for the kubelet is the node and not the pod."
-        return probe.fault("probe-wrong", reason, "Remove host from the probe.", BRIEFLY)
+        return probe.fault("probe-wrong", reason, "Remove host from the probe.", SHORT_WAIT)
     if probe.port and heard.main and not heard.mentions(probe.port) and "statuscode" not in probe.message:
         return _wrong_port(probe, heard) if probe.is_overdue or "refused" in probe.message else None
     if re.search("executable file not found|no such file or directory: unknown|: not found|OCI runtime", probe.message):
@@ -117,7 +123,7 @@ def wrong_probe(view: View, probe: FailingProbe) -> Cause | None:
         meaning = {"404": "404 Not Found", "401": "401 Unauthorized", "403": "403 Forbidden"}.get(status[1], status[1])
         path = probe.handler.get("path", "/")
         fix = f"Point the probe at a path that answers 200 without credentials, or make the program serve {path}."
-        return probe.fault("probe-wrong", f"the server answers {path} with HTTP {meaning}.", fix, BRIEFLY)
+        return probe.fault("probe-wrong", f"the server answers {path} with HTTP {meaning}.", fix, SHORT_WAIT)
     return None
 
 
@@ -137,7 +143,7 @@ def _wrong_port(probe: FailingProbe, heard: Listening) -> Cause:
         "probe-wrong",
         f"nothing answers on port {probe.port}; the program listens on port {listed(ports)}.",
         f"Set the probes' port and the containerPort to {listed(ports)}, or make the program listen on {probe.port}.",
-        2 * BRIEFLY,
+        2 * SHORT_WAIT,
     )
     cause.confidence = "likely"
     declared = [port.get("containerPort") for port in each(container.spec, "ports")]
@@ -151,19 +157,19 @@ def unanswered_probe(view: View, probe: FailingProbe) -> Cause:
     """The probe may be right, and the program slow or ill."""
     container, message = probe.container, probe.message.partition(": ")[2] or probe.message
     log = view.log(container)
-    faults = [text for text in telling_lines(log) if is_fault(text)] or [line.text for line in log[-1:]]
+    faults = [text for text in fatal_lines(log) if is_fault(text)] or [line.text for line in log[-1:]]
     said = f" Its log says {quoted(' | '.join(faults))}." if faults else ""
     declared = [port.get("containerPort") for port in each(container.spec, "ports")]
     if probe.port and declared and probe.port not in declared:
         said += f" The container declares only port {listed(declared)}."
-    patience = A_WHILE if probe.kills and container.restarts >= 2 else NEVER
+    fail_after = LONG_WAIT if probe.kills and container.restarts >= 2 else NEVER
     if re.search("deadline exceeded|[Tt]imeout|timed out", message):
         reason = f"it gets no answer within timeoutSeconds: {probe.spec.get('timeoutSeconds', 1)}. {quoted(message)}."
         limit = dig(container.spec, "resources", "limits", "cpu")
         fix = "Raise the probe's timeoutSeconds, or make the check faster." + f" The CPU limit is {limit}." * bool(
             limit
         )
-        return probe.fault("probe-failing", reason + said, fix, patience)
+        return probe.fault("probe-failing", reason + said, fix, fail_after)
     if probe.kills and ("statuscode: 5" not in message or probe.name == "startupProbe"):
         timing = ", ".join(f"{field}: {probe.spec.get(field, 0)}" for field in _TIMING)
         reason = f"it allows only about {probe.budget} s to start ({timing}). It gets {quoted(message)}.{said}"
@@ -171,14 +177,15 @@ def unanswered_probe(view: View, probe: FailingProbe) -> Cause:
             "add a startupProbe, or " * (probe.name != "startupProbe") + "raise initialDelaySeconds or failureThreshold"
         )
         fix = f"If the program is slow to start, {longer}; otherwise correct what the probe checks."
-        cause = probe.fault("probe-kills", reason, fix, patience)
+        cause = probe.fault("probe-kills", reason, fix, fail_after)
     else:
         fix = "Mend what the program waits for, or correct what the probe checks."
-        cause = probe.fault("probe-failing", f"{quoted(message) if message else _SILENT}.{said}", fix, patience)
+        cause = probe.fault("probe-failing", f"{quoted(message) if message else _SILENT}.{said}", fix, fail_after)
     cause.confidence = "likely"
     return cause
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def unknown_probe_ports(view: View) -> Iterator[Cause]:
     """A name that the container lacks fails a readiness probe for good, and turns a liveness probe off."""
     for workload in view.active:
@@ -194,9 +201,9 @@ def unknown_probe_ports(view: View) -> Iterator[Cause]:
                         f"The {name} of container {container.get('name')} of {workload.title} uses the port name "
                         f"{port}, which that container does not declare, so it never runs. Its named ports: {names}.",
                         f"Give the probe a port number or a declared name, or name the container's port {port}.",
-                        victims=[workload.obj, *([] if harmless else workload.troubled)],
-                        evidence=[seen(workload.obj, "spec", f"{name} port: {port}")],
+                        affected=[workload.obj, *([] if harmless else workload.unready_pods)],
+                        evidence=[evidence_of(workload.obj, "spec", f"{name} port: {port}")],
                         severity="warning" if harmless else "error",
-                        patience=AT_ONCE,
+                        fail_after=AT_ONCE,
                         identity=(workload.key, container.get("name")),
                     )

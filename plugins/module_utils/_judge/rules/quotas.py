@@ -9,11 +9,17 @@ from fractions import Fraction
 
 from ..._base.objects import Object, containers_of, dig, each, mapping, name_of
 from ..._base.quantities import format_quantity
-from .cause import A_WHILE, AT_ONCE, Cause
-from .pod_resources import amounts, container_amounts, pod_amounts
-from .view import View
-from .wording import cut, listed, title
-from .workloads import Workload
+from ..facts.pod_resources import amounts, container_amounts, pod_amounts
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, Cause, rule
+from ..wording import cut, listed, title
+
+CODES = {
+    "quota-exceeded": "A ResourceQuota has no room for the pods.",
+    "quota-needs-resources": "A ResourceQuota counts a request or limit that a container does not set.",
+    "limit-range": "A LimitRange refuses the pods, or fills in a limit below their request.",
+}
 
 _MUST_BE_SET = re.compile(r"(?:(requests|limits)\.)?(cpu|memory)")
 _COUNTED = re.compile(r"(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|(?<=\.).+/.+)")
@@ -35,13 +41,13 @@ def quota_refusal(view: View, workload: Workload, message: str) -> Cause | None:
     return Cause(
         "quota-exceeded",
         quota,
-        f"{workload.title} cannot create all of its {workload.wanted} pods because ResourceQuota {name} "
+        f"{workload.title} cannot create all of its {workload.desired_replicas} pods because ResourceQuota {name} "
         f"would be exceeded: {cut(detail)}."
         + " Its rollout is stuck, as the surge pod must fit beside the old ones."
         * surging,
         f"Raise {listed(limited)} in ResourceQuota {name}, lower the requests, limits or replicas, or remove what "
         "else uses it up." + " Or roll out with maxSurge: 0 and maxUnavailable: 1." * surging,
-        patience=A_WHILE if workload.pods else A_WHILE / 3,
+        fail_after=LONG_WAIT if workload.pods else LONG_WAIT / 3,
         identity=("quota", workload.namespace, name),
     )
 
@@ -54,8 +60,8 @@ def _unset(workload: Workload, quota: str, detail: str) -> Cause:
         f"too, set the requests and limits that it counts: {cut(detail)}.",
         "Set them in the resources of those containers, or add a LimitRange with defaults to the namespace.",
         identity=("unset", workload.namespace, quota),
-        victims=[workload.obj],
-        patience=AT_ONCE,
+        affected=[workload.obj],
+        fail_after=AT_ONCE,
     )
 
 
@@ -70,7 +76,7 @@ def limit_range_refusal(view: View, workload: Workload, message: str) -> Cause |
         f"{workload.title} cannot create pods because LimitRange {names} refuses them: "
         f"{cut(re.split('is forbidden: |is invalid: ', message)[-1])}",
         f"Bring the containers' requests and limits within LimitRange {names}, or widen it.",
-        patience=AT_ONCE,
+        fail_after=AT_ONCE,
     )
 
 
@@ -88,9 +94,9 @@ def _defaults_below_requests(workload: Workload, ranges: list[Object]) -> Iterat
                         f"{name} and sets no limit, so {title(limit_range)} fills in its default limit of "
                         f"{format_quantity(limits[name])}, which is below the request.",
                         f"Set resources.limits.{name} to at least {asked}, or raise that of {title(limit_range)}.",
-                        victims=[workload.obj],
+                        affected=[workload.obj],
                         commands=workload.patch_pods(_with_limit(workload, container, name, asked)),
-                        patience=AT_ONCE,
+                        fail_after=AT_ONCE,
                     )
 
 
@@ -99,10 +105,13 @@ def _with_limit(workload: Workload, container: Object, name: str, amount: object
     return {group: [{"name": container.get("name"), "resources": {"limits": {name: amount}}}]}
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def waiting_quotas(view: View) -> Iterator[Cause]:
     """What a quota or LimitRange will refuse once an earlier refusal is out of the way."""
     for workload in (
-        workload for workload in view.active if view.predicting or (workload.short_makers and not workload.pods)
+        workload
+        for workload in view.active
+        if view.before_install or (workload.owners_missing_pods and not workload.pods)
     ):
         ranges = view.all("LimitRange", workload.namespace)
         yield from list(_defaults_below_requests(workload, ranges))[:1]
@@ -117,6 +126,7 @@ def waiting_quotas(view: View) -> Iterator[Cause]:
                 yield _unset(workload, name_of(quota), "; ".join(unset))
 
 
+@rule(BEFORE_INSTALL)
 def planned_quotas(view: View) -> Iterator[Cause]:
     """A dry run tries one pod. This adds up every replica, less what the workloads being replaced use now."""
     for namespace in sorted({workload.namespace for workload in view.active}):
@@ -138,7 +148,7 @@ def _unscoped_quotas(view: View, namespace: str) -> list[Object]:
 
 
 def _replicas(view: View, workload: Workload) -> int:
-    return max(1, len(view.held("Node"))) if workload.kind == "DaemonSet" else workload.wanted
+    return max(1, len(view.loaded("Node"))) if workload.kind == "DaemonSet" else workload.desired_replicas
 
 
 def _usage(spec: Object, item: str, ranges: list[Object]) -> Fraction:
@@ -150,13 +160,15 @@ def _usage(spec: Object, item: str, ranges: list[Object]) -> Fraction:
 
 def _over_quota(quota: Object, item: str, shares: dict[Workload, Fraction], others: Fraction) -> Cause:
     users = sorted((workload for workload in shares if shares[workload]), key=lambda workload: -shares[workload])
-    parts = listed(f"{format_quantity(shares[user])} for {user.wanted} replicas of {user.title}" for user in users)
+    parts = listed(
+        f"{format_quantity(shares[user])} for {user.desired_replicas} replicas of {user.title}" for user in users
+    )
     return Cause(
         "quota-exceeded",
         users[0].obj,
         f"All replicas together need {format_quantity(sum(shares.values(), Fraction()))} of {item} ({parts}), but "
         f"{title(quota)} allows {quota['spec']['hard'][item]}, of which others use {format_quantity(others)}.",
         f"Lower the replicas or their resources, or raise {item} in {title(quota)}.",
-        victims=[user.obj for user in users],
+        affected=[user.obj for user in users],
         identity=("quota", users[0].namespace, name_of(quota)),
     )

@@ -10,11 +10,21 @@ from ..._base.objects import Object, annotations_of, dig, mapping, name_of
 from ..._base.redact import strings_in
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import KNOWN, is_custom, key_of, stub
-from .cause import A_WHILE, AT_ONCE, BRIEFLY, NEVER, Cause
-from .pod_references import Reference, keys_of, references_of
-from .view import View
-from .wording import kubectl, listed, seen, seen_event, target, title
-from .workloads import Workload, statuses_of
+from ..facts.pod_references import Reference, keys_of, references_of
+from ..facts.view import View
+from ..facts.workloads import Workload, statuses_of
+from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import event_evidence, evidence_of, kubectl, listed, target, title
+
+CODES = {
+    "service-account-missing": "A pod template names a ServiceAccount that does not exist.",
+    "config-map-missing": "A pod template needs a ConfigMap that does not exist.",
+    "secret-missing": "A pod template or an Ingress needs a Secret that does not exist.",
+    "key-missing": "A ConfigMap or Secret lacks a key that a pod template asks for.",
+    "claim-missing": "A pod template names a PersistentVolumeClaim that does not exist.",
+    "priority-class-missing": "A pod template names a PriorityClass that does not exist.",
+    "runtime-class-missing": "A pod template names a RuntimeClass that does not exist.",
+}
 
 _CODES = {
     "ServiceAccount": "service-account-missing",
@@ -24,19 +34,20 @@ _CODES = {
     "PriorityClass": "priority-class-missing",
     "RuntimeClass": "runtime-class-missing",
 }
-_PATIENCE = {"Secret": A_WHILE, "ConfigMap": 2 * BRIEFLY, "PersistentVolumeClaim": BRIEFLY}
+_FAIL_AFTER = {"Secret": LONG_WAIT, "ConfigMap": 2 * SHORT_WAIT, "PersistentVolumeClaim": SHORT_WAIT}
 _ONLY_READ = ("ServiceMonitor.", "PodMonitor.", "PrometheusRule.", "Issuer.", "HTTPRoute.")
 _SAME_BUT_FOR_A_SLIP = 0.8
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def missing_references(view: View) -> Iterator[Cause]:
     for workload in view.active:
         references = references_of(workload.spec)
-        if workload.troubled and not view.predicting and not dig(workload.obj, "spec", "paused"):
+        if workload.unready_pods and not view.before_install and not dig(workload.obj, "spec", "paused"):
             references += _injected(workload, references)
         for reference in references:
             cause = None if reference.optional else _judge(view, workload, reference)
-            if cause and workload.is_serving and not view.predicting:
+            if cause and workload.is_serving and not view.before_install:
                 cause.severity = "warning"
                 cause.summary += " Its pods still run, but no new one can start."
             if cause:
@@ -47,7 +58,7 @@ def _injected(workload: Workload, known: list[Reference]) -> list[Reference]:
     """What a webhook added to the pods. A StatefulSet makes its own claims, and a DaemonSet's pod may be old."""
     if workload.kind == "DaemonSet":
         return []
-    added = references_of(mapping(workload.troubled[0], "spec"))
+    added = references_of(mapping(workload.unready_pods[0], "spec"))
     return [ref for ref in added if ref not in known and ref.kind in ("Secret", "ConfigMap")]
 
 
@@ -67,11 +78,11 @@ def _judge(view: View, workload: Workload, reference: Reference) -> Cause | None
 def _missing_object(view: View, workload: Workload, reference: Reference) -> Cause:
     kind, name, namespace = reference.kind, reference.name, workload.namespace
     missing = stub(kind, namespace, name)
-    slip, hints = view.once(
+    slip, hints = view.cached(
         ("hints", kind, namespace, name),
         lambda: (
             nearest(name, view.names(kind, namespace), _SAME_BUT_FOR_A_SLIP),
-            whereabouts(view, kind, namespace, name),
+            near_misses(view, kind, namespace, name),
         ),
     )
     effect = "create" if kind in ("ServiceAccount", "PriorityClass", "RuntimeClass") else "start"
@@ -83,20 +94,20 @@ def _missing_object(view: View, workload: Workload, reference: Reference) -> Cau
         f"Change {reference.field} to {slip}, or create {kind} {name}."
         if slip
         else f"Create {kind} {name}{f' in namespace {namespace}' * KNOWN[kind].namespaced}, or correct the name.",
-        victims=[missing, workload.obj, *workload.troubled],
+        affected=[missing, workload.obj, *workload.unready_pods],
         evidence=_evidence(view, workload, reference),
-        patience=_PATIENCE.get(kind, AT_ONCE),
+        fail_after=_FAIL_AFTER.get(kind, AT_ONCE),
         identity=(kind, missing["metadata"]["namespace"], name),
     )
     if kind == "ServiceAccount":
         cause.fix += " A newly made ServiceAccount has no permissions: bind a Role to it if the pods call the API."
         cause.commands = [] if slip else [kubectl(namespace, "create", "serviceaccount", name), *_retry(workload)]
-    elif kind in _PATIENCE:
+    elif kind in _FAIL_AFTER:
         _allow_for_writers(view, cause, workload, name)
     return cause
 
 
-def whereabouts(view: View, kind: str, namespace: str, name: str) -> str:
+def near_misses(view: View, kind: str, namespace: str, name: str) -> str:
     """Sentences on what may have been meant: a like name, another kind or another namespace."""
     namespaced = KNOWN[kind].namespaced
     names = [other for other in view.names(kind, namespace) if other not in ("default", "kube-root-ca.crt")]
@@ -108,7 +119,7 @@ def whereabouts(view: View, kind: str, namespace: str, name: str) -> str:
     twin = {"Secret": "ConfigMap", "ConfigMap": "Secret"}.get(kind)
     if twin and view.get(twin, namespace, name):
         hints.append(f"There is a {twin} of that name.")
-    if namespaced and (spaces := view.elsewhere(kind, name)):
+    if namespaced and (spaces := view.namespaces_with(kind, name)):
         hints.append(f"One of that name is in namespace {listed(spaces)}, not in {namespace}.")
     return "".join(f" {hint}" for hint in hints)
 
@@ -122,9 +133,9 @@ def _missing_key(view: View, workload: Workload, reference: Reference, holder: O
         f"{workload.title} cannot start pods because {title(holder)} has no key {reference.key}, "
         f"which {reference.field} asks for. Its keys are: {listed(keys)}.",
         f"{f'Ask for key {near} instead, or add' if near else 'Add'} key {reference.key} to {title(holder)}.",
-        victims=[holder, workload.obj, *workload.troubled],
+        affected=[holder, workload.obj, *workload.unready_pods],
         evidence=_evidence(view, workload, reference),
-        patience=BRIEFLY if near else A_WHILE,
+        fail_after=SHORT_WAIT if near else LONG_WAIT,
         identity=("keys", reference.kind, workload.namespace, reference.name),
     )
     also = {ref.key for ref in references_of(workload.spec) if ref[:2] == reference[:2] and not ref.optional}
@@ -140,11 +151,11 @@ def _allow_for_writers(view: View, cause: Cause, workload: Workload, name: str) 
     writer = writer_of(view, workload.namespace, name, workload)
     if writer is None:
         return
-    cause.patience = NEVER
+    cause.fail_after = NEVER
     cause.summary += f" {title(writer)} names it, and may be meant to write it."
-    cause.behind = [key_of(writer)]
+    cause.caused_by = [key_of(writer)]
     cause.confidence = "likely"
-    if view.predicting:
+    if view.before_install:
         cause.severity = "info"
 
 
@@ -160,7 +171,7 @@ def writer_of(view: View, namespace: str, name: str, reader: Workload | None = N
             elif name == name_of(resource) or name in strings_in(resource.get("spec")):
                 return resource
     for job in view.workloads_in(namespace):
-        if job.kind == "Job" and job is not reader and job.wanted:
+        if job.kind == "Job" and job is not reader and job.desired_replicas:
             reads = any(reference.name == name for reference in references_of(job.spec))
             if not reads and any(name in text for text in strings_in(job.spec.get("containers"))):
                 return job.obj
@@ -175,11 +186,11 @@ def writer_of(view: View, namespace: str, name: str, reader: Workload | None = N
 
 def _evidence(view: View, workload: Workload, reference: Reference) -> list[Evidence]:
     found = []
-    for obj in (*workload.short_makers, *workload.troubled[:1]):
-        found += [seen_event(obj, e) for e in view.warnings(obj) if reference.name in str(e.get("message"))][:1]
+    for obj in (*workload.owners_missing_pods, *workload.unready_pods[:1]):
+        found += [event_evidence(obj, e) for e in view.warnings(obj) if reference.name in str(e.get("message"))][:1]
         messages = (dig(status, "state", "waiting", "message") or "" for status in statuses_of(obj))
-        found += [seen(obj, "status", message) for message in messages if reference.name in message]
-    return found[:1] or [seen(workload.obj, "spec", f"{reference.field}: {reference.name} {reference.key}")]
+        found += [evidence_of(obj, "status", message) for message in messages if reference.name in message]
+    return found[:1] or [evidence_of(workload.obj, "spec", f"{reference.field}: {reference.name} {reference.key}")]
 
 
 def _retry(workload: Workload) -> list[str]:

@@ -7,15 +7,24 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each, is_terminating, mapping, name_of
 from ..._snapshot.kinds import DEPLOYMENT_CONFIG
-from .cause import A_WHILE, AT_ONCE, BRIEFLY, Cause
-from .view import View
-from .wording import cut, kubectl, listed, quoted, seen, target, title
-from .workloads import Workload, statuses_of
+from ..facts.view import View
+from ..facts.workloads import Workload, statuses_of
+from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import cut, evidence_of, kubectl, listed, quoted, target, title
+
+CODES = {
+    "rollout-keeps-old-pod": "A template was corrected, but a broken pod or Job made from the old one stays.",
+    "rollout-paused": "A paused Deployment, or a StatefulSet's partition, keeps a change from being rolled out.",
+    "pod-slow-to-stop": "A pod with a long grace period delays its replacement.",
+    "rollout-failed": "An OpenShift DeploymentConfig cannot roll out.",
+    "readiness-gate-unmet": "Nothing sets the condition of a readiness gate.",
+}
 
 _SETTLING_SECONDS = 15
 _LONGEST_WAIT = 300
 
 
+@rule(ON_CLUSTER)
 def stuck_rollouts(view: View) -> Iterator[Cause]:
     for workload in view.active:
         if workload.kind in ("StatefulSet", "DaemonSet"):
@@ -33,7 +42,7 @@ def stuck_rollouts(view: View) -> Iterator[Cause]:
 
 def _kept_pod(view: View, workload: Workload) -> Iterator[Cause]:
     outdated = [pod for pod in workload.pods if workload.is_outdated(pod) and not is_terminating(pod)]
-    broken = [pod for pod in outdated if pod not in workload.ready_pods and view.age(pod) > BRIEFLY]
+    broken = [pod for pod in outdated if pod not in workload.ready_pods and view.age(pod) > SHORT_WAIT]
     if not broken:
         return
     pod, on_delete = broken[0], dig(workload.obj, "spec", "updateStrategy", "type") == "OnDelete"
@@ -49,23 +58,25 @@ def _kept_pod(view: View, workload: Workload) -> Iterator[Cause]:
         f"The template of {workload.title} has changed, but Pod {name_of(pod)} still has the old revision and is not "
         f"Ready ({cut(state or 'not ready', 200)}). The rollout is stuck, because {why}.",
         f"Delete Pod {listed(map(name_of, broken))}, so that it is created again from the new template.",
-        victims=broken,
-        evidence=[seen(pod, "status", state or "not ready")],
+        affected=broken,
+        evidence=[evidence_of(pod, "status", state or "not ready")],
         commands=[kubectl(workload.namespace, "delete", "pod", *map(name_of, broken))],
-        patience=A_WHILE if state else 4 * A_WHILE,
+        fail_after=LONG_WAIT if state else 4 * LONG_WAIT,
     )
 
 
 def _held_back(workload: Workload) -> Iterator[Cause]:
     status = mapping(workload.obj, "status")
-    if workload.partition >= workload.wanted and status.get("updateRevision") != status.get("currentRevision"):
+    if workload.partition >= workload.desired_replicas and status.get("updateRevision") != status.get(
+        "currentRevision"
+    ):
         yield Cause(
             "rollout-paused",
             workload.obj,
-            f"{workload.title} has rollingUpdate.partition: {workload.partition} with {workload.wanted} replicas, "
-            "so its new template is rolled out to no pod.",
+            f"{workload.title} has rollingUpdate.partition: {workload.partition} with {workload.desired_replicas} "
+            "replicas, so its new template is rolled out to no pod.",
             "Lower the partition; 0 updates every pod.",
-            victims=[workload.obj],
+            affected=[workload.obj],
             severity="warning",
         )
 
@@ -86,14 +97,14 @@ def _slow_to_stop(view: View, workload: Workload) -> Iterator[Cause]:
                 f"terminationGracePeriodSeconds: {grace}, as "
                 + ("its preStop hook has not ended." if hooked else "its program does not stop on SIGTERM."),
                 "Make the program and any preStop hook end promptly, or lower terminationGracePeriodSeconds.",
-                victims=[pod],
+                affected=[pod],
                 confidence="likely",
             )
 
 
 def _paused(workload: Workload) -> Iterator[Cause]:
     """Pausing is fine in itself. It matters when a change waits behind it."""
-    if workload.makers and workload.has_template_of(workload.current_makers[0]):
+    if workload.pod_owners and workload.has_template_of(workload.current_owners[0]):
         return
     yield Cause(
         "rollout-paused",
@@ -101,11 +112,11 @@ def _paused(workload: Workload) -> Iterator[Cause]:
         f"{workload.title} is paused (spec.paused: true), so its present pod template is not rolled out: "
         + ("its pods still have the old one." if workload.pods else "it has no pods at all."),
         "Resume the rollout.",
-        victims=[workload.obj, *workload.troubled],
-        evidence=[seen(workload.obj, "spec", "paused: true")],
+        affected=[workload.obj, *workload.unready_pods],
+        evidence=[evidence_of(workload.obj, "spec", "paused: true")],
         commands=[kubectl(workload.namespace, "rollout", "resume", target(workload.obj))],
         severity="warning" if workload.ready_pods else "error",
-        patience=BRIEFLY,
+        fail_after=SHORT_WAIT,
     )
 
 
@@ -121,9 +132,9 @@ def _gated(view: View, workload: Workload, pods: list[Object]) -> Iterator[Cause
             f"The containers of {workload.title} are ready, but its pods are not: no controller has set the "
             f"condition of their readiness gate {listed(unmet)} to True.",
             "Run the controller that sets this condition, or remove it from readinessGates.",
-            victims=pods,
-            evidence=[seen(pod, "status", condition(pod, "Ready").get("message"))],
-            patience=4 * A_WHILE,
+            affected=pods,
+            evidence=[evidence_of(pod, "status", condition(pod, "Ready").get("message"))],
+            fail_after=4 * LONG_WAIT,
         )
 
 
@@ -135,22 +146,24 @@ def _deployment_config(view: View, workload: Workload) -> Iterator[Cause]:
         awaited = f"ImageStreamTag {listed(filter(None, tags))}"
         summary = f"{workload.title} has never rolled out: its ImageChange trigger waits for {awaited}."
         fix = "Import, build or tag that image, or correct the trigger."
-        yield Cause("rollout-failed", config, summary, fix, victims=[config], confidence="likely", patience=2 * A_WHILE)
+        yield Cause(
+            "rollout-failed", config, summary, fix, affected=[config], confidence="likely", fail_after=2 * LONG_WAIT
+        )
     elif progress.get("status") == "False":
         yield Cause(
             "rollout-failed",
             config,
             f"The rollout of {workload.title} failed, {progress.get('reason')}: {quoted(progress.get('message'))}",
             f"Read the deployer's log with `oc logs dc/{workload.name}`, mend the cause, then `oc rollout latest`.",
-            victims=[
+            affected=[
                 config,
                 *(
                     pod
-                    for pod in view.held("Pod")
+                    for pod in view.loaded("Pod")
                     if name_of(pod).startswith(workload.name) and name_of(pod).endswith("-deploy")
                 ),
             ],
-            evidence=[seen(config, "status", progress.get("message"))],
-            patience=AT_ONCE,
-            behind=[workload.key],
+            evidence=[evidence_of(config, "status", progress.get("message"))],
+            fail_after=AT_ONCE,
+            caused_by=[workload.key],
         )

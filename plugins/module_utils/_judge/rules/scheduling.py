@@ -11,37 +11,47 @@ from ..._base.quantities import format_quantity
 from ..._base.selectors import format_selector
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import key_of
-from .cause import A_WHILE, BRIEFLY, Cause
-from .node_fit import blocking_taints, is_chosen, nodes_for, spell_taint, unmet_affinity, unmet_selector
-from .pod_resources import amounts, container_amounts, pod_amounts
-from .view import View
-from .wording import kubectl, listed, pairs, seen
-from .workloads import Workload
+from ..facts.node_fit import blocking_taints, format_taint, is_chosen, nodes_for, unmet_affinity, unmet_selector
+from ..facts.pod_resources import amounts, container_amounts, pod_amounts
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import evidence_of, kubectl, listed, pairs
+
+CODES = {
+    "no-node-matches": "No node meets the nodeName, nodeSelector or node affinity.",
+    "taint-not-tolerated": "The nodes that would fit have a taint that the pods do not tolerate.",
+    "node-cordoned": "The node that would fit is cordoned.",
+    "request-exceeds-node": "A pod requests more than any node that it may use has.",
+}
 
 _CORDON = "node.kubernetes.io/unschedulable"
 _HEALTH_TAINTS = "node.kubernetes.io/"
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def unplaceable_pods(view: View) -> Iterator[Cause]:
-    nodes = view.held("Node")
+    nodes = view.loaded("Node")
     for workload in view.active if nodes else ():
-        waiting = [] if view.predicting else unscheduled(workload)
+        waiting = [] if view.before_install else unscheduled(workload)
         if workload.kind == "DaemonSet" and not waiting:
             continue
         pinned = workload.spec.get("nodeName") and not workload.is_serving
-        if not (waiting or view.predicting or workload.short_makers or pinned):
+        if not (waiting or view.before_install or workload.owners_missing_pods or pinned):
             continue
         if any(view.events(pod, "TriggeredScaleUp", "Nominated") for pod in waiting[:1]):
             continue
         for cause in obstacles(view, workload, mapping(waiting[0], "spec") if waiting else workload.spec):
-            cause.victims = [workload.obj, *waiting]
-            cause.evidence = [seen(pod, "status", text) for pod in waiting[:1] if (text := scheduler_message(pod))]
+            cause.affected = [workload.obj, *waiting]
+            cause.evidence = [
+                evidence_of(pod, "status", text) for pod in waiting[:1] if (text := scheduler_message(pod))
+            ]
             cause.confidence = "proven" if waiting else "likely"
             yield cause
 
 
 def unscheduled(workload: Workload) -> list[Object]:
-    return [pod for pod in workload.troubled if not dig(pod, "spec", "nodeName")]
+    return [pod for pod in workload.unready_pods if not dig(pod, "spec", "nodeName")]
 
 
 def scheduler_message(pod: Object) -> str:
@@ -51,7 +61,7 @@ def scheduler_message(pod: Object) -> str:
 
 def obstacles(view: View, workload: Workload, spec: Object) -> list[Cause]:
     """What stands between a pod and the node that suits it best; nothing when some node admits it."""
-    nodes = view.held("Node")
+    nodes = view.loaded("Node")
     if name := spec.get("nodeName"):
         return [_no_such_node(workload, name, nodes)] if view.absent("Node", "", name) else []
     requests = pod_amounts(spec)
@@ -63,7 +73,7 @@ def obstacles(view: View, workload: Workload, spec: Object) -> list[Cause]:
         return (0, 0) if not unmet + lacking else (1 + unmet, reserved + lacking)
 
     placement = str([requests, *(spec.get(field) for field in ("nodeSelector", "affinity", "tolerations"))])
-    node = view.once(("nearest node", placement), lambda: min(nodes, key=distance))
+    node = view.cached(("nearest node", placement), lambda: min(nodes, key=distance))
     causes = [_taint(workload, spec, node, taint) for taint in blocking_taints(spec, node)]
     if unmet_selector(spec, node) or unmet_affinity(spec, node):
         causes.append(_unmatched(workload, spec, node, nodes))
@@ -72,9 +82,10 @@ def obstacles(view: View, workload: Workload, spec: Object) -> list[Cause]:
     return causes
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def daemon_sets_without_nodes(view: View) -> Iterator[Cause]:
     """One that selects no node is usually meant for other machines, unless a node's label is a slip away."""
-    nodes = view.held("Node")
+    nodes = view.loaded("Node")
     for workload in view.workloads if nodes else ():
         if workload.kind != "DaemonSet" or not view.is_judged(workload.obj) or nodes_for(workload.spec, nodes):
             continue
@@ -86,7 +97,7 @@ def daemon_sets_without_nodes(view: View) -> Iterator[Cause]:
                 is_fault = slip or (
                     cause.code == "taint-not-tolerated" and any(is_chosen(workload.spec, n) for n in nodes)
                 )
-                cause.severity, cause.victims = "error" if is_fault else "info", [workload.obj]
+                cause.severity, cause.affected = "error" if is_fault else "info", [workload.obj]
                 yield cause
 
 
@@ -102,7 +113,7 @@ def _no_such_node(workload: Workload, name: str, nodes: list[Object]) -> Cause:
         f"{workload.title} is pinned by nodeName to node {name}, which does not exist. "
         f"The cluster has {listed(map(name_of, nodes))}.",
         "Remove nodeName, or name a node that exists.",
-        patience=BRIEFLY,
+        fail_after=SHORT_WAIT,
     )
 
 
@@ -119,7 +130,7 @@ def _unmatched(workload: Workload, spec: Object, node: Object, nodes: list[Objec
         f"{workload.title} cannot be scheduled: no node matches its {' and '.join(asked)}. "
         + (f"Nodes have the labels {listed(have)}." if have else f"No node has the label {listed(keys)}."),
         f"Correct or remove the {' and the '.join(asked)}, or give a node such as {name_of(node)} that label.",
-        patience=2 * BRIEFLY,
+        fail_after=2 * SHORT_WAIT,
         identity=("node labels", *asked),
     )
 
@@ -133,18 +144,18 @@ def _taint(workload: Workload, spec: Object, node: Object, taint: Object) -> Cau
             f"Node {name} is cordoned (unschedulable), and no other node can take the pods of {workload.title}.",
             f"Uncordon Node {name} when its maintenance is over, or add a node.",
             commands=[kubectl("", "uncordon", name)],
-            patience=A_WHILE,
+            fail_after=LONG_WAIT,
         )
-    own = listed(map(spell_taint, (t for t in each(spec, "tolerations") if "tolerationSeconds" not in t)), "")
+    own = listed(map(format_taint, (t for t in each(spec, "tolerations") if "tolerationSeconds" not in t)), "")
     return Cause(
         "taint-not-tolerated",
         workload.obj,
-        f"{workload.title} cannot be scheduled: Node {name} has the taint {spell_taint(taint)}, "
+        f"{workload.title} cannot be scheduled: Node {name} has the taint {format_taint(taint)}, "
         f"which its pods do not tolerate{f' (their tolerations are {own})' * bool(own)}, and no other node fits.",
-        f"Add a toleration for {spell_taint(taint)} to the pod template, or remove the taint from Node {name}.",
-        patience=A_WHILE * (3 if key.startswith(_HEALTH_TAINTS) else 1),
-        identity=("taint", spell_taint(taint)),
-        behind=[key_of(node)] if key.startswith(_HEALTH_TAINTS) else [],
+        f"Add a toleration for {format_taint(taint)} to the pod template, or remove the taint from Node {name}.",
+        fail_after=LONG_WAIT * (3 if key.startswith(_HEALTH_TAINTS) else 1),
+        identity=("taint", format_taint(taint)),
+        caused_by=[key_of(node)] if key.startswith(_HEALTH_TAINTS) else [],
     )
 
 
@@ -171,7 +182,7 @@ def _larger_than_node(workload: Workload, spec: Object, node: Object, names: lis
         f"Lower the {name} request, or add a larger node.{hint}"
         if offer
         else f"Add a node and a device plugin that offer {name}, or drop the request.",
-        patience=BRIEFLY,
+        fail_after=SHORT_WAIT,
     )
 
 

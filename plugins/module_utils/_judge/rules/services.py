@@ -19,33 +19,43 @@ from ..._base.objects import (
 )
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import is_custom, key_of
-from .cause import A_WHILE, BRIEFLY, NEVER, Cause
-from .container_state import Container
-from .listening import Listening, listening, resolve_port
-from .settings import PROBES, environment
-from .view import View
-from .wording import listed, pairs, replace, seen, title
-from .workloads import Workload
+from ..facts.container_state import Container
+from ..facts.listening import Listening, listening, resolve_port
+from ..facts.settings import PROBES, environment
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import evidence_of, listed, pairs, replace, title
+
+CODES = {
+    "listens-on-loopback": "A program listens only on the loopback address.",
+    "service-selects-nothing": "A Service has no endpoints, because its selector matches no pod.",
+    "service-selects-too-much": "A Service also selects pods that do not serve its port.",
+    "service-port-mismatch": "A Service's targetPort or protocol is not what the pods serve.",
+}
 
 # Labels that a controller puts on pods while they run, so that no template has them.
 _RUN_TIME_LABELS = ("role", "leader", "master", "primary", "active", "pod-name", "pod-index", "hash", "job-name")
 _SHARED_LABELS = ("instance", "release", "managed-by", "part-of", "heritage", "chart", "version")
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def broken_services(view: View) -> Iterator[Cause]:
     for service in view.judged("Service"):
         selector = mapping(service, "spec", "selector")
         if not selector or dig(service, "spec", "type") == "ExternalName" or is_terminating(service):
             continue
         backends = view.backends(service)
-        if not backends and (view.covers("Pod", namespace_of(service)) or view.predicting):
+        if not backends and (view.covers("Pod", namespace_of(service)) or view.before_install):
             causes = [_selects_nothing(view, service, selector)]
         else:
-            running = [backend for backend in backends if backend.wanted]
+            running = [backend for backend in backends if backend.desired_replicas]
             causes = list(_wrong_ports(view, service, running)) if running else []
         for cause in causes[:1]:
-            cause.victims = [service]
-            cause.evidence = [seen(service, "spec", f"selector {pairs(selector)}; ports {spell_ports(service)}")]
+            cause.affected = [service]
+            cause.evidence = [
+                evidence_of(service, "spec", f"selector {pairs(selector)}; ports {format_ports(service)}")
+            ]
             yield cause
 
 
@@ -55,14 +65,14 @@ def port_named(service: Object, port: object) -> Object | None:
     return next((item for item in ports if str(port) in (str(item.get("port")), item.get("name"))), None)
 
 
-def spell_ports(service: Object) -> str:
+def format_ports(service: Object) -> str:
     ports = each(service, "spec", "ports")
     return listed(f"{item.get('port')} ({item['name']})" if item.get("name") else item.get("port") for item in ports)
 
 
 def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
     namespace = namespace_of(service)
-    candidates = view.once(("unlike", namespace), lambda: _unlike(view.workloads_in(namespace)))
+    candidates = view.cached(("unlike", namespace), lambda: _unlike(view.workloads_in(namespace)))
     near = max(candidates, key=lambda w: _likeness(service, selector, w), default=None)
     summary = f"{title(service)} has no endpoints: its selector {pairs(selector)} matches no pod's labels."
     cause = Cause(
@@ -76,15 +86,15 @@ def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
         cause.summary += f" It asks for {pairs(unmet)}, and the pods of {near.title} have {actual}."
         cause.fix = f"Set the Service's selector to {pairs(right)}, or give the pods the labels that it selects."
         cause.commands = [replace(service, "/spec/selector", right)]
-        cause.patience = 2 * BRIEFLY
+        cause.fail_after = 2 * SHORT_WAIT
     else:
         near, cause.confidence = None, "likely"
     set_later = all(key.endswith(_RUN_TIME_LABELS) and not (near and key in near.labels) for key in unmet)
     has_operator = any(view.snapshot.of_kind(kind, namespace) for kind in view.snapshot.kinds() if is_custom(kind))
-    if controller_of(service) or (view.predicting and (set_later or (has_operator and not near))):
-        cause.severity, cause.commands, cause.patience = "info", [], NEVER  # its pods or labels come at run time
+    if controller_of(service) or (view.before_install and (set_later or (has_operator and not near))):
+        cause.severity, cause.commands, cause.fail_after = "info", [], NEVER  # its pods or labels come at run time
     elif set_later and near:
-        cause.behind, cause.commands, cause.patience = [near.key], [], NEVER
+        cause.caused_by, cause.commands, cause.fail_after = [near.key], [], NEVER
     elif not near and not view.covers("Pod", namespace):
         cause.severity = "warning"
     return cause
@@ -127,14 +137,14 @@ class _Served:
 
 def _served(view: View, workload: Workload) -> _Served:
     served = _Served(workload, {}, {}, set(), Listening())
-    pods = [] if view.predicting else workload.ready_pods[:1]
+    pods = [] if view.before_install else workload.ready_pods[:1]
     for spec in containers_of(mapping(pods[0], "spec") if pods else workload.spec):
         for port in each(spec, "ports"):
             served.names[port.get("name", "")] = port.get("containerPort", 0)
             served.declared.setdefault(port.get("containerPort", 0), set()).add(port.get("protocol") or "TCP")
         handlers = (mapping(spec, probe, kind) for probe in PROBES for kind in ("httpGet", "tcpSocket", "grpc"))
         served.probed.update(filter(None, (resolve_port(spec, handler.get("port")) for handler in handlers if handler)))
-        log = view.quiet_log(Container(workload, pods, spec)) if pods else []
+        log = view.log_if_loaded(Container(workload, pods, spec)) if pods else []
         heard = listening(spec, environment(view, workload, spec), log)
         served.heard.main |= heard.main
         served.heard.loopback.update(heard.loopback)
@@ -190,7 +200,7 @@ def _no_such_port(service: Object, index: int, targets: list[object], served: _S
         commands=[replace(service, f"/spec/ports/{index}/targetPort", spare[0])] if len(spare) == 1 else [],
         severity="error" if useless else "warning",
         confidence="proven" if proven else "likely",
-        patience=BRIEFLY if proven else NEVER,
+        fail_after=SHORT_WAIT if proven else NEVER,
     )
 
 
@@ -221,7 +231,7 @@ def _unheard(service: Object, port: Object, number: int, served: _Served, count:
         f"{subject} (its targetPort), but the program listens on port {listed(sorted(heard.main))}.",
         f"Set targetPort and containerPort to {listed(sorted(heard.main))}, or make the program listen on {number}.",
         confidence="likely",
-        behind=[key_of(service)],
+        caused_by=[key_of(service)],
     )
 
 
@@ -232,7 +242,7 @@ def loopback_cause(workload: Workload, port: int, host: str, lead: str) -> Cause
         f"{lead} listens only on {host}:{port}, the loopback (localhost) address, "
         "which neither a Service nor a probe can reach.",
         f"Make the program bind to 0.0.0.0:{port}, all interfaces.",
-        patience=A_WHILE / 3,
+        fail_after=LONG_WAIT / 3,
     )
 
 

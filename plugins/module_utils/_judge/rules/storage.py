@@ -19,20 +19,29 @@ from ..._base.objects import (
 from ..._base.quantities import parse_quantity
 from ..._base.selectors import format_selector, selects
 from ..._snapshot.kinds import stub
-from .cause import A_WHILE, BRIEFLY, STARTING, Cause
-from .node_fit import nodes_for, unmet_terms
-from .pod_references import references_of
-from .references import whereabouts
+from ..facts.node_fit import nodes_for, unmet_terms
+from ..facts.pod_references import references_of
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, STARTING, Cause, rule
+from ..wording import event_evidence, evidence_of, listed, quoted, title
+from .references import near_misses
 from .scheduling import unscheduled
-from .view import View
-from .wording import listed, quoted, seen, seen_event, title
-from .workloads import Workload
+
+CODES = {
+    "storage-class-missing": "A PersistentVolumeClaim names a StorageClass that does not exist.",
+    "claim-unbound": "No PersistentVolume fits a PersistentVolumeClaim, and nothing provisions one.",
+    "provisioner-absent": "The provisioner of a StorageClass is not installed or not running.",
+    "provisioning-failed": "The provisioner cannot create the volume for a PersistentVolumeClaim.",
+    "volume-node-conflict": "A volume's node affinity excludes every node that its pods may use.",
+}
 
 CLAIM = "PersistentVolumeClaim"
 _BY_HAND = "kubernetes.io/no-provisioner"
 _PROVISIONING_SECONDS = 30
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def unbound_claims(view: View) -> Iterator[Cause]:
     for claim in view.judged(CLAIM):
         live = dig(claim, "status", "phase")
@@ -49,7 +58,7 @@ def unbound_claims(view: View) -> Iterator[Cause]:
 
 
 def users_of(view: View, claim: Object) -> list[Workload]:
-    return [w for w in view.workloads_in(namespace_of(claim)) if w.wanted and name_of(claim) in _claims_of(w)]
+    return [w for w in view.workloads_in(namespace_of(claim)) if w.desired_replicas and name_of(claim) in _claims_of(w)]
 
 
 def _claims_of(workload: Workload) -> set[str]:
@@ -62,8 +71,8 @@ def _claims_of(workload: Workload) -> set[str]:
 def _judge_claim(view: View, claim: Object, users: list[Workload]) -> Iterator[Cause]:
     cause = _why_unbound(view, claim, users) if view.covers("StorageClass") else None
     if cause:
-        cause.victims = [claim, *(obj for user in users for obj in (user.obj, *user.troubled))]
-        cause.evidence = [seen_event(claim, event) for event in view.events(claim)[:1]]
+        cause.affected = [claim, *(obj for user in users for obj in (user.obj, *user.unready_pods))]
+        cause.evidence = [event_evidence(claim, event) for event in view.events(claim)[:1]]
         cause.summary += f" {listed(user.title for user in users)} waits for it." if users else ""
         yield cause
 
@@ -71,7 +80,9 @@ def _judge_claim(view: View, claim: Object, users: list[Workload]) -> Iterator[C
 def _why_unbound(view: View, claim: Object, users: list[Workload]) -> Cause | None:
     if dig(claim, "status", "phase") == "Lost":
         summary = f"{title(claim)} has lost its PersistentVolume {dig(claim, 'spec', 'volumeName')}."
-        return Cause("claim-unbound", claim, summary, "Restore the volume, or create the claim anew.", patience=BRIEFLY)
+        return Cause(
+            "claim-unbound", claim, summary, "Restore the volume, or create the claim anew.", fail_after=SHORT_WAIT
+        )
     name = dig(claim, "spec", "storageClassName")
     storage_class = _default_class(view) if name is None else view.get("StorageClass", "", name)
     name = name_of(storage_class) if storage_class else name or ""
@@ -92,7 +103,7 @@ def _bypasses_scheduler(claim: Object, class_name: str, user: Workload) -> Cause
         f"{title(claim)} is never bound: StorageClass {class_name} has WaitForFirstConsumer, which waits for the "
         f"scheduler, and nodeName: {user.spec['nodeName']} in the pod template bypasses the scheduler.",
         "Replace nodeName by a nodeSelector on kubernetes.io/hostname.",
-        patience=BRIEFLY,
+        fail_after=SHORT_WAIT,
     )
 
 
@@ -113,7 +124,7 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
                 f"{title(claim)} ({modes}, {_size(claim)}) is Pending because provisioner {provisioner} of "
                 f"StorageClass {name} fails: {quoted(event.get('message'))}",
                 "Ask only for what this class offers, use another StorageClass, or mend what the provisioner names.",
-                patience=2 * A_WHILE,
+                fail_after=2 * LONG_WAIT,
             )
     if not asked:
         return None
@@ -126,8 +137,8 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
         "that CSI driver or provisioner is not installed, or not running.",
         f"Install or start {provisioner}, or use a StorageClass whose provisioner runs.",
         confidence="likely",
-        patience=2 * A_WHILE,
-        behind=[w.key for w in view.workloads if w.troubled and str(provisioner) in str(w.spec)],
+        fail_after=2 * LONG_WAIT,
+        caused_by=[w.key for w in view.workloads if w.unready_pods and str(provisioner) in str(w.spec)],
     )
 
 
@@ -150,10 +161,10 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
             "storage-class-missing",
             stub("StorageClass", "", name),
             f"{title(claim)} cannot be bound because StorageClass {name} does not exist."
-            + whereabouts(view, "StorageClass", "", name)
+            + near_misses(view, "StorageClass", "", name)
             + hint,
             f"Create StorageClass {name}, or set storageClassName to one that exists and create the claim anew.",
-            patience=BRIEFLY,
+            fail_after=SHORT_WAIT,
         )
     if wanted:
         problem = f"its volumeName {wanted} names a PersistentVolume that does not exist"
@@ -169,7 +180,7 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
         f"{title(claim)} ({_size(claim)}) cannot be bound: {problem}.{hint}",
         "Create a matching PersistentVolume, or name or mark as default a StorageClass that provisions "
         f"(the cluster has {listed(view.names('StorageClass'))}).",
-        patience=2 * BRIEFLY,
+        fail_after=2 * SHORT_WAIT,
     )
 
 
@@ -214,12 +225,12 @@ def _mismatched(claim: Object, volume: Object, mismatches: list[str]) -> Cause:
         f"If the data on it may be used again, remove spec.claimRef from {title(volume)}."
         if released
         else "Create the claim anew with what the volume offers, or add a PersistentVolume that matches it.",
-        patience=2 * BRIEFLY,
+        fail_after=2 * SHORT_WAIT,
     )
 
 
 def _out_of_reach(view: View, claim: Object, volumes: list[Object]) -> Cause | None:
-    nodes = view.held("Node")
+    nodes = view.loaded("Node")
     lacking = [unmet_terms(mapping(v, "spec", "nodeAffinity", "required"), node) for v in volumes for node in nodes]
     return _affinity_conflict(claim, volumes[0], lacking[0], nodes) if lacking and all(lacking) else None
 
@@ -233,19 +244,20 @@ def _affinity_conflict(claim: Object, volume: Object, lacking: list[Object], nod
         f"{title(volume)}, for {title(claim)}, has the node affinity {format_selector({'matchExpressions': lacking})}, "
         f"which no node that its pods may use matches (those nodes have: {have}).",
         "Bring that node or zone back, let the pods run there, or create the volume anew with the right nodeAffinity.",
-        patience=A_WHILE,
+        fail_after=LONG_WAIT,
     )
 
 
+@rule(ON_CLUSTER)
 def unreachable_volumes(view: View) -> Iterator[Cause]:
     for workload in view.active:
         for pod in unscheduled(workload)[:1]:
-            nodes = nodes_for(mapping(pod, "spec"), view.held("Node"))
+            nodes = nodes_for(mapping(pod, "spec"), view.loaded("Node"))
             for name in (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM):
                 claim = view.get(CLAIM, workload.namespace, name) or {}
                 if cause := _unusable(view, workload, claim, nodes):
-                    cause.victims = [claim, workload.obj, *unscheduled(workload)]
-                    cause.evidence = [seen(claim, "status", f"phase {dig(claim, 'status', 'phase')}")]
+                    cause.affected = [claim, workload.obj, *unscheduled(workload)]
+                    cause.evidence = [evidence_of(claim, "status", f"phase {dig(claim, 'status', 'phase')}")]
                     yield cause
 
 

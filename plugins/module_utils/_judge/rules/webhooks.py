@@ -10,28 +10,35 @@ from ..._base.objects import Object, condition, dig, each, labels_of, mapping, n
 from ..._base.selectors import selects
 from ..._snapshot.kinds import Key, key_of, stub
 from ..._snapshot.needs import Listing
-from .cause import A_WHILE, BRIEFLY, NEVER, Cause
-from .service_users import WEBHOOK_KINDS, ServiceUse, api_extensions
-from .services import port_named, spell_ports
-from .view import View
-from .wording import kubectl, listed, quoted, seen, target, title
-from .workloads import Workload
+from ..facts.service_users import WEBHOOK_KINDS, ServiceUse, api_extensions
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..wording import evidence_of, kubectl, listed, quoted, target, title
+from .services import format_ports, port_named
+
+CODES = {
+    "webhook-unreachable": "The API server cannot call an admission or conversion webhook.",
+    "webhook-blocks-itself": "A fail-closed webhook covers the pods that serve it.",
+    "api-service-unavailable": "An aggregated API does not answer, which breaks discovery.",
+}
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 
 
+@rule(BEFORE_INSTALL, ON_CLUSTER)
 def broken_api_extensions(view: View) -> Iterator[Cause]:
-    if not view.predicting:
+    if not view.before_install:
         _ask_for_definitions(view)
     for use in api_extensions(view):
-        if view.predicting and not view.is_judged(use.user):
+        if view.before_install and not view.is_judged(use.user):
             continue
         reached = _namespaces_reached(view, use)
         if not (reached or view.in_scope(use.user) or view.in_scope(stub(*use.service))):
             continue
         cause = _unavailable_api(view, use) if use.user["kind"] == "APIService" else _back_end_fault(view, use)
         if cause:
-            cause.victims = [*cause.victims, use.user, stub(*use.service), *reached]
+            cause.affected = [*cause.affected, use.user, stub(*use.service), *reached]
             if not use.essential:
                 cause.severity = "warning"
                 cause.summary += " With failurePolicy: Ignore, requests pass without it."
@@ -40,7 +47,7 @@ def broken_api_extensions(view: View) -> Iterator[Cause]:
 
 def _namespaces_reached(view: View, use: ServiceUse) -> list[Object]:
     """The namespaces that suffer when the back end is down, even where no event shows it yet."""
-    namespaces = [] if view.predicting else list(filter(view.in_scope, view.held("Namespace")))
+    namespaces = [] if view.before_install else list(filter(view.in_scope, view.loaded("Namespace")))
     if use.webhook:
         selector = mapping(use.webhook, "namespaceSelector")
         is_aimed = covers_creation(use.webhook, "", "pods") or selector.get("matchLabels")
@@ -68,24 +75,24 @@ def _ask_for_definitions(view: View) -> None:
 
 def _unavailable_api(view: View, use: ServiceUse) -> Cause | None:
     available = condition(use.user, "Available")
-    if available.get("status") != "False" and not view.predicting:
+    if available.get("status") != "False" and not view.before_install:
         return None
     cause = _back_end_fault(view, use)
-    if cause is None and not view.predicting:
+    if cause is None and not view.before_install:
         cause = Cause(
             "api-service-unavailable",
             use.user,
             f"{title(use.user)} is not available from Service {use.service.namespace}/{use.service.name}: "
             f"{quoted(available.get('message'))}",
             "Make that Service answer the API server over TLS, or delete the APIService if it is left over.",
-            behind=[use.service],
+            caused_by=[use.service],
         )
     if cause:
         cause.code = "api-service-unavailable"
         cause.summary += " Discovery fails for the whole cluster, which stops namespaces from being deleted."
-        cause.evidence = [seen(use.user, "status", f"{available.get('reason')}: {available.get('message')}")] * bool(
-            available
-        )
+        cause.evidence = [
+            evidence_of(use.user, "status", f"{available.get('reason')}: {available.get('message')}")
+        ] * bool(available)
     return cause
 
 
@@ -95,7 +102,7 @@ def _back_end_fault(view: View, use: ServiceUse) -> Cause | None:
     effect = _effect(use)
     service = view.get(*use.service)
     if view.absent(*use.service):
-        spaces = view.elsewhere("Service", name)
+        spaces = view.namespaces_with("Service", name)
         return Cause(
             "webhook-unreachable",
             use.user,
@@ -104,23 +111,25 @@ def _back_end_fault(view: View, use: ServiceUse) -> Cause | None:
             f"If its owner was uninstalled, delete this left-over {use.user['kind']}; "
             f"otherwise restore Service {name} or correct the reference.",
             commands=[] if spaces or use.user["kind"] == "CustomResourceDefinition" else [_delete(use.user)],
-            patience=2 * BRIEFLY,
+            fail_after=2 * SHORT_WAIT,
         )
     if service is None or dig(service, "spec", "type") == "ExternalName":
         return None
     if not port_named(service, use.port):
-        summary = f"{subject} on port {use.port}, but the Service has only {spell_ports(service)}.{effect}"
-        return Cause("webhook-unreachable", use.user, summary, "Name a port that the Service has.", patience=BRIEFLY)
+        summary = f"{subject} on port {use.port}, but the Service has only {format_ports(service)}.{effect}"
+        return Cause(
+            "webhook-unreachable", use.user, summary, "Name a port that the Service has.", fail_after=SHORT_WAIT
+        )
     backends = view.backends(service)
     if cause := _blocks_own_pods(view, use, backends):
         return cause
-    if backends and not any(backend.wanted for backend in backends):
+    if backends and not any(backend.desired_replicas for backend in backends):
         return Cause(
             "webhook-unreachable",
             backends[0].obj,
             f"{subject}, which has no endpoints because {backends[0].title} is scaled to 0 replicas.{effect}",
             f"Scale {backends[0].title} up, or delete {title(use.user)} while it is not wanted.",
-            patience=A_WHILE,
+            fail_after=LONG_WAIT,
         )
     return None
 
@@ -138,10 +147,10 @@ def _effect(use: ServiceUse) -> str:
 
 def _blocks_own_pods(view: View, use: ServiceUse, backends: list[Workload]) -> Cause | None:
     webhook = use.webhook
-    if not (webhook and use.essential) or (not view.predicting and any(backend.pods for backend in backends)):
+    if not (webhook and use.essential) or (not view.before_install and any(backend.pods for backend in backends)):
         return None
     for backend in backends:
-        if backend.wanted and intercepts_pods(view, webhook, backend):
+        if backend.desired_replicas and intercepts_pods(view, webhook, backend):
             label = _exempting_label(webhook)
             return Cause(
                 "webhook-blocks-itself",
@@ -154,10 +163,10 @@ def _blocks_own_pods(view: View, use: ServiceUse, backends: list[Workload]) -> C
                 (f"Label namespace {backend.namespace} with {label}, or exclude " if label else "Exclude ")
                 + "the webhook's own pods with a namespaceSelector or objectSelector. "
                 "To get out of the deadlock, set failurePolicy: Ignore until they run.",
-                victims=[backend.obj],
+                affected=[backend.obj],
                 # Helm creates webhooks last, so the first pods usually slip through.
-                severity="warning" if view.predicting or each(webhook, "matchConditions") else "error",
-                patience=BRIEFLY,
+                severity="warning" if view.before_install or each(webhook, "matchConditions") else "error",
+                fail_after=SHORT_WAIT,
             )
     return None
 
@@ -191,7 +200,7 @@ def _exempting_label(webhook: Object) -> str:
 
 
 def configuration_of(view: View, webhook: str) -> Object | None:
-    configurations = (obj for kind in WEBHOOK_KINDS for obj in view.held(kind))
+    configurations = (obj for kind in WEBHOOK_KINDS for obj in view.loaded(kind))
     return next((obj for obj in configurations if any(w.get("name") == webhook for w in each(obj, "webhooks"))), None)
 
 
@@ -206,7 +215,7 @@ def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
     if (holder is None and all(map(view.covers, WEBHOOK_KINDS))) or (use and not use.essential):
         return None
     if use and (cause := _back_end_fault(view, use)):
-        cause.severity, cause.victims = "error", [*cause.victims, use.user, stub(*use.service)]
+        cause.severity, cause.affected = "error", [*cause.affected, use.user, stub(*use.service)]
         return cause
     service = view.get(*use.service) if use else None
     if service and "no endpoints" in reason and any(backend.ready_pods for backend in view.backends(service)):
@@ -220,8 +229,8 @@ def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
         "Serve the webhook over TLS with a valid certificate for the Service's name, and put its CA in caBundle."
         if is_trust
         else "Make the webhook's back end answer on that address, or remove the webhook if it is left over.",
-        patience=A_WHILE * 2 if is_trust else NEVER,
-        behind=[use.service] if use else [],
+        fail_after=LONG_WAIT * 2 if is_trust else NEVER,
+        caused_by=[use.service] if use else [],
     )
 
 
@@ -230,7 +239,7 @@ def blamed_in(view: View, text: str) -> list[Key]:
     holders = (configuration_of(view, name) for name in re.findall(r'calling webhook \\?"([^"\\]+)', text))
     apis = [
         api
-        for api in view.held("APIService")
+        for api in view.loaded("APIService")
         if condition(api, "Available").get("status") == "False" and str(dig(api, "spec", "group")) in text
     ]
     return [key_of(obj) for obj in (*filter(None, holders), *apis) if name_of(obj)]

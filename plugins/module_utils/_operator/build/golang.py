@@ -18,7 +18,7 @@ from ..._base.progress import progress
 from ..._clients.programs.api import ProgramSettings, find_program
 from ..._clients.programs.cache import cached
 from ..._cluster.archives import File, layer
-from ..._diagnose.explain import explain_error
+from ..._judge.messages.explain import explain_error
 from ..scaffold.manifests import CONTROLLER_GEN_VERSION
 from .failures import SLOWEST_STEP, BuildFailed, failure
 from .source import Source, write_if_changed

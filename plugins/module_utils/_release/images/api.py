@@ -18,7 +18,7 @@ from ..._clients.kube.client import KubeClient
 from ..._clients.registry.credentials import UserCredentials, from_pull_secret, hide
 from ..._clients.registry.lookup import Answer, Question, ask_registries
 from ..._clients.registry.options import ImageSettings
-from ..._judge.rules.wording import listed
+from ..._judge.wording import listed
 from .judge import Case, Fault, judge
 from .surroundings import Surroundings, platform_of
 from .uses import Use, image_uses

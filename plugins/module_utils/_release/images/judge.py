@@ -13,7 +13,7 @@ from ..._base.objects import Object, each, name_of
 from ..._clients.registry.credentials import ANONYMOUS
 from ..._clients.registry.lookup import Answer
 from ..._clients.registry.options import Expectation
-from ..._judge.rules.wording import listed
+from ..._judge.wording import listed
 from .surroundings import MOST_IMAGES_IN_STATUS, platform_of
 from .uses import Use
 

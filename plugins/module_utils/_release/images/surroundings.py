@@ -13,7 +13,7 @@ from ..._base.objects import Object, dig, each, name_of, namespace_of
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, Resource
 from ..._clients.kube.errors import ApiError
-from ..._judge.rules.node_fit import nodes_for
+from ..._judge.facts.node_fit import nodes_for
 from .uses import Use
 
 # The kubelet's default for nodeStatusMaxImages.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from ...._base.findings import Finding
-from ...._judge.rules.wording import listed
+from ...._judge.wording import listed
 from ..layout import Layout
 from ..model import CONTROL_PLANE, Node
 from ..options import DNS_NAME

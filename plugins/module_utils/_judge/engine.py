@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From the causes that rules name to findings: one for each root, with its symptoms folded in."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .._base.findings import SEVERITIES, Finding, Fix, Gap, ObjectRef, worst_first
+from .._base.objects import Object
+from .._snapshot.kinds import Key, key_of
+from .._snapshot.needs import Need
+from .facts.service_users import service_users
+from .facts.view import View
+from .facts.workloads import Workload
+from .rule import STARTING, UNEXPLAINED, Cause, Rule
+from .wording import listed, title
+
+MOST_FINDINGS = 200
+MOST_STARTING = 20
+MOST_AFFECTED = 50
+MOST_EVIDENCE = 6
+RULE_FAILED = "an object has a shape that the rule cannot read"
+
+
+@dataclass
+class Judgement:
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    needs: dict[Need, bool] = field(default_factory=dict)  # what rules asked in vain; true when that leaves a gap
+    fail_after: dict[Finding, float] = field(default_factory=dict)  # seconds in which each may still heal by itself
+
+
+@dataclass(eq=False)
+class _Root:
+    cause: Cause
+    broken: dict[Key, Object]
+    also: list[Object] = field(default_factory=list)
+    folded_into: _Root | None = None
+
+    def top(self) -> _Root:
+        return self.folded_into.top() if self.folded_into else self
+
+
+def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
+    judgement, causes, starting = Judgement(needs=view.needs), list[Cause](), list[Gap]()
+    for rule in rules:
+        try:
+            causes.extend(rule.check(view))
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            # Rendered and custom objects may hold anything, and one of them must not cost the other findings.
+            what = rule.check.__name__.replace("_", " ")
+            judgement.gaps.append(Gap(what, f"{RULE_FAILED} ({type(error).__name__}: {error})"))
+    for root in _fold(_merge(causes, _Spread(view))):
+        cause = root.cause
+        if cause.is_only_symptom or not any(map(view.in_scope, (cause.at, *root.broken.values()))):
+            continue
+        if cause.code == STARTING:
+            starting.append(Gap(str(ObjectRef.of(cause.at)), cause.summary))
+        else:
+            judgement.fail_after[_finding(view, root)] = cause.fail_after
+    findings = worst_first(judgement.fail_after)
+    judgement.findings = findings[:MOST_FINDINGS]
+    if findings[MOST_FINDINGS:]:
+        reason = f"only the worst {MOST_FINDINGS} are listed; narrow the scope"
+        judgement.gaps.append(Gap(f"{len(findings) - MOST_FINDINGS} more findings", reason))
+    judgement.gaps += starting[:MOST_STARTING]
+    if starting[MOST_STARTING:]:
+        judgement.gaps.append(Gap(f"{len(starting) - MOST_STARTING} more objects", "they are still starting"))
+    judgement.gaps += view.snapshot.unanswered(need for need, essential in view.needs.items() if essential)
+    judgement.gaps = sorted({*judgement.gaps, *view.gaps, *view.snapshot.gaps})
+    return judgement
+
+
+def _merge(causes: list[Cause], spread: _Spread) -> list[_Root]:
+    roots: dict[Hashable, _Root] = {}
+    for cause in sorted(
+        causes, key=lambda c: (SEVERITIES.index(c.severity), bool(c.caused_by), c.confidence != "proven")
+    ):
+        root = roots.setdefault(cause.identity or (cause.code, key_of(cause.at)), _Root(cause, {}))
+        if cause.severity == root.cause.severity:
+            root.broken.update(spread.of(cause))
+            root.also += [] if cause is root.cause else [cause.at]
+    return list(roots.values())
+
+
+def _fold(roots: list[_Root]) -> list[_Root]:
+    """A fallback goes first, so that it never swallows a cause that says more about the same object."""
+    fallbacks = [root for root in roots if root.cause.code in (STARTING, UNEXPLAINED)]
+    named = [root for root in roots if root.cause.code not in (STARTING, UNEXPLAINED)]
+    breakers: dict[Key, list[_Root]] = {}
+    for root in (*named, *fallbacks):
+        if root.cause.severity == "error" or root.cause.code == STARTING:
+            for key in root.broken:
+                breakers.setdefault(key, []).append(root)
+    left = [root for root in (*fallbacks, *named) if root.cause.caused_by]
+    while any([_fold_one(root, breakers) for root in left]):  # noqa: C419 (a whole round, as one fold enables another)
+        left = [root for root in left if root.folded_into is None]
+    return [root for root in roots if root.folded_into is None]
+
+
+def _fold_one(root: _Root, breakers: dict[Key, list[_Root]]) -> bool:
+    candidates = (other.top() for key in root.cause.caused_by for other in breakers.get(key, ()))
+    usable = [other for other in candidates if other is not root and not other.cause.is_only_symptom]
+    if usable:
+        into = root.folded_into = min(usable, key=lambda other: other.cause.code == STARTING)
+        into.broken.update({**root.broken, key_of(root.cause.at): root.cause.at})
+        if root.cause.code not in (STARTING, UNEXPLAINED):
+            into.cause.evidence = [*into.cause.evidence, *root.cause.evidence[:1]]
+    return bool(usable)
+
+
+def _finding(view: View, root: _Root) -> Finding:
+    cause, at = root.cause, key_of(root.cause.at)
+    others = [title(obj) for obj in root.also if key_of(obj) != at]
+    affected = [obj for key, obj in root.broken.items() if key != at and obj["kind"] != "ReplicaSet"]
+    affected.sort(key=lambda obj: obj["kind"] == "Pod")
+    evidence = list(dict.fromkeys(cause.evidence))[:MOST_EVIDENCE]
+    summary = cause.summary + (f" The same holds for {listed(others)}." if others else "")
+    if len(affected) > MOST_AFFECTED:
+        summary += f" It affects {len(affected)} objects, of which {MOST_AFFECTED} are listed."
+    return Finding(
+        code=cause.code,
+        severity=cause.severity,
+        confidence=cause.confidence,
+        object=ObjectRef.of(cause.at),
+        summary=summary,
+        fix=Fix(cause.fix, () if others or view.before_install else tuple(cause.commands)),
+        affected=tuple(map(ObjectRef.of, affected[:MOST_AFFECTED])),
+        evidence=tuple(evidence),
+    )
+
+
+class _Spread:
+    """Follows a fault outwards: from pods to their owners, to Services left without a pod, to what calls those."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def of(self, cause: Cause) -> dict[Key, Object]:
+        broken = {key_of(obj): obj for obj in cause.affected}
+        if cause.severity != "error" and cause.code != STARTING:
+            return broken
+        for obj in cause.affected:
+            broken.update((key_of(owner), owner) for owner in self._view.owners(obj))
+        for workload in dict.fromkeys(filter(None, map(self._view.workload_of, cause.affected))):
+            broken.update((key_of(twin), twin) for twin in workload.identical_pods)
+            for member in filter(None, map(self._view.workload_of, (workload.obj, *workload.identical_pods))):
+                broken.update((key_of(service), service) for service in self._starved_services(member))
+        for key in [key for key in broken if key.kind == "Service"]:
+            broken.update((key_of(user), user) for user in self._users.get(key, ()))
+        return broken
+
+    def _starved_services(self, workload: Workload) -> Iterator[Object]:
+        for service, backends in self._services.get(workload, ()):
+            if not any(backend.ready_pods for backend in backends):
+                yield service
+
+    @cached_property
+    def _services(self) -> dict[Workload, list[tuple[Object, list[Workload]]]]:
+        index: dict[Workload, list[tuple[Object, list[Workload]]]] = {}
+        for service in self._view.loaded("Service"):
+            backends = self._view.backends(service) if self._view.is_namespace_loaded(service) else []
+            for backend in backends:
+                index.setdefault(backend, []).append((service, backends))
+        return index
+
+    @cached_property
+    def _users(self) -> dict[Key, list[Object]]:
+        index: dict[Key, list[Object]] = {}
+        for use in service_users(self._view):
+            if use.essential:
+                index.setdefault(use.service, []).append(use.user)
+        return index

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reducing a log to the lines that say why a program stopped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..._base.objects import epoch
+from .go_panics import find_panic
+
+_STAMPED = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)) ?(.*)", re.DOTALL)
+COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_LEADING_TIME = re.compile(
+    r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*\s+|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+\s+)"
+)
+_FRAME = re.compile(r"\s+(at |File \"|from |\.\.\. \d+ |/|\^)|goroutine \d+|[\w./*()-]+\(.*\)$")
+_CALM = re.compile(
+    r"^\W*(?:\d\S*\s+){0,3}\W*(info|debug|trace|notice|warn(ing)?)\b"
+    r"|(level|severity)\W{1,4}(info|debug|warn)|^[IW]\d{4} ",
+    re.IGNORECASE,
+)
+_FATAL = re.compile(r"\b(fatal|panic|emerg|crit(ical)?|aborting)\b|^F\d{4} ", re.IGNORECASE)
+_FAULT = re.compile(
+    r"error|exception|\berr\b|fail|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|no such|not (found|set"
+    r"|permitted|allowed|defined|exist|supported)|missing|required|unknown|unrecogni[sz]ed|unsupported|unexpected"
+    r"|illegal|read-only|in use|timed? ?out|bad |must |forbidden|no space|killed|segmentation|^E\d{4} ",
+    re.IGNORECASE,
+)
+_SAYS_NOTHING = re.compile(
+    r"^\W*(\w+\W+)?(exit(ing|ed)?( with)?( status| code)?\W*\d*|shutting down|aborting|npm (ERR!|error) .*)\W*$",
+    re.IGNORECASE,
+)
+RECENT_SECONDS = 90  # what a running program logged before this may have been mended since
+_UNTELLING = (_CALM, _SAYS_NOTHING, re.compile(r"^\W*$"))
+_MOST_LINES = 4
+_LONGEST_LINE = 4000
+_LONGEST_HELP = 150
+
+
+class Line(NamedTuple):
+    time: float | None
+    text: str
+
+
+@lru_cache(maxsize=256)  # every pass of a collection judges the same logs again
+def parse_log(log: str) -> list[Line]:
+    """The lines of a log that was read with the kubelet's time stamps."""
+    lines = []
+    for raw in COLOUR.sub("", log).split("\n"):
+        stamped = _STAMPED.match(raw)
+        text = (stamped[2] if stamped else raw).rstrip().replace("\r", "\\r")[:_LONGEST_LINE]
+        if text:
+            lines.append(Line(epoch(stamped[1]) if stamped else None, text))
+    return _without_usage(lines)
+
+
+def _without_usage(lines: list[Line]) -> list[Line]:
+    """A program that rejects its arguments prints its help, which is full of alarming words."""
+    start = _last([line.text for line in lines], r"(?i)usage( of \S+)?:")
+    if start is None or len(lines) - start > _LONGEST_HELP or not lines[-1].text[0].isspace():
+        return lines
+    after = [line for line in lines[start + 1 :] if not line.text[0].isspace() and is_fault(line.text)]
+    return (lines[:start] or lines[:1]) + after
+
+
+def fatal_lines(log: Sequence[Line]) -> list[str]:
+    """The reason first, then a few lines that add to it."""
+    texts = [line.text for line in log]
+    chosen = _go_panic(texts) or _python_traceback(texts) or _stack_trace(texts) or _worst_lines(texts)
+    lines = list(dict.fromkeys(without_time(text) for text in chosen))
+    return [text for index, text in enumerate(lines) if not any(text[-60:] in said for said in lines[:index])]
+
+
+def without_time(text: str) -> str:
+    return _LEADING_TIME.sub("", text.strip())
+
+
+def is_fault(text: str) -> bool:
+    return _weight(text) >= 2
+
+
+def _go_panic(texts: list[str]) -> list[str]:
+    start = _last(texts, r"panic: |fatal error: |thread '.*' .*panicked at")
+    if start is None or _ends_otherwise(texts, start):
+        return []
+    if texts[start].endswith(":"):
+        return texts[start : start + 2]
+    panic = find_panic("\n".join(texts[start:]))
+    return [texts[start], *(f"at {frame.file}:{frame.line}" for frame in (panic.frames[:1] if panic else ()))]
+
+
+def _python_traceback(texts: list[str]) -> list[str]:
+    start = _last(texts, r".*Traceback \(most recent call last\)")
+    if start is None:
+        return []
+    raised = [index for index, text in enumerate(texts) if re.match(r"[A-Za-z_][\w.]*(: |$)", text)]
+    end = next((index for index in raised if index > start and texts[index - 1][0].isspace()), None)
+    if end is None or _ends_otherwise(texts, end):
+        return []
+    chained = _last(texts[:start], r"During handling of the above|The above exception was the direct")
+    frame = _last(texts[:end], r'\s+File "')
+    return [texts[index] for index in (end, chained and chained - 1, frame) if index]
+
+
+def _stack_trace(texts: list[str]) -> list[str]:
+    """Java, .NET and Node: the line above the frames names the fault, and the last `Caused by` is its root."""
+    framed = [bool(re.match(r"\s+(at |\.\.\. \d+ )", text)) for text in texts]
+    heads = [index - 1 for index in range(1, len(texts)) if framed[index] and not framed[index - 1]]
+    if not heads or _ends_otherwise(texts, heads[-1]):
+        return []
+    root = _last(texts[: heads[-1] + 1], r".*(Error|Exception)\b")
+    root = heads[-1] if root is None else root
+    outer = [index for index in heads if index < root and not texts[index].startswith("Caused by")]
+    return [texts[root], *([texts[outer[-1]]] if outer and texts[root].startswith("Caused by") else [])]
+
+
+def _ends_otherwise(texts: list[str], index: int) -> bool:
+    """Whether the program carried on after a trace, and later logged another fault as it stopped."""
+    later = texts[index + 1 :]
+    carried_on = next((position for position, text in enumerate(later) if _CALM.search(text)), len(later))
+    return any(is_fault(text) for text in later[carried_on:])
+
+
+def _worst_lines(texts: list[str]) -> list[str]:
+    weights = [_weight(text) for text in texts]
+    if max(weights, default=0) < 2:
+        return texts[-2:]
+    # Standard output and error can swap order, so the last line need not be the last thing printed.
+    worst = max(range(len(texts)), key=lambda index: (weights[index], index))
+    near = [index for index in range(max(0, worst - 4), min(len(texts), worst + 4)) if index != worst]
+    faults = sorted((index for index in near if weights[index] >= 2), key=lambda index: abs(index - worst))
+    # A message often goes on in lines that have no level of their own.
+    first = min([worst, *faults])
+    plain = [i for i in near if i > first and weights[i] < 2 and not any(p.search(texts[i]) for p in _UNTELLING)]
+    return [texts[worst], *(texts[index] for index in sorted([*faults, *plain][: _MOST_LINES - 1]))]
+
+
+def _weight(text: str) -> int:
+    if _FRAME.match(text) or _SAYS_NOTHING.match(without_time(text)):
+        return 0
+    if _CALM.search(text):
+        return int(bool(_FAULT.search(text)))
+    return 3 if _FATAL.search(text) else 2 if _FAULT.search(text) else 0
+
+
+def _last(texts: list[str], pattern: str) -> int | None:
+    return next((index for index in reversed(range(len(texts))) if re.match(pattern, texts[index])), None)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a rule is declared, and what it returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from .._base.findings import Confidence, Evidence, Severity
+from .._base.objects import Object
+from .._snapshot.kinds import Key
+from .facts.view import View
+
+# Values for `Cause.fail_after`, in seconds.
+AT_ONCE = 0.0
+SHORT_WAIT = 10.0
+LONG_WAIT = 45.0
+NEVER = math.inf
+
+STARTING = "still-starting"  # not a finding: the engine lists it under `not_checked`
+UNEXPLAINED = "unexplained"
+
+
+@dataclass
+class Cause:
+    """A fault as one rule sees it. The engine merges causes, folds symptoms into them and makes the findings."""
+
+    code: str  # a key of some module's CODES
+    at: Object  # where the fix belongs; `stub()` stands for an object that does not exist
+    summary: str
+    fix: str
+    affected: Sequence[Object] = ()  # what it breaks; the engine adds their owners, Services and Ingresses
+    evidence: Sequence[Evidence] = ()
+    commands: Sequence[str] = ()
+    severity: Severity = "error"
+    confidence: Confidence = "proven"
+    fail_after: float = NEVER  # how long the fault must last before it ends a wait early
+    identity: Hashable = None  # causes that share one become one finding; by default the code and `at`
+    caused_by: Sequence[Key] = ()  # when another cause affects one of these, this one is folded into it
+    is_only_symptom: bool = False  # dropped unless it is folded into another cause
+
+
+class Phase(Enum):
+    BEFORE_INSTALL = "on rendered objects, laid over the cluster that they will be installed in"
+    ON_CLUSTER = "on the objects of a running cluster"
+
+
+BEFORE_INSTALL, ON_CLUSTER = Phase.BEFORE_INSTALL, Phase.ON_CLUSTER
+Check = Callable[[View], Iterable[Cause]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    check: Check
+    phases: tuple[Phase, ...]
+
+
+def rule(phase: Phase, *more: Phase) -> Callable[[Check], Rule]:
+    """Declares a function as a rule, and says when it applies."""
+    return lambda check: Rule(check, (phase, *more))

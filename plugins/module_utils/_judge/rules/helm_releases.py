@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Helm releases that are left pending or failed, read from Helm's own records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._base.findings import Gap
+from ..._base.objects import Object, annotations_of, dig, labels_of, namespace_of
+from ..._snapshot.kinds import stub
+from ..._snapshot.trim import is_helm_record
+from ..facts.view import View
+from ..facts.workloads import Workload
+from ..rule import ON_CLUSTER, STARTING, Cause, rule
+from ..wording import evidence_of, quoted
+
+CODES = {
+    "helm-release-pending": "A Helm release is left pending, which blocks every upgrade.",
+    "helm-release-failed": "The last revision of a Helm release failed.",
+}
+
+_HELM_TIMEOUT = 300
+_IDLE_SECONDS = 20
+
+
+@rule(ON_CLUSTER)
+def stuck_releases(view: View) -> Iterator[Cause]:
+    history: dict[tuple[str, str], list[Object]] = {}
+    for record in filter(is_helm_record, view.judged("Secret")):
+        history.setdefault((namespace_of(record), labels_of(record)["name"]), []).append(record)
+    for (namespace, name), records in history.items():
+        if cause := _judge(view, stub("HelmRelease", namespace, name), sorted(records, key=_revision)):
+            yield cause
+    scope = view.snapshot.scope
+    known = scope.release_name in {name for _, name in history} or any(view.in_scope(w.obj) for w in view.workloads)
+    if scope.release_name and not known and all(view.covers("Secret", place) for place in scope.places):
+        view.gaps.append(Gap(f"release {scope.release_name}", "nothing of it was found; check the name and namespace"))
+
+
+def _revision(record: Object) -> int:
+    version = labels_of(record).get("version", "")
+    return int(version) if version.isdigit() else 0
+
+
+def _judge(view: View, release: Object, records: list[Object]) -> Cause | None:
+    last, name = records[-1], release["metadata"]["name"]
+    status, members = labels_of(last).get("status", ""), _members(view, release)
+    good = [_revision(record) for record in records if labels_of(record).get("status") == "deployed"]
+    subject = f"Helm release {name} is {status} at revision {_revision(last)}"
+    cure = f"`helm rollback {name} {good[-1]}`" if good else f"`helm uninstall {name}`, then install it again"
+    evidence = [evidence_of(last, "helm", f"status={status} {dig(last, 'release', 'description') or ''}")]
+    if status == "failed":
+        return Cause(
+            "helm-release-failed",
+            release,
+            f"{subject}: {quoted(dig(last, 'release', 'description') or 'no reason is recorded')}",
+            f"Mend the cause and upgrade again, or run {cure}.",
+            affected=[release],
+            evidence=evidence,
+            caused_by=[member.key for member in members],
+        )
+    if not status.startswith("pending") and status != "uninstalling":
+        return None
+    began = dig(last, "release", "last_deployed")
+    age = max(view.age(last), view.since(began) if began and not began.startswith("0001") else 0)
+    busy = [member for member in members if member.desired_replicas and (member.is_batch or not member.is_serving)]
+    if age < (_HELM_TIMEOUT if busy else _IDLE_SECONDS):
+        return Cause(
+            STARTING,
+            release,
+            f"it is {status}, and Helm may still be at work",
+            "",
+            severity="info",
+            caused_by=[m.key for m in busy],
+        )
+    return Cause(
+        "helm-release-pending",
+        release,
+        f"{subject}, and has been for {age:.0f} s: the operation was probably interrupted. "
+        'Helm refuses every upgrade with "another operation is in progress".',
+        f"If no Helm is at work on it, run {cure}. Its record is Secret {last['metadata']['name']}.",
+        affected=[release],
+        evidence=evidence,
+        confidence="likely",
+    )
+
+
+def _members(view: View, release: Object) -> list[Workload]:
+    name = release["metadata"]["name"]
+    return [
+        workload
+        for workload in view.workloads_in(namespace_of(release))
+        if name in (annotations_of(workload.obj).get("meta.helm.sh/release-name"), *labels_of(workload.obj).values())
+        or "helm.sh/hook" in annotations_of(workload.obj)
+    ]

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Phrases, evidence and commands, spelled the same way by every rule."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterable
+
+from .._base.findings import Evidence, ObjectRef
+from .._base.objects import Object, group_of, name_of, namespace_of
+from .._snapshot.kinds import kind_of
+
+LONGEST_QUOTE = 400
+LONGEST_EVIDENCE = 1000
+_LONGEST_LIST = 8
+
+
+def title(obj: Object) -> str:
+    return f"{obj.get('kind')} {name_of(obj)}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def listed(names: Iterable[object], nothing: str = "none") -> str:
+    unique = list(dict.fromkeys(map(str, names)))
+    more = len(unique) - _LONGEST_LIST
+    return (", ".join(unique[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")) or nothing
+
+
+def pairs(labels: Object) -> str:
+    return listed(f"{key}={value}" for key, value in labels.items())
+
+
+def cut(text: object, longest: int = LONGEST_QUOTE) -> str:
+    """One line, with a marked cut in the middle: wrapped errors give the subject first and the reason last."""
+    line = " ".join(str(text or "").split())
+    return line if len(line) <= longest else f"{line[: longest // 2]} [cut] {line[-longest // 2 :]}"
+
+
+def quoted(text: object) -> str:
+    return f'"{cut(text)}"'
+
+
+def evidence_of(obj: Object, source: str, text: object) -> Evidence:
+    return Evidence(ObjectRef.of(obj), source, cut(text, LONGEST_EVIDENCE))
+
+
+def event_evidence(obj: Object, event: Object) -> Evidence:
+    return evidence_of(obj, "event", f"{event.get('reason')}: {event.get('message')}")
+
+
+def kubectl(namespace: str, *arguments: str) -> str:
+    return shlex.join(["kubectl", *(["-n", namespace] if namespace else []), *arguments])
+
+
+def target(obj: Object) -> str:
+    """An object as kubectl names it."""
+    kind = str(obj.get("kind")).lower()
+    group = group_of(obj.get("apiVersion")) if "." in kind_of(obj) else ""
+    return f"{kind}.{group}/{name_of(obj)}" if group else f"{kind}/{name_of(obj)}"
+
+
+def patch(obj: Object, change: object, style: str = "strategic") -> str:
+    return kubectl(namespace_of(obj), "patch", target(obj), f"--type={style}", "-p", json.dumps(change))
+
+
+def replace(obj: Object, path: str, value: object) -> str:
+    return patch(obj, [{"op": "add", "path": path, "value": value}], "json")
