@@ -3,13 +3,12 @@
 
 from __future__ import annotations
 
-import re
-
 from .._base.findings import Finding, Fix, Gap, ObjectRef
 from .._base.objects import pod_template
 from .._base.redact import Redactor
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedRelease
+from .._judge.messages.refusals import Reason, find_refusals
 from .._snapshot.scope import Scope
 from .chart import Chart
 from .cluster import NO_NODES
@@ -20,12 +19,6 @@ from .namespace import prepare_namespace
 from .release import Release
 from .secrets import is_secret, learn_secrets
 from .stage import StageReport
-
-_IMMUTABLE = re.compile(
-    r'(\w+)(?:\.[\w.]+)? "([^"]+)" is invalid: \[?([\w.\[\]]+): '
-    r'(?:(?!" is invalid).)*?(?:immutable|updates to statefulset spec|may not change|cannot change roleRef)',
-    re.S,
-)
 
 
 def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
@@ -85,7 +78,8 @@ def _waiting(release: Release, content: RenderedRelease, report: StageReport) ->
 
 def _immutable_fields(error: str, release: Release) -> list[Finding]:
     findings = []
-    for kind, name, path in dict.fromkeys(_IMMUTABLE.findall(error)):
+    refusals = find_refusals(error, Reason.IMMUTABLE)
+    for kind, name, path in dict.fromkeys((found["kind"], found["name"], found["field"]) for found in refusals):
         summary = f"The upgrade changes {path} of {kind} {name} in a way that Kubernetes allows no update to."
         fix = Fix("Keep the field as it was, or give the object a new name so that it is replaced.")
         findings.append(

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from ..._base.findings import ObjectRef
 from ..._base.objects import Object, name_of, namespace_of
 from ..._base.suggest import did_you_mean
 from ..._clients.kube.errors import ApiError
+from ..._judge.messages.refusals import UNREADABLE, Reason, parse_refusal
 from ..context import Context, describe
 from ..namespaces import SERVICE_ACCOUNTS
 from ..outcome import Outcome, passed, unmet
@@ -24,11 +24,7 @@ from .writes import find_targets, placed, send_apply, send_patch, send_scale
 
 # A new policy, webhook or role takes a moment to reach the API server's caches, and nothing says when it has.
 _PROPAGATION_SECONDS = 10
-_NOT_ADMISSION = re.compile(
-    r'is forbidden: User "[^"]*" cannot |failed calling webhook|because it is being terminated|status unknown for quota'
-)
-_BY_WEBHOOK = re.compile(r"admission webhook .* denied the request")
-_MALFORMED = re.compile(r"failed to create typed patch object|strict decoding error|cannot unmarshal")
+_NOT_ADMISSION = (Reason.FORBIDDEN, Reason.WEBHOOK_FAILED, Reason.NAMESPACE_TERMINATING, Reason.QUOTA_NOT_COUNTED_YET)
 _ADMISSION_STATUSES = (400, 403, 413, 422)
 _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "*")
 _SPECIAL_VERBS = ("use", "bind", "escalate", "impersonate", "approve", "sign", "attest", "proxy")
@@ -101,11 +97,12 @@ def _refusal(context: Context, obj: Object, send: Callable[[], object]) -> Outco
 
 
 def _is_refusal(error: ApiError, message_given: bool) -> bool:
-    if _BY_WEBHOOK.search(error.message):
+    reason = parse_refusal(error.message).reason
+    if reason is Reason.WEBHOOK_DENIED:
         return True
-    if _MALFORMED.search(error.message):  # most likely a slip in the scenario, unless it asks for just that
+    if reason in UNREADABLE:  # most likely a slip in the scenario, unless it asks for just that
         return message_given
-    return error.status in _ADMISSION_STATUSES and not _NOT_ADMISSION.search(error.message)
+    return error.status in _ADMISSION_STATUSES and reason not in _NOT_ADMISSION
 
 
 def _attributes(context: Context) -> Object:
