@@ -5,17 +5,27 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.findings import Source
-from .._base.yamlio import load_documents, loader_class
+from .._base.yamlio import Node, Reader, parse, plain_value
 from .problems import Invalid, KeyPath, at
 
 MAX_VALUES = 500_000
-_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+# The keys of a step whose values are text, and the keys below which field names are the user's own.
+_TEXT_KEYS = frozenset(
+    {"command", "contains", "excludes", "not_contains", "stdout", "stderr", "message", "matches", "pattern", "regex"}
+)
+_DATA_KEYS = frozenset({"match", "json", "body", "patch", "merge", "with", "variables", "vars"})
+# The plain scalars that are numbers or booleans both to kubectl and to Ansible, which reads inline scenarios.
+_TYPED = re.compile(
+    r"[A-Za-z]{2,5}|[-+]?(0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*)"
+    r"|(([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?)"
+)
 
 
 class Misplaced(Exception):
@@ -26,10 +36,10 @@ class Misplaced(Exception):
 class Document:
     data: Any
     file: str  # or words for where an inline one stands
-    node: Any = None
+    node: Node | None = None
 
     def part(self, index: int) -> Document:
-        return Document(self.data[index], self.file, self.node and _child(self.node, index)[1])
+        return Document(self.data[index], self.file, self.node and self.node.children[index])
 
     def source(self, *path: str | int) -> Source:
         return Source(self.file, self._line(path))
@@ -52,53 +62,82 @@ class Document:
         """The line of the deepest part of `path` that is written out; a short form has fewer parts than its keys."""
         if self.node is None:
             return None
-        node, line = self.node, self.node.start_mark.line
+        node, line = self.node, self.node.line
         for part in path:
-            start, child = _child(node, part)
-            if child is not None:
-                node, line = child, start.start_mark.line
-        return int(line) + 1
+            if found := _child(node, part):
+                line, node = found
+        return line
+
+
+class _ScenarioReader(Reader):
+    """Reads Kubernetes objects as kubectl does, wherever they stand.
+
+    The scenario's own words are not sent through kubectl, and mean what they do in a playbook: a variable may be called
+    `n`, and a step's keys win over a merge. What a step compares or runs is the text as typed, so `0755` is not 493.
+    """
+
+    def read_own(self, node: Node, role: str = "grammar") -> Any:
+        if node.kind == "scalar":
+            return self._own_scalar(node, role)
+        if node.kind == "sequence":
+            return [self.read_own(child, role) for child in node.children]
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        if role == "grammar" and {"apiVersion", "kind"} < self._keys(node) - {"name", "namespace"}:
+            return self.read(node)
+        for key, value in node.pairs:
+            if key.is_merge_key:
+                for source in reversed(self.merge_sources(value)):
+                    merged.update(self.read_own(source, role))
+                continue
+            name = key.text if key.plain and not _TYPED.fullmatch(key.text) else self.key(key)
+            if name in own:
+                self.repeated_keys.append(key)
+            own[name] = self.read_own(value, _role_below(role, name, value))
+        return {**merged, **own}
+
+    def _own_scalar(self, node: Node, role: str) -> Any:
+        if not node.plain or plain_value(node.text) is None:
+            return self.scalar(node)
+        return plain_value(node.text) if role != "text" and _TYPED.fullmatch(node.text) else node.text
+
+    def _keys(self, node: Node) -> set[str]:
+        merges = [source for key, value in node.pairs if key.is_merge_key for source in self.merge_sources(value)]
+        return {key.text for key, _ in node.pairs}.union(*map(self._keys, merges))
+
+
+def _role_below(role: str, key: str, value: Node) -> str:
+    if role == "text":
+        return role if key in ("$contains", "$regex") else "data"
+    if role == "grammar" and key in _TEXT_KEYS:
+        return "text"
+    is_patch_step = key == "patch" and any(inner.text == "target" for inner, _ in value.pairs)
+    return "data" if key in _DATA_KEYS and not is_patch_step else role
 
 
 def read_documents(text: str, file: str) -> list[Document]:
-    import yaml
-
+    """The scenarios or the manifests of a file."""
+    reader = _ScenarioReader(file)
     try:
-        loaded = load_documents(text, file, MAX_VALUES)
+        documents = [Document(reader.read_own(node), file, node) for node in parse(text, file, MAX_VALUES)]
     except SeatrialError as error:
         raise Misplaced(str(error)) from error
-    nodes = [node for node in yaml.compose_all(text, loader_class()) if node.tag != _NULL]
-    for node in nodes:
-        _refuse_repeated_keys(node, file, set())
-    return [plain_document(data, file, node) for data, node in zip(loaded, nodes)]
+    for key in reader.repeated_keys:  # YAML keeps the last of two equal keys, which would silently drop a check
+        raise Misplaced(f"{file}, line {key.line}: '{key.text}' is given twice; remove one.")
+    return documents
 
 
-def plain_document(data: Any, file: str, node: Any = None) -> Document:
+def plain_document(data: Any, file: str) -> Document:
     """With text for keys and nothing that JSON lacks, as the API server needs it."""
     try:
-        return Document(json.loads(json.dumps(data, allow_nan=False)), file, node)
+        return Document(json.loads(json.dumps(data, allow_nan=False)), file)
     except (TypeError, ValueError) as error:
         raise Misplaced(f"{file} holds a value that JSON lacks (binary, a set, infinity); write it as text.") from error
 
 
-def _child(node: Any, part: str | int) -> tuple[Any, Any]:
-    """Where a part starts, and its value."""
-    if node.id == "sequence" and isinstance(part, int) and part < len(node.value):
-        return node.value[part], node.value[part]
-    pairs = node.value if node.id == "mapping" else ()
-    return next(((key, value) for key, value in pairs if key.value == part), (None, None))
-
-
-def _refuse_repeated_keys(node: Any, file: str, visited: set[int]) -> None:
-    """YAML keeps the last of two equal keys, which would drop a check without a word."""
-    if node.id == "scalar" or id(node) in visited:
-        return
-    visited.add(id(node))
-    seen = set()
-    for entry in node.value:
-        key, value = entry if node.id == "mapping" else (None, entry)
-        if key is not None and key.id == "scalar" and key.tag != _MERGE:
-            if key.value in seen:
-                raise Misplaced(f"{file}, line {key.start_mark.line + 1}: '{key.value}' is given twice; remove one.")
-            seen.add(key.value)
-        _refuse_repeated_keys(value, file, visited)
+def _child(node: Node, part: str | int) -> tuple[int, Node] | None:
+    """The line on which a part starts, and its value."""
+    if node.kind == "sequence" and isinstance(part, int) and part < len(node.children):
+        return node.children[part].line, node.children[part]
+    pairs = node.pairs if node.kind == "mapping" else ()
+    return next(((key.line, value) for key, value in pairs if key.text == part), None)

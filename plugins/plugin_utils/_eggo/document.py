@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
-from ...module_utils._base.yamlio import load_documents, loader_class
+from ...module_utils._base.yamlio import Node, Reader, load_documents, plain_value
 
 _PLAIN_KEY = re.compile(r"[A-Za-z][\w-]{0,40}")
 
@@ -26,37 +26,30 @@ def read_text(path: str, loader: Any) -> str:
 
 
 def parse(text: str, name: str) -> Section:
+    reader = _TextReader(name)
     try:
-        documents = load_documents(text, name, loader=_text_loader())
+        documents = load_documents(text, name, reader)
     except SeatrialError as error:
-        if not error.__cause__:
-            raise
-        mark = getattr(error.__cause__, "problem_mark", None)
+        problem = str(error)
     else:
+        if reader.repeated_keys:
+            line = reader.repeated_keys[0].line
+            raise SeatrialError(f"Line {line} of the eggo file repeats a key: merge the two, or remove one.")
         if len(documents) != 1 or not isinstance(documents[0], dict):
             raise SeatrialError(f"{name} must hold one YAML mapping of keys to values: correct the file.")
         return Section(documents[0], name)
-    # Raised out here because Ansible prints an error's context, and YAML's quotes the line.
-    place = f"{name}, line {mark.line + 1}," if mark else name
-    raise SeatrialError(f"{place} is not valid YAML: check the indentation, and quote values with special characters.")
+    # Raised out here because Ansible prints an error's context, and the parser's can quote a character of the line.
+    advice = "is not valid YAML: check the indentation, and quote values with special characters."
+    raise SeatrialError(re.sub(r"is not valid YAML .*", advice, problem))
 
 
-def _text_loader() -> Any:
+class _TextReader(Reader):
     """As in eggo, a password such as 0123 or no is the text that was typed."""
 
-    def mapping(loader: Any, node: Any) -> Any:
-        keys = [str(key.value) for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if keys[index] in keys[:index]:
-                line = key.start_mark.line + 1
-                raise SeatrialError(f"Line {line} of the eggo file repeats a key: merge the two, or remove one.")
-        return loader.construct_mapping(node, deep=True)
-
-    loader: Any = type("TextLoader", (loader_class(),), {})
-    for kind in ("int", "float", "bool"):
-        loader.add_constructor(f"tag:yaml.org,2002:{kind}", loader.construct_yaml_str)
-    loader.add_constructor("tag:yaml.org,2002:map", mapping)
-    return loader
+    def scalar(self, node: Node) -> Any:
+        if node.tag.startswith("!"):
+            raise self.error(node, "it has a tag")
+        return None if node.plain and plain_value(node.text) is None else node.text
 
 
 class Section:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm import go_yaml
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.set_syntax import assignments, format_path
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import (
     Values,
@@ -86,12 +85,6 @@ def test_later_sources_win():
 def test_files_as_people_save_them(tmp_path, raw, expected):
     (tmp_path / "my values.yaml").write_bytes(raw)
     assert gather_values([str(tmp_path / "my values.yaml")]).data == expected
-
-
-def test_a_merged_key_is_no_duplicate():
-    duplicates = []
-    go_yaml.load("a: &a {x: 1}\nb: &b {<<: *a, x: 2}\nc: {<<: *b}\nd: {y1: 1, y1: 2}", "text", duplicates)
-    assert duplicates == ["y1"]
 
 
 @given(paths, st.integers(-(2**63), 2**63 - 1))

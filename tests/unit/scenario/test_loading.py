@@ -93,7 +93,7 @@ def test_a_mistake_is_told_with_its_file_and_line(load, step, line, words):
         ("a: " + "[" * 200 + "]" * 200, "100 levels"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)), "500,000"),
         ("#" * (MAX_BYTES + 1), "8 MiB"),
-        ("steps: !!binary aGk=", "JSON lacks"),
+        ("steps: !!float .inf", "no infinity"),
     ],
     ids=lambda value: value[:20],
 )
@@ -200,3 +200,21 @@ def test_any_step_is_read_or_refused_in_words(action, data):
     )
     with contextlib.suppress(SeatrialError):
         assert load_scenarios([{"steps": [{action: body}]}])[0].steps[0].action == action
+
+
+def test_objects_are_read_as_kubectl_does_and_steps_as_they_were_typed(load):
+    (scenario,) = load(
+        """
+        variables: {n: 3, sha: 1e3, base: &base {timeout: 9}}
+        steps:
+          - apply: {apiVersion: v1, kind: X, metadata: {name: x}, spec: {ssh: 22:22, y: n, size: 1e3}}
+          - exec: {timeout: 5, <<: *base, target: web, command: [chmod, 0755], stdout: [yes, 1.10, {$length: 2}]}
+          - expect: {target: x/x, match: {spec: {y: n, ssh: 22:22, enabled: on, message: 3}}}
+        """
+    )
+    applied, command, expect = scenario.steps
+    assert (scenario.variables["n"], scenario.variables["sha"]) == (3, "1e3")
+    assert applied.manifests[0]["spec"] == {"ssh": "22:22", "true": False, "size": 1000}
+    assert (command.preview["timeout"], command.preview["command"]) == (5, ["chmod", "0755"])
+    assert command.preview["stdout"] == [{"$contains": "yes"}, {"$contains": "1.10"}, {"$length": 2}]
+    assert expect.preview["match"] == {"spec": {"y": "n", "ssh": "22:22", "enabled": True, "message": 3}}

@@ -14,7 +14,7 @@ from typing import Any
 from ..._base.errors import SeatrialError
 from ..._base.files import decode_text
 from ..._base.objects import each
-from ..._base.yamlio import load_mapping, loader_class
+from ..._base.yamlio import load_mapping, parse
 
 MAX_UNPACKED = 100 * 2**20  # Helm's own limit
 
@@ -32,18 +32,15 @@ def chart_metadata(folder: Path) -> dict[str, Any]:
 
 
 def parse_metadata(raw: bytes) -> dict[str, Any]:
-    import yaml
-
     try:
         text = decode_text(raw, "Chart.yaml")
         metadata = load_mapping(text, "Chart.yaml")
     except SeatrialError:
         return {}
     # As written: version 1.10 is not the number 1.1.
-    root = yaml.compose(text, loader_class()) if metadata else None
-    for key, value in root.value if root else ():
-        if key.value in ("name", "version", "appVersion") and value.id == "scalar":
-            metadata[key.value] = value.value
+    for key, value in parse(text, "Chart.yaml")[0].pairs if metadata else ():
+        if key.text in ("name", "version", "appVersion") and value.kind == "scalar":
+            metadata[key.text] = value.text
     return metadata
 
 

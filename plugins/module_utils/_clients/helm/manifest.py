@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._base.errors import SeatrialError
 from ..._base.objects import each
-from . import go_yaml
+from ..._base.yamlio import Reader, load_documents
 from .rendered import RenderedObject
 
 _SOURCE = re.compile(r"^---\n# Source: [^/\n]+/(.+)\n", re.M)
@@ -27,9 +27,10 @@ def parse_manifest(text: str) -> list[RenderedObject]:
 def parse_objects(text: str, template: str, name: str) -> Iterator[RenderedObject]:
     lines_before = 0
     for body in _SEPARATOR.split(text):
-        duplicates: list[str] = []
+        reader = Reader(name)
         # Padded, so that an error gives the line within the whole file.
-        for document in go_yaml.load("\n" * lines_before + body, name, duplicates):
+        for document in load_documents("\n" * lines_before + body, name, reader):
+            duplicates = dict.fromkeys(key.text for key in reader.repeated_keys)
             for obj in _flattened(document, name):
                 yield replace(RenderedObject.of(obj, template), duplicate_keys=tuple(duplicates))
         lines_before += body.count("\n")

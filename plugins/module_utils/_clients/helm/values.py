@@ -12,7 +12,7 @@ from typing import Any
 from ..._base.errors import SeatrialError
 from ..._base.files import read_text
 from ..._base.redact import Redactor
-from . import go_yaml
+from ..._base.yamlio import Reader, load_documents
 from .set_syntax import ValuePath, assign, assignments, format_path
 
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # valid in JSON, but not in YAML
@@ -58,7 +58,7 @@ def parse_values(text: str, name: str, decrypt: Callable[[str], str] | None = No
     if text.startswith("$ANSIBLE_VAULT;"):
         raise SeatrialError(f"{name} is encrypted: keep it on the controller, without remote_src, to have it read.")
     data: dict[str, Any] = {}
-    for document in go_yaml.load(text, name, decrypt=decrypt):
+    for document in load_documents(text, name, Reader(name, decrypt)):
         if not isinstance(document, dict):
             raise SeatrialError(f"{name} must hold a YAML mapping of keys to values: correct the file.")
         data = merged(data, document)

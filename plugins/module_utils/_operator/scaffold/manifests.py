@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..._base.yamlio import dump
 from .fields import RULES_KEY, all_rules
 from .model import Api, Field, Project
 
@@ -156,18 +156,5 @@ def _webhook(api: Api, webhook: str) -> dict[str, Any]:
 
 
 def as_yaml(data: Any, sort_keys: bool = True) -> str:
-    """In the style of Go's YAML writer, so that controller-gen finds nothing to change, and safe for it to read."""
-    import yaml
-
-    dumper: Any = type("Dumper", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
-    # Text that Go takes for a boolean or a number, and PyYAML does not.
-    ambiguous = re.compile(r"[yYnN]|[-+]?(\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?|0[oOxXbB][0-9a-fA-F_]+)|\d{4}-\d\d?-\d.*")
-
-    def represent_text(self: Any, text: str) -> Any:
-        plain = self.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str") and not ambiguous.fullmatch(text)
-        needs_escapes = re.search("[\x85\u2028\u2029\U00010000-\U0010ffff]", text)
-        style = '"' if needs_escapes or not plain else "|" if "\n" in text else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-    dumper.add_representer(str, represent_text)
-    return str(yaml.dump(data, Dumper=dumper, sort_keys=sort_keys, allow_unicode=True))
+    """Sorted and folded, so that controller-gen finds nothing to change."""
+    return dump(data, sort_keys=sort_keys, fold=True)
