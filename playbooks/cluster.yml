@@ -22,7 +22,7 @@
           ansible.builtin.import_role:
             name: seatrial.k8s.cluster_setup
           vars:
-            _cluster_setup_overrides: "{{ {'state': cluster_states[cluster_action]} if cluster_action is defined else {} }}"
+            _cluster_setup_fixed: "{{ {'state': cluster_states[cluster_action]} if cluster_action is defined else {} }}"
 
       always:
         - name: Write the report

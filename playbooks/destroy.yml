@@ -11,7 +11,7 @@
       ansible.builtin.include_role:
         name: seatrial.k8s.cluster_setup
       vars:
-        _cluster_setup_overrides: {state: absent}
+        _cluster_setup_fixed: {state: absent}
 
     - name: Remove the link to its kubeconfig
       ansible.builtin.file:

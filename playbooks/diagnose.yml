@@ -6,17 +6,7 @@
   tasks:
     - name: Diagnose
       seatrial.k8s.k8s_diagnose:
-        namespaces: "{{ diagnose_namespaces | default(omit) }}"
-        all_namespaces: "{{ diagnose_all_namespaces | default(omit) }}"
-        label_selector: "{{ diagnose_label_selector | default(omit) }}"
-        release_name: "{{ diagnose_release_name | default(omit) }}"
-        error: "{{ diagnose_error | default(omit) }}"
-        save_snapshot: "{{ diagnose_save_snapshot | default(omit) }}"
-        snapshot: "{{ diagnose_snapshot | default(omit) }}"
-        use_oc: "{{ diagnose_use_oc | default(omit) }}"
-        oc_path: "{{ diagnose_oc_path | default(omit) }}"
-        kubeconfig: "{{ diagnose_kubeconfig | default(omit) }}"
-        context: "{{ diagnose_context | default(omit) }}"
+        _role: diagnose
       register: diagnose_result
 
     - name: Show the findings

@@ -6,9 +6,7 @@
   tasks:
     - name: Build the image, unless it is cached
       seatrial.k8s.kind_node_image:
-        kubernetes_version: "{{ cluster_setup_kubernetes_version | default(omit) }}"
-        allow_downloads: "{{ cluster_setup_allow_downloads | default(omit) }}"
-        cache_dir: "{{ cluster_setup_cache_dir | default(omit) }}"
+        _role: cluster_setup
       register: node_image
 
     - name: Say where it is

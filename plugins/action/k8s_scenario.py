@@ -13,6 +13,7 @@ from ..plugin_utils._inputs import ScenarioInputs
 class ActionModule(SeatrialAction):
     module = "k8s_scenario"
     label = "running scenarios"
+    result_lists = ("scenarios",)
 
     def prepare(self, args: Arguments) -> Arguments:
         self.label = "validating scenarios" if self._task.check_mode else self.label

@@ -21,9 +21,10 @@ from ..module_utils._base.module import WORKING_DIR_VARIABLE
 from ..module_utils._base.progress import PROGRESS_FILE_VARIABLE
 from ..module_utils._base.redact import Redactor, strings_in
 from ..module_utils._base.yamlio import load_documents
+from ._ansible import plain, vaulted_strings
 from ._known_secrets import with_earlier_secrets
-from ._plain import plain, vaulted_strings
 from ._progress_view import showing_progress
+from ._role_options import RoleVariables, documented_options, templated
 
 Arguments = dict[str, Any]
 OUR_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
@@ -35,6 +36,7 @@ class SeatrialAction(ActionBase):
     module = ""
     label = "working"
     passes_secrets = True  # the module has the `redact` option
+    result_lists: tuple[str, ...] = ()  # further lists that a role's result has even when its module did not run
 
     def prepare(self, args: Arguments) -> Arguments:
         """The module's arguments, from the task's. May raise `SeatrialError`."""
@@ -58,13 +60,43 @@ class SeatrialAction(ActionBase):
         result: dict[str, Any] = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         self.secrets: list[str] = []
-        given = {name: value for name, value in plain(self._task.args).items() if value is not None}
+        self.variables = RoleVariables(self.task_vars, self._templar)
+        args = {name: value for name, value in plain(self._task.args).items() if value is not None}
+        self.role: str | None = args.pop("_role", None)
         try:
-            return {**result, **self.perform({**self._defaults_lost_to_omit(), **given})}
+            result.update(self.perform(self._with_role_options(self.role, args) if self.role else args))
         except SeatrialError as error:
-            return {**result, "failed": True, "changed": False, "msg": str(error)}
+            result.update(failed=True, changed=False, msg=str(error))
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
+        if self.role and self.module and result.get("failed"):
+            return {
+                "verdict": "failed",
+                **{key: [] for key in ("findings", "not_checked", *self.result_lists)},
+                **result,
+            }
+        return result
+
+    def role_options(self, role: str, module: str) -> Arguments:
+        """The options that `module` would get in a task of `role`, with the user's `module_defaults` for it."""
+        names = [f"seatrial.k8s.{module}"]
+        if "kubeconfig" in documented_options(module):
+            names.insert(0, "group/seatrial.k8s.k8s")
+        entries = {name: entry for layer in _as_list(self._task.module_defaults) for name, entry in layer.items()}
+        layers = templated(self._templar, {name: entries[name] for name in names if name in entries}, self.task_vars)
+        defaults = {key: value for layer in layers.values() for key, value in layer.items() if value is not None}
+        return self.variables.options(role, module, defaults)
+
+    def _with_role_options(self, role: str, args: Arguments) -> Arguments:
+        module = self.module or type(self).__module__.rpartition(".")[2]
+        fixed = args.pop("_fixed", {})
+        options = self.variables.options(role, module, args)  # Ansible has put the module_defaults in `args`
+        if module in ("k8s_cluster", "hosts_cluster"):
+            self.variables.refuse_unused_connection(self.variables.of(role, ["provider"])["provider"])
+            fixed = {name: value for name, value in fixed.items() if name in documented_options(module)}
+        if "fail_on" in documented_options(module) and self.module:
+            options["fail_on"] = "never"  # the role's last task, conclude, fails with the cause alone
+        return {name: value for name, value in {**options, **fixed}.items() if value is not None}
 
     def validated(self, argument_spec: Arguments, args: Arguments) -> Arguments:
         """For an action with no module behind it to check and complete its arguments."""
@@ -146,18 +178,6 @@ class SeatrialAction(ActionBase):
     @property
     def _in_our_playbook(self) -> bool:
         return Path(self._loader.get_basedir()).resolve() == OUR_PLAYBOOKS
-
-    def _defaults_lost_to_omit(self) -> Arguments:
-        """Our roles pass `omit` for each variable that is not set, and Ansible then drops its module_defaults too."""
-        role = self._task._role
-        if not self.module or not role or OUR_PLAYBOOKS.parent / "roles" not in Path(role._role_path).resolve().parents:
-            return {}
-        # `redact` is a connection option, so the modules that have it are those of the group.
-        names = [*(["group/seatrial.k8s.k8s"] if self.passes_secrets else []), f"seatrial.k8s.{self.module}"]
-        layers = [layer[name] for name in names for layer in _as_list(self._task.module_defaults) if name in layer]
-        defaults = {key: value for layer in layers for key, value in plain(self._templar.template(layer)).items()}
-        unset = (None, self.task_vars.get("omit"))  # a token, before ansible-core 2.19
-        return {key: value for key, value in defaults.items() if value not in unset}
 
     def _module_to_run(self) -> str:
         """Another host or user may not be able to read the installed files, and gets the module packed as usual."""

@@ -9,7 +9,7 @@ import textwrap
 
 import pytest
 
-from support.ansible_runs import BIN, ROOT
+from support.ansible_runs import BIN
 from support.charts import MESSAGE, hook, write_chart
 
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  word: {{ .Values.word }}\n"
@@ -147,7 +147,7 @@ def test_auth_variables_do_not_lead_away_from_a_cluster_that_we_made(
     write_chart(chart, MESSAGE)
     variables = {
         "cluster_setup_result": {"kubeconfig": kubeconfig, "context": client.connection.context},
-        "_cluster_setup_connection": "{{ _cluster_setup_own_connection }}",
+        "_cluster_setup_connection": "{{ lookup('seatrial.k8s.role_state', 'connection') }}",
         "chart_install_chart_ref": chart,
         "chart_install_binary_path": helm_path,
         "chart_install_stages": ["render", "preflight"],
@@ -157,7 +157,7 @@ def test_auth_variables_do_not_lead_away_from_a_cluster_that_we_made(
         closed.bind(("127.0.0.1", 0))
         elsewhere = {"HOST": f"https://127.0.0.1:{closed.getsockname()[1]}", "API_KEY": "other", "CONTEXT": "other"}
         env = {f"K8S_AUTH_{name}": value for name, value in elsewhere.items()}
-        done = run_playbook([{**play, "vars_files": [ROOT / "roles/cluster_setup/vars/main.yml"]}], env=env)
+        done = run_playbook([play], env=env)
     assert done.returncode == 0, done.stdout
 
 

@@ -66,9 +66,8 @@ def test_a_roles_defaults_match_its_argument_spec(role):
 def test_a_role_has_a_variable_for_every_option_of_its_module(role, module):
     specs = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())
     declared = set(specs["argument_specs"]["main"]["options"])
-    used = "".join(path.read_text() for path in (ROOT / "roles" / role).glob("[tv]a*/*.yml"))
     wanted = {f"{role}_{option}" for option in set(documented_options(module)) - SET_BY_ACTION_PLUGINS}
-    assert {name for name in wanted if name not in declared or name not in used} == set()
+    assert wanted - declared == set()
 
 
 def test_the_findings_page_is_current():
