@@ -18,6 +18,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespa
 from support import ansible_runs
 from support.programs import program
 
+pytest_plugins = ["support.finding_codes"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+# What Ansible printed or returned during the current test; finding_codes.py reads and empties it.
+outputs = []
 
 
 def ansible_environment(env=None):
@@ -36,7 +38,7 @@ def playbook_command(playbook, *argv, variables=None, cwd):
 
 def run_playbook(playbook, *argv, variables=None, env=None, cwd, timeout=600, **options):
     """Standard error is merged into `stdout`, in the order in which a user sees both."""
-    return subprocess.run(
+    done = subprocess.run(
         playbook_command(playbook, *argv, variables=variables, cwd=cwd),
         env=ansible_environment(env),
         cwd=cwd,
@@ -48,6 +50,8 @@ def run_playbook(playbook, *argv, variables=None, env=None, cwd, timeout=600, **
         check=False,
         **options,
     )
+    outputs.append(done.stdout)
+    return done
 
 
 def run_module(module, args, *argv, cwd, env=None):
@@ -61,5 +65,6 @@ def run_module(module, args, *argv, cwd, env=None):
     done = run_playbook([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}], *argv, cwd=cwd, env=env)
     assert saved.exists(), done.stdout
     result = json.loads(saved.read_text())
+    outputs.append(saved.read_text())
     saved.unlink()
     return result
