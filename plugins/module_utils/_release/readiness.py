@@ -15,7 +15,8 @@ from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import ENDPOINT_SLICES, SERVICES
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watch, Watches
-from .._judge.health.assess import Health, assess, is_built_in_group, ready_endpoints
+from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
+from .._judge.health.state import NO_STATUS, Health
 from .cluster import NO_NODES
 from .footprint import CALLERS, backends_of
 from .lookout import Lookout
@@ -41,13 +42,15 @@ def wait_until_ready(release: Release, content: RenderedRelease, whole: bool = T
                 ref, health = next(iter(waiting.items()))
                 more = f", and {len(waiting) - 1} more" if len(waiting) > 1 else ""
                 progress(f"waiting for {ref.kind} {ref.name}: {health.message}{more}")
-            hopeless = context.options.fail_fast and any(health.state == "failed" for health in waiting.values())
+            hopeless = context.options.fail_fast and any(health.terminal for health in waiting.values())
             return not waiting or hopeless or bool(lookout.faults())
 
         watches.wait_until(settled, release.timeout)
         unready = board.unready(_excused([*context.waived, *lookout.excused]))
         report = StageReport(findings=list(lookout.excused), gaps=board.gaps)
         states = board.states()
+        unreadable = {ref: h for ref, h in states.items() if h.state == "unknown" and h != NO_STATUS}
+        report.gaps += [Gap(f"the health of {ref}", health.message) for ref, health in unreadable.items()]
         report.add_table("Health", ("Object", "State"), ((ref, health.message) for ref, health in states.items()))
         report.summary = f"{len(states) - len(board.unready(set()))} of {counted(len(states), 'object')} ready"
         if unready:
@@ -79,7 +82,7 @@ class _Board:
         states = {ref: self._judge(ref, obj, workloads) for ref, obj in live.items()}
         waiting = [ref for ref, health in states.items() if health.state == "progressing"]
         if self._makes_no_pods and all(self._selects_nothing(ref) for ref in waiting) and self._has_had_time():
-            states.update({ref: Health("failed", states[ref].message) for ref in waiting})
+            states.update({ref: Health("failed", states[ref].message, terminal=True) for ref in waiting})
         return states
 
     def unready(self, excused: set[tuple[str, str]]) -> dict[ObjectRef, Health]:
@@ -106,10 +109,10 @@ class _Board:
             return self._judge_service(ref, obj, workloads)
         health = assess(obj)
         if ref.kind == "PersistentVolumeClaim" and health.message == "pending":
-            return Health("untouched", "pending")  # it may wait for its first pod, and a pod that needs it is judged
+            return Health("suspended", "pending")  # it may wait for its first pod, and a pod that needs it is judged
         watch = self._watched[ref]
         awaited = watch and "status" in watch.resource.subresources
-        if health.state == "untouched" and awaited and not self._has_had_time():
+        if health == NO_STATUS and awaited and not self._has_had_time():
             return Health("progressing", health.message)
         return health
 

@@ -1,7 +1,12 @@
 import copy
+import re
 
 import pytest
+from ansible.errors import AnsibleFilterError
+from hypothesis import given
+from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.filter.health import health
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.health.assess import assess
 from support.faults import recorded
 
@@ -19,7 +24,7 @@ def recorded_object(case, kind):
         ("missing-storage-class", "PersistentVolumeClaim", "progressing"),
         ("ok-scaled-to-zero", "Deployment", "ready"),
         ("ok-completed-job", "Job", "ready"),
-        ("custom-resource-without-operator", "Broker", "untouched"),
+        ("custom-resource-without-operator", "Broker", "unknown"),
         ("finalizer-without-controller", "Tunnel", "progressing"),
         ("ok-operator-reconciles", "WikiSite", "ready"),
     ],
@@ -46,3 +51,116 @@ def test_a_status_from_before_a_change_is_not_ready():
 )
 def test_a_custom_resources_conditions_outrank_its_phase(status, state):
     assert assess({**recorded_object("ok-operator-reconciles", "WikiSite"), "status": status}).state == state
+
+
+def conditions(*entries):
+    """Each entry is `Type=Status/Reason`."""
+    fields = (re.split("[=/]", entry) for entry in entries)
+    return {"conditions": [dict(zip(("type", "status", "reason"), values)) for values in fields]}
+
+
+def custom(status, **parts):
+    return {"apiVersion": "example.com/v1", "kind": "Store", "metadata": {"generation": 2}, "status": status, **parts}
+
+
+CONVENTIONS = {
+    "ready": [
+        conditions("Ready=True", "Active=False/ScalerNotActive", "Degraded=False"),
+        conditions("Available=True", "Progressing=True/NewReplicaSetAvailable"),
+        conditions("Ready=True", "Warning=True/DeprecatedField", "BackupReady=False/BackupDisabled"),
+        conditions("NoErrors=True", "ErrorPageConfigured=True"),
+        {"parents": [conditions("Accepted=True", "ResolvedRefs=True")]},
+        {"conditions": [{"type": "Error"}, {"type": "Running"}]},
+        {"phase": "Cluster in healthy state"},
+        {"health": "green", "availableNodes": 3, "expectedNodes": 3},
+        {"readyToUse": True, "error": None},
+        {"phase": "Succeeded", "nodes": {"first-try": {"phase": "Failed"}}},
+        {**conditions("Ready=True"), "lastError": "refused", "history": [{"status": "failed"}]},
+        {**conditions("Ready=True"), "failureDomains": {"a": {}}, "observedGeneration": "5c7f9d"},
+    ],
+    "failed": [
+        conditions("Ready=True", "Synced=False/ReconcileError"),
+        conditions("Programmed=False/Invalid"),
+        conditions("Available=True", "Degraded=True"),
+        conditions("Complete=True/JobFailed"),
+        conditions("Available=True", "Progressing=False/ProgressDeadlineExceeded"),
+        conditions("NotReady=True/InvalidResourceException"),
+        {"parents": [conditions("Accepted=True"), conditions("ResolvedRefs=False/BackendNotFound")]},
+        {"conditions": [{"type": "Running"}, {"type": "Error"}]},
+        {"conditions": [{"type": "Available", "status": "Degraded"}]},
+        {"phase": "Unhealthy"},
+        {"health": "red", "phase": "Ready"},
+        {"compliant": "NonCompliant"},
+        {"phase": "CompletedWithErrors"},
+        {"applicationState": {"state": "SUBMISSION_FAILED"}},
+        {"phase": "Running", "failureMessage": "no quota"},
+        {**conditions("Ready=True"), "connector": {"tasks": [{"state": "RUNNING"}, {"state": "FAILED"}]}},
+        {
+            "observedGeneration": 1,
+            "conditions": [{"type": "Ready", "status": "False", "reason": "BuildFailed", "observedGeneration": 2}],
+        },
+    ],
+    "progressing": [
+        conditions("Ready=Unknown"),
+        conditions("Ready=True", "Reconciling=True"),
+        conditions("Ready=False/WaitingForNodes"),
+        {**conditions("Ready=True"), "observedGeneration": "1"},
+        {"parents": [{"conditions": [{"type": "Accepted", "status": "True", "observedGeneration": 1}]}]},
+        {"phase": "Rebalancing"},
+        {"state": "NotReady"},
+        {"sync": {"status": "OutOfSync"}, "health": {"status": "Healthy"}},
+        {"phase": "Running", "ready": False},
+        {"phase": "Running", "replicas": 3, "readyReplicas": 2},
+        {"replicas": 3},
+        {"ready": "1/3"},
+    ],
+    "suspended": [conditions("Ready=True", "Paused=True"), {"phase": "Hibernated"}],
+    "unknown": [
+        None,
+        {"version": "1.2"},
+        {"observedGeneration": 2},
+        {"phase": "Frobnicated"},
+        {"phase": "Frobnicated", **conditions("Initialized=True")},
+        conditions("Degraded=False"),
+        {"conditions": []},
+    ],
+}
+
+
+@pytest.mark.parametrize(("state", "status"), [(state, one) for state, many in CONVENTIONS.items() for one in many])
+def test_conventions_that_operators_share(state, status):
+    assert assess(custom(status)).state == state
+
+
+def test_only_a_failure_that_nothing_retries_is_terminal():
+    assert assess(custom(conditions("Stalled=True"))).terminal
+    assert not assess(custom(conditions("Ready=False/IssuerNotFound"))).terminal
+
+
+def test_a_pause_in_the_spec_outranks_the_status():
+    assert assess(custom(conditions("Ready=True"), spec={"suspend": True})).state == "suspended"
+
+
+@pytest.mark.parametrize(("kind", "state"), [("ClusterIP", "ready"), ("LoadBalancer", "progressing")])
+def test_a_load_balancer_needs_an_address(kind, state):
+    service = recorded_object("ok-unusual-services", "Service")
+    service["spec"]["type"] = kind
+    assert assess(service).state == state
+
+
+KEYS = st.sampled_from(["conditions", "type", "status", "reason", "phase", "ready", "replicas", "error", "parents", 1])
+LEAVES = st.none() | st.booleans() | st.integers() | st.sampled_from(["True", "False", "Ready", "1/2", ""]) | st.text()
+STATUSES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4))
+
+
+@given(STATUSES)
+def test_any_status_is_read_and_a_reported_failure_is_never_ready(status):
+    assert assess(custom(status)).message
+    if isinstance(status, dict):
+        assert assess(custom({**status, "state": "Failed"})).state == "failed"
+
+
+def test_the_filter_gives_state_and_message_and_refuses_a_list():
+    assert health(custom({"health": "red"})) == {"state": "failed", "message": "status.health is red"}
+    with pytest.raises(AnsibleFilterError, match="map"):
+        health([custom({})])

@@ -12,6 +12,7 @@ from ..._snapshot.kinds import Key, is_custom, key_of
 from ..facts.controllers import Controllers, controllers_of
 from ..facts.view import View
 from ..health.assess import assess
+from ..health.state import NO_STATUS
 from ..messages.log_lines import RECENT_SECONDS
 from ..rule import LONG_WAIT, ON_CLUSTER, STARTING, UNEXPLAINED, Cause, rule
 from ..wording import cut, evidence_of, listed, quoted, title
@@ -75,12 +76,12 @@ def _ailment(view: View, resource: Object) -> _Ailment | None:
     if any(paused) or any(dig(resource, "spec", field) is True for field in ("paused", "suspend")):
         return None
     health, conditions = assess(resource), each(resource, "status", "conditions")
-    if health.state == "untouched" or (conditions and all(_is_placeholder(entry) for entry in conditions)):
+    if health == NO_STATUS or (conditions and all(_is_placeholder(entry) for entry in conditions)):
         return _Ailment("has no status", unseen=True)
-    if "generation" in health.message:
+    if health.stale:
         return _Ailment(f"is stale, as {health.message} (observedGeneration is behind)", unseen=True)
     bad = [entry for entry in conditions if _is_bad(entry)]
-    if health.ready and (not bad or health.message == "ready"):
+    if health.state in ("ready", "unknown", "suspended") and (not bad or health.message == "ready"):
         return _Ailment("is not being reconciled", failing=True) if _fails_repeatedly(view, resource) else None
     said = "; ".join(f"{c.get('type')}={c.get('status')} {c.get('reason', '')}: {c.get('message', '')}" for c in bad)
     details = [dig(resource, "status", field) for field in ("reason", "message", "error", "lastError")]

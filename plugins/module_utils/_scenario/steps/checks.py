@@ -14,6 +14,7 @@ from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
 from ..._judge.health.assess import assess
+from ..._judge.health.state import NO_STATUS
 from ..cleanup import why_still_there
 from ..context import Context, describe, describe_all, runs_pods
 from ..freshness import claimed_ready_pods, is_serving, without_stale_conditions
@@ -154,7 +155,9 @@ def _likeness(context: Context, obj: Object, patterns: list[Object], reads_statu
 def _readiness(context: Context, obj: Object) -> Outcome:
     health = assess(obj)
     problem = _why_stale(context, obj) or (_why_unserved(context, obj) if health.ready else health.message)
-    if health.state == "untouched":
+    if health.state == "unknown":
+        problem = f"{health.message}; name the field that shows it with expect"
+    if health == NO_STATUS:
         problem = "it has no status, so no controller has handled it (for plain configuration use expect)"
     if not problem:
         state = "has a ready endpoint" if _needs_backends(obj) else health.message
