@@ -35,6 +35,10 @@ _MARKS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️", "skipped": "
 # An underscore inside a word is no emphasis, and names read better without the backslash.
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=])")
+# GitHub and GitLab act on these even after a backslash, and leave them alone only in code: mentions, references to
+# issues, merge requests and labels, links, emoji, and a quick action such as /close at the start of a line.
+_ACTIVE_WORD = re.compile(r"@\w|[#!&%$~][\w\"]|\bGH-\d|://|\bwww\.|:[a-z][\w+-]*:(?!\w)|^/\w", re.IGNORECASE)
+_WORD = re.compile(r"([^\s`|]+)")
 _REST_CUT = "[cut: the rest is in report.html and report.json]"
 
 
@@ -69,8 +73,22 @@ def _fitted(write: Callable[[_Writer], list[list[str]]], labels: Labels, limit: 
 
 def escape(text: str) -> str:
     """One line that shows as it was written."""
-    escaped = html.escape(_INLINE_MARKUP.sub(r"\\\g<0>", visible(text).strip()), quote=False)
+    escaped = "".join(
+        f"`{part}`" if active else html.escape(_INLINE_MARKUP.sub(r"\\\g<0>", part), quote=False)
+        for part, active in _parts(visible(text).strip())
+    )
     return _BLOCK_MARKUP.sub(r"\1\\\2", escaped).replace("\n", "<br>")
+
+
+def _escape_in_html(text: str) -> str:
+    """For the inside of an HTML element, where Markdown is not read and mentions still are."""
+    parts = ((html.escape(part, quote=False), active) for part, active in _parts(text.replace("\n", " ")))
+    return "".join(f"<code>{part}</code>" if active else part for part, active in parts)
+
+
+def _parts(text: str) -> Iterator[tuple[str, bool]]:
+    """The words and what lies between them, each with whether a forge would act on it."""
+    return ((part, bool(_ACTIVE_WORD.search(part))) for part in _WORD.split(text))
 
 
 def _joined(sections: list[list[str]]) -> str:
@@ -112,7 +130,7 @@ class _Writer:
         elif isinstance(block, Code):
             yield self._code(block.text)
         elif isinstance(block, Fold):
-            title = html.escape(self._short(visible(block.title)), quote=False).replace("\n", " ")
+            title = _escape_in_html(self._short(visible(block.title)))
             opening = f"<details{' open' if block.opened else ''}><summary>{title}</summary>"
             yield "\n\n".join([opening, *self._blocks(block.blocks), "</details>"])
         else:

@@ -31,20 +31,26 @@ SECTIONS = [
     "Clean-up",
     "Repeat this run",
 ]
-markup = st.text("\\`*_[]()<>|~$#&!-+=.1 a\n\x00中", min_size=1, max_size=12).filter(str.strip)
+markup = st.text("\\`*_[]()<>|~$#&!-+=.1 a@/:\n\x00中", min_size=1, max_size=12).filter(str.strip)
 
 
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.text = [], ""
+        self.tags, self.text, self.code = [], "", []
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         if tag == "br":
             self.text += "\n"
+        elif tag == "code":
+            self.code.append(len(self.text))
         else:
             self.tags.append(tag)
+
+    def handle_endtag(self, tag):
+        if tag == "code":
+            self.code[-1] = self.text[self.code[-1] :]
 
     def handle_data(self, data):
         self.text += data
@@ -84,6 +90,14 @@ def test_users_text_adds_no_markup_to_any_format(text):
     assert ElementTree.fromstring(filled["junit"]).get("name") == visible(text)
     assert json.loads(filled["json"])["title"] == text
     assert not re.search("[\x00\x1b\u202e]", filled["markdown"] + filled["html"])
+
+
+@pytest.mark.parametrize(
+    "word", ["@someone", "@org/team", "#12", "!12", "GH-12", "https://x.invalid/a", "www.x.invalid", ":tada:", "/close"]
+)
+def test_what_a_forge_would_act_on_stands_only_in_code(word):
+    page = drawn(texts_of(filled_with(f"{word} please"))["markdown"])
+    assert page.text.count(word) == "".join(page.code).count(word) > 10
 
 
 @pytest.mark.parametrize(("length", "copies"), [(100_000, 1), (300, 100)])
