@@ -12,23 +12,23 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import scratch_folder
 from ..module_utils._base.findings import verdict_of
-from ..module_utils._release.stages import read_stages
-from ..module_utils._trial.suite.options import CONTROLLER_SPEC
-from ..module_utils._trial.suite.order import unpack
+from ..module_utils._release.run_context import Needs
+from ..module_utils._trial.cases.spec import CONTROLLER_SPEC, unpack
+from ..module_utils._trial.stage_table import needs_of, select_stages
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
 from ..plugin_utils._report.case import CaseReports
 from ..plugin_utils._repository import helm_arguments
+from ..plugin_utils._repository.case_specs import CaseSpecs
 from ..plugin_utils._repository.cases import Case, cases_of, digest_of, shard, slug_of
 from ..plugin_utils._repository.ct_config import CtConfig, find_config, read_config
-from ..plugin_utils._repository.orders import Orders
 from ..plugin_utils._repository.selection import select_charts
 
 _CT_KEYS = {"only": "charts", "dirs": "chart-dirs", "excluded": "excluded-charts", "keep": "skip-clean-up"}
 _NAMED_AS_IN_CT = ("all", "remote", "target_branch", "since", "upgrade", "check_version_increment", "namespace")
 _SET_FOR_EACH_CASE = (
     *("chart_ref", "chart_version", "chart_repo_url", "release_name", "name", "release_namespace", "namespace"),
-    *("stages", "upgrade_from", "throwaway", "keep", "remote_src"),
+    *("stages", "upgrade_from", "throwaway", "keep", "remote_src", "scenarios", "scenario_options"),
 )
 
 
@@ -51,7 +51,7 @@ class ActionModule(SeatrialAction):
         except AnsibleConnectionFailure as error:  # as a failure, the result can list the cases that did not run
             ran = {"changed": False, "failed": True, "msg": str(error)}
         packed = ran.pop("packed", None)
-        rows = [reports.write(case, unpack(one)) for case, one in zip(cases, packed or ())]
+        rows = [reports.write(case, [unpack(one)]) for case, one in zip(cases, packed or ())]
         for warning in dict.fromkeys(self._warnings):
             self._display.warning(warning)
         rows = rows or [reports.unrun(case) for case in cases]
@@ -65,7 +65,7 @@ class ActionModule(SeatrialAction):
             "selection": selection.description,
             "shard": {"number": own["shard_number"], "count": own["shard_count"], "of": digest_of(every)},
             "keep": config.skip_clean_up,
-            "needs_cluster": bool(set(_stages_of(cases, own)) - {"lint", "render"}),
+            "needs_cluster": needs_of(select_stages(_stages_of(cases, own))) > Needs.NOTHING,
             "notes": list(dict.fromkeys(self._warnings)),
         }
 
@@ -85,7 +85,7 @@ class ActionModule(SeatrialAction):
             raise SeatrialError(f"chart_options cannot hold {name}, which is set for each case: leave it out.")
         for name in set(own["chart_options"]) & {"values_files", "set_values", "prerequisites", "waivers"}:
             own["chart_options"][name] = listed(own["chart_options"][name])
-        return {**own, "stages": list(read_stages(own["stages"]))}
+        return {**own, "stages": [stage.name for stage in select_stages(own["stages"])]}
 
     def _config(self, root: Path, own: Arguments) -> CtConfig:
         named = own["config"] and self.resolve(str(root / own["config"]), "configuration")
@@ -106,9 +106,9 @@ class ActionModule(SeatrialAction):
         connection: Arguments = {name: from_ct.pop(name) for name in ("context", "kubeconfig") if name in from_ct}
         repositories = helm_arguments.repositories(config, root, self._warnings)
         strict = helm_arguments.lints_strictly(config, self._warnings)
-        orders = Orders(root, config, own["stages"], self.task_vars["inventory_hostname"], scratch)
+        specs = CaseSpecs(root, config, own["stages"], self.task_vars["inventory_hostname"], scratch)
         if cases:
-            orders.require_target()
+            specs.require_target()
         if own["list_only"]:
             return {}, {}
         self.secrets += [entry["password"] for entry in repositories if entry.get("password")]
@@ -117,8 +117,10 @@ class ActionModule(SeatrialAction):
             entry.update({key: self.carry(self.resolve(entry[key])) for key in files})
         variables = {"release_name": "a", "release_namespace": "a", **own["scenario_options"].get("variables", {})}
         inputs = ChartInputs(self), ScenarioInputs(self, variables)
+        layers = from_ct, own["chart_options"]
+        scenario_options = {"keep": config.skip_clean_up, **own["scenario_options"]}
         suite = {
-            "name": slug_of("charts", orders.owner),
+            "name": slug_of("charts", specs.owner),
             "stages": _stages_of(cases, own),
             "parallel": own["parallel"],
             "keep": config.skip_clean_up,
@@ -126,9 +128,8 @@ class ActionModule(SeatrialAction):
             "strict_lint": strict,
             "refresh_dependencies": not config.skip_helm_dependencies,
             "chart_options": {**from_ct, **own["chart_options"]},
-            "scenario_options": own["scenario_options"],
             "repositories": repositories,
-            "orders": [asdict(orders.write(case, (from_ct, own["chart_options"]), *inputs)) for case in cases],
+            "cases": [asdict(specs.for_case(case, layers, *inputs, scenario_options)) for case in cases],
         }
         return suite, connection
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finds charts and values on the controller, decrypts them, and carries them to the task's host."""
+"""Finds charts, values and scenarios on the controller, decrypts them, and carries them to the task's host."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._base.errors import SeatrialError
-from ..module_utils._release.stages import CHARTLESS_STAGES
+from ..module_utils._trial.stage_table import select_stages
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._inputs import ChartInputs, listed
+from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
+
+NOTHING_RAN: Arguments = {"verdict": "failed", "stages": [], "findings": [], "not_checked": []}
 
 
 class ActionModule(SeatrialAction):
@@ -19,16 +21,36 @@ class ActionModule(SeatrialAction):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        nothing_ran = {"verdict": "failed", "stages": [], "findings": [], "not_checked": []}
-        return {**nothing_ran, **result} if result.get("failed") else result
+        return {**NOTHING_RAN, **result} if result.get("failed") else result
 
     def prepare(self, args: Arguments) -> Arguments:
-        if boolean(args.get("remote_src", False), strict=False):
+        return self._with_scenario_files(self._with_chart_files(args))
+
+    def _with_chart_files(self, args: Arguments) -> Arguments:
+        if _is_remote_src(args):
             return args
         try:
             return ChartInputs(self).for_host(args)
         except SeatrialError:
-            if not args.get("stages") or set(listed(args["stages"])) - set(CHARTLESS_STAGES):
+            if not args.get("stages") or any(stage.reads_chart for stage in select_stages(listed(args["stages"]))):
                 raise
             # A clean-up must work with the bad input that made the install fail.
             return {name: value for name, value in args.items() if name not in ("prerequisites", "upgrade_from")}
+
+    def _with_scenario_files(self, args: Arguments) -> Arguments:
+        if not args.get("scenarios"):
+            return args
+        scenarios = args["scenarios"] if isinstance(args["scenarios"], list) else [args["scenarios"]]
+        options = args.get("scenario_options", {})
+        if not isinstance(options, dict) or not isinstance(options.get("variables", {}), dict):
+            raise SeatrialError("scenario_options and its variables must be maps of names to values: correct them.")
+        if _is_remote_src({**args, **options}):
+            return {**args, "scenarios": scenarios}
+        # The host puts in the real names.
+        variables = {"release_name": "a", "release_namespace": "a", **options.get("variables", {})}
+        carried = ScenarioInputs(self, variables).for_host(scenarios)
+        return {**args, "scenarios": carried.pop("scenarios"), "scenario_options": {**options, **carried}}
+
+
+def _is_remote_src(options: Arguments) -> bool:
+    return bool(boolean(options.get("remote_src", False), strict=False))

@@ -74,7 +74,7 @@ options:
     description: The stages of each case. V(upgrade) runs only with O(upgrade), and a library chart is only linted.
     type: list
     elements: str
-    default: [lint, render, images, preflight, install, health, test, upgrade, uninstall]
+    default: [lint, render, images, preflight, install, health, test, scenarios, upgrade, uninstall]
   parallel:
     description: How many cases run at once. Cases that would collide wait for each other in any case.
     type: int
@@ -177,7 +177,7 @@ keep:
 """
 
 from ..module_utils._base.module import run_module
-from ..module_utils._trial.suite.api import ARGUMENT_SPEC, run_suite
+from ..module_utils._trial.cases.api import ARGUMENT_SPEC, run_suite
 
 
 def main() -> None:

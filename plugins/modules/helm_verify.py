@@ -10,7 +10,7 @@ version_added: 0.1.0
 author: seatrial.k8s contributors
 description:
   - Lints and renders a chart, checks its images and predicts its faults. On request it installs the chart, waits for
-    its health, runs its tests, proves an upgrade, and uninstalls it.
+    its health, runs its tests and your scenarios, proves an upgrade, and uninstalls it.
   - A failed stage returns root causes, each with the template or value to change.
   - Works with Helm 3.13 and later, and Helm 4.
 extends_documentation_fragment:
@@ -86,8 +86,10 @@ options:
         default: raw
   stages:
     description:
-      - Any of V(lint), V(render), V(images), V(preflight), V(install), V(health), V(test), V(upgrade) and V(uninstall).
+      - Any of V(lint), V(render), V(images), V(preflight), V(install), V(health), V(test), V(scenarios), V(upgrade)
+        and V(uninstall).
       - They always run in that order. The first four change nothing.
+      - The stage V(scenarios) runs whenever O(scenarios) is given, also if it is not listed here.
     type: list
     elements: str
     default: [lint, render, images, preflight]
@@ -154,8 +156,25 @@ options:
         V(Kind/namespace/name) or a mapping of C(kind), C(name) and C(namespace). Shell patterns match.
     type: list
     elements: dict
+  scenarios:
+    description:
+      - Scenario files, folders or inline scenarios, as M(seatrial.k8s.k8s_scenario) takes them. They run after the
+        test stage, and get the variables C(release_name) and C(release_namespace).
+      - O(waivers) do not apply to them, and their failure does not skip the upgrade stage.
+    type: list
+    elements: raw
+    version_added: 1.2.0
+  scenario_options:
+    description: Other options of M(seatrial.k8s.k8s_scenario), such as C(variables), C(timeout) and C(keep).
+    type: dict
+    version_added: 1.2.0
+  cluster_is_throwaway:
+    description: Set by the roles when they remove the cluster right afterwards. The run then waits for no pod to stop.
+    type: bool
+    default: false
+    version_added: 1.2.0
   remote_src:
-    description: Whether charts and values files are on the task's host, and not on the controller.
+    description: Whether charts, values files and scenarios are on the task's host, and not on the controller.
     type: bool
     default: false
   fail_on:
@@ -197,7 +216,7 @@ verdict:
   returned: always
   type: str
 stages:
-  description: The stages asked for, each with C(name), C(status), C(seconds), C(started), C(summary) and C(details).
+  description: Each stage's C(name), C(status), C(changed), C(seconds), C(started), C(summary) and C(details).
   returned: always
   type: list
   elements: dict
@@ -232,6 +251,19 @@ release:
   description: The release's C(name) and C(namespace), and after a stage that works on it, C(revision) and C(status).
   returned: when a stage ran
   type: dict
+installed:
+  description: The release's C(revision) and C(status) as the install stage left them.
+  returned: when the install stage left a release
+  type: dict
+scenarios:
+  description: Each scenario's result, as M(seatrial.k8s.k8s_scenario) returns it.
+  returned: when scenarios ran
+  type: list
+  elements: dict
+scenario_run:
+  description: The other return values of M(seatrial.k8s.k8s_scenario), such as C(verdict) and C(text).
+  returned: when scenarios ran
+  type: dict
 inventory:
   description: What the chart renders, as C(count), C(kinds) and C(objects).
   returned: when a stage ran
@@ -250,7 +282,7 @@ images:
 
 from ..module_utils._base.module import run_module
 from ..module_utils._release.options import ARGUMENT_SPEC
-from ..module_utils._trial.verify import verify
+from ..module_utils._trial.pipeline import verify
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.options import ARGUMENT_SPEC
-from ansible_collections.seatrial.k8s.plugins.module_utils._trial.verify import verify
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.pipeline import verify
 
 IMAGE = "seatrial.local/busybox:1"
 RANDOM_SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  key: {{ randAlpha 20 }}\n"

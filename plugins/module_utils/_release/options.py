@@ -17,7 +17,6 @@ from .._clients.helm.sources import ChartSource
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.programs.api import PROGRAMS_SPEC
 from .._clients.registry.options import ARGUMENT_SPEC as IMAGES_SPEC
-from .stages import CHARTLESS_STAGES, READING_STAGES, read_stages
 from .waivers import Waivers
 
 _SET_VALUE = {
@@ -45,7 +44,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     **IMAGES_SPEC,
     **fail_on_option("error"),
     **_CHART_SPEC,
-    "stages": {"type": "list", "elements": "str", "default": list(READING_STAGES)},
+    "stages": {"type": "list", "elements": "str", "default": ["lint", "render", "images", "preflight"]},
     "binary_path": {"type": "path"},
     "timeout": {"type": "str", "default": "5m"},
     "settle": {"type": "str", "default": "0"},
@@ -60,6 +59,9 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "keep": {"type": "bool", "default": False},
     "show_values": {"type": "bool", "default": False},
     "waivers": {"type": "list", "elements": "dict"},
+    "scenarios": {"type": "list", "elements": "raw"},
+    "scenario_options": {"type": "dict"},
+    "cluster_is_throwaway": {"type": "bool", "default": False},
     "remote_src": {"type": "bool", "default": False},
 }
 
@@ -114,14 +116,12 @@ class Options:
     force_conflicts: bool
     throwaway: bool
     keep: bool
+    cluster_is_throwaway: bool  # it is removed right after this run, so nothing need wait for pods to stop
     waivers: Waivers
 
     @classmethod
-    def from_params(cls, params: Mapping[str, Any]) -> Options:
-        stages = read_stages(params["stages"])
+    def from_params(cls, params: Mapping[str, Any], stages: tuple[str, ...]) -> Options:
         chart = ChartOptions.from_params(params)
-        if not chart.source.ref and set(stages) - set(CHARTLESS_STAGES):
-            raise SeatrialError("No chart is named: set chart_ref, or ask only for health, test and uninstall.")
         timeout = parse_duration(params["timeout"])
         if not timeout:
             raise SeatrialError("timeout is 0, which leaves no time for anything: give seconds (300) or 5m.")
@@ -140,6 +140,7 @@ class Options:
             # One call that installs and then removes must not do so to a release that was there before.
             throwaway=params["throwaway"] or ("uninstall" in stages and bool({"install", "upgrade"} & set(stages))),
             keep=params["keep"],
+            cluster_is_throwaway=params["cluster_is_throwaway"],
             waivers=Waivers.from_params(params.get("waivers") or ()),
         )
 
@@ -150,7 +151,7 @@ class Options:
 def _kube_version(stated: str | None) -> str | None:
     """Unquoted, YAML makes 1.3 of 1.30."""
     if stated and not re.fullmatch(r"v?\d+\.\d\d+(\.\d+([-+][-+.\w]+)?)?", stated):
-        raise SeatrialError(f"kube_version is '{stated}', which is no version: write it in quotes, like '1.30'.")
+        raise SeatrialError(f"kube_version is '{stated}', which is not a version: write it in quotes, like '1.30'.")
     return stated or None
 
 

@@ -19,7 +19,6 @@ from .._judge.messages.explain import explain_error
 from .._snapshot.scope import Scope
 from .cluster import Cluster
 from .commentary import Commentary
-from .locking import release_lock
 from .lookout import Lookout
 from .marks import ends_with_ours, seconds_busy_elsewhere
 from .run_context import RunContext
@@ -53,9 +52,9 @@ class Release:
         return read_history(self.client, self.name, self.namespace)
 
     def locked_history(self) -> list[Revision]:
-        """No other run on this host changes the release from now until this run ends."""
+        """No other run changes the release from now until this run ends."""
         if not self.context.check_mode:
-            self._lock()
+            self.context.lock(self.ref)
         return self.history()
 
     def command(self, *words: str) -> str:
@@ -114,7 +113,9 @@ class Release:
                 commentary.update()
                 return bool(lookout.faults()) or time.monotonic() > deadline
 
-            outcome = self.context.helm.supervise(command, should_stop, stdin=stdin, pid_file=self._lock())
+            outcome = self.context.helm.supervise(
+                command, should_stop, stdin=stdin, pid_file=self.context.lock(self.ref).pid_file
+            )
             return Attempt(outcome, lookout.faults() if outcome.stopped else [])
 
     def causes(self, scope: Scope, ready: bool = False) -> StageReport:
@@ -136,12 +137,6 @@ class Release:
             explained = [] if _TIMED_OUT.search(said) else explain_error(said)
             report.findings += explained if has_errors(explained) else [self._in_helms_words(code, doing, said)]
         return report
-
-    def _lock(self) -> int:
-        if self.ref not in self.context.locks:
-            held = release_lock(self.client.connection.server, self.namespace, self.name, self.timeout + 60)
-            self.context.locks[self.ref] = self.context.stack.enter_context(held)
-        return self.context.locks[self.ref]
 
     def _in_helms_words(self, code: str, doing: str, said: str) -> Finding:
         slow = _TIMED_OUT.search(said)

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Source
 from .._base.objects import Object, dig, each, is_terminating, mapping, namespace_of, uid_of
 from .._clients.helm.rendered import RenderedRelease
@@ -20,10 +19,6 @@ from .removal import remove_release
 from .stage import StageReport
 
 _CLAIM = "PersistentVolumeClaim"
-
-
-class EarlierChartUnusable(SeatrialError):
-    """It cannot be built or rendered."""
 
 
 class UpgradeTrial:

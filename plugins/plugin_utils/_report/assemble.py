@@ -10,7 +10,7 @@ from typing import Any
 from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
-from ...module_utils._release.stages import STAGES
+from ...module_utils._trial.stage_table import STAGE_NAMES
 from .command import repeat_command
 
 FORMAT = 1
@@ -40,7 +40,8 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
         "stages": stages,
         "environment": _environment(results, cluster),
         "chart": chart,
-        "release": _first(results, "release") or {},
+        # As the install left it, and not as the uninstall did.
+        "release": {**(_first(results, "release") or {}), **(_first(results, "installed") or {})},
         "inventory": _first(results, "inventory") or {},
         "images": _first([result for result in results if "provider" not in result], "images") or [],
         "overridden": _first(results, "overridden") or [],
@@ -86,7 +87,7 @@ def _normalized(result: Data) -> Data:
 
 
 def stopped(result: Data) -> Data:
-    message, fix = str(result.get("msg") or "A task failed."), Fix("Mend this, then run again.")
+    message, fix = str(result.get("msg") or "A task failed."), Fix("Correct this, and run again.")
     return Finding(RUN_STOPPED, "error", ObjectRef("Host", "controller"), message, fix).to_dict()
 
 
@@ -114,6 +115,8 @@ def _merged_stages(results: list[Data]) -> list[Data]:
 
 
 def _scenarios_stage(results: list[Data]) -> list[Data]:
+    """For results of k8s_scenario. Those of helm_verify have this stage already."""
+    results = [result for result in results if not result.get("stages")]
     scenarios = _gathered(results, "scenarios")
     if not scenarios:
         return []
@@ -135,7 +138,7 @@ def _findings(results: list[Data]) -> list[Data]:
     found: dict[str, Data] = {}
     for result in results:
         failed = [stage["name"] for stage in result.get("stages") or () if stage["status"] == "failed"]
-        stage = "scenarios" if result.get("scenarios") else failed[0] if failed else ""
+        stage = failed[0] if failed else "scenarios" if result.get("scenarios") else ""
         for finding in result.get("findings") or ():
             key = repr([finding[field] for field in ("code", "severity", "object", "summary")])
             found.setdefault(key, {"stage": stage, **finding})
@@ -155,7 +158,7 @@ def _not_covered(report: Data) -> list[Data]:
     nodes = report["environment"]["nodes"]
     architectures = {node["architecture"] for node in nodes if node.get("architecture")}
     ran = {stage["name"] for stage in report["stages"] if stage["status"] != "skipped"}
-    skipped = [name for name in STAGES if name not in ran] if report["chart"] else []
+    skipped = [name for name in STAGE_NAMES if name not in {*ran, "scenarios"}] if report["chart"] else []
     limits = (
         ("single-node", len(nodes) == 1, nodes[0].get("name", "") if nodes else ""),
         ("one-architecture", len(architectures) == 1, ", ".join(architectures)),

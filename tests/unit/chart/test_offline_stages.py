@@ -150,7 +150,7 @@ def test_without_a_cluster_preflight_is_not_checked(check, chart):
         ({"chart_ref": "no/such/chart"}, "does not exist"),
         ({"stages": ["lnit"]}, "Did you mean 'lint'"),
         ({"timeout": "soon"}, "no duration"),
-        ({"kube_version": "newest"}, "no version"),
+        ({"kube_version": "newest"}, "not a version"),
         ({"release_name": "Not Valid"}, "not valid"),
         ({"binary_path": "/no/such/helm"}, "cannot be run"),
         ({"values_files": ["/no/such/values.yaml"]}, "cannot be read"),

@@ -13,6 +13,7 @@ PACKAGE = "ansible_collections.seatrial.k8s.plugins"
 MODULES = sorted(path.stem for path in (ROOT / "plugins/modules").glob("*.py") if path.stem != "in_place")
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 SET_BY_ACTION_PLUGINS = {"carried_files", "controller", "suite", "redact"}
+FOR_TRIALS = {"scenarios", "scenario_options", "cluster_is_throwaway"}
 PAGES = [
     ROOT / "README.md",
     *ROOT.glob("docs/*.md"),
@@ -66,7 +67,7 @@ def test_a_roles_defaults_match_its_argument_spec(role):
 def test_a_role_has_a_variable_for_every_option_of_its_module(role, module):
     specs = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())
     declared = set(specs["argument_specs"]["main"]["options"])
-    wanted = {f"{role}_{option}" for option in set(documented_options(module)) - SET_BY_ACTION_PLUGINS}
+    wanted = {f"{role}_{option}" for option in set(documented_options(module)) - SET_BY_ACTION_PLUGINS - FOR_TRIALS}
     assert wanted - declared == set()
 
 

@@ -11,55 +11,54 @@ from ..._base.errors import SeatrialError, present
 from ..._base.objects import annotations_of, is_terminating, name_of
 from ..._base.progress import progress
 from ..._clients.kube.discovery import NAMESPACES
-from ..._release.chart import Chart
 from ..._release.namespace import MADE_FOR, prepare_namespace, remove_namespace
 from ..._release.release import Release
 from ..._release.run_context import RunContext
-from ..release_stages import ReleaseStages
-from .order import Order
-from .settings import Suite
+from ..stages.uninstall import remove_if_ours
+from .spec import CaseSpec, SuiteSpec
 
 
 @contextlib.contextmanager
-def namespaces_for(context: RunContext, suite: Suite, orders: list[Order], warnings: list[str]) -> Iterator[None]:
-    """Sets each order's namespace to one that can be used at once."""
+def namespaces_for(context: RunContext, suite: SuiteSpec, cases: list[CaseSpec], warnings: list[str]) -> Iterator[None]:
+    """Sets each case's namespace to one that can be used at once."""
     if not suite.shared_namespace:
-        _choose_own(context, orders, warnings)
+        _choose_own(context, cases, warnings)
         yield
         return
     # Made here, or the first case to end would remove it from under the others.
     holder = Release(context, present(context.cluster), suite.name, suite.shared_namespace)
     prepare_namespace(holder, None, throwaway=True)
     try:
-        for order in orders:
-            _remove_leftover(context, order, order.namespace, warnings)
+        for case in cases:
+            _remove_leftover(context, case, case.namespace, warnings)
         yield
     finally:
         with contextlib.suppress(SeatrialError):
-            remove_namespace(holder)
+            if not suite.keep:
+                remove_namespace(holder)
 
 
-def _choose_own(context: RunContext, orders: list[Order], warnings: list[str]) -> None:
+def _choose_own(context: RunContext, cases: list[CaseSpec], warnings: list[str]) -> None:
     """The last run's namespace takes 5 s to go, which is not waited for."""
     existing = present(context.cluster).every(NAMESPACES, "", [], metadata_only=True)
     taken = set(map(name_of, existing))
     left = {annotations_of(item).get(MADE_FOR): name_of(item) for item in existing if not is_terminating(item)}
-    for order in orders:
-        if order.release in left and not _remove_leftover(context, order, left[order.release], warnings):
-            order.namespace = left[order.release]
+    for case in cases:
+        if case.release in left and not _remove_leftover(context, case, left[case.release], warnings):
+            case.namespace = left[case.release]
         else:
-            numbered = (f"{order.namespace}-{number}" for number in itertools.count(2))
-            order.namespace = next(name for name in itertools.chain([order.namespace], numbered) if name not in taken)
+            numbered = (f"{case.namespace}-{number}" for number in itertools.count(2))
+            case.namespace = next(name for name in itertools.chain([case.namespace], numbered) if name not in taken)
 
 
-def _remove_leftover(context: RunContext, order: Order, namespace: str, warnings: list[str]) -> bool:
+def _remove_leftover(context: RunContext, case: CaseSpec, namespace: str, warnings: list[str]) -> bool:
     """Before any case starts, as its cluster-scoped objects could be in another's way. What was kept stays."""
-    progress(f"looking for what an earlier run left of {order.name}")
-    release = Release(context, present(context.cluster), order.release, namespace)
+    progress(f"looking for what an earlier run left of {case.name}")
+    release = Release(context, present(context.cluster), case.release, namespace)
     try:
         with context.holding_locks():
-            report = ReleaseStages(release, Chart(context, context.options.chart)).uninstall()
+            report = remove_if_ours(release, "trial", (), {})
     except SeatrialError as error:
-        warnings.append(f"What an earlier run left of {order.name} could not be removed: {error}")
+        warnings.append(f"What an earlier run left of {case.name} could not be removed: {error}")
         return False
     return not (report.skipped or report.broken)

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._clients.helm.chart_files import chart_metadata, parse_metadata
-from ...module_utils._trial.suite.order import Order
+from ...module_utils._trial.cases.spec import CaseSpec
 from .._inputs import ChartInputs, ScenarioInputs
 from .cases import Case, slug_of
 from .conventions import chart_settings, scenario_folders, values_files
@@ -24,44 +24,47 @@ from .versions import announces_break, missing_increment
 _ADDED_UP = ("values_files", "set_values", "prerequisites", "waivers")
 
 
-class Orders:
+class CaseSpecs:
     def __init__(self, root: Path, config: CtConfig, stages: Sequence[str], host: str, scratch: Path) -> None:
         self._root, self._config, self._scratch = root, config, scratch
         self._stages = [stage for stage in stages if stage != "upgrade" or config.upgrade]
-        # The same in the next run from this checkout, which so finds what a killed one left; different in any other.
+        # The same for every run from this checkout, so the next run finds what a killed one left behind.
         self.owner = f"{socket.gethostname()} {os.geteuid()} {root} {host} {config.build_id}"
 
     def require_target(self) -> None:
-        """So that a missing branch is one error before any work, and not one for each case."""
+        """Reports a missing branch once, before any work, and not once for each case."""
         if "upgrade" in self._stages:
             self._target  # noqa: B018
 
-    def write(
+    def for_case(
         self,
         case: Case,
         options: tuple[Mapping[str, Any], Mapping[str, Any]],
         inputs: ChartInputs,
         scenarios: ScenarioInputs,
-    ) -> Order:
-        """`options` are those of ct.yaml and of the task; the chart's own rank between them."""
+        scenario_options: Mapping[str, Any],
+    ) -> CaseSpec:
+        """`options` come from ct.yaml and from the task. ci/seatrial.yaml wins over the first, and not the second."""
         identity = f"{self.owner} {case.name}"
         namespace = self._config.namespace or slug_of(f"{case.chart.name}-{self._config.build_id}", identity, 59)
-        order = Order(case.name, slug_of(case.chart.name, identity, 53), namespace)
+        spec = CaseSpec(case.name, slug_of(case.chart.name, identity, 53), namespace)
         try:
             own = {"chart_ref": str(case.chart), "values_files": [str(case.values)] if case.values else []}
             from_ct, from_task = options
             chart = _merged(own, from_ct, {} if case.is_library else chart_settings(case.chart, case.values), from_task)
             chart["stages"] = ["lint"] if case.is_library else self._stages
             if "upgrade" in chart["stages"]:
-                self._add_upgrade(case, chart, order)
-            order.chart = inputs.for_host(chart)
+                self._add_upgrade(case, chart, spec)
+            spec.options = inputs.for_host(chart)
             if "install" in chart["stages"] and (folders := scenario_folders(case.chart, case.values)):
-                order.scenarios = scenarios.for_host(folders)
+                carried = scenarios.for_host(folders)
+                spec.options["scenarios"] = carried.pop("scenarios")
+                spec.options["scenario_options"] = {**scenario_options, **carried}
             if self._config.check_version_increment and case.reason == CHANGED:
-                order.findings = self._version_findings(case.chart)
+                spec.version_findings = self._version_findings(case.chart)
         except SeatrialError as error:
-            order.error = str(error)
-        return order
+            spec.error = str(error)
+        return spec
 
     @functools.cached_property
     def _git(self) -> Git:
@@ -80,7 +83,7 @@ class Orders:
         finding = text and missing_increment(chart, parse_metadata(text.encode()).get("version"), self._config.target)
         return [finding.to_dict()] if finding else []
 
-    def _add_upgrade(self, case: Case, chart: dict[str, Any], order: Order) -> None:
+    def _add_upgrade(self, case: Case, chart: dict[str, Any], spec: CaseSpec) -> None:
         """What the target branch does not have is upgraded from itself, which still runs the upgrade's hooks."""
         place = os.path.relpath(case.chart.resolve(), self._git.top)
         earlier = self._earlier_tree / place
@@ -91,12 +94,12 @@ class Orders:
             return
         shared = chart["values_files"][bool(case.values) :]
         chart["upgrade_from"] = {"chart_ref": str(earlier), "values_files": [*map(str, pairs[case.values]), *shared]}
-        order.may_break = announces_break(metadata.get("version"), chart_metadata(case.chart).get("version"))
+        spec.upgrade_may_break = announces_break(metadata.get("version"), chart_metadata(case.chart).get("version"))
 
 
 def _values_to_start_from(chart: Path, earlier: Path) -> dict[Path | None, list[Path]]:
-    """By each values file, the earlier one of its name. Where none is left, the first of each, so that every chart
-    is upgraded at least once."""
+    """Maps each values file to the earlier one of the same name. If no name is shared, the first files are paired, so
+    that every chart is upgraded at least once."""
     before, now = {path.name: path for path in values_files(earlier)}, values_files(chart)
     pairs: dict[Path | None, list[Path]] = {path: [before[path.name]] for path in now if path.name in before}
     return pairs or {now[0] if now else None: list(before.values())[:1]}

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The stages' reports, merged into the module's result."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._base.durations import format_duration
+from .._base.errors import SeatrialError
+from .._base.findings import SEVERITIES, Finding, Source, render_findings, verdict_of, worst_first
+from .._base.progress import milestone
+from .._clients.helm.rendered import RenderedRelease
+from .._release.chart import Chart
+from .._release.release import Release
+from .._release.run_context import RunContext
+from .._release.secrets import overridden
+from .._release.stage import StageReport
+from .._release.waivers import Waivers
+
+
+@dataclass
+class _FinishedStage:
+    name: str
+    report: StageReport
+    started: float
+    seconds: float
+    changed: bool
+    judges_chart: bool
+    waivers: Waivers
+
+    @property
+    def status(self) -> str:
+        return self.report.status(self.waivers)
+
+    def announce(self) -> None:
+        milestone(f"{self.name:<10}{self.status:<11}{format_duration(self.seconds):>7}  {self.report.summary}".rstrip())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "status": self.status,
+            "changed": self.changed,
+            "seconds": round(self.seconds, 3),
+            "started": self.started,
+            "summary": self.report.summary,
+            "details": self.report.details,
+        }
+
+
+class Results:
+    def __init__(self, waivers: Waivers) -> None:
+        self.error: str | None = None  # bad input, a lost cluster or a bug; not a fault in the chart
+        self._waivers = waivers
+        self._stages: dict[str, _FinishedStage] = {}
+
+    def add(self, name: str, report: StageReport, started: float, changed: bool, judges_chart: bool = True) -> None:
+        waivers = self._waivers if judges_chart else Waivers()
+        self._stages[name] = _FinishedStage(
+            name, report, started, time.time() - started, changed, judges_chart, waivers
+        )
+        self._stages[name].announce()
+
+    def amend(self, name: str, late: StageReport) -> None:
+        """Adds what came to light after the stage had ended."""
+        if stage := self._stages.get(name):
+            stage.report = late.absorb(stage.report)
+            stage.announce()
+        else:
+            self.add(name, late, time.time(), changed=False)
+
+    def stop(self, message: str) -> None:
+        self.error = self.error or message
+
+    def first_failed(self) -> str | None:
+        """Among the stages that judge the chart."""
+        return next((s.name for s in self._stages.values() if s.judges_chart and s.status == "failed"), None)
+
+    def as_result(self, chart: Chart, chart_name: str | None) -> dict[str, Any]:
+        stages, content = self._stages.values(), chart.rendered_so_far
+        standing: list[tuple[Finding, str]] = []
+        waived: dict[Finding, str] = {}
+        stage_of = {_located(finding, content): stage for finding, stage in self._distinct_findings()}
+        for finding in worst_first(stage_of):
+            if reason := self._waivers.reason_for(finding):
+                waived[finding] = reason
+            else:
+                standing.append((finding, stage_of[finding]))
+        standing += [(finding, s.name) for s in stages if not s.judges_chart for finding in s.report.findings]
+        standing.sort(key=lambda pair: SEVERITIES.index(pair[0].severity))
+        gaps = list(dict.fromkeys(gap for stage in stages for gap in stage.report.gaps))
+        verdict = verdict_of(stage.status for stage in stages)
+        where = next((f" in the {stage.name} stage" for stage in stages if stage.status == "failed"), "")
+        paragraphs = (
+            render_findings([finding for finding, _ in standing], gaps),
+            "\n".join(f"WAIVED {finding.object} ({finding.code}): {reason}" for finding, reason in waived.items()),
+            f"{chart_name or chart.options.name}: {verdict}{where}",
+        )
+        return {
+            "verdict": verdict,
+            "stages": [stage.to_dict() for stage in stages],
+            "findings": [{**finding.to_dict(), "stage": stage} for finding, stage in standing],
+            "not_checked": [gap.to_dict() for gap in gaps],
+            "waived": [{"finding": finding.to_dict(), "reason": reason} for finding, reason in waived.items()],
+            "text": "\n\n".join(filter(None, paragraphs)),
+            **({"failed": True, "msg": self.error} if self.error else {}),
+        }
+
+    def _distinct_findings(self) -> list[tuple[Finding, str]]:
+        """A fault that one stage predicts and a later one meets is reported once: the worse, or else the first."""
+        best: dict[object, tuple[Finding, str]] = {}
+        for stage in (stage for stage in self._stages.values() if stage.judges_chart):
+            earlier = {(finding.code, finding.object): key for key, (finding, _) in best.items()}
+            for finding in stage.report.findings:
+                key: object = (finding.code, finding.object, finding.summary)
+                if key not in best and finding.object.kind not in ("Chart", "File"):  # these have many faults of a code
+                    key = earlier.pop((finding.code, finding.object), key)
+                if key not in best or SEVERITIES.index(finding.severity) < SEVERITIES.index(best[key][0].severity):
+                    best[key] = finding, stage.name
+        return list(best.values())
+
+
+def describe_run(context: RunContext, chart: Chart, release: Release | None) -> dict[str, Any]:
+    """The return values that say what was tried, and where."""
+    state: dict[str, Any] = {"name": chart.options.name, "namespace": chart.namespace, "revision": None, "status": None}
+    content = chart.rendered_so_far
+    metadata = content.chart if content else {}
+    with contextlib.suppress(SeatrialError):
+        if release and (history := release.history()):
+            state.update(revision=history[-1].number, status=history[-1].status)
+            metadata = metadata or history[-1].content.chart
+        elif release:
+            state["status"] = "absent"
+    cluster = context.cluster.environment() if context.cluster else {}
+    return {
+        "changed": context.changed,
+        "environment": {**cluster, "helm_version": context.helm_version},
+        "chart": {
+            "name": metadata.get("name"),
+            "version": metadata.get("version"),
+            "app_version": metadata.get("appVersion"),
+        },
+        "release": state,
+        "inventory": (content or RenderedRelease("", "")).inventory(),
+        "overridden": overridden(content, context.redactor, context.params["show_values"]) if content else [],
+    }
+
+
+def _located(finding: Finding, content: RenderedRelease | None) -> Finding:
+    """Adds the template of the finding's object, or else of the first object that it affects."""
+    if finding.source or not content:
+        return finding
+    templates = {(item.kind, item.name): item.template for item in content.objects}
+    found = (templates.get((ref.kind, ref.name)) for ref in (finding.object, *finding.affected))
+    template = next(filter(None, found), None)
+    return replace(finding, source=Source(template)) if template else finding

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The preflight stage: the faults that can be predicted before the install."""
+
+from __future__ import annotations
+
+from ..._preflight.api import preflight
+from ..._preflight.context import InstallContext
+from ..._release.marks import ends_with_ours
+from ..._release.stage import StageReport
+from ..trial import Trial
+
+
+def run(trial: Trial) -> StageReport:
+    context, chart = trial.context, trial.chart
+    release = chart.rendered
+    install = InstallContext(
+        helm_major=0 if chart.plain else context.helm.major,
+        render=None if chart.plain else chart.render,
+        prerequisites=trial.prerequisite_objects(),
+        may_upgrade=not trial.options.throwaway,
+        repairs_release=bool(trial.earlier_history) and ends_with_ours(trial.earlier_history),
+    )
+    found = preflight(release, context.cluster.client if context.cluster else None, install, context.redactor)
+    return StageReport(found.summary, found.findings, found.gaps, found.details)
