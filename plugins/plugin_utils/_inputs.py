@@ -16,7 +16,7 @@ from ..module_utils._base.yamlio import load_documents
 from ..module_utils._clients.helm.chart_files import local_dependencies
 from ..module_utils._clients.helm.set_syntax import format_path
 from ..module_utils._clients.helm.values import Values, leaves, parse_values, read_set_entry
-from ..module_utils._release.plain import kustomize_inputs
+from ..module_utils._release.manifests import kustomize_inputs
 from ._action import Arguments, SeatrialAction
 
 

@@ -13,7 +13,7 @@ from .._base.yamlio import dump
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedRelease
 from .chart import Chart
-from .marks import CHART, VAULTED, made_by_us
+from .labels import CHART, VAULTED, made_by_us
 from .release import Release
 from .secrets import learn_former_secrets, learn_secrets
 

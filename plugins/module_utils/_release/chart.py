@@ -16,8 +16,8 @@ from .._clients.helm.dependencies import DependencyError
 from .._clients.helm.render import RenderError, RenderOptions, render_chart
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.helm.values import Values, gather_values
+from .manifests import is_plain, read_plain
 from .options import ChartOptions
-from .plain import is_plain, read_plain
 from .run_context import RunContext
 from .secrets import learn_secrets
 

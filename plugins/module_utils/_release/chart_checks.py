@@ -15,7 +15,7 @@ from .._clients.helm.render import LintMessage, RenderError, lint_chart
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.helm.values import Values
 from .chart import Chart
-from .complaints import explain_complaint
+from .render_errors import explain_render_error
 from .run_context import RunContext
 from .stage import StageReport, counted
 from .unread_values import unread_values
@@ -72,7 +72,7 @@ def render_stage(context: RunContext, chart: Chart) -> StageReport:
 
 def render_failure(context: RunContext, chart: Chart, error: RenderError) -> StageReport:
     complaint = context.redactor.text(error.complaint)
-    findings = explain_complaint(complaint, chart_ref(chart), {} if chart.plain else chart.files)
+    findings = explain_render_error(complaint, chart_ref(chart), {} if chart.plain else chart.files)
     return StageReport.failure("it does not render", findings)
 
 

@@ -11,7 +11,7 @@ from .._base.objects import Object, dig, name_of, namespace_of, uid_of
 from .._base.progress import progress
 from .._clients.kube.errors import ApiError, UnknownKind
 from .._clients.kube.watcher import Watches
-from .footprint import pods_of
+from .objects import pods_of
 from .release import Release
 
 _FINALIZER_SECONDS = 15  # once the pods are gone, a finalizer that nothing has removed by now has lost its controller

@@ -12,10 +12,10 @@ from .._judge.messages.refusals import Reason, find_refusals
 from .._snapshot.scope import Scope
 from .chart import Chart
 from .cluster import NO_NODES
-from .footprint import Footprint
-from .ledger import Ledger
-from .marks import PREREQUISITE, Use, revision_labels
+from .labels import PREREQUISITE, Use, revision_labels
 from .namespace import prepare_namespace
+from .objects import ReleaseObjects
+from .record import ReleaseRecord
 from .release import Release
 from .secrets import is_secret, learn_secrets
 from .stage import StageReport
@@ -28,9 +28,9 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
     context.changed = True
     prepare_namespace(release, content, throwaway=use != "lasting")
     if use != "lasting":
-        ledger = Ledger.read(release) or Ledger()
-        ledger.kept, ledger.restarts = use == "kept", None
-        report.gaps += ledger.extend(release, Footprint.of(release.cluster, content))
+        record = ReleaseRecord.read(release) or ReleaseRecord()
+        record.kept, record.restarts = use == "kept", None
+        report.gaps += record.extend(release, ReleaseObjects.of(release.cluster, content))
     number = history[-1].number + 1 if history else 1
     vaulted = is_secret(content.values, Redactor(context.params.get("redact") or ()))
     labels = revision_labels(use, number, chart.digest, vaulted, release.timeout)

@@ -10,8 +10,8 @@ from .._base.findings import Finding, Fix, has_errors
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.watcher import Watches
-from .ledger import Ledger
 from .readiness import wait_until_ready
+from .record import ReleaseRecord
 from .release import Release
 from .restarts import Counts, Restarts
 from .secrets import learn_secrets
@@ -58,8 +58,8 @@ class HealthCheck:
         """Ends the count. A trial's earlier call may have begun it."""
         release, baseline = self._release, self._healthy
         if baseline is None and release.context.options.throwaway:
-            ledger = Ledger.read(release)
-            baseline = ledger.restarts if ledger else None
+            record = ReleaseRecord.read(release)
+            baseline = record.restarts if record else None
         history = release.history() if baseline is not None else []
         if baseline is None or not history:
             return StageReport()
@@ -91,10 +91,10 @@ class HealthCheck:
 
     def _remember(self, counts: Counts) -> None:
         self._healthy = counts
-        ledger = Ledger.read(self._release) if self._release.context.options.throwaway else None
-        if ledger and ledger.restarts != counts:
-            ledger.restarts = counts
-            ledger.write(self._release)
+        record = ReleaseRecord.read(self._release) if self._release.context.options.throwaway else None
+        if record and record.restarts != counts:
+            record.restarts = counts
+            record.write(self._release)
 
     def _diagnose(self, content: RenderedRelease) -> StageReport:
         """What readiness does not show: an ignored custom resource, a dead Ingress, a denied request in a log."""

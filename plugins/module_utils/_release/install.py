@@ -10,13 +10,13 @@ from .._clients.helm.history import Revision, last_deployed
 from .changes import is_current, same_values
 from .chart import Chart
 from .deploy import deploy
-from .footprint import Footprint
-from .ledger import Ledger
-from .marks import Use, made_by_us, use_of
+from .labels import Use, made_by_us, use_of
 from .namespace import make_lasting
+from .objects import ReleaseObjects
+from .record import ReleaseRecord
 from .release import Release
-from .removal import remove_release
 from .stage import StageReport
+from .uninstall import remove_release
 
 _HOLD_DATA = ("PersistentVolumeClaim", "CustomResourceDefinition", "Namespace")
 
@@ -33,8 +33,8 @@ def refusal(release: Release, history: list[Revision], use: Use) -> StageReport 
 
 
 def is_kept(release: Release, history: list[Revision]) -> bool:
-    ledger = Ledger.read(release)
-    return use_of(history) == "kept" or bool(ledger and ledger.kept)
+    record = ReleaseRecord.read(release)
+    return use_of(history) == "kept" or bool(record and record.kept)
 
 
 def converge(release: Release, chart: Chart, use: Use) -> StageReport:
@@ -54,9 +54,9 @@ def converge(release: Release, chart: Chart, use: Use) -> StageReport:
         if use == "kept":
             mark_kept(release)
         return StageReport(f"revision {history[-1].number} is up to date")
-    if use == "lasting" and Ledger.read(release):  # no later trial may take it for a leftover
+    if use == "lasting" and ReleaseRecord.read(release):  # no later trial may take it for a leftover
         make_lasting(release)
-        Ledger.discard(release)
+        ReleaseRecord.discard(release)
     report = _clear_the_way(release, release.repair_pending(), use)
     return report if report.broken else deploy(release, chart, use).absorb(report)
 
@@ -78,10 +78,10 @@ def _verb(history: list[Revision]) -> str:
 
 
 def mark_kept(release: Release) -> None:
-    ledger = Ledger.read(release)
-    if ledger and not ledger.kept:
-        ledger.kept = release.context.changed = True
-        ledger.write(release)
+    record = ReleaseRecord.read(release)
+    if record and not record.kept:
+        record.kept = release.context.changed = True
+        record.write(release)
 
 
 def _clear_the_way(release: Release, history: list[Revision], use: Use) -> StageReport:
@@ -109,7 +109,7 @@ def _only_if_broken(report: StageReport) -> StageReport:
 def _holds_data(release: Release, revision: Revision) -> bool:
     content = revision.content
     refs = release.cluster.refs([item for item in content.resources if item.kind in _HOLD_DATA], release.namespace)
-    claims = Footprint.of(release.cluster, content).claims
+    claims = ReleaseObjects.of(release.cluster, content).claims
     unreadable: list[Gap] = []
-    found = Footprint(set(refs), claims).traces(release.cluster, unreadable)
+    found = ReleaseObjects(set(refs), claims).traces(release.cluster, unreadable)
     return bool(unreadable) or any(dig(obj, "status", "phase") != "Pending" for obj in found)

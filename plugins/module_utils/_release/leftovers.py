@@ -8,7 +8,7 @@ import shlex
 from .._base.findings import Finding, Fix, ObjectRef, Severity, Source
 from .._base.objects import Object, dig, group_of, is_terminating, name_of
 from .._clients.helm.rendered import RenderedRelease, is_kept
-from .footprint import backends_of
+from .objects import backends_of
 from .stage import StageReport
 
 

@@ -10,12 +10,12 @@ from .._base.findings import ObjectRef
 from .._base.objects import Object, annotations_of, labels_of, mapping
 from .._clients.helm.rendered import RenderedObject
 from .chart import Chart
-from .footprint import Footprint
 from .install import converge
-from .ledger import Ledger
-from .marks import PREREQUISITE, Use, use_of
+from .labels import PREREQUISITE, Use, use_of
 from .namespace import prepare_namespace
+from .objects import ReleaseObjects
 from .readiness import wait_until_ready
+from .record import ReleaseRecord
 from .release import Release
 from .stage import StageReport
 
@@ -43,17 +43,17 @@ def _install_chart(release: Release, chart: Chart, use: Use) -> StageReport:
     other = release.sibling(chart.options.name, chart.namespace)
     other.is_prerequisite = True
     history = other.history()
-    ledger = (Ledger.read(release) or Ledger(kept=use == "kept")) if use != "lasting" else None
+    record = (ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")) if use != "lasting" else None
     # One that chart_install put there in its own right has values that we would reset.
     came_as_one = use_of(history) == "lasting" and history[-1].labels.get(PREREQUISITE) == "true"
-    ours = other.ref in ledger.prerequisites if ledger else came_as_one
+    ours = other.ref in record.prerequisites if record else came_as_one
     if history and not ours:
         report = StageReport() if release.context.check_mode else wait_until_ready(other, history[-1].content)
         report.summary = "was there before; left as it is"
         return report
-    if ledger and not ours and not release.context.check_mode:
-        ledger.prerequisites.append(other.ref)
-        ledger.write(release)
+    if record and not ours and not release.context.check_mode:
+        record.prerequisites.append(other.ref)
+        record.write(release)
     report = converge(other, chart, use)
     return report if report.broken or report.skipped else report.absorb(wait_until_ready(other, chart.rendered))
 
@@ -73,8 +73,8 @@ def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
         if context.check_mode or not items:
             continue
         if use != "lasting":
-            ledger = Ledger.read(release) or Ledger(kept=use == "kept")
-            report.gaps += ledger.extend(release, Footprint(set(refs)), prerequisite=True)
+            record = ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")
+            report.gaps += record.extend(release, ReleaseObjects(set(refs)), prerequisite=True)
         for obj in due:
             release.client.apply(obj)
         report.absorb(

@@ -18,8 +18,8 @@ from .._clients.kube.watcher import Watch, Watches
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
 from .._judge.health.state import NO_STATUS, Health
 from .cluster import NO_NODES
-from .footprint import CALLERS, backends_of
-from .lookout import Lookout
+from .monitor import FaultMonitor
+from .objects import CALLERS, backends_of
 from .release import Release
 from .stage import StageReport, counted
 
@@ -33,28 +33,31 @@ def wait_until_ready(release: Release, content: RenderedRelease, whole: bool = T
     context, waivers = release.context, release.context.options.waivers
     refs = release.cluster.refs((*content.crds, *content.resources), content.namespace)
     scope = release.scope(refs, whole)
-    with Watches(release.client) as watches, contextlib.closing(Lookout(context, release.cluster, scope)) as lookout:
+    with (
+        Watches(release.client) as watches,
+        contextlib.closing(FaultMonitor(context, release.cluster, scope)) as monitor,
+    ):
         board = _Board(release, content, refs, watches)
 
         def settled() -> bool:
-            waiting = board.unready(_excused([*context.waived, *lookout.excused]))
+            waiting = board.unready(_excused([*context.waived, *monitor.excused]))
             if waiting:
                 ref, health = next(iter(waiting.items()))
                 more = f", and {len(waiting) - 1} more" if len(waiting) > 1 else ""
                 progress(f"waiting for {ref.kind} {ref.name}: {health.message}{more}")
             hopeless = context.options.fail_fast and any(health.terminal for health in waiting.values())
-            return not waiting or hopeless or bool(lookout.faults())
+            return not waiting or hopeless or bool(monitor.faults())
 
         watches.wait_until(settled, release.timeout)
-        unready = board.unready(_excused([*context.waived, *lookout.excused]))
-        report = StageReport(findings=list(lookout.excused), gaps=board.gaps)
+        unready = board.unready(_excused([*context.waived, *monitor.excused]))
+        report = StageReport(findings=list(monitor.excused), gaps=board.gaps)
         states = board.states()
         unreadable = {ref: h for ref, h in states.items() if h.state == "unknown" and h != NO_STATUS}
         report.gaps += [Gap(f"the health of {ref}", health.message) for ref, health in unreadable.items()]
         report.add_table("Health", ("Object", "State"), ((ref, health.message) for ref, health in states.items()))
         report.summary = f"{len(states) - len(board.unready(set()))} of {counted(len(states), 'object')} ready"
         if unready:
-            report.findings += lookout.faults() or release.causes(scope).findings
+            report.findings += monitor.faults() or release.causes(scope).findings
     if not has_errors(waivers.standing(report.findings)):
         excused = _excused(finding for finding in report.findings if waivers.reason_for(finding))
         report.findings += [_not_ready(ref, health) for ref, health in unready.items() if _key(ref) not in excused]

@@ -19,8 +19,8 @@ from .._judge.messages.explain import explain_error
 from .._snapshot.scope import Scope
 from .cluster import Cluster
 from .commentary import Commentary
-from .lookout import Lookout
-from .marks import ends_with_ours, seconds_busy_elsewhere
+from .labels import ends_with_ours, seconds_busy_elsewhere
+from .monitor import FaultMonitor
 from .run_context import RunContext
 from .stage import StageReport
 
@@ -103,20 +103,20 @@ class Release:
         command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
         # Helm allows each hook the whole time-out; this only ends a Helm that hangs.
         deadline = time.monotonic() + 4 * self.timeout + 60
-        lookout = Lookout(self.context, self.cluster, watch, spare_existing=verb == "upgrade")
-        with Watches(self.client) as watches, contextlib.closing(lookout):
+        monitor = FaultMonitor(self.context, self.cluster, watch, spare_existing=verb == "upgrade")
+        with Watches(self.client) as watches, contextlib.closing(monitor):
             commentary = Commentary(f"helm {verb} of {self.name}", self.namespace, watches)
-            lookout.faults()  # an upgrade may cure what is broken, so that is noted before it begins
+            monitor.faults()  # an upgrade may cure what is broken, so that is noted before it begins
 
             def should_stop() -> bool:
                 meanwhile()
                 commentary.update()
-                return bool(lookout.faults()) or time.monotonic() > deadline
+                return bool(monitor.faults()) or time.monotonic() > deadline
 
             outcome = self.context.helm.supervise(
                 command, should_stop, stdin=stdin, pid_file=self.context.lock(self.ref).pid_file
             )
-            return Attempt(outcome, lookout.faults() if outcome.stopped else [])
+            return Attempt(outcome, monitor.faults() if outcome.stopped else [])
 
     def causes(self, scope: Scope, ready: bool = False) -> StageReport:
         """A diagnosis, without what it says of the release's own status: the caller knows that better."""

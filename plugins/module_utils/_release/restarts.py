@@ -15,7 +15,7 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
-from .footprint import runs
+from .objects import runs
 from .release import Release
 from .stage import counted
 

@@ -11,12 +11,12 @@ from .._clients.helm.rendered import RenderedRelease
 from .chart import Chart
 from .chart_tests import run_tests
 from .deploy import deploy, roll_back
-from .footprint import Footprint, pods_of
 from .health import HealthCheck
-from .marks import Use
+from .labels import Use
+from .objects import ReleaseObjects, pods_of
 from .release import Release
-from .removal import remove_release
 from .stage import StageReport
+from .uninstall import remove_release
 
 _CLAIM = "PersistentVolumeClaim"
 
@@ -83,7 +83,9 @@ class UpgradeTrial:
         """Those that the release names, and the claims that its pods mount."""
         cluster = self._release.cluster
         footprint = (
-            Footprint.of(cluster, self._release.history()[-1].content) if self._release.history() else Footprint()
+            ReleaseObjects.of(cluster, self._release.history()[-1].content)
+            if self._release.history()
+            else ReleaseObjects()
         )
         live = list(cluster.find(footprint.objects, gaps).values())
         mounted = [

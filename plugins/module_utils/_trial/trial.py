@@ -16,7 +16,7 @@ from .._clients.helm.rendered import RenderedObject
 from .._clients.kube.errors import ApiError
 from .._release.chart import Chart
 from .._release.health import HealthCheck
-from .._release.marks import Use
+from .._release.labels import Use
 from .._release.namespace import prepare_namespace
 from .._release.release import Release
 from .._release.run_context import RunContext

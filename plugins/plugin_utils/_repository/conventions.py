@@ -12,7 +12,7 @@ from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.files import read_text
 from ...module_utils._base.suggest import did_you_mean
 from ...module_utils._base.yamlio import load_mapping
-from ...module_utils._release.plain import kustomization_in
+from ...module_utils._release.manifests import kustomization_in
 
 FORMAT = 1
 VALUES_SUFFIX = "-values.yaml"

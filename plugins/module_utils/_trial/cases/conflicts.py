@@ -14,7 +14,7 @@ from ..._base.selectors import format_selector
 from ..._clients.helm.history import read_history
 from ..._judge.health.assess import is_built_in_group
 from ..._release.chart import Chart
-from ..._release.marks import use_of
+from ..._release.labels import use_of
 from ..stages import scenarios
 from ..trial import Trial
 

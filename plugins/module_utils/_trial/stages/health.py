@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from ..._clients.helm.history import Revision
-from ..._release.marks import CHART, HOST, UNTIL
+from ..._release.labels import CHART, HOST, UNTIL
 from ..._release.stage import StageReport
 from ..trial import Trial
 

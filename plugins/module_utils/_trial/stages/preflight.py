@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ..._preflight.api import preflight
 from ..._preflight.context import InstallContext
-from ..._release.marks import ends_with_ours
+from ..._release.labels import ends_with_ours
 from ..._release.stage import StageReport
 from ..trial import Trial
 

@@ -20,7 +20,7 @@ _VALUE = re.compile(r"\.Values\.([\w.]+)")
 _CHART_FILE = re.compile(r"[\w./-]+\.(?:ya?ml|json)\b")
 
 
-def explain_complaint(complaint: str, chart: ObjectRef, files: Mapping[str, bytes]) -> list[Finding]:
+def explain_render_error(complaint: str, chart: ObjectRef, files: Mapping[str, bytes]) -> list[Finding]:
     if _SCHEMA_HEADING in complaint and (violations := _schema_violations(complaint, chart)):
         return violations
     said = " ".join(complaint.split())[:_LONGEST].rstrip(".")

@@ -22,12 +22,12 @@ CALLERS = (
 
 
 @dataclass
-class Footprint:
+class ReleaseObjects:
     objects: set[ObjectRef] = field(default_factory=set)  # what the chart names, hooks and CRDs included
     claims: set[ObjectRef] = field(default_factory=set)  # of StatefulSets, named without their ordinal
 
     @classmethod
-    def of(cls, cluster: Cluster, content: RenderedRelease) -> Footprint:
+    def of(cls, cluster: Cluster, content: RenderedRelease) -> ReleaseObjects:
         claims = {
             ObjectRef(
                 "PersistentVolumeClaim", f"{name_of(claim)}-{item.name}", item.namespace or content.namespace, "v1"
@@ -39,12 +39,12 @@ class Footprint:
         # The release's own namespace goes last, and by its own rule.
         return cls({ref for ref in objects if (ref.kind, ref.name) != ("Namespace", content.namespace)}, claims)
 
-    def __or__(self, other: Footprint) -> Footprint:
-        return Footprint(self.objects | other.objects, self.claims | other.claims)
+    def __or__(self, other: ReleaseObjects) -> ReleaseObjects:
+        return ReleaseObjects(self.objects | other.objects, self.claims | other.claims)
 
-    def __sub__(self, other: Footprint) -> Footprint:
+    def __sub__(self, other: ReleaseObjects) -> ReleaseObjects:
         known = set(map(identity, other.objects))
-        return Footprint({ref for ref in self.objects if identity(ref) not in known}, self.claims - other.claims)
+        return ReleaseObjects({ref for ref in self.objects if identity(ref) not in known}, self.claims - other.claims)
 
     def traces(self, cluster: Cluster, gaps: list[Gap]) -> list[Object]:
         """What exists of it now, with the webhooks that its programs registered by themselves."""

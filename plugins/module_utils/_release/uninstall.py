@@ -12,11 +12,11 @@ from .._clients.helm.rendered import RenderedObject, is_kept
 from .._clients.kube.discovery import Resource
 from .cluster import NO_NODES
 from .deletion import delete_and_wait, wait_until_gone
-from .footprint import Footprint, pods_of
-from .ledger import Ledger
+from .labels import made_by_us, use_of
 from .leftovers import left_behind, stuck
-from .marks import made_by_us, use_of
 from .namespace import prepare_namespace, remove_namespace, trial_namespace
+from .objects import ReleaseObjects, pods_of
+from .record import ReleaseRecord
 from .release import Release
 from .stage import StageReport, counted
 
@@ -26,25 +26,25 @@ def remove_release(
 ) -> StageReport:
     """Without `whole`, the prerequisites and the namespace stay for a fresh install."""
     history = release.history()
-    ledger = Ledger.read(release) if throwaway else None
+    record = ReleaseRecord.read(release) if throwaway else None
     report = StageReport("there is no release")
     if history:
         release.context.changed = True
-        report = _uninstall(release, history[-1], ledger, crds)
+        report = _uninstall(release, history[-1], record, crds)
     if not throwaway or release.history():
         return report
-    if ledger:
-        _remove_traces(release, ledger.footprint, ledger, report)
+    if record:
+        _remove_traces(release, record.footprint, record, report)
     if whole:
-        _end_trial(release, ledger, report)
-    elif ledger and history and history[-1].content.own_namespace:  # Helm has deleted the ledger with it
+        _end_trial(release, record, report)
+    elif record and history and history[-1].content.own_namespace:  # Helm has deleted the record with it
         prepare_namespace(release, history[-1].content, throwaway=True)
-        ledger.write(release)
+        record.write(release)
     return report
 
 
 def _uninstall(
-    release: Release, last: Revision, ledger: Ledger | None, crds: tuple[RenderedObject, ...]
+    release: Release, last: Revision, record: ReleaseRecord | None, crds: tuple[RenderedObject, ...]
 ) -> StageReport:
     content, cluster = replace(last.content, crds=crds), release.cluster
     report = StageReport("uninstalled")
@@ -54,12 +54,12 @@ def _uninstall(
     pods = pods_of(cluster, objects, report.gaps)
     if failure := _run_helm(release, last, report):
         report = failure.absorb(report)
-        if not ledger:
+        if not record:
             return report
         release.run("uninstall", ["--no-hooks"])
     remaining = wait_until_gone(release, [*objects, *pods], report.gaps)
-    footprint = Footprint.of(cluster, content) | (ledger.footprint if ledger else Footprint())
-    accounted = {*map(uid_of, remaining), *(ledger.spared if ledger else ())}
+    footprint = ReleaseObjects.of(cluster, content) | (record.footprint if record else ReleaseObjects())
+    accounted = {*map(uid_of, remaining), *(record.spared if record else ())}
     traces = footprint.traces(cluster, report.gaps)
     left = [obj for obj in traces if uid_of(obj) not in accounted and not is_terminating(obj)]
     findings = [*map(stuck, remaining), *left_behind(content, left, report)]
@@ -85,20 +85,20 @@ def _run_helm(release: Release, last: Revision, report: StageReport) -> StageRep
     return release.explain(attempt, "uninstall-failed", "uninstall", scope)
 
 
-def _end_trial(release: Release, ledger: Ledger | None, report: StageReport) -> None:
-    if ledger:
-        _remove_prerequisites(release, ledger, report)
-        _remove_traces(release, ledger.manifests, ledger, report)
-        if _stuck_in(report):  # the namespace would never finish terminating, and the next run needs the ledger
+def _end_trial(release: Release, record: ReleaseRecord | None, report: StageReport) -> None:
+    if record:
+        _remove_prerequisites(release, record, report)
+        _remove_traces(release, record.manifests, record, report)
+        if _stuck_in(report):  # the namespace would never finish terminating, and the next run needs the record
             return
         release.context.changed = True
-        Ledger.discard(release)
+        ReleaseRecord.discard(release)
     report.summary = "; ".join(filter(None, (report.summary, remove_namespace(release))))
 
 
-def _remove_prerequisites(release: Release, ledger: Ledger, report: StageReport) -> None:
+def _remove_prerequisites(release: Release, record: ReleaseRecord, report: StageReport) -> None:
     """What they leave behind is removed, and is not the concern of the chart under test."""
-    for ref in reversed(ledger.prerequisites):
+    for ref in reversed(record.prerequisites):
         other = release.sibling(ref.name, ref.namespace)
         history = other.locked_history()
         if not history or use_of(history) in ("trial", "kept"):
@@ -106,9 +106,9 @@ def _remove_prerequisites(release: Release, ledger: Ledger, report: StageReport)
             report.findings += [finding for finding in findings if finding.severity == "error"]
 
 
-def _remove_traces(release: Release, footprint: Footprint, ledger: Ledger, report: StageReport) -> None:
+def _remove_traces(release: Release, footprint: ReleaseObjects, record: ReleaseRecord, report: StageReport) -> None:
     traces = footprint.traces(release.cluster, report.gaps)
-    ours = [obj for obj in traces if uid_of(obj) not in ledger.spared and _release_of(obj) in (None, release.ref)]
+    ours = [obj for obj in traces if uid_of(obj) not in record.spared and _release_of(obj) in (None, release.ref)]
     ours = [obj for obj in ours if not _others_need(release, obj, ours, report)]
     going = [obj for obj in ours if ObjectRef.of(obj) not in _stuck_in(report)]
     release.context.changed |= bool(going)

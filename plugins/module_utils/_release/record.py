@@ -12,24 +12,24 @@ from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, dig, uid_of
 from .._clients.kube.discovery import CONFIG_MAPS
 from .._clients.kube.errors import ApiError
-from .footprint import Footprint
-from .marks import USE
+from .labels import USE
+from .objects import ReleaseObjects
 from .release import Release
 
 FORMAT = 1
 
 
 @dataclass
-class Ledger:
+class ReleaseRecord:
     kept: bool = False
-    footprint: Footprint = field(default_factory=Footprint)
-    manifests: Footprint = field(default_factory=Footprint)  # the prerequisites that are no charts
+    footprint: ReleaseObjects = field(default_factory=ReleaseObjects)
+    manifests: ReleaseObjects = field(default_factory=ReleaseObjects)  # the prerequisites that are no charts
     spared: set[str] = field(default_factory=set)  # the uids of what was there before
     prerequisites: list[ObjectRef] = field(default_factory=list)  # releases, in the order of their install
     restarts: dict[str, int] | None = None  # of each container, when the release was found healthy
 
     @classmethod
-    def read(cls, release: Release) -> Ledger | None:
+    def read(cls, release: Release) -> ReleaseRecord | None:
         try:
             stored = release.client.get(CONFIG_MAPS, _name(release), release.namespace)
         except ApiError as error:
@@ -46,7 +46,7 @@ class Ledger:
                 "update the collection, or delete it and the release."
             ) from error
 
-    def extend(self, release: Release, footprint: Footprint, *, prerequisite: bool = False) -> list[Gap]:
+    def extend(self, release: Release, footprint: ReleaseObjects, *, prerequisite: bool = False) -> list[Gap]:
         """Call it before anything in `footprint` is created."""
         new = footprint - self.footprint - self.manifests
         gaps: list[Gap] = []
@@ -80,7 +80,7 @@ class Ledger:
         release.client.delete(CONFIG_MAPS, _name(release), release.namespace)
 
     @classmethod
-    def _from_dict(cls, data: Object) -> Ledger:
+    def _from_dict(cls, data: Object) -> ReleaseRecord:
         if data["format"] != FORMAT:
             raise ValueError("unknown format")
         objects, claims, manifests = (
@@ -89,8 +89,8 @@ class Ledger:
         prerequisites = [ObjectRef.from_dict(ref) for ref in data["prerequisites"]]
         return cls(
             data["kept"],
-            Footprint(objects, claims),
-            Footprint(manifests),
+            ReleaseObjects(objects, claims),
+            ReleaseObjects(manifests),
             set(data["spared"]),
             prerequisites,
             data["restarts"],

@@ -15,7 +15,7 @@ from .run_context import RunContext
 _SECONDS_BETWEEN_WATCHES = 5
 
 
-class Lookout:
+class FaultMonitor:
     def __init__(
         self, context: RunContext, cluster: Cluster, scope: Scope | None, spare_existing: bool = False
     ) -> None:
