@@ -9,6 +9,7 @@ import errno
 import fcntl
 import os
 import shutil
+import subprocess
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
@@ -82,6 +83,50 @@ def scratch_folder() -> Iterator[Path]:
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         os.close(handle)
+
+
+@contextlib.contextmanager
+def private_file(content: str | bytes, needs_folder: bool = False) -> Iterator[Path]:
+    """A path at which we and the programs that we start can read a secret. Not even a kill leaves it on disk.
+
+    On Linux the file is in memory and has no name. `needs_folder` is for a program that wants a real file in a folder.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    with contextlib.ExitStack() as stack:
+        path = None if needs_folder else _file_in_memory(data, stack)
+        if path is None:
+            folder = stack.enter_context(scratch_folder())
+            # The shell's input ends when this process does, however it ends. Its own session spares it a Ctrl-C.
+            remover = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', str(folder)]
+            quiet = subprocess.DEVNULL
+            process = subprocess.Popen(
+                remover, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+            )
+            stack.callback(process.communicate, b"\n")
+            path = folder / "config.json"  # Docker's clients want this name, and other programs take any
+            write_atomically(path, data, 0o600)
+        yield path
+
+
+def _file_in_memory(data: bytes, stack: contextlib.ExitStack) -> Path | None:
+    """None on a system without memfd or /proc, such as macOS."""
+    try:
+        handle = os.memfd_create("seatrial") if hasattr(os, "memfd_create") else _memfd_from_libc()
+        file = stack.enter_context(open(handle, "wb"))  # noqa: SIM115 - the stack closes it
+        os.fchmod(handle, 0o600)
+        file.write(data)
+        file.flush()
+        return Path("/proc", os.readlink("/proc/self"), "fd", str(handle))
+    except (AttributeError, OSError, ValueError):
+        return None
+
+
+def _memfd_from_libc() -> int:
+    """Python builds for old C libraries, such as conda's, lack `os.memfd_create`."""
+    import ctypes
+
+    close_on_exec = 1
+    return int(ctypes.CDLL(None).memfd_create(b"seatrial", close_on_exec))
 
 
 def _sweep_scratch_folders() -> None:

@@ -21,7 +21,7 @@ class NeedsDownload(SeatrialError):
 
 
 class DependencyError(SeatrialError):
-    pass
+    """The dependencies in Chart.yaml cannot be built."""
 
 
 class DependencyBuilder:
@@ -43,7 +43,7 @@ class DependencyBuilder:
 
     def _build(self, folder: Path, dependants: tuple[Path, ...]) -> Path:
         if folder in dependants:
-            raise DependencyError(f"The chart in {folder} depends on itself: break the circle of file:// dependencies.")
+            raise DependencyError(f"The chart in {folder} depends on itself: remove the cycle of file:// dependencies.")
         if folder not in self._copies:
             self._copies[folder] = self._copy(folder)
             if self._needs_building(folder):
@@ -55,7 +55,7 @@ class DependencyBuilder:
         return self._copies[folder]
 
     def _copy(self, folder: Path) -> Path:
-        # Below its whole path, so that relative file:// paths and the digest in Chart.lock still hold.
+        # The copy keeps the whole path of the folder, so that relative file:// paths and Chart.lock still hold.
         copy = self._scratch / "tree" / folder.relative_to(folder.anchor)
         for parent, folders, names in os.walk(folder, followlinks=True):
             folders[:] = [name for name in folders if name != ".git" and Path(parent, name) != self._scratch]
@@ -75,8 +75,8 @@ class DependencyBuilder:
         indexed = [location for location in remote if not location.startswith("oci://")]
         known = users_repositories(self._helm) if indexed else []
         entries = (repository_entry(url, known, f"source{index}", self._access) for index, url in enumerate(indexed))
-        flags = repository_flags(filter(None, entries), self._scratch) + (self._access.flags if remote else [])
-        outcome = self._helm.run("dependency", "build", copy, *flags)
+        with repository_flags(filter(None, entries), self._scratch) as flags:
+            outcome = self._helm.run("dependency", "build", copy, *flags, *(self._access.flags if remote else []))
         if not outcome.ok:
             said = " ".join(outcome.error.replace(str(self._scratch / "tree"), "").split()).rstrip(".")
             raise DependencyError(
@@ -98,7 +98,7 @@ def _subchart_metadata(path: Path) -> dict[str, Any]:
 
 
 def _satisfies(chart: dict[str, Any], dependency: dict[str, Any]) -> bool:
-    """Helm itself takes any version that lies in charts/; one that Chart.yaml has moved on from is built again."""
+    """Helm accepts any version that is in charts/. We build again when Chart.yaml pins another one."""
     version = str(dependency.get("version"))
     pinned = dependency.get("repository") and re.fullmatch(r"\d+\.\d+\.\d+", version)
     return chart.get("name") == dependency.get("name") and (

@@ -4,14 +4,15 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ..._base.files import read_text, write_atomically
+from ..._base.files import private_file, read_text
 from ..._base.objects import each
 from ..._base.yamlio import load_mapping
 from .runner import Helm
@@ -63,19 +64,21 @@ def repository_entry(location: str, known: list[dict[str, Any]], name: str, acce
     return {"name": name, "url": url, **entry, **{key: value for key, value in given.items() if value}}
 
 
-def repository_flags(entries: Iterable[dict[str, Any]], folder: Path) -> list[str]:
-    """Flags for a private list of repositories, which keeps passwords off the command line."""
-    write_atomically(folder / "repositories.yaml", json.dumps({"repositories": list(entries)}), 0o600)
-    return [f"--repository-config={folder / 'repositories.yaml'}", f"--repository-cache={folder / 'cache'}"]
+@contextlib.contextmanager
+def repository_flags(entries: Iterable[dict[str, Any]], folder: Path) -> Iterator[list[str]]:
+    """Flags for a private list of repositories, which keeps passwords off the command line and off the disk."""
+    with private_file(json.dumps({"repositories": list(entries)})) as path:
+        yield [f"--repository-config={path}", f"--repository-cache={folder / 'cache'}"]
 
 
-def registry_flags(reference: str, access: Access, folder: Path) -> list[str]:
+@contextlib.contextmanager
+def registry_flags(reference: str, access: Access) -> Iterator[list[str]]:
     """Without a user name, Helm uses what `helm registry login` or `docker login` saved."""
     if not access.username:
-        return []
-    config = {"auths": dict([registry_login(reference, access)])}
-    write_atomically(folder / "registry.json", json.dumps(config), 0o600)
-    return [f"--registry-config={folder / 'registry.json'}"]
+        yield []
+        return
+    with private_file(json.dumps({"auths": dict([registry_login(reference, access)])})) as path:
+        yield [f"--registry-config={path}"]
 
 
 def registry_login(reference: str, access: Access) -> tuple[str, dict[str, str]]:

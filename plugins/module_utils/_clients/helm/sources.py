@@ -43,7 +43,7 @@ class ChartSource:
 
     @property
     def path(self) -> Path | None:
-        """Where it lies on this host, if it does."""
+        """The folder or archive on this host; None for a chart that must be downloaded."""
         path = os.path.expanduser(self.ref)
         return Path(os.path.abspath(path)) if not self.repo_url and os.path.exists(path) else None
 
@@ -79,30 +79,35 @@ def obtain_chart(helm: Helm, source: ChartSource, scratch: Path, offline: bool =
 
 def _unpack(archive: Path, folder: Path) -> Path:
     for name, content in read_archive(archive.read_bytes(), archive.name).items():
-        if name != ".helmignore":  # Helm heeds it in a folder, and not in an archive
+        if name != ".helmignore":  # Helm applies it in a folder, and not in an archive
             write_atomically(folder / name, content)
     return folder
 
 
 def _pull(helm: Helm, source: ChartSource, workplace: Path, offline: bool) -> Path:
-    reference, flags = _locate(helm, source, workplace)
+    reference, login = _locate(helm, source, workplace)
     if offline:
         raise NeedsDownload(f"the chart {source} would have to be downloaded")
-    if "://" not in reference:
-        _check(helm.run("repo", "update", *flags, *(["--fail-on-repo-update-fail"] if helm.major == 3 else [])), source)
-    flags += [*source.access.flags, *([f"--version={source.version}"] if source.version else [])]
     destination = Path(tempfile.mkdtemp(dir=workplace))
-    _check(helm.run("pull", f"--destination={destination}", *flags, "--", reference), source)
+    with login as flags:
+        if "://" not in reference:
+            strict = ["--fail-on-repo-update-fail"] if helm.major == 3 else []
+            _check(helm.run("repo", "update", *flags, *strict), source)
+        options = [*flags, *source.access.flags, *([f"--version={source.version}"] if source.version else [])]
+        _check(helm.run("pull", f"--destination={destination}", *options, "--", reference), source)
     return next(destination.iterdir())
 
 
-def _locate(helm: Helm, source: ChartSource, workplace: Path) -> tuple[str, list[str]]:
+def _locate(
+    helm: Helm, source: ChartSource, workplace: Path
+) -> tuple[str, contextlib.AbstractContextManager[list[str]]]:
+    """The reference for `helm pull`, and the flags that log in to its registry or repository."""
     in_registry = (source.repo_url or "").startswith("oci://")
     reference = f"{(source.repo_url or '').rstrip('/')}/{source.ref}" if in_registry else source.ref
     if "://" in reference:
         if without_credentials(reference) != reference:
             raise SeatrialError(f"The address of {source} holds a password: use chart_username and chart_password.")
-        return reference, registry_flags(reference, source.access, workplace)
+        return reference, registry_flags(reference, source.access)
     entry, name = None, source.ref
     if source.repo_url:
         entry = repository_entry(source.repo_url, users_repositories(helm), "source", source.access)

@@ -6,7 +6,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 from ansible.module_utils.basic import env_fallback
 
 from ..._base.errors import SeatrialError
-from ..._base.files import scratch_folder, write_atomically
+from ..._base.files import private_file
 from ..._base.objects import Object, mapping
 from ..._base.redact import Redactor
 from ..._base.suggest import did_you_mean
@@ -84,12 +84,10 @@ class Connection:
             "contexts": [{"name": name, "context": {"cluster": name, "user": name, "namespace": self.namespace}}],
         }
 
-    @contextlib.contextmanager
-    def kubeconfig_file(self) -> Iterator[Path]:
+    def kubeconfig_file(self) -> contextlib.AbstractContextManager[Path]:
         """A private kubeconfig for Helm or another program, so that no credential is on its command line."""
-        with scratch_folder() as folder:
-            write_atomically(folder / "kubeconfig", json.dumps(self.as_kubeconfig()), 0o600)
-            yield folder / "kubeconfig"
+        # An auth-provider saves its renewed token in the kubeconfig, and makes a lock file beside it.
+        return private_file(json.dumps(self.as_kubeconfig()), needs_folder="auth-provider" in self.user)
 
 
 def _from_kubeconfig(params: Mapping[str, Any]) -> Connection:
