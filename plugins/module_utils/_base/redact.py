@@ -1,72 +1,156 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Keeping secret values out of text without garbling the names around them."""
+"""The one masker. It keeps secrets out of text without garbling the names, codes and ordinary words around them."""
 
 from __future__ import annotations
 
-import base64
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import quote
 
-MASK = "[redacted]"
+from .objects import Object
+from .secrets import MASK as MASK
+from .secrets.forms import credentials_in
+from .secrets.search import SHORTEST_ENCODING, ValueSearch, base64_forms, quotings
+from .secrets.sources import credentials_inside, passwords_in_values, public_names, secrets_in
+from .secrets.vocabulary import COMMON_VALUES, NEVER_SECRET, is_common_word, unknown_words
+
+Span = tuple[int, int]
+
 _SHORTEST = 3
+_SHORTEST_RARE = 6
 _SHORTEST_DISTINCTIVE = 8
-_COULD_BE_A_NAME = re.compile(r"[A-Za-z][-a-z._]{0,14}")
-_NEVER_SECRET = frozenset({"true", "false", "null", "none", "yes"})
+_COULD_BE_A_WORD = re.compile(r"[A-Za-z][-a-z.]{0,14}")
+_NUMBER_OR_VERSION = re.compile(r"v?[\d.]+[A-Za-z]{0,2}")
+_ADDRESS = re.compile(r".*://.*|/[-\w./]*|[a-z0-9-]+([./][a-z0-9-]+)+(:[\w.-]+)?")
+_SETTINGS = re.compile(r'\n|: |":|\w=\S+[ ;]\w+=')
+_BASE64 = re.compile(r"[\w+/-]+=*")
+_OBJECT_NAME = re.compile(r"[a-z0-9][-a-z0-9.:]*")
+# The fields of a result that hold sentences or quotations. The others hold names, codes and data.
+_PROSE_FIELDS = frozenset(
+    {"msg", "message", "summary", "text", "reason", "description", "observed", "rows", "error", "warnings"}
+)
 
 
 class Redactor:
-    """A distinctive value is masked everywhere. One that could be a word or a name (`app`, `postgres`) is masked
-    only where it stands alone in free text, such as a log line."""
+    """Masks the values that it was told of, and credentials that it recognises by their form.
+
+    A distinctive value (`x7Kp2mQ9`) is masked everywhere. A value that could be a word or a name is masked only in
+    quoted text: a rare one (`sunflower`) also inside longer text, a short or common one (`app`, `postgres`) where it
+    stands alone. Threads may share a Redactor.
+    """
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        # Replaced whole and never changed in place, so that threads can share a redactor.
-        self._distinctive: tuple[str, ...] = ()
-        self._words: tuple[str, ...] = ()
-        self._public: frozenset[str] = frozenset()
+        self._known: set[tuple[str, bool]] = set()
+        self._distinctive = ValueSearch()
+        self._words: set[str] = set()
+        self._rare_words: set[str] = set()
+        self._public: set[str] = set()
+        self._joined_public = (0, "")
         self.add(*secrets)
 
     def add(self, *secrets: str) -> None:
-        distinctive, words = set(self._distinctive), set(self._words)
-        for value in (part for secret in secrets for part in _parts(secret)):
-            if len(value) >= _SHORTEST_DISTINCTIVE and not _COULD_BE_A_NAME.fullmatch(value):
-                distinctive.add(value)
-            elif len(value) >= _SHORTEST and value.lower() not in _NEVER_SECRET:
-                words.add(value)
-            distinctive.update(_encodings(value))
-        self._distinctive = tuple(sorted(distinctive, key=len, reverse=True))
-        self._words = tuple(sorted(words, key=len, reverse=True))
+        for secret in secrets:
+            self._add(secret, is_identifier=False)
+
+    def learn(self, objects: Iterable[Object]) -> None:
+        """Takes the secret values and the public names from objects, live or rendered."""
+        names: set[str] = set()
+        for obj in objects:
+            names.update(public_names(obj))
+            for value, is_identifier in secrets_in(obj):
+                self._add(value, is_identifier)
+        self.spare(names)
+
+    def learn_values(self, values: Object) -> None:
+        """Takes the passwords and tokens from Helm values, vaulted or not."""
+        self.add(*passwords_in_values(values))
 
     def spare(self, names: Iterable[str]) -> None:
         """Names of objects are public, also where a Secret repeats one as a host or user name."""
-        self._public |= frozenset(names)
+        self._public.update(set(filter(_OBJECT_NAME.fullmatch, names)))
+
+    def knows(self, text: str) -> bool:
+        """Whether the text holds a value that this Redactor was told of."""
+        return any(self._values_in(text, with_parts=False)) or any(self._words_in(text))
 
     def text(self, text: str) -> str:
-        """For free text: a log, an environment value, a program's output."""
-        text = self._mask_distinctive(text)
-        for word in self._words:
-            if word in text and word not in self._public:
-                text = re.sub(rf"(?<![\w./\[-]){re.escape(word)}(?![\w/-]|\.\w)", MASK, text)
-        return text
+        """For all that is quoted: a log, a server's message, a program's output. Call it before you cut or wrap."""
+        return _masked(text, [*self._values_in(text), *self._words_in(text), *credentials_in(text)])
 
-    def data(self, value: Any) -> Any:
-        """For a whole result: distinctive values are masked in every string, keys included."""
+    def strictly(self, text: str, pod: Object) -> str:
+        """For the output of a pod whose Secrets are not known: only common words and the pod's own names stay."""
+        text = self.text(text)
+        return _masked(text, unknown_words(text, strings_in([pod.get("metadata"), pod.get("spec")]), self._public))
+
+    def data(self, value: Any, is_prose: bool | None = None) -> Any:
+        """The last net, for a whole result or one of our own messages. It leaves words alone, as most are our own."""
         if isinstance(value, str):
-            return self._mask_distinctive(value)
+            if is_prose is False:
+                return _masked(value, self._values_in(value, with_parts=False))
+            return _masked(value, [*self._values_in(value), *self._quoted_words_in(value), *credentials_in(value)])
         if isinstance(value, dict):
-            return {self.data(key): self.data(item) for key, item in value.items()}
+            return {self.data(key, False): self.data(item, key in _PROSE_FIELDS) for key, item in value.items()}
         if isinstance(value, (list, tuple)):
-            return [self.data(item) for item in value]
+            return [self.data(item, bool(is_prose)) for item in value]
         return value
 
-    def _mask_distinctive(self, text: str) -> str:
-        if len(text) >= _SHORTEST_DISTINCTIVE:
-            for secret in self._distinctive:
-                if secret in text and secret not in self._public:
-                    text = text.replace(secret, MASK)
-        return text
+    def _add(self, secret: str, is_identifier: bool) -> None:
+        if (secret, is_identifier) in self._known:
+            return
+        whole = secret.strip()
+        for value in {whole, *credentials_inside(whole)}:
+            self._add_value(value, is_identifier)
+            encoded = base64_forms(value) | base64_forms(secret) if value == whole else base64_forms(value)
+            for form in encoded if len(value) >= _SHORTEST else ():
+                if len(form) >= SHORTEST_ENCODING:
+                    self._distinctive.add(form, in_parts=True)
+            for form in quotings(value):
+                self._add_value(form, is_identifier or _has_ordinary_parts(value))
+        # Logs and YAML break a key or a configuration file into lines.
+        for line in {line.strip() for line in whole.splitlines()} - {whole}:
+            if len(line) >= _SHORTEST_DISTINCTIVE and not line.startswith("-----"):
+                self._add_value(line, is_identifier=not _BASE64.fullmatch(line))
+        self._known.add((secret, is_identifier))
+
+    def _add_value(self, value: str, is_identifier: bool) -> None:
+        if len(value) < _SHORTEST or value.lower() in NEVER_SECRET:
+            return
+        if len(value) >= _SHORTEST_DISTINCTIVE and not _COULD_BE_A_WORD.fullmatch(value):
+            self._distinctive.add(value, in_parts=not is_identifier and not _has_ordinary_parts(value))
+            return
+        self._words.add(value)
+        is_common = value.lower() in COMMON_VALUES or is_common_word(value) or _NUMBER_OR_VERSION.fullmatch(value)
+        if len(value) >= _SHORTEST_RARE and not is_identifier and not is_common:
+            self._rare_words.add(value)
+
+    def _is_part_of_a_name(self, text: str) -> bool:
+        if self._joined_public[0] != len(self._public):
+            self._joined_public = len(self._public), "\n".join(self._public.copy())
+        return text in self._joined_public[1]
+
+    def _values_in(self, text: str, with_parts: bool = True) -> Iterator[Span]:
+        for start, end, whole in self._distinctive.find(text):
+            found = text[start:end]
+            if found not in self._public if whole else with_parts and not self._is_part_of_a_name(found):
+                yield start, end
+
+    def _words_in(self, text: str) -> Iterator[Span]:
+        for word in self._words - self._public:
+            if word not in text:
+                continue
+            if word not in self._rare_words or self._is_part_of_a_name(word):
+                pattern = rf"(?<![\w./-]){re.escape(word)}(?![\w/-]|\.\w)"
+            elif word.isalpha() and len(word) < _SHORTEST_DISTINCTIVE:
+                pattern = rf"(?<![a-z]){word}(?![a-z])"
+            else:
+                pattern = re.escape(word)
+            yield from (found.span() for found in re.finditer(pattern, text))
+
+    def _quoted_words_in(self, text: str) -> Iterator[Span]:
+        """In a sentence of ours, a rare word is a value when it follows a double quote, an equals sign or a colon."""
+        for word in self._rare_words.copy():
+            if word in text and not self._is_part_of_a_name(word):
+                yield from (found.span() for found in re.finditer(rf'(?<=["=:]){re.escape(word)}', text))
 
 
 def strings_in(value: Any) -> Iterator[str]:
@@ -78,13 +162,17 @@ def strings_in(value: Any) -> Iterator[str]:
             yield from strings_in(item)
 
 
-def _parts(secret: str) -> set[str]:
-    """A value, and each long line of it: logs and YAML break a key or a config file into lines."""
-    lines = (line.strip() for line in secret.splitlines())
-    return {secret.strip(), *(line for line in lines if len(line) >= _SHORTEST_DISTINCTIVE)}
+def _has_ordinary_parts(value: str) -> bool:
+    """An address or a configuration file is secret as a whole, but its hosts and words appear elsewhere too."""
+    return bool(_ADDRESS.fullmatch(value) or _SETTINGS.search(value))
 
 
-def _encodings(value: str) -> set[str]:
-    raw = value.encode("utf-8", "replace")
-    forms = {base64.b64encode(raw).decode(), quote(raw, safe=""), json.dumps(value)[1:-1]}
-    return {form for form in forms - {value} if len(form) >= _SHORTEST_DISTINCTIVE}
+def _masked(text: str, spans: Iterable[Span]) -> str:
+    """All spans are found before any is replaced, so secrets that overlap leave nothing of each other."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not pieces:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]

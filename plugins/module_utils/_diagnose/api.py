@@ -20,7 +20,7 @@ from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge, judge_before_install
 from .._snapshot.needs import LogOf
 from .._snapshot.scope import Scope
-from .._snapshot.scrub import public_names, scrub_objects, secrets_in
+from .._snapshot.scrub import scrub_objects
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.trim import trim
 from .reader import Reader
@@ -91,8 +91,7 @@ def diagnose_ready(client: KubeClient, scope: Scope, redactor: Redactor) -> Diag
 def predict(client: KubeClient | None, planned: Iterable[Object], redactor: Redactor) -> Diagnosis:
     """What will go wrong when these objects, with their namespaces filled in, are laid over the cluster."""
     objects = [copy.deepcopy(obj) for obj in planned if name_of(obj) and obj.get("kind")]
-    redactor.spare(name for obj in objects for name in public_names(obj))
-    redactor.add(*(secret for obj in objects for secret in secrets_in(obj)))
+    redactor.learn(objects)
     scrub_objects([trim(obj) for obj in objects], redactor)
     snapshot = Snapshot(Scope(tuple(sorted({namespace_of(obj) for obj in objects} - {""}))), time.time())
     snapshot.plan(objects)

@@ -16,7 +16,7 @@ from .._clients.kube.errors import ApiError, Unreachable
 from .._judge.health.assess import is_built_in_group
 from .._snapshot.kinds import BUILT_IN, KNOWN, Key, is_custom, key_of, kind_name
 from .._snapshot.needs import Access, Listing, LogOf, Need
-from .._snapshot.scrub import mask_tokens, public_names, scrub_objects, scrub_text, secrets_in
+from .._snapshot.scrub import scrub_container_output, scrub_log, scrub_objects
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.trim import trim
 
@@ -43,7 +43,6 @@ class Reader:
         self._client, self._snapshot, self._redactor, self._history = client, snapshot, redactor, history
         self._deadline = time.monotonic() + DEADLINE_SECONDS
         self._silent_nodes: dict[str, str] = {}
-        self._names: set[str] = set()
         discovery = client.discovery()
         self.unavailable = discovery.unavailable
         self._resources = {kind_name(r.api_version, r.kind): r for r in discovery.preferred() if "watch" in r.verbs}
@@ -109,18 +108,18 @@ class Reader:
                 if isinstance(error, Unreachable) and isinstance(need, Listing) and need.kind == "Pod":
                     raise
                 reason = error.message if isinstance(error, ApiError) else str(error)
-                self._snapshot.refused[need] = scrub_text(reason, self._redactor)
+                self._snapshot.refused[need] = self._redactor.text(reason)
 
         with ThreadPoolExecutor(_THREADS) as pool:
             list(pool.map(attempt, needs))
         return answers
 
-    def _list(self, listing: Listing) -> tuple[list[Object], set[str]]:
-        objects, secrets = list[Object](), set[str]()
+    def _list(self, listing: Listing) -> list[Object]:
+        objects = []
         for obj in self._fetch(listing):
-            secrets.update(secrets_in(obj))
+            self._redactor.learn([obj])
             objects.append(trim(obj))
-        return objects, secrets
+        return objects
 
     def _fetch(self, listing: Listing) -> Iterable[Object]:
         resource = self._resources.get(listing.kind)
@@ -141,15 +140,13 @@ class Reader:
                 if error.status != 404:  # its CRD was removed a moment ago, or the server is older than the kind
                     raise
 
-    def _take(self, answers: dict[Listing, tuple[list[Object], set[str]]]) -> None:
-        objects = [obj for found, _ in answers.values() for obj in found]
-        self._names.update(name for obj in objects if obj["kind"] != "Event" for name in public_names(obj))
-        self._redactor.spare(self._names)
-        self._redactor.add(*{secret for _, secrets in answers.values() for secret in secrets})
+    def _take(self, answers: dict[Listing, list[Object]]) -> None:
+        objects = [obj for found in answers.values() for obj in found]
         scrub_objects(objects, self._redactor)
-        for listing, (found, _) in sorted(answers.items()):
+        for listing, found in sorted(answers.items()):
             # An object that was read by name has only its metadata, which must not replace the whole of it.
             self._snapshot.add([o for o in found if not (listing.name and self._snapshot.get(key_of(o)))], listing)
+        scrub_container_output(objects, self._snapshot, self._redactor)
 
     def _log(self, need: LogOf) -> str:
         pod = self._snapshot.get(Key("Pod", need.namespace, need.pod)) or {}
@@ -163,9 +160,7 @@ class Reader:
             if not isinstance(error, ApiError) or error.status >= 500:
                 self._silent_nodes[node] = f"the kubelet of Node {node} does not answer"
             raise
-        text = scrub_text(text, self._redactor)
-        if not self._snapshot.covers(Listing("Secret", need.namespace)) and _holds_secrets(pod):
-            text = mask_tokens(text, self._names)
+        text = scrub_log(text, pod, self._snapshot, self._redactor)
         if len(text) > LOG_CHARACTERS:
             text = f"{CUT_MARK}\n{text[-LOG_CHARACTERS:]}"
         return text
@@ -175,7 +170,7 @@ class Reader:
 
         def read(previous: bool) -> str:
             query = {"previous": str(previous).lower(), "timestamps": "true", "tailLines": lines}
-            text = self._client.logs(need.namespace, need.pod, need.container, limitBytes=4 * 2**20, **query)
+            text = self._client.raw_logs(need.namespace, need.pod, need.container, limitBytes=4 * 2**20, **query)
             return "" if text.startswith("unable to retrieve container logs") else text
 
         for previous in (need.previous, not need.previous):
@@ -208,7 +203,3 @@ def _selections(listing: Listing) -> list[Object]:
             {"field_selector": f"type={_HELM_TYPE}", "label_selector": "status!=superseded"},
         ]
     return [{}]
-
-
-def _holds_secrets(pod: Object) -> bool:
-    return any(key in str(pod.get("spec")) for key in ("'secretKeyRef'", "'secretRef'", "'secret'"))

@@ -18,7 +18,6 @@ from .._clients.kube.errors import NoCluster, Unreachable
 from .._judge.messages.explain import explain_error
 from .._snapshot.needs import Listing
 from .._snapshot.scope import Scope
-from .._snapshot.scrub import scrub_text
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.store import load_snapshot, save_snapshot
 from .api import Diagnosis, diagnose, diagnose_snapshot, no_garbage_collection
@@ -56,7 +55,7 @@ def run_diagnosis(request: Request) -> Result:
         if params["save_snapshot"] and not request.check_mode:
             save_snapshot(diagnosis.snapshot, params["save_snapshot"])
     if message:
-        explained = explain_error(scrub_text(message, request.redactor))
+        explained = explain_error(request.redactor.text(message))
         diagnosis = replace(diagnosis, findings=_together(diagnosis.findings, explained))
     return {
         "healthy": diagnosis.healthy,

@@ -14,7 +14,6 @@ from .._clients.helm.set_syntax import format_path
 from .._clients.helm.values import leaves
 
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|key|credential|auth|cert|dsn|licen[sc]e|private|salt|env", re.I)
-_PASSWORD_IN_URL = re.compile(r"://[^/\s]*@")
 
 
 def secret_contents(release: RenderedRelease) -> Iterator[str]:
@@ -24,8 +23,9 @@ def secret_contents(release: RenderedRelease) -> Iterator[str]:
 
 
 def learn_secrets(release: RenderedRelease, redactor: Redactor) -> None:
-    redactor.spare([release.name, release.namespace, *(item.name for item in release.objects)])
-    redactor.add(*secret_contents(release))
+    redactor.spare([release.name, release.namespace, str(release.chart.get("name"))])
+    redactor.learn(item.obj for item in release.objects)
+    redactor.learn_values(release.values)
 
 
 def learn_former_secrets(before: dict[str, Any], after: dict[str, Any], had_secrets: bool, redactor: Redactor) -> None:
@@ -37,7 +37,7 @@ def learn_former_secrets(before: dict[str, Any], after: dict[str, Any], had_secr
 
 
 def is_secret(value: Any, redactor: Redactor) -> bool:
-    return any(redactor.text(str(leaf)) != str(leaf) for _, leaf in leaves([value], into_lists=True))
+    return any(redactor.knows(str(leaf)) for _, leaf in leaves([value], into_lists=True))
 
 
 def overridden(release: RenderedRelease, redactor: Redactor, show_values: bool) -> list[dict[str, Any]]:
@@ -51,8 +51,7 @@ def overridden(release: RenderedRelease, redactor: Redactor, show_values: bool) 
             or len(text) > 200
             or text in in_secrets
             or _SECRET_KEY.search(key)
-            or _PASSWORD_IN_URL.search(text)
-            or is_secret(value, redactor)
+            or redactor.text(text) != text
         )
         entries.append({"key": key, "value": value} if show_values and harmless else {"key": key})
     return entries

@@ -12,7 +12,6 @@ from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import SECRETS
-from .._snapshot.scrub import public_names, scrub_text, secrets_in
 from .grammar import ACTION_SPELLINGS
 
 _LONGEST_TEXT = 2000
@@ -25,9 +24,7 @@ _PAYLOAD = frozenset({"data", "stringData", "variables", "vars"})
 
 
 def learn_secrets(redactor: Redactor, objects: Iterable[Object]) -> None:
-    for obj in objects:
-        redactor.spare(public_names(obj))
-        redactor.add(*secrets_in(obj))
+    redactor.learn(objects)
 
 
 def learn_secrets_in(client: KubeClient, redactor: Redactor, namespaces: Iterable[str]) -> None:
@@ -58,7 +55,7 @@ def presentable(value: Any, redactor: Redactor, width: int = _LONGEST_TEXT) -> A
     if isinstance(value, list):
         more = [f"... and {len(value) - _LONGEST_LIST} more"] if len(value) > _LONGEST_LIST else []
         return [presentable(item, redactor) for item in value[:_LONGEST_LIST]] + more
-    return shortened(scrub_text(value, redactor), width) if isinstance(value, str) else value
+    return shortened(redactor.text(value), width) if isinstance(value, str) else value
 
 
 def shortened(text: str, width: int) -> str:

@@ -3,51 +3,48 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from .._base.objects import Object, containers_of, each, mapping, name_of, pod_template
-from .._base.redact import MASK, Redactor
-from .kinds import is_custom, kind_of
-from .trim import is_helm_record, secret_values
+from .._base.objects import Object, dig, each, mapping, name_of, namespace_of
+from .._base.redact import Redactor
+from .._base.secrets.sources import has_external_secrets, secrets_used_by
+from .kinds import Key, is_custom, kind_of
+from .needs import Listing
+from .snapshot import Snapshot
 
-_FREE_TEXT = frozenset({"value", "message", "command", "args", "annotations", "description"})
-_SECRET_NAME = re.compile(r"(PASS(WORD|WD|PHRASE)?|PWD|SECRET|TOKEN|(API|ACCESS|SECRET|PRIVATE)_?KEY)$", re.IGNORECASE)
-_MARKED = re.compile(
-    r"(://[^\s/:@\0]*:(?=[^\s/@\0]+@)|Bearer (?=[\w.-]{16})|(?:[Pp]assword|PASSWORD|passwd|[Tt]oken|api_?[Kk]ey)"
-    r"(?:=\\?[\"']?|\\?\": ?\\?\"))(?!\$|\[redacted)[^\s\0\"'\\&,;@]+"
-)
-_INNER_VALUE = re.compile(r"(?:pass\w*|secret\w*|token|key|auth)[\"']?\s*[:=]\s*[\"']?([^\s\"',]{6,})", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
-_TOKEN_LIKE = re.compile(r"(?<![\w/.:-])(?!\d{4}-\d\d-\d\dT)(?=[^\s\d]*\d)(?=[^\sA-Za-z]*[A-Za-z])[-\w+!#%^*]{8,}=*")
+_FREE_TEXT = frozenset({"value", "message", "note", "command", "args", "annotations", "description"})
+_EVENTS_THAT_QUOTE_OUTPUT = ("Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook")
 
 
-def secrets_in(obj: Object) -> Iterator[str]:
-    """What an untrimmed object holds that must not be shown."""
-    if kind_of(obj) == "Secret" and not is_helm_record(obj):
-        for value in secret_values(obj).values():
-            yield from (value, *_INNER_VALUE.findall(value), *_URL_PASSWORD.findall(value))
-    for container in containers_of(mapping(pod_template(obj), "spec")):
-        for variable in each(container, "env"):
-            value = str(variable.get("value") or "")
-            if value and _SECRET_NAME.search(str(variable.get("name"))) and not value.startswith(("/", "$(")):
-                yield value
+def scrub_log(text: str, pod: Object, snapshot: Snapshot, redactor: Redactor) -> str:
+    return redactor.text(text) if _knows_secrets_of(pod, snapshot) else redactor.strictly(text, pod)
 
 
-def public_names(obj: Object) -> Iterator[str]:
-    yield name_of(obj)
-    for container in containers_of(mapping(pod_template(obj), "spec")):
-        yield str(container.get("name"))
+def scrub_container_output(objects: list[Object], snapshot: Snapshot, redactor: Redactor) -> None:
+    """In place, for objects that are in the snapshot. Termination messages and probe events repeat what a pod wrote."""
+    for obj in objects:
+        pod, holders = obj, []
+        if obj.get("kind") == "Pod":
+            statuses = each(obj, "status", "initContainerStatuses") + each(obj, "status", "containerStatuses")
+            holders = [mapping(status, state, "terminated") for status in statuses for state in ("state", "lastState")]
+        elif obj.get("kind") == "Event" and obj.get("reason") in _EVENTS_THAT_QUOTE_OUTPUT:
+            pod = snapshot.get(Key("Pod", namespace_of(obj), str(dig(obj, "involvedObject", "name")))) or {}
+            holders = [obj]
+        for holder in holders:
+            if holder.get("message") and not _knows_secrets_of(pod, snapshot):
+                holder["message"] = redactor.strictly(str(holder["message"]), pod)
 
 
-def scrub_text(text: str, redactor: Redactor) -> str:
-    return _MARKED.sub(rf"\1{MASK}", redactor.text(text))
-
-
-def mask_tokens(text: str, names: set[str]) -> str:
-    """For a log whose pod holds Secrets that we may not read: whatever looks like a generated value goes."""
-    return _TOKEN_LIKE.sub(lambda match: match[0] if match[0] in names else MASK, text)
+def _knows_secrets_of(pod: Object, snapshot: Snapshot) -> bool:
+    """Not when the Secrets may not be read, or when one was deleted after the pod had read it."""
+    if not name_of(pod) or has_external_secrets(pod):
+        return False
+    place = namespace_of(pod)
+    return all(
+        snapshot.get(Key("Secret", place, name)) or (is_optional and snapshot.covers(Listing("Secret", place)))
+        for name, is_optional in secrets_used_by(pod).items()
+    )
 
 
 def scrub_objects(objects: list[Object], redactor: Redactor) -> None:
@@ -58,8 +55,8 @@ def scrub_objects(objects: list[Object], redactor: Redactor) -> None:
         _gather(obj, plain, free)
         if is_custom(kind_of(obj)):
             _gather([obj.get("spec"), obj.get("data")], free, free)
-    masked_plain = _changes(plain, redactor.data)
-    masked_free = {**masked_plain, **_changes(free, lambda text: scrub_text(text, redactor))}
+    masked_plain = _changes(plain, lambda text: redactor.data(text, is_prose=False))
+    masked_free = {**masked_plain, **_changes(free, redactor.text)}
     for obj in objects if masked_free else ():
         _replace(obj, masked_plain, masked_free)
         if is_custom(kind_of(obj)):

@@ -9,7 +9,8 @@ import re
 import zlib
 from collections.abc import Callable
 
-from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, secret_text
+from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping
+from .._base.secrets.sources import is_helm_record, secret_values
 from .kinds import is_custom, kind_of
 
 ENDS_WITH_NEWLINE = "(ends with a newline)"
@@ -40,16 +41,6 @@ def trim(obj: Object) -> Object:
     if trimmer := _TRIMMERS.get(kind):
         trimmer(obj)
     return obj
-
-
-def secret_values(secret: Object) -> dict[str, str]:
-    """The values that are text, by key."""
-    values = {str(key): secret_text(secret, key) for key in (*mapping(secret, "data"), *mapping(secret, "stringData"))}
-    return {key: value for key, value in values.items() if "\0" not in value}
-
-
-def is_helm_record(secret: Object) -> bool:
-    return labels_of(secret).get("owner") == "helm" and "name" in labels_of(secret)
 
 
 def _secret(obj: Object) -> None:

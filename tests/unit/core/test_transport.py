@@ -1,5 +1,6 @@
 """Failures that a real API server will not produce on demand, from a server that the test starts."""
 
+import base64
 import json
 import socket
 import threading
@@ -7,11 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube import transport
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import ApiError, Unreachable
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
+
+DROP = 0  # the connection is closed without an answer
 
 
 @pytest.fixture
@@ -20,10 +24,19 @@ def answers():
 
 
 @pytest.fixture
-def scripted(answers):
+def readiness():
+    return [(200, {})]
+
+
+@pytest.fixture
+def scripted(answers, readiness):
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
-            status, body = answers.pop(0) if len(answers) > 1 else answers[0]
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            script = readiness if self.path == "/readyz" else answers
+            status, body = script.pop(0) if len(script) > 1 else script[0]
+            if status == DROP:
+                return
             self.send_response(status)
             self.end_headers()
             self.wfile.write(json.dumps(body).encode() + b"\n")
@@ -58,6 +71,70 @@ def test_a_write_is_not_repeated_after_a_server_error(scripted, answers):
     answers += [(500, {"message": "webhook failed"}), (200, {})]
     with pytest.raises(ApiError, match="webhook failed"):
         scripted.create({"kind": "Pod"}, resource=PODS)
+
+
+@pytest.mark.parametrize("failure", [DROP, 429, 500, 503])
+def test_a_pause_longer_than_the_retries_is_ridden_out_for_reads_and_writes(scripted, answers, readiness, failure):
+    answers += [(failure, {}), (200, page("a")), (failure, {}), (201, {"kind": "Pod"})]
+    readiness[:0] = [(500, {}), (200, {}), (DROP, {})]
+    assert len(scripted.list(PODS, retry_seconds=0.1)) == 1
+    assert scripted.create({"metadata": {"name": "a"}}, resource=PODS, retry_seconds=0.1) == {"kind": "Pod"}
+
+
+def test_a_create_that_could_make_a_second_object_is_not_repeated(scripted, answers):
+    answers += [(DROP, {}), (201, {})]
+    with pytest.raises(Unreachable):
+        scripted.create({"metadata": {"generateName": "a-"}}, resource=PODS)
+
+
+def test_an_unanswered_create_is_never_reported_as_someone_elses_object(scripted, answers):
+    answers += [(DROP, {}), (409, {"reason": "AlreadyExists"})]
+    with pytest.raises(Unreachable):
+        scripted.create({"metadata": {"name": "a"}}, resource=PODS)
+
+
+def test_a_server_that_stays_away_is_waited_for_once(scripted, answers, readiness, monkeypatch):
+    monkeypatch.setattr(transport, "PAUSE_SECONDS", 0.2)
+    answers += [(200, {}), (503, {})]
+    readiness[:] = [(500, {})] * 9
+    scripted.version()
+    with pytest.raises(Unreachable, match="its API server is not ready"):
+        scripted.version()
+    probes_left = len(readiness)
+    with pytest.raises(Unreachable):
+        scripted.version()
+    assert len(readiness) == probes_left - 1
+
+
+def test_a_log_is_read_again_after_a_pause_but_not_from_a_silent_kubelet(scripted, answers, readiness):
+    answers += [(DROP, {}), (200, "up"), (500, {"message": "dial tcp: timeout"}), (200, "never read")]
+    readiness.insert(0, (500, {}))
+    assert "up" in scripted.raw_logs("a", "b")
+    with pytest.raises(ApiError, match="dial tcp"):
+        scripted.raw_logs("a", "b")
+
+
+def test_the_servers_message_is_masked_with_the_secrets_that_were_sent(scripted, answers):
+    answers.append((422, {"message": 'Invalid value: "sunflower"', "details": {"causes": [{"message": "sunflower"}]}}))
+    with pytest.raises(ApiError, match="Invalid value") as refusal:
+        scripted.create({"kind": "Secret", "stringData": {"password": "sunflower"}}, resource=PODS)
+    assert "sunflower" not in f"{refusal.value} {refusal.value.body}"
+
+
+def test_a_credential_programs_token_is_sent_and_masked(scripted):
+    version = "client.authentication.k8s.io/v1"
+    output = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "made-Up-77"}})
+    plugin = {"apiVersion": version, "command": "echo", "args": [output], "provideClusterInfo": True}
+    client = KubeClient(Connection(scripted.connection.cluster, {"exec": plugin}))
+    assert ("Authorization", "Bearer made-Up-77") in client.transport.headers()
+    assert client.redactor.knows("made-Up-77")
+
+
+def test_an_auth_providers_token_is_sent(scripted):
+    claims = base64.urlsafe_b64encode(b'{"exp": 9999999999}').decode().rstrip("=")
+    user = {"auth-provider": {"name": "oidc", "config": {"id-token": f"e30.{claims}.c2ln"}}}
+    client = KubeClient(Connection(scripted.connection.cluster, user))
+    assert ("Authorization", f"Bearer e30.{claims}.c2ln") in client.transport.headers()
 
 
 def test_a_watch_that_is_too_old_lists_again(scripted, answers):

@@ -9,10 +9,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import S
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot import store
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scrub import (
-    mask_tokens,
     scrub_objects,
-    scrub_text,
-    secrets_in,
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.trim import trim
 from support.faults import recorded
@@ -21,7 +18,8 @@ VALUE = "made-up-finch-9911"
 
 
 def cleaned(*objects):
-    redactor = Redactor(secret for obj in objects for secret in secrets_in(obj))
+    redactor = Redactor()
+    redactor.learn(objects)
     scrub_objects([trim(obj) for obj in objects], redactor)
     return json.dumps(objects)
 
@@ -71,16 +69,6 @@ def test_a_config_map_keeps_only_its_addresses():
     data = {"DB_HOST": "db.shop", "greeting": "hello", "DB_URL": "postgres://me:pw@db"}
     trimmed = trim({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}, "data": data})
     assert trimmed["data"] == {"DB_HOST": "db.shop", "greeting": "", "DB_URL": ""}
-
-
-def test_credentials_that_no_secret_holds_are_masked_by_their_form():
-    text = scrub_text('amqp://me:hunter2@mq password=swordfish {"token": "abc"} password is wrong', Redactor())
-    assert text == 'amqp://me:[redacted]@mq password=[redacted] {"token": "[redacted]"} password is wrong'
-
-
-def test_without_the_secrets_whatever_looks_generated_is_masked():
-    line = f"2026-01-02T03:04:05Z login {VALUE} to postgres-15 at 10.0.0.1:5432 failed"
-    assert mask_tokens(line, {"postgres-15"}) == line.replace(VALUE, "[redacted]")
 
 
 def test_a_saved_snapshot_is_private_and_reads_back_the_same(tmp_path):

@@ -51,7 +51,9 @@ def gather_values(
             data = assign(data, path, value)
             if (item.get("value_type") or "raw") == "raw":
                 was_set.append(path)
-    return Values(data, tuple(_whole_numbers(data, was_set, redactor or Redactor())))
+    redactor = redactor or Redactor()
+    redactor.learn_values(data)  # before Helm can repeat one in an error
+    return Values(data, tuple(_whole_numbers(data, was_set, redactor)))
 
 
 def parse_values(text: str, name: str, decrypt: Callable[[str], str] | None = None) -> dict[str, Any]:
@@ -107,5 +109,5 @@ def _whole_numbers(data: dict[str, Any], was_set: list[ValuePath], redactor: Red
     for path, value in leaves(data, into_lists=True):
         if type(value) is int and any(path[: len(start)] == start for start in was_set):
             assignment = f"{format_path(path)}={value}"
-            if redactor.text(assignment) == assignment:
+            if not redactor.knows(assignment):
                 yield assignment

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -10,9 +11,10 @@ from typing import Any
 
 from ..._base.objects import Object, dig, each, name_of, namespace_of
 from ..._base.redact import Redactor
+from ..._base.secrets.sources import has_external_secrets, secrets_used_by
 from ..._base.suggest import did_you_mean
 from .connection import Connection
-from .discovery import AGGREGATED, PODS, Discovery, Resource, discover
+from .discovery import AGGREGATED, PODS, SECRETS, Discovery, Resource, discover
 from .errors import ApiError, UnknownKind, Unreachable
 from .transport import JSON, RETRY_SECONDS, Transport
 
@@ -32,16 +34,20 @@ Objects = list[Object]
 
 
 class KubeClient:
-    """Safe to share between threads. A refusal raises `ApiError`; no answer or bad credentials, `Unreachable`."""
+    """Safe to share between threads. A refusal raises `ApiError`; no answer or bad credentials, `Unreachable`.
 
-    def __init__(self, connection: Connection) -> None:
+    Its redactor learns every Secret that is read or written, and masks the server's messages and the pods' logs.
+    """
+
+    def __init__(self, connection: Connection, redactor: Redactor | None = None) -> None:
         self.connection = connection
-        self.transport = Transport(connection)
+        self.redactor = redactor or Redactor()
+        self.transport = Transport(connection, self.redactor)
         self._discovery: Discovery | None = None
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any], redactor: Redactor | None = None) -> KubeClient:
-        return cls(Connection.from_params(params, redactor))
+        return cls(Connection.from_params(params, redactor), redactor)
 
     def request(
         self,
@@ -58,6 +64,8 @@ class KubeClient:
         warnings: list[str] | None = None,
     ) -> Object:
         """The server's Warning headers (PodSecurity, deprecations, unknown fields) are appended to `warnings`."""
+        if isinstance(body, dict):
+            self.redactor.learn([body])
         response = self.transport.send(
             method,
             path,
@@ -68,14 +76,15 @@ class KubeClient:
             retry_seconds=retry_seconds,
         )
         if warnings is not None:
-            warnings += [
-                text.partition('"')[2][:-1].replace('\\"', '"') for text in response.headers.getlist("Warning")
-            ]
+            quoted = (text.partition('"')[2][:-1] for text in response.headers.getlist("Warning"))
+            warnings += [self.redactor.text(text.replace('\\"', '"')) for text in quoted]
         self.transport.check(response, attempt or f"{method} {path}")
         try:
             answer: Object = json.loads(response.data or b"{}")
         except ValueError as error:
             raise Unreachable(f"{self.connection.server} is no Kubernetes API server: check the address.") from error
+        if dig(answer, "kind") == "Secret":
+            self.redactor.learn([answer])
         return answer
 
     def version(self) -> str:
@@ -136,6 +145,8 @@ class KubeClient:
             page["items"] = each(page, "items")
             for item in page["items"]:
                 item["apiVersion"], item["kind"] = resource.api_version, resource.kind
+            if resource == SECRETS:
+                self.redactor.learn(page["items"])
             yield page
             query["continue"] = dig(page, "metadata", "continue")
             if not query["continue"]:
@@ -205,13 +216,46 @@ class KubeClient:
         return True
 
     def logs(self, namespace: str, pod: str, container: str | None = None, **query: Any) -> str:
-        """The options are spelt as in the API: previous, tailLines, limitBytes, sinceTime, timestamps."""
-        path = PODS.path(namespace, pod, "log")
-        response = self.transport.send(
-            "GET", path, query={"container": container, **query}, timeout=15, retry_seconds=0
-        )
-        self.transport.check(response, f"read the log of pod {pod}")
-        return str(response.data.decode("utf-8", "replace"))
+        """A log that is safe to quote. The options are those of `raw_logs`."""
+        # The Secrets are read first: Helm may delete those of a hook the moment it ends.
+        found = None
+        with contextlib.suppress(ApiError):
+            found = self.get(PODS, pod, namespace)
+        secrets_are_known = found is not None and self._learn_secrets_of(found)
+        text = self.raw_logs(namespace, pod, container, **query)
+        return self.redactor.text(text) if secrets_are_known else self.redactor.strictly(text, found or {})
+
+    def raw_logs(self, namespace: str, pod: str, container: str | None = None, **query: Any) -> str:
+        """For matching, never for quoting. The options are the API's: previous, tailLines, sinceTime, ..."""
+
+        def read() -> str:
+            path, options = PODS.path(namespace, pod, "log"), {"container": container, **query}
+            response = self.transport.send("GET", path, query=options, timeout=15, retry_seconds=0)
+            self.transport.check(response, f"read the log of pod {pod}")
+            return str(response.data.decode("utf-8", "replace"))
+
+        try:
+            return read()
+        except (ApiError, Unreachable) as error:
+            # The API server passes on a kubelet's silence, so only a pause of its own is a reason to ask again.
+            if (isinstance(error, ApiError) and error.status < 500) or not self.transport.ride_out_pause():
+                raise
+            return read()
+
+    def quotable(self, text: str, pod: Object) -> str:
+        """Masks what a pod wrote: its log, a command's output, an HTTP answer or a termination message."""
+        return self.redactor.text(text) if self._learn_secrets_of(pod) else self.redactor.strictly(text, pod)
+
+    def _learn_secrets_of(self, pod: Object) -> bool:
+        """Whether the redactor now knows all the Secrets that the pod can read."""
+        self.redactor.learn([pod])
+        known = not has_external_secrets(pod)
+        for name, is_optional in secrets_used_by(pod).items():
+            try:
+                known &= self.get(SECRETS, name, namespace_of(pod)) is not None or is_optional
+            except ApiError:
+                known = False
+        return known
 
     def can_i(self, attributes: Object, user: str | None = None, groups: tuple[str, ...] = ()) -> bool:
         """An access review, of ourselves or of `user`. `attributes`: verb, group, resource, namespace, name, ..."""

@@ -12,7 +12,7 @@ class NoCluster(SeatrialError):
 
 
 class Unreachable(SeatrialError):
-    """The API server gave no answer, or refused our credentials: no other request will do better."""
+    """The API server gave no answer, or refused our credentials. This is never the fault of a chart."""
 
 
 class UnknownKind(SeatrialError):

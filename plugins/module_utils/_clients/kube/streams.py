@@ -6,7 +6,6 @@ from __future__ import annotations
 import contextlib
 import json
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,10 +14,11 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..._base.errors import SeatrialError
-from ..._base.objects import Object, each
+from ..._base.objects import each
 from .client import KubeClient
 from .discovery import PODS
 from .errors import ApiError
+from .transport import Transport
 
 MAX_OUTPUT = 4 * 2**20
 _PROTOCOL = "v4.channel.k8s.io"
@@ -96,25 +96,13 @@ def forwarded(client: KubeClient, namespace: str, pod: str, port: int) -> Iterat
 
 @contextlib.contextmanager
 def _opened(client: KubeClient, path: str, query: Mapping[str, Any], attempt: str) -> Iterator[Any]:
-    import websocket
-
-    transport = client.transport
-    headers = [f"{name}: {value}" for name, value in transport.headers()]
-    url = "ws" + transport.url(path, query).removeprefix("http")
-    stream = websocket.WebSocket(sslopt=_tls_options(transport.configuration), enable_multithread=True)
     try:
-        stream.connect(
-            url,
-            header=headers,
-            subprotocols=[_PROTOCOL],
-            timeout=_HANDSHAKE_SECONDS,
-            redirect_limit=0,
-            **_proxy_options(transport.configuration.proxy),
-        )
-    except websocket.WebSocketBadStatusException as error:
-        raise ApiError(attempt, error.status_code, _refusal(getattr(error, "resp_body", None))) from error
-    except (websocket.WebSocketException, OSError) as error:
-        raise StreamError(f"Could not {attempt}: {error}") from error
+        stream = _connect(client.transport, path, query, attempt)
+    except (ApiError, StreamError) as error:
+        # No command has started before the handshake is complete, so it is safe to try again.
+        if (isinstance(error, ApiError) and error.status < 500) or not client.transport.ride_out_pause():
+            raise
+        stream = _connect(client.transport, path, query, attempt)
     try:
         yield stream
     finally:
@@ -123,15 +111,29 @@ def _opened(client: KubeClient, path: str, query: Mapping[str, Any], attempt: st
         stream.shutdown()
 
 
-def _tls_options(configuration: Any) -> dict[str, Any]:
-    options = {
-        "cert_reqs": ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE,
-        "ca_certs": configuration.ssl_ca_cert,
-        "certfile": configuration.cert_file,
-        "keyfile": configuration.key_file,
-        "server_hostname": configuration.tls_server_name,
-    }
-    return {name: value for name, value in options.items() if value is not None}
+def _connect(transport: Transport, path: str, query: Mapping[str, Any], attempt: str) -> Any:
+    import websocket
+
+    stream = websocket.WebSocket(sslopt=_tls_options(transport), enable_multithread=True)
+    try:
+        stream.connect(
+            "ws" + transport.url(path, query).removeprefix("http"),
+            header=[f"{name}: {value}" for name, value in transport.headers()],
+            subprotocols=[_PROTOCOL],
+            timeout=_HANDSHAKE_SECONDS,
+            redirect_limit=0,
+            **_proxy_options(transport.proxy),
+        )
+    except websocket.WebSocketBadStatusException as error:
+        raise transport.refusal(attempt, error.status_code, getattr(error, "resp_body", None) or b"") from error
+    except (websocket.WebSocketException, OSError) as error:
+        raise StreamError(f"Could not {attempt}: {error}") from error
+    return stream
+
+
+def _tls_options(transport: Transport) -> dict[str, Any]:
+    options = {"context": transport.credentials.tls, "server_hostname": transport.tls_server_name}
+    return {name: value for name, value in options.items() if value}
 
 
 def _proxy_options(proxy: str | None) -> dict[str, Any]:
@@ -145,12 +147,6 @@ def _proxy_options(proxy: str | None) -> dict[str, Any]:
         "http_proxy_auth": url.username and (unquote(url.username), unquote(url.password or "")),
         "http_no_proxy": [""],
     }
-
-
-def _refusal(body: bytes | None) -> Object:
-    with contextlib.suppress(ValueError):
-        return dict(json.loads(body or b"{}"))
-    return {"message": (body or b"").decode("utf-8", "replace").strip()}
 
 
 def _receive(stream: Any) -> tuple[int, bytes] | None:

@@ -1,48 +1,76 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""HTTP to the API server: credentials, retries, and failures put into words."""
+"""HTTP to the API server. It waits out a pause of the server, and repeats what is safe to repeat."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-import logging
-import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from ..._base.errors import SeatrialError
-from ..._base.objects import Object, dig
+from ..._base.objects import Object
+from ..._base.progress import progress
+from ..._base.redact import Redactor
 from .connection import Connection
+from .credentials import Credentials
 from .errors import ApiError, Unreachable
 
 JSON = "application/json"
 CONNECT_SECONDS = 5
 RETRY_SECONDS = 10.0
+PAUSE_SECONDS = 60.0  # how long a server that has answered before may stay away
+# A server that has never answered is probably down, or its address is wrong, and the user should hear that soon.
+FIRST_STALL_SECONDS = 25.0  # something accepts the connection and does not answer
+FIRST_REFUSAL_SECONDS = 2.0
+_MOST_PAUSES = 3  # for one request
+_PROBE_INTERVAL = 0.5
 _POOL_SIZE = 32
-_RETRIED_READS = (429, 500, 502, 503, 504)
+_SERVER_ERRORS = (500, 502, 503, 504)
+_STORAGE_ERRORS = (b"etcdserver:", b"rpc error: code = Unavailable")
+
+_CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
+# Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
+_LASTING_CAUSES = (
+    ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
+    ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
+    ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
+    (" alert ", "it refused the client certificate", "renew the kubeconfig"),
+    ("wrong version", "the TLS handshake failed", "check the scheme, port and client certificate"),
+    ("record layer", "the TLS handshake failed", "check the scheme, port and client certificate"),
+)
+_PASSING_CAUSES = (
+    ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
+    ("refused", "the connection was refused", _CHECK_ADDRESS),
+    ("resol", "its name does not resolve", _CHECK_ADDRESS),
+    ("timed out", "it did not answer in time", _CHECK_ADDRESS),
+    ("not ready", "its API server is not ready", "check the control plane"),
+    ("", "the connection failed", _CHECK_ADDRESS),
+)
 
 
 class Transport:
     """Safe to share between threads."""
 
-    def __init__(self, connection: Connection) -> None:
-        import urllib3
-        from kubernetes.client.rest import RESTClientObject
-
-        urllib3.disable_warnings()
+    def __init__(self, connection: Connection, redactor: Redactor) -> None:
         self.connection = connection
-        self.configuration = _load_configuration(connection)
-        self._pool = RESTClientObject(self.configuration).pool_manager
+        self.credentials = Credentials(connection, redactor)
+        self.proxy: str | None = connection.cluster.get("proxy-url") or _proxy_from_environment(connection.server)
+        self.tls_server_name: str | None = connection.cluster.get("tls-server-name")
+        self._redactor = redactor
+        self._pool = self._make_pool()
+        self._has_answered = False
+        self._gave_up = False  # so that each request of a clean-up does not wait for a dead server again
+        self._last_pause = float("-inf")
 
     def headers(self) -> list[tuple[str, str]]:
         """Credentials and impersonation; a name can repeat."""
         user = self.connection.user
-        with _credential_errors(self.connection):
-            token = dig(self.configuration.auth_settings(), "BearerToken", "value")
-        headers = [("User-Agent", "seatrial.k8s"), ("Authorization", token)]
+        headers: list[tuple[str, Any]] = [("User-Agent", "seatrial.k8s")]
+        headers += [("Authorization", self.credentials.authorization())]
         headers += [("Impersonate-User", user.get("as")), ("Impersonate-Uid", user.get("as-uid"))]
         headers += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
         return [(name, value) for name, value in headers if value]
@@ -63,35 +91,41 @@ class Transport:
         retry_seconds: float = RETRY_SECONDS,
         stream: bool = False,
     ) -> Any:
-        """The urllib3 response, whatever its status. 429 is retried, and for reads 5xx and a dropped connection too."""
-        import urllib3
+        """The urllib3 response, whatever its status.
 
-        all_headers = urllib3.HTTPHeaderDict([*self.headers(), *(headers or {}).items()])
-        deadline, pause = time.monotonic() + retry_seconds, 0.1
-        while True:
-            last_try = time.monotonic() + pause > deadline
-            try:
-                response = self._pool.urlopen(
-                    method,
-                    self.url(path, query),
-                    body=body,
-                    headers=all_headers,
-                    timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout),
-                    retries=False,
-                    redirect=False,
-                    preload_content=not stream,
-                )
-            except urllib3.exceptions.HTTPError as error:
-                if last_try or method != "GET" or not isinstance(error, urllib3.exceptions.ProtocolError):
-                    raise _unreachable(self.connection, error) from error
-            else:
-                if last_try or response.status not in (_RETRIED_READS if method == "GET" else (429,)):
-                    return response
-                response.drain_conn()
-                asked = response.headers.get("Retry-After", "")
-                pause = max(pause, int(asked) if asked.isdigit() else 0)
-            time.sleep(max(0, min(pause, deadline - time.monotonic())))
-            pause *= 2
+        A pause of the whole server is waited out. A failure of this request alone is retried for `retry_seconds`; with
+        0, nothing is retried or waited for.
+        """
+        url = self.url(path, query)
+
+        def attempt() -> Any:
+            return self._attempt(method, url, body, headers or {}, timeout, stream)
+
+        is_read = method == "GET" or bool((query or {}).get("dryRun"))
+        # A second create with a name is refused, and a second delete, apply or merge patch changes nothing.
+        adds_again = b'"generateName"' in (body or b"") or "json-patch" in (headers or {}).get("Content-Type", "")
+        answer = self._with_retries(attempt, method, is_read or not adds_again, retry_seconds)
+        if isinstance(answer, Exception):
+            raise self._unreachable(answer) from answer
+        return answer
+
+    def ride_out_pause(self) -> bool:
+        """Waits until the API server is ready, and says whether it had to. Raises `Unreachable` if it stays away."""
+        started, paused = time.monotonic(), False
+        while trouble := self._probe():
+            if _is_lasting(trouble) or time.monotonic() - started >= self._patience(trouble):
+                self._gave_up = True
+                raise self._unreachable(trouble) from trouble
+            progress(f"the API server at {self.connection.server} to answer")
+            paused = True
+            time.sleep(_PROBE_INTERVAL)
+        if paused or time.monotonic() - started > CONNECT_SECONDS / 2:
+            self._last_pause = time.monotonic()
+        return self._last_pause >= started
+
+    def paused_since(self, moment: float) -> bool:
+        """Whether the API server was away after this `time.monotonic()`. A pause that still lasts is waited out."""
+        return self.ride_out_pause() or self._last_pause >= moment
 
     def check(self, response: Any, attempt: str) -> None:
         """Raises for a refusal. `attempt` completes "Could not ..."."""
@@ -100,29 +134,140 @@ class Transport:
                 f"The cluster at {self.connection.server} refused the credentials of context "
                 f"'{self.connection.context}', which are wrong or have expired: log in again or renew them."
             )
+        if response.status == 429:
+            raise Unreachable(f"The cluster at {self.connection.server} is overloaded and refuses requests: try later.")
         if response.status >= 300:
-            raise ApiError(attempt, response.status, _status_of(response.data))
+            raise self.refusal(attempt, response.status, response.data)
+
+    def refusal(self, attempt: str, status: int, data: bytes) -> ApiError:
+        """The server quotes the values that it refuses, so its messages are masked before anything else sees them."""
+        with contextlib.suppress(ValueError):
+            if isinstance(body := json.loads(data), dict):
+                return ApiError(attempt, status, json.loads(data, object_hook=self._mask_message))
+        body = {"message": self._redactor.text(data.decode("utf-8", "replace"))[:500].strip()}
+        return ApiError(attempt, status, body)
+
+    def _mask_message(self, part: Object) -> Object:
+        return {**part, "message": self._redactor.text(str(part["message"]))} if part.get("message") else part
+
+    def _with_retries(self, attempt: Callable[[], Any], method: str, is_repeatable: bool, seconds: float) -> Any:
+        started = time.monotonic()
+        deadline, delay, pauses = started + seconds, 0.1, 0
+        unanswered: Exception | None = None  # an earlier attempt that the server may have carried out
+        number = 0
+        while True:
+            began, number = time.monotonic(), number + 1
+            answer = attempt()
+            if not seconds:
+                return answer
+            if isinstance(answer, Exception):
+                was_sent = not _failed_to_connect(answer)
+                if _is_lasting(answer) or (was_sent and not is_repeatable):
+                    return answer
+                unanswered = answer if was_sent else unanswered
+                if not self._has_answered and not self._patience(answer):
+                    return answer
+                paused = self.paused_since(began)
+            elif answer.status == 429:
+                deadline, paused = max(deadline, started + seconds * PAUSE_SECONDS / RETRY_SECONDS), False
+                asked = answer.headers.get("Retry-After", "")
+                delay = max(delay, int(asked) if asked.isdigit() else 0)
+            elif answer.status in _SERVER_ERRORS and is_repeatable and b"webhook" not in answer.data:
+                paused = self.paused_since(began)
+                is_passing = method == "GET" or answer.status != 500 or any(e in answer.data for e in _STORAGE_ERRORS)
+                if not paused and not is_passing:
+                    return answer
+            else:
+                # After a create without an answer, nobody knows whether the object that now exists is ours.
+                return unanswered if unanswered and method == "POST" and answer.status == 409 else answer
+            if paused and pauses < _MOST_PAUSES:
+                deadline, pauses = time.monotonic() + seconds, pauses + 1
+            elif time.monotonic() + delay > deadline and not (isinstance(answer, Exception) and number == 1):
+                return answer  # never after the first time-out, which may be that of one dead connection
+            if not isinstance(answer, Exception):
+                answer.drain_conn()
+            time.sleep(delay)
+            delay = min(delay * 2, 2)
+
+    def _attempt(
+        self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], timeout: float, stream: bool
+    ) -> Any:
+        """The response, or the error that came in its place."""
+        import urllib3
+
+        try:
+            response = self._pool.urlopen(
+                method,
+                url,
+                body=body,
+                headers=urllib3.HTTPHeaderDict([*self.headers(), *headers.items()]),
+                timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout),
+                retries=False,
+                redirect=False,
+                preload_content=not stream,
+            )
+        except urllib3.exceptions.HTTPError as error:
+            return error
+        if response.status < 500:
+            self._has_answered, self._gave_up = True, False
+        return response
+
+    def _probe(self) -> Exception | None:
+        """Why the API server is not ready. A refusal of the probe itself still shows that the server works."""
+        answer = self._attempt("GET", self.url("/readyz"), None, {}, CONNECT_SECONDS, stream=False)
+        if isinstance(answer, Exception):
+            return answer
+        return ConnectionError("not ready") if answer.status in _SERVER_ERRORS else None
+
+    def _patience(self, trouble: Exception) -> float:
+        import urllib3
+
+        if self._gave_up:
+            return 0
+        if self._has_answered:
+            return PAUSE_SECONDS
+        if isinstance(trouble, (urllib3.exceptions.ReadTimeoutError, ConnectionError)):
+            return FIRST_STALL_SECONDS
+        return 0 if "timed out" in str(trouble) or "resol" in str(trouble) else FIRST_REFUSAL_SECONDS
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        text = str(error).lower()
+        _, cause, step = next(row for row in (*_LASTING_CAUSES, *_PASSING_CAUSES) if row[0] in text)
+        return Unreachable(f"The cluster at {self.connection.server} cannot be reached, because {cause}: {step}.")
+
+    def _make_pool(self) -> Any:
+        import urllib3
+
+        urllib3.disable_warnings()
+        options: dict[str, Any] = {"maxsize": _POOL_SIZE}
+        if tls := self.credentials.tls:
+            options.update(ssl_context=tls, cert_reqs=tls.verify_mode, server_hostname=self.tls_server_name)
+        if not self.proxy:
+            return urllib3.PoolManager(**options)
+        proxy = urlsplit(self.proxy)
+        if proxy.scheme in ("http", "https"):
+            login = proxy.username and f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
+            return urllib3.ProxyManager(
+                self.proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login), **options
+            )
+        try:
+            from urllib3.contrib.socks import SOCKSProxyManager
+
+            return SOCKSProxyManager(self.proxy, **options)
+        except (ImportError, ValueError) as error:
+            raise SeatrialError(
+                "The proxy must be an http:// or https:// URL, or socks5:// with PySocks installed."
+            ) from error
 
 
-def _status_of(data: bytes) -> Object:
-    with contextlib.suppress(ValueError):
-        if isinstance(status := json.loads(data), dict):
-            return status
-    return {"message": data[:500].decode("utf-8", "replace").strip()}
+def _is_lasting(error: Exception) -> bool:
+    return any(row[0] in str(error).lower() for row in _LASTING_CAUSES)
 
 
-def _load_configuration(connection: Connection) -> Any:
-    from kubernetes.client import Configuration
-    from kubernetes.config.kube_config import KubeConfigLoader
+def _failed_to_connect(error: Exception) -> bool:
+    import urllib3
 
-    configuration = Configuration()
-    with _credential_errors(connection):
-        loader = KubeConfigLoader(config_dict=connection.as_kubeconfig(), config_base_path=os.getcwd())
-        loader.load_and_set(configuration)
-    configuration.connection_pool_maxsize = _POOL_SIZE
-    configuration.proxy = connection.cluster.get("proxy-url") or _proxy_from_environment(connection.server)
-    configuration.no_proxy = None
-    return configuration
+    return isinstance(error, (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ProxyError))
 
 
 def _proxy_from_environment(server: str) -> str | None:
@@ -131,43 +276,3 @@ def _proxy_from_environment(server: str) -> str | None:
     if url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass_environment(url.netloc):
         return None
     return getproxies_environment().get(url.scheme)
-
-
-@contextlib.contextmanager
-def _credential_errors(connection: Connection) -> Iterator[None]:
-    """The client only logs a failing exec plugin, and would then send the request anonymously."""
-    from kubernetes.config import ConfigException
-
-    logged: list[str] = []
-
-    def catch(record: logging.LogRecord) -> bool:
-        logged.append(record.getMessage())
-        return False
-
-    logging.getLogger().addFilter(catch)
-    try:
-        yield
-    except (ConfigException, ValueError) as error:
-        raise SeatrialError(f"The context '{connection.context}' is unusable ({error}): correct it.") from error
-    finally:
-        logging.getLogger().removeFilter(catch)
-    if logged and "exec" in connection.user:
-        command, said = dig(connection.user, "exec", "command"), " ".join(logged[0].split())[:300]
-        raise Unreachable(f"The credential program {command} failed ({said}): install it, or log in again.")
-
-
-def _unreachable(connection: Connection, error: Exception) -> Unreachable:
-    text = str(error).lower()
-    check_address = "check that the cluster is running and that the kubeconfig points at it"
-    causes = (
-        ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
-        ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
-        ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
-        ("alert", "it refused the client certificate", "renew the kubeconfig"),
-        ("ssl", "the TLS handshake failed", "check the scheme, port and client certificate"),
-        ("refused", "the connection was refused", check_address),
-        ("resol", "its name does not resolve", check_address),
-        ("timed out", "it did not answer in time", check_address),
-    )
-    cause, step = next((entry[1:] for entry in causes if entry[0] in text), ("the connection failed", check_address))
-    return Unreachable(f"The cluster at {connection.server} cannot be reached, because {cause}: {step}.")

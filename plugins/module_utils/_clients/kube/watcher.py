@@ -15,12 +15,13 @@ from ..._base.errors import SeatrialError
 from ..._base.objects import Object, dig, name_of, namespace_of
 from .client import KubeClient
 from .discovery import Resource
-from .errors import ApiError
+from .errors import ApiError, Unreachable
 
 T = TypeVar("T")
 _WATCH_SECONDS = 240
 _GIVE_UP_SECONDS = 30
 _RECHECK_SECONDS = 1.0
+_SECONDS_AFTER_A_PAUSE = 30
 
 
 class Watch:
@@ -80,7 +81,9 @@ class Watch:
                 if isinstance(error, ApiError) and error.status == 404:  # its CRD is gone, and so are its objects
                     self._objects = {}
                     self._notify()
-                elif isinstance(error, SeatrialError) and time.monotonic() - failing_since > _GIVE_UP_SECONDS:
+                elif isinstance(error, Unreachable) or (
+                    isinstance(error, SeatrialError) and time.monotonic() - failing_since > _GIVE_UP_SECONDS
+                ):
                     self.error = error
                     self._notify()
                     return
@@ -119,6 +122,8 @@ class Watch:
         if event["type"] == "DELETED":
             self._objects.pop(_key(obj), None)
         else:
+            if obj.get("kind") == "Secret":
+                self._client.redactor.learn([obj])
             self._objects[_key(obj)] = obj
         self._notify()
 
@@ -163,7 +168,8 @@ class Watches:
 
     def wait_until(self, answer: Callable[[], T], timeout: float) -> T:
         """Asks after every change, and each second for what depends on time. Returns the first true or last answer."""
-        deadline = time.monotonic() + timeout
+        started = time.monotonic()
+        deadline, may_extend = started + timeout, timeout > _RECHECK_SECONDS
         while True:
             self._changed.clear()
             for watch in list(self._watches.values()):
@@ -171,9 +177,12 @@ class Watches:
                     raise watch.error
             result = answer()
             left = deadline - time.monotonic()
-            if result or left <= 0:
+            if not result and left <= 0 and may_extend and self._client.transport.paused_since(started):
+                # What we wait for could not happen, or could not be seen, while the API server was away.
+                deadline, may_extend = time.monotonic() + min(timeout, _SECONDS_AFTER_A_PAUSE), False
+            elif result or left <= 0:
                 return result
-            self._changed.wait(min(left, _RECHECK_SECONDS))
+            self._changed.wait(min(max(left, 0), _RECHECK_SECONDS))
 
 
 def _key(obj: Object) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import re
 
-from ..._base.redact import MASK
+from ..._base.redact import Redactor
 from ..wording import cut
 from .log_lines import COLOUR
 
@@ -14,10 +14,6 @@ _PREFIX = re.compile(
     r"^(?:\d{4}-[\d-]+T\S+ std(?:out|err) [FP] "  # a container's log file
     r"|(?:[A-Z][a-z]{2} [ \d]\d [\d:.]+|\d{4}-[\d-]+T\S+) \S+ [\w.@-]+\[\d+\]: )",  # the journal
     re.MULTILINE,
-)
-_JOIN_SECRET = re.compile(
-    r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?i:(certificate[- ]?key\W{1,6}))[0-9a-f]{64}|(-key-data: )\S+"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=]*(?:-----END [A-Z ]*-----)?"
 )
 _LINE_START = re.compile(r'^[IWEF]\d{4} [\d:.]+ +\d+ [\w.-]+:\d+\] |^time="[^"]*" |^\{"level":.*?"msg":')
 _FURTHER_FIELDS = re.compile(r'(?<=")(?: (?:pod|podUID|logger|containerID|image|node|func|file)="|,"stacktrace":).*')
@@ -35,7 +31,7 @@ def readable(text: str) -> str:
     """Without colours, escapes, the prefixes that log collectors add, and what would let a node join."""
     text = re.sub(r'\\{1,7}"', '"', text).replace("\\n", "\n").replace("\\t", "\t").replace("\r\n", "\n")
     text = _PREFIX.sub("", COLOUR.sub("", text))
-    return _JOIN_SECRET.sub(lambda secret: (secret[1] or secret[2] or "") + MASK, text)
+    return Redactor().text(text)
 
 
 def lines_of(text: str) -> list[str]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ..._base.findings import Gap
 from ..._base.objects import Object, annotations_of, dig, labels_of, namespace_of
+from ..._base.secrets.sources import is_helm_record
 from ..._snapshot.kinds import stub
-from ..._snapshot.trim import is_helm_record
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..rule import ON_CLUSTER, STARTING, Cause, rule

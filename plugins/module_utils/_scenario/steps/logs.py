@@ -104,7 +104,7 @@ class _Reader:
         while True:
             start = self._read_up_to.get(key, self._since)
             try:
-                text = self._context.client.logs(
+                text = self._context.client.raw_logs(
                     namespace_of(pod),
                     name_of(pod),
                     container,
