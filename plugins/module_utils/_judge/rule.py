@@ -42,6 +42,11 @@ class Cause:
     is_only_symptom: bool = False  # dropped unless it is folded into another cause
 
 
+def still_starting(obj: Object, reason: str, caused_by: Sequence[Key] = ()) -> Cause:
+    """Says that it is too early to judge an object, which keeps it from passing."""
+    return Cause(STARTING, obj, reason, "", severity="info", caused_by=caused_by)
+
+
 class Phase(Enum):
     BEFORE_INSTALL = "on rendered objects, laid over the cluster that they will be installed in"
     ON_CLUSTER = "on the objects of a running cluster"

@@ -36,7 +36,7 @@ Node.js v20.1.0"""
         ("2026-01-02T03:04:05.6Z \x1b[31merror: no disk\x1b[0m", "error: no disk"),
     ],
 )
-def test_the_telling_line_comes_first(log, first):
+def test_the_fatal_line_comes_first(log, first):
     assert fatal_lines(parse_log(log))[0] == first
 
 
@@ -106,6 +106,69 @@ def test_what_a_container_listens_on(command, log, main, loopback):
         ("main.go:5:2: missing go.sum entry for module providing package a/b; to add:", "go-modules", "go.mod"),
         ("# shop\n./main.go:12:3: undefined: ctrl", "go-compile", "./main.go"),
         ("Error: INSTALLATION FAILED: context deadline exceeded", "wait-timed-out", "release"),
+        (
+            "Unable to connect to the server: tls: failed to verify certificate: "
+            "x509: certificate signed by unknown authority",
+            "cluster-certificate",
+            "localhost",
+        ),
+        ("error: You must be logged in to the server (Unauthorized)", "cluster-credentials", "localhost"),
+        (
+            'Error: Kubernetes cluster unreachable: Get "https://192.0.2.1:6443/version": '
+            "dial tcp 192.0.2.1:6443: i/o timeout",
+            "cluster-unreachable",
+            "localhost",
+        ),
+        (
+            "Unable to connect to the server: dial tcp 192.0.2.1:6443: connect: no route to host",
+            "cluster-unreachable",
+            "localhost",
+        ),
+        (
+            'error: Apply failed with 1 conflict: conflict with "helm" using apps/v1: .spec.replicas',
+            "field-conflict",
+            "helm",
+        ),
+        (
+            "api/v1/types.go:9:2: *Store does not implement runtime.Object (missing method DeepCopyObject)",
+            "go-generated-code",
+            "api/v1/types.go",
+        ),
+        ("Error: INSTALLATION FAILED: repo shop not found", "helm-chart-not-found", "chart"),
+        ("Error: found in Chart.yaml, but missing in charts/ directory: redis", "helm-dependencies-missing", "redis"),
+        (
+            "Error: chart requires kubeVersion: <1.20 which is incompatible with Kubernetes v1.34.0",
+            "helm-kube-version",
+            "chart",
+        ),
+        ("Error: INSTALLATION FAILED: cannot re-use a name that is still in use", "helm-name-in-use", "release"),
+        ("web:\n- at '/replicas': got string, want integer", "helm-values-invalid", "values /replicas"),
+        ("web:\n- replicas: Invalid type. Expected: integer, given: string", "helm-values-invalid", "values replicas"),
+        (
+            'secrets "a" is forbidden: unable to create new content in namespace shop because it is being terminated',
+            "namespace-terminating",
+            "shop",
+        ),
+        (
+            'The Service "web" is invalid: spec.ports[0].port: Invalid value: 0: must be between 1 and 65535',
+            "object-invalid",
+            "web",
+        ),
+        ("/bin/sh: 1: helm: not found", "tool-missing", "helm"),
+        (
+            "Error: YAML parse error on web/templates/a.yaml: error converting YAML to JSON: yaml: line 3: bad",
+            "yaml-invalid",
+            "web/templates/a.yaml",
+        ),
+        ("write /var/lib/containerd/ingest/data: no space left on device", "disk-full", "localhost"),
+        ("failed to create fsnotify watcher: too many open files", "node-limit", "localhost"),
+        ("inotify_add_watch /sys/fs/cgroup/pids: no space left on device", "node-limit", "localhost"),
+        (
+            'failed to pull and unpack image "r.test/etcd:3": failed to resolve reference "r.test/etcd:3": not found',
+            "node-image-pull",
+            "container runtime",
+        ),
+        ("panic: boom\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:5 +0x1d", "go-panic", "localhost"),
         ("the {moon} is made of cheese", "error-unexplained", "localhost"),
     ],
 )

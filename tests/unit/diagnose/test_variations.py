@@ -1,9 +1,14 @@
 """Faults that one test node cannot show: recorded snapshots with another message in place of the real one."""
 
+from datetime import datetime, timezone
+
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import condition
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose_snapshot
-from support.faults import recorded
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.needs import Listing
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
+from support.faults import outline, recorded
 
 
 def only_finding(snapshot):
@@ -111,3 +116,102 @@ def test_a_ready_status_does_not_hide_an_operator_that_keeps_failing(last_line, 
     error = 'ERROR Reconciler error {"controllerKind": "WikiSite", "name": "handbook", "error": "bad theme"}\n'
     snapshot.logs = {need: (error * 3 + last_line) * ("operator" in need.pod) for need in snapshot.logs}
     assert [f.code for f in diagnose_snapshot(snapshot).findings if f.severity != "info"] == codes
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "said"),
+    [
+        ("0/1 nodes are available: 1 Insufficient cpu.", "insufficient-resources", "of cpu"),
+        ("0/1 nodes are available: 1 Too many pods.", "insufficient-resources", "as many pods as it may"),
+        ("0/1 nodes are available: 1 cannot allocate all claims.", "unschedulable", "cannot allocate all claims"),
+    ],
+)
+def test_kinds_of_refusal_by_the_scheduler(message, code, said):
+    _, snapshot = recorded("volume-for-one-pod")
+    for pod in snapshot.of_kind("Pod"):
+        if condition(pod, "PodScheduled")["status"] == "False":
+            condition(pod, "PodScheduled")["message"] = message
+    finding, text = only_finding(snapshot)
+    assert (finding.code, finding.object.name, said in text) == (code, "ledger", True)
+
+
+def test_a_pod_that_waits_for_its_volume_does_not_blame_the_scheduler():
+    _, snapshot = recorded("provisioner-refuses-block-volume")
+    del snapshot.of_kind("Pod")[0]["status"]["conditions"]
+    snapshot.of_kind("PersistentVolumeClaim")[0]["metadata"]["annotations"]["volume.kubernetes.io/selected-node"] = "a"
+    assert only_finding(snapshot)[0].code == "provisioning-failed"
+
+
+def test_a_pending_claim_does_not_pass_once_its_events_have_expired():
+    _, snapshot = recorded("provisioner-refuses-block-volume")
+    for event in snapshot.of_kind("Event"):
+        event["involvedObject"] = {}
+    assert only_finding(snapshot)[0].code == "provisioner-absent"
+
+
+def test_a_failed_helm_release():
+    _, snapshot = recorded("helm-release-pending")
+    for record in snapshot.of_kind("Secret"):
+        if record["metadata"]["labels"]["status"].startswith("pending"):
+            record["metadata"]["labels"]["status"] = "failed"
+            record["release"] = {"description": "pre-upgrade hooks failed"}
+    finding, text = only_finding(snapshot)
+    assert (finding.code, finding.object.kind, "hooks failed" in text) == ("helm-release-failed", "HelmRelease", True)
+
+
+def test_a_misspelt_namespace():
+    case, snapshot = recorded("ok-noisy-log")
+    snapshot.scope = Scope((case.namespace + "x",))
+    snapshot.add([], Listing("Namespace"))
+    finding, text = only_finding(snapshot)
+    assert (finding.code, f"{case.namespace}?" in text.replace("'", "")) == ("namespace-missing", True)
+
+
+def test_a_label_selector_that_matches_nothing_does_not_pass():
+    case, snapshot = recorded("ok-noisy-log")
+    snapshot.scope = Scope((case.namespace,), label_selector="app=misspelt")
+    diagnosis = diagnose_snapshot(snapshot)
+    assert (diagnosis.healthy, "app=misspelt" in diagnosis.text) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("error: download failed at 10%\r20%\r30%", "container-crashes"),
+        ("env: can't execute 'bash\r': No such file or directory", "command-not-executable"),
+    ],
+)
+def test_only_a_carriage_return_that_a_shell_complains_of_is_a_windows_line_ending(line, code):
+    _, snapshot = recorded("go-panic")
+    snapshot.logs = dict.fromkeys(snapshot.logs, f"{line}\n")
+    assert only_finding(snapshot)[0].code == code
+
+
+@pytest.mark.parametrize(("answer", "is_blamed"), [("download timed out", True), ("503 Service Unavailable", False)])
+def test_a_network_policy_is_not_blamed_for_a_request_that_was_answered(answer, is_blamed):
+    _, snapshot = recorded("network-policy-wrong-label")
+    snapshot.logs = dict.fromkeys(snapshot.logs, f"wget: {answer}\n" * 3)
+    errors = [finding.code for finding in diagnose_snapshot(snapshot).findings if finding.severity == "error"]
+    assert ("network-policy-blocks" in errors) == is_blamed
+
+
+def test_a_long_run_that_makes_progress_is_no_error():
+    _, snapshot = recorded("cron-job-run-hangs")
+    now = datetime.fromtimestamp(snapshot.taken_at, timezone.utc).isoformat()
+    snapshot.logs = dict.fromkeys(snapshot.logs, f"{now} copied 1 of 9\n{now} copied 2 of 9\n")
+    assert outline(diagnose_snapshot(snapshot).findings) == ["warning cron-job-blocked CronJob/sync"]
+
+
+def test_a_run_that_is_no_longer_than_usual_is_no_finding():
+    _, snapshot = recorded("cron-job-run-hangs")
+    (job,) = snapshot.of_kind("Job")
+    status = {"startTime": "2026-01-01T00:00:00Z", "completionTime": "2026-01-01T00:05:00Z"}
+    status["conditions"] = [{"type": "Complete", "status": "True"}]
+    snapshot.add([{**job, "metadata": {**job["metadata"], "name": "sync-1"}, "status": status}])
+    assert diagnose_snapshot(snapshot).findings == []
+
+
+def test_a_second_container_that_outlives_the_first_by_far_is_a_sidecar():
+    _, snapshot = recorded("ok-job-with-two-workers")
+    snapshot.taken_at += 3600
+    assert only_finding(snapshot)[0].code == "job-kept-by-sidecar"

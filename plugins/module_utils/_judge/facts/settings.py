@@ -13,6 +13,9 @@ from .workloads import Workload
 
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
+_WAITS_FOR_EVER = re.compile(r"sleep (inf|\d{5})|tail (-n ?\S+ )?-[fF]")
+_SERVERS = r"\bhttpd [^;&]*-\w*f|\bnc(at)? -\w*l|\btcpsvd |http\.server|daemon off|\bserve\b|--listen\b"
+_ENDS_WITH_SERVER = re.compile(rf"({_SERVERS})[^;&]*;?$")
 
 
 class Setting(NamedTuple):
@@ -64,6 +67,14 @@ def _value(settings: dict[str, Setting], name: str) -> str:
 def command_line(container: Object, settings: dict[str, Setting]) -> str:
     """With variables filled in, whether the kubelet or a shell would do that."""
     return expand(" ".join(map(str, [*(container.get("command") or ()), *(container.get("args") or ())])), settings)
+
+
+def never_ends(container: Object) -> bool:
+    """Whether it runs a server or an endless loop. A port on its command line is no proof: clients name ports too."""
+    command = command_line(container, {}).strip()
+    loops = re.search(r"while (true|:)", command) and not re.search("break|exit", command)
+    serves = container.get("ports") or _ENDS_WITH_SERVER.search(command)
+    return bool(loops or serves or _WAITS_FOR_EVER.search(command))
 
 
 def probe_commands(container: Object, settings: dict[str, Setting]) -> str:

@@ -245,6 +245,8 @@ class View:
         inside = scope.all_namespaces or place in scope.namespaces
         if not scope.narrowed:
             return inside
+        if not place:  # a cluster-scoped object belongs to the namespace of the Helm release that installed it
+            inside = inside or annotations_of(obj).get("meta.helm.sh/release-namespace") in scope.namespaces
         family = [obj, *self.owners(obj)]
         return any(key_of(member) in self._named or (inside and self._is_chosen(member)) for member in family)
 

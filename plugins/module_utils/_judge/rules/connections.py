@@ -36,6 +36,10 @@ CODES = {
 }
 
 _LOOPBACK = ("localhost", "127.0.0.1")
+_ANSWERED = {
+    "dns": re.compile(r"no such host|NXDOMAIN|ENOTFOUND"),
+    "http": re.compile(r"\b50[0234] (Internal|Bad Gateway|Service Unavailable|Gateway Time)"),
+}
 _CLUSTER_DNS = Key("Service", "kube-system", "kube-dns")
 
 
@@ -45,10 +49,16 @@ class _Call:
     container: Container
     address: Address
     symptom: Symptom
+    line: str = ""  # of the log
 
     @property
     def caller(self) -> Workload:
         return self.container.workload
+
+    @property
+    def got_answer(self) -> bool:
+        """An answer shows that no NetworkPolicy dropped the request: not every network plugin enforces them."""
+        return bool(_ANSWERED["dns" if self.symptom == "dns" else "http"].search(self.line))
 
     @property
     def subject(self) -> str:
@@ -92,12 +102,12 @@ def failed_call(view: View, container: Container, lines: Sequence[str], scripted
     command = f"{command_line(container.spec, settings)} {probe_commands(container.spec, settings)}"
     configured = configured_addresses(command, settings)
     logged = [_with_origin(view, container, a, configured) for text, _ in symptoms for a in addresses_in_log(text)]
-    calls = [_Call(view, container, address, symptom) for address in dict.fromkeys(logged)]
+    calls = [_Call(view, container, address, symptom, line) for address in dict.fromkeys(logged)]
     if not calls:  # a program may be configured with addresses that it does not need
         configured = [address for address in configured if not scripted_only or address.host in command]
         mentioned = [address for address in configured if any(address.host.split(".")[0] in text for text in lines)]
         guesses = [address for address in mentioned or configured if address.host not in _LOOPBACK or symptoms]
-        calls = [_Call(view, container, address, symptom) for address in guesses]
+        calls = [_Call(view, container, address, symptom, line) for address in guesses]
     causes = [cause for call in calls[:6] if (cause := _trace(call))]
     if not causes:
         return None
@@ -192,7 +202,7 @@ def _unknown_host(call: _Call) -> Cause | None:
 
 
 def _outside(call: _Call) -> Cause | None:
-    if call.symptom == "dns" and (block := dns_block(call.view, call.caller)):
+    if call.symptom == "dns" and not call.got_answer and (block := dns_block(call.view, call.caller)):
         return _blocked(call, block, "DNS (UDP and TCP port 53)")
     if call.symptom == "waiting":
         return None
@@ -225,7 +235,7 @@ def _unresolved(call: _Call, service: Object) -> Cause | None:
         cause = call.fault("dns-policy", reason, f"Set dnsPolicy: {right} in the pod template.")
         cause.commands = [] if policy == "None" else call.caller.patch_pods({"dnsPolicy": right})
         return cause
-    if block := dns_block(call.view, call.caller):
+    if not call.got_answer and (block := dns_block(call.view, call.caller)):
         return _blocked(call, block, "DNS (UDP and TCP port 53)")
     if alias := dig(service, "spec", "externalName"):
         reason = f"{title(service)} is an ExternalName for {alias}, which does not resolve in DNS."
@@ -281,7 +291,7 @@ def _unanswered(call: _Call, service: Object) -> Cause | None:
         return cause
     arrival = (entry or {}).get("targetPort", port) if proxied else port
     blocks = [blocking_policy(view, call.caller, backend, arrival) for backend in backends]
-    if blocks and all(blocks) and blocks[0]:
+    if blocks and all(blocks) and blocks[0] and not call.got_answer:
         return _blocked(call, blocks[0], f"{backends[0].title} ({pairs(backends[0].labels)}) on port {arrival}")
     if proxied and has_no_endpoints(view, service):
         reason = f"{title(service)} has no selector, and nobody has written endpoints for it."

@@ -10,8 +10,7 @@ from ..._base.objects import dig
 from ..facts.addresses import symptom_of
 from ..facts.container_state import Container, unready_containers
 from ..facts.denials import is_stopped_by_denial
-from ..facts.listening import listening
-from ..facts.settings import command_line
+from ..facts.settings import command_line, never_ends
 from ..facts.view import View
 from ..facts.workloads import job_is
 from ..messages.log_lines import fatal_lines, is_fault, parse_log
@@ -35,7 +34,6 @@ _GIVES_UP = re.compile(
     r"giv(ing|e) up|gave up|\b(retries|attempts|tries)\b|start-? ?up failed|(failed|unable) to start|depend|health",
     re.IGNORECASE,
 )
-_NEVER_ENDS = re.compile(r"sleep (inf|\d{5})|tail -[fF]")
 _WAITING_SECONDS = 15
 _SIGNALS = {134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 
@@ -68,8 +66,7 @@ def _run_failure(view: View, container: Container) -> Cause | None:
 
 def _endless_init(container: Container) -> Cause | None:
     command = command_line(container.spec, {})
-    loops = re.search(r"while (true|:)", command) and not re.search("break|exit", command)
-    if not (loops or _NEVER_ENDS.search(command) or listening(container.spec, {}, []).main):
+    if not never_ends(container.spec):
         return None
     return Cause(
         "init-never-ends",

@@ -31,6 +31,8 @@ CODES = {
 
 _PATH = re.compile(r"(?<![\w:/.])/[\w.@-]+(?:/[\w.@-]+)*")
 _SYSTEM_PATH = re.compile(r"/bin/\w*sh|.*\.(go|py|js)$")
+# A progress bar prints carriage returns too, so one counts only where a shell or the kernel complains about it.
+_WINDOWS_LINE_END = r"(\\r|\^M)\W{0,3}: (\w+ )?(not found|no such|bad interpreter|invalid)"
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 
 
@@ -216,7 +218,7 @@ def _wrong_format(crash: Crash) -> Hint | None:
         return Hint(
             "command-not-executable", note + crash.mount, "Build for that platform, or add the shebang line.", 0
         )
-    if crash.says(r"^exec \S+: no such file or directory|\\r|\^M"):
+    if crash.says(rf"^exec \S+: no such file or directory|{_WINDOWS_LINE_END}"):
         note = " Its interpreter is not found: the #! (shebang) line is wrong, or has a Windows (CRLF) line ending."
         fix = "Save the script with LF line endings, and name an interpreter that the image has."
         return Hint("command-not-executable", note + crash.mount, fix, 0)

@@ -3,14 +3,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from ..._base.objects import Object, condition, dig, each, mapping, name_of, pod_template
+from ..._base.objects import Object, condition, dig, each, epoch, mapping, name_of, pod_template
 from ..._snapshot.kinds import key_of
 from ..facts.container_state import Container, containers_in
-from ..facts.settings import command_line
+from ..facts.settings import PROBES, command_line, never_ends
 from ..facts.view import View
 from ..facts.workloads import Workload, is_ready, job_is, statuses_of
+from ..messages.log_lines import Line, without_time
 from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, Cause, rule
 from ..wording import cut, event_evidence, evidence_of, kubectl, listed, quoted, title
 
@@ -21,6 +23,9 @@ CODES = {
 }
 
 _SETTLING_SECONDS = 15
+_SECOND_WORKER_SECONDS = 900
+_SILENT_SECONDS = 60
+_SIDECAR_NAME = re.compile(r"proxy|sidecar|(?<![a-z])log|agent|exporter|envoy|fluent|shipper|tunnel|collector")
 
 
 @rule(ON_CLUSTER)
@@ -31,10 +36,11 @@ def stuck_jobs(view: View) -> Iterator[Cause]:
                 yield _failed(view, workload, job)
                 break
         for pod in workload.pods:
-            yield from _kept_alive(view, workload, pod)
+            yield from _kept_by_sidecar(view, workload, pod)
         if workload.kind == "CronJob":
             yield from _old_runs(view, workload)
             yield from _blocked_schedule(view, workload)
+            yield from _invalid_schedule(view, workload)
 
 
 def _failed(view: View, workload: Workload, job: Object) -> Cause:
@@ -42,12 +48,12 @@ def _failed(view: View, workload: Workload, job: Object) -> Cause:
     spec = mapping(pod_template(job), "spec")
     commands = listed(cut(command_line(container, {}), 160) for container in each(spec, "containers"))
     summary = f"{title(job)} failed with {failed.get('reason')}: {quoted(failed.get('message'))}"
-    fix = "Its pods are gone, and their logs with them: run it again with restartPolicy: Never to keep them."
+    fix = "Its pods and their logs are gone. Run it again with restartPolicy: Never to keep them."
     if failed.get("reason") == "DeadlineExceeded":
         summary += f" It was stopped after activeDeadlineSeconds: {dig(job, 'spec', 'activeDeadlineSeconds')}."
-        fix = "Raise activeDeadlineSeconds, or find out what makes it slow; then create the Job anew."
+        fix = "Raise activeDeadlineSeconds, or find out what makes it slow; then create the Job again."
     elif workload.pods_of(job):
-        fix = "Mend what makes its pods fail, then create the Job anew."
+        fix = "Fix what makes its pods fail, then create the Job again."
     return Cause(
         "job-failed",
         workload.obj,
@@ -60,13 +66,18 @@ def _failed(view: View, workload: Workload, job: Object) -> Cause:
     )
 
 
-def _kept_alive(view: View, workload: Workload, pod: Object) -> Iterator[Cause]:
+def _kept_by_sidecar(view: View, workload: Workload, pod: Object) -> Iterator[Cause]:
     if dig(pod, "status", "phase") != "Running" or is_ready(pod):
         return
     containers = [container for container in containers_in(workload, [pod]) if not container.is_init]
     done = [c for c in containers if dig(c.status, "state", "terminated", "exitCode") == 0]
     running = [container for container in containers if container.running_for is not None]
-    if done and running and view.now - max(c.ended_at for c in done) > _SETTLING_SECONDS and _has_helper(done, running):
+    if not (done and running):
+        return
+    waited = view.now - max(container.ended_at for container in done)
+    # Two containers may share the work. One that does not look like a sidecar is given far more time.
+    outlives_first = any(container is containers[0] for container in done) and waited > _SECOND_WORKER_SECONDS
+    if outlives_first or (waited > _SETTLING_SECONDS and all(map(_looks_like_sidecar, running))):
         yield Cause(
             "job-kept-by-sidecar",
             workload.obj,
@@ -80,12 +91,9 @@ def _kept_alive(view: View, workload: Workload, pod: Object) -> Iterator[Cause]:
         )
 
 
-def _has_helper(done: list[Container], running: list[Container]) -> bool:
-    """The first container is the work itself, unless one that still runs looks like a server."""
-    first = done[0].pod_spec["containers"][0]
-    return any(c.spec is first for c in done) or all(
-        c.spec.get("ports") or any(word in c.name for word in ("proxy", "sidecar", "log", "agent")) for c in running
-    )
+def _looks_like_sidecar(container: Container) -> bool:
+    has_probe = any(probe in container.spec for probe in PROBES)
+    return has_probe or never_ends(container.spec) or bool(_SIDECAR_NAME.search(container.name))
 
 
 def _unfinished(workload: Workload) -> list[Object]:
@@ -117,32 +125,47 @@ def _old_runs(view: View, workload: Workload) -> Iterator[Cause]:
 
 
 def _blocked_schedule(view: View, workload: Workload) -> Iterator[Cause]:
-    cron = workload.obj
-    running = _unfinished(workload)
+    """Skipping a run is what Forbid is for. It is an error only when the active run shows no sign of progress."""
+    cron, running = workload.obj, _unfinished(workload)
     skipped = view.events(cron, "JobAlreadyActive")
-    if running and skipped and dig(cron, "spec", "concurrencyPolicy") == "Forbid" and view.age(running[0]) > 60:
-        yield Cause(
-            "cron-job-blocked",
-            cron,
-            f"{workload.title} skips its runs: {title(running[0])} is still active after {view.age(running[0]):.0f} s, "
-            "and concurrencyPolicy is Forbid.",
-            f"Delete {title(running[0])} if it hangs, and set activeDeadlineSeconds in the jobTemplate.",
-            affected=[cron],
-            evidence=[event_evidence(cron, skipped[0])],
-            severity="warning" if dig(cron, "spec", "jobTemplate", "spec", "activeDeadlineSeconds") else "error",
-            confidence="likely",
-            caused_by=[key_of(running[0])],
-        )
-    for event in view.events(cron, "UnknownTimeZone", "UnparseableSchedule", "InvalidSchedule", "TooManyMissedTimes")[
-        :1
-    ]:
-        if not running and not dig(cron, "status", "lastScheduleTime"):
-            summary = f"{workload.title} never runs: {quoted(event.get('message'))}"
-            yield Cause(
-                "cron-job-blocked",
-                cron,
-                summary,
-                "Correct the schedule or timeZone.",
-                affected=[cron],
-                evidence=[event_evidence(cron, event)],
-            )
+    if not (running and skipped and dig(cron, "spec", "concurrencyPolicy") == "Forbid"):
+        return
+    job, usual = running[0], max(map(_duration, workload.pod_owners), default=0.0)
+    if view.age(job) <= max(_SILENT_SECONDS, 2 * usual):
+        return
+    logs = (view.log(container) for pod in workload.pods_of(job)[:1] for container in containers_in(workload, [pod]))
+    is_progressing = any(_shows_progress(view, log) for log in logs)
+    yield Cause(
+        "cron-job-blocked",
+        cron,
+        f"{workload.title} skips its runs: {title(job)} is still active after {view.age(job):.0f} s, "
+        "and concurrencyPolicy is Forbid.",
+        f"Delete {title(job)} if it hangs, and set activeDeadlineSeconds in the jobTemplate.",
+        affected=[cron],
+        evidence=[event_evidence(cron, skipped[0])],
+        severity="warning" if is_progressing or dig(job, "spec", "activeDeadlineSeconds") else "error",
+        confidence="likely",
+        caused_by=[key_of(job)],
+    )
+
+
+def _duration(job: Object) -> float:
+    """How long a Job took to succeed, or 0."""
+    started, completed = (epoch(dig(job, "status", field)) for field in ("startTime", "completionTime"))
+    return completed - started if started and completed else 0.0
+
+
+def _shows_progress(view: View, log: list[Line]) -> bool:
+    """Whether the last line is recent, and is not the same line again."""
+    if not log or view.now - (log[-1].time or 0) > _SILENT_SECONDS:
+        return False
+    return without_time(log[-1].text) not in [without_time(line.text) for line in log[-4:-1]]
+
+
+def _invalid_schedule(view: View, workload: Workload) -> Iterator[Cause]:
+    cron = workload.obj
+    events = view.events(cron, "UnknownTimeZone", "UnparseableSchedule", "InvalidSchedule", "TooManyMissedTimes")
+    if events and not _unfinished(workload) and not dig(cron, "status", "lastScheduleTime"):
+        summary = f"{workload.title} never runs: {quoted(events[0].get('message'))}"
+        evidence = [event_evidence(cron, events[0])]
+        yield Cause("cron-job-blocked", cron, summary, "Correct the schedule or timeZone.", [cron], evidence)

@@ -6,6 +6,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..._base.errors import SeatrialError
 from ..._base.objects import Object, containers_of, dig, each, labels_of, name_of, namespace_of
@@ -36,31 +37,41 @@ _SCOPE_FLAG = re.compile(r"(?<![\w-])(--?(?:watch(?:ed)?-|target-)?namespaces?)[
 _FILTER_FLAG = re.compile(r"(?<![\w-])(--[\w-]*(?:selector|watch-filter))[= ][\"']?([-\w./=!,]+)")
 _WAITS_FOR_LEASE = re.compile(r"[Aa]ttempting to acquire leader lease\W+(?:lock\W+)?([-\w]+)/([-\w.]*\w)")
 _LEADS = re.compile(r"successfully acquired lease|became (the )?leader|starting workers", re.IGNORECASE)
-_CHOOSER = re.compile(r"class|shard|(controller|operator|instance)[-_]?id|annotation", re.IGNORECASE)
+_FILTER_SETTING = re.compile(r"class|shard|(controller|operator|instance)[-_]?id|annotation", re.IGNORECASE)
 _LEASE_SECONDS = 30
 
 
+class Symptom(NamedTuple):
+    """What is wrong with a custom resource, as its own status shows it."""
+
+    text: str  # completes "KIND NAME ..."
+    is_unobserved: bool = False  # its controller has not reacted to the current spec
+    is_failed: bool = False
+    is_terminal: bool = False
+
+
 @dataclass
-class Neglect:
+class OperatorCheck:
+    """Looks for a reason why one operator does not reconcile one custom resource."""
+
     view: View
     resource: Object
     definition: Object
     operator: Workload
-    state: str  # completes "KIND NAME ..."
-    unseen: bool  # whether the operator has yet to react to the present spec
-    failing: bool  # whether its status gives a reason of its own
+    symptom: Symptom
 
     @property
     def subject(self) -> str:
-        return f"{title(self.resource)} {self.state}: its operator, {self.operator.title} in {self.operator.namespace},"
+        operator = f"{self.operator.title} in {self.operator.namespace}"
+        return f"{title(self.resource)} {self.symptom.text}. Its operator, {operator},"
 
     def causes(self) -> list[Cause]:
         if not self.operator.desired_replicas:
             return [self._scaled_down()]
-        out_of_sight = list(self._out_of_sight()) if self.unseen else []
-        if out_of_sight:
-            return out_of_sight
-        return next(filter(None, (list(find()) for find in (self._denied, self._without_lease, self._skewed))), [])
+        not_watched = list(self._not_watched()) if self.symptom.is_unobserved else []
+        if not_watched:
+            return not_watched
+        return list(self._denied()) or list(self._without_lease()) or list(self._crd_mismatch())
 
     def _scaled_down(self) -> Cause:
         return Cause(
@@ -73,7 +84,7 @@ class Neglect:
             fail_after=SHORT_WAIT,
         )
 
-    def _out_of_sight(self) -> Iterator[Cause]:
+    def _not_watched(self) -> Iterator[Cause]:
         home = namespace_of(self.resource)
         for container in containers_of(self.operator.spec):
             settings = environment(self.view, self.operator, container)
@@ -100,12 +111,12 @@ class Neglect:
 
     def _watches_elsewhere(self, name: str, value: str) -> Cause:
         home, operator = namespace_of(self.resource), self.operator
-        own = " (its own namespace)" * (value == operator.namespace)
+        own = " (its own namespace)" if value == operator.namespace else ""
         return Cause(
             "operator-watches-elsewhere",
             operator.obj,
             f"{self.subject} watches only namespace {value}{own} because of {name}, and never sees namespace {home}.",
-            f"Add {home} to {name}, or leave it empty to watch all namespaces, with RBAC rights there; "
+            f"Add {home} to {name}, or leave it empty to watch all namespaces, with RBAC permissions there; "
             f"or move the {self.resource['kind']} to {value}.",
             evidence=[evidence_of(operator.obj, "spec", f"{name}={value}")],
             fail_after=SHORT_WAIT,
@@ -114,26 +125,27 @@ class Neglect:
     def _denied(self) -> Iterator[Cause]:
         for container in containers_with_logs(self.operator):
             denials = denials_in(self.view, container)
-            if any(self._matters(denial.access) for denial in denials):
-                yield self._noted(denial_cause(self.view, container, denials))
+            if any(self._explains_symptom(denial.access) for denial in denials):
+                yield self._with_symptom(denial_cause(self.view, container, denials))
                 return
         names, account = self.definition["spec"], (self.operator.namespace, self.operator.account)
         needed = (
             Access(*account, verb, names["group"], names["names"]["plural"], namespace_of(self.resource))
             for verb in ("list", "watch")
         )
-        denied = [access for access in needed if self.unseen and self.view.allowed(access) is False]
+        denied = [access for access in needed if self.symptom.is_unobserved and self.view.allowed(access) is False]
         if denied:
-            yield self._noted(permission_cause(self.view, self.operator, denied))
+            yield self._with_symptom(permission_cause(self.view, self.operator, denied))
 
-    def _matters(self, denied: Access) -> bool:
-        """An operator that gives another reason for failing on this object got past the denial."""
-        reason = f"{self.state * self.failing} {self.complaint()}".strip().lower()
+    def _explains_symptom(self, denied: Access) -> bool:
+        """A denial is not the cause when the operator gives another reason for failing on this object."""
+        reported = self.symptom.text if self.symptom.is_failed else ""
+        reason = f"{reported} {self.logged_error()}".strip().lower()
         is_named = not reason or "forbidden" in reason or denied.resource.partition("/")[0][:-2] in reason
         return denied.resource != "events" and (is_named or denied.group == self.definition["spec"]["group"])
 
-    def _noted(self, cause: Cause) -> Cause:
-        cause.summary += f" So {title(self.resource)} {self.state}."
+    def _with_symptom(self, cause: Cause) -> Cause:
+        cause.summary += f" So {title(self.resource)} {self.symptom.text}."
         cause.fail_after = 2 * SHORT_WAIT
         return cause
 
@@ -153,7 +165,7 @@ class Neglect:
             return
         rival = next((w for w in self.view.workloads if any(holder.startswith(name_of(p)) for p in w.pods)), None)
         whose = f"a pod of {rival.title}" if rival else "which is none of its pods"
-        complaint = next((text for text in reversed(lines) if is_fault(text)), waits.string)
+        logged = next((text for text in reversed(lines) if is_fault(text)), waits.string)
         yield Cause(
             "operator-without-lease",
             self.operator.obj if rival or not holder else lease or self.operator.obj,
@@ -161,45 +173,45 @@ class Neglect:
             + (
                 f", held by {holder}, {whose}, for {dig(lease, 'spec', 'leaseDurationSeconds')} s at a time."
                 if holder
-                else f". Its log says {quoted(complaint)}."
+                else f". Its log says {quoted(logged)}."
             ),
             "Stop the other holder, or give each operator a leader election ID of its own. "
             "If the holder is gone, delete the stale Lease.",
-            evidence=[evidence_of(self.operator.obj, "log", complaint)],
+            evidence=[evidence_of(self.operator.obj, "log", logged)],
             fail_after=LONG_WAIT,
         )
 
-    def _skewed(self) -> Iterator[Cause]:
+    def _crd_mismatch(self) -> Iterator[Cause]:
         for container in containers_with_logs(self.operator):
             if cause := definition_skew(self.view, container) or pruned_fields(self.view, container, self.definition):
-                yield self._noted(cause)
+                yield self._with_symptom(cause)
                 return
-        complaint = self.complaint()
+        logged = self.logged_error()
         if (
-            complaint
-            and re.search(r"status.*(not found|could not find)", complaint, re.IGNORECASE)
+            logged
+            and re.search(r"status.*(not found|could not find)", logged, re.IGNORECASE)
             and not has_status_subresource(self.definition)
         ):
             yield Cause(
                 "operator-crd-mismatch",
                 self.definition,
                 f"{self.subject} cannot write its status, because {title(self.definition)} has no status subresource: "
-                f"{quoted(complaint)}",
+                f"{quoted(logged)}",
                 "Add subresources: {status: {}} to the CRD's version, or apply the CRD that ships with the operator.",
             )
 
-    def choosers(self) -> list[str]:
-        """Settings by which the operator may be choosing among objects."""
+    def unmatched_filters(self) -> list[str]:
+        """Settings such as a class or a shard, by which the operator may select objects, and which this one lacks."""
         found = []
         for container in containers_of(self.operator.spec):
             settings = environment(self.view, self.operator, container)
-            found += [setting.describe(name) for name, setting in settings.items() if _CHOOSER.search(name)]
+            found += [setting.describe(name) for name, setting in settings.items() if _FILTER_SETTING.search(name)]
             flags = re.findall(r"--[\w-]+=\S+", command_line(container, settings))
-            found += [flag for flag in flags if _CHOOSER.search(flag.partition("=")[0])]
+            found += [flag for flag in flags if _FILTER_SETTING.search(flag.partition("=")[0])]
         return [text for text in found if text.partition("=")[2] not in ("", *strings_in(self.resource))]
 
-    def complaint(self) -> str:
-        """The operator's last word on this object, if that is an error other than a routine conflict."""
+    def logged_error(self) -> str:
+        """The operator's latest error about this object. Update conflicts are routine, and do not count."""
         about = re.compile(rf"(?<![\w.-]){re.escape(name_of(self.resource))}(?![\w-])")
         for container in containers_with_logs(self.operator):
             lines = [line.text for line in self.view.log(container) if about.search(line.text)]

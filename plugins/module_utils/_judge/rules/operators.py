@@ -1,24 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Custom resources that are untouched, stale, failing or stuck in deletion, traced to their controller."""
+"""Custom resources that have no status, or are stale, failing or stuck in deletion, traced to their controller."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ..._base.objects import Object, annotations_of, dig, each, is_terminating, mapping, name_of, namespace_of
+from ..._base.findings import Gap
+from ..._base.objects import Object, dig, each, is_terminating, mapping, name_of, namespace_of
 from ..._snapshot.kinds import Key, is_custom, key_of
 from ..facts.controllers import Controllers, controllers_of
 from ..facts.view import View
 from ..health.assess import assess
-from ..health.state import NO_STATUS
+from ..health.state import NO_STATUS, Health
 from ..messages.log_lines import RECENT_SECONDS
-from ..rule import LONG_WAIT, ON_CLUSTER, STARTING, UNEXPLAINED, Cause, rule
+from ..rule import LONG_WAIT, ON_CLUSTER, SHORT_WAIT, UNEXPLAINED, Cause, rule, still_starting
 from ..wording import cut, evidence_of, listed, quoted, title
 from .crds import DEFINITION
 from .finalizers import is_overdue, stuck_finalizer
-from .operator_faults import Neglect, has_status_subresource
+from .operator_faults import OperatorCheck, Symptom, has_status_subresource
 from .webhooks import blamed_in
 
 CODES = {
@@ -28,74 +28,53 @@ CODES = {
 
 REACTION_SECONDS = 25
 _PROGRESS_SECONDS = 600
-_BAD_WHEN_TRUE = re.compile(r"Degraded|Fail|Error|Stalled|Invalid|NotReady")
-_GOOD_WHEN_TRUE = re.compile(r"(Ready|Available|Sync\w*|Success|Succeeded|Healthy|Installed|Deployed|Applied)$")
-_BAD_WHEN_FALSE = ("Synced", "Reconciled", "Valid", "Accepted", "ResolvedRefs")
-_IDLE_ON_PURPOSE = re.compile(r"=False \w*(Suspend|Paused|Stopped|Hibernat|ScaledTo|ScaledDown|Disabled)")
-_FAILURE_WORDS = re.compile(
-    r"fail|error|invalid|not ?found|missing|denied|forbidden|cannot|could not|unable|unsupported|not supported|exist"
-    r"|reject|exceed|must |unknown|refused|conflict",
-    re.IGNORECASE,
-)
-
-
-class _Ailment(NamedTuple):
-    state: str  # completes "KIND NAME ..."
-    unseen: bool = False  # its controller has not reacted to the present spec
-    failing: bool = False
 
 
 @rule(ON_CLUSTER)
 def unreconciled_resources(view: View) -> Iterator[Cause]:
-    found: dict[tuple[str, str], Controllers] = {}
     for kind in filter(is_custom, view.snapshot.kinds()):
+        unreadable = []
         for resource in filter(view.in_scope, view.loaded(kind)):
-            ailment = _ailment(view, resource)
-            definition = _definition_of(view, resource) if ailment else None
-            if ailment and definition and _expects_a_controller(definition, resource, ailment):
-                place = (kind, namespace_of(resource))
-                found[place] = found.get(place) or controllers_of(view, definition, namespace_of(resource))
-                for cause in _trace(view, resource, definition, ailment, found[place]):
-                    cause.affected = [*cause.affected, resource]
-                    cause.evidence = [
-                        *cause.evidence,
-                        evidence_of(resource, "status", f"{title(resource)} {ailment.state}"),
-                    ]
+            health = assess(resource)
+            if symptom := _symptom(view, resource, health):
+                for cause in _causes(view, resource, symptom):
+                    status = evidence_of(resource, "status", f"{title(resource)} {symptom.text}")
+                    cause.affected, cause.evidence = [*cause.affected, resource], [*cause.evidence, status]
                     yield cause
-            elif ailment and not definition:
-                yield from _without_definition(view, resource, ailment)
+            elif health.state == "unknown":
+                unreadable.append(resource)
+        if unreadable:
+            what = f"the health of {unreadable[0]['kind']} {listed(map(name_of, unreadable))}"
+            view.gaps.append(Gap(what, assess(unreadable[0]).message))
 
 
-def _ailment(view: View, resource: Object) -> _Ailment | None:
+def _symptom(view: View, resource: Object, health: Health) -> Symptom | None:
     if is_terminating(resource):
         finalizers = listed(resource["metadata"].get("finalizers") or ())
-        return (
-            _Ailment(f"is stuck in Terminating on finalizer {finalizers}", True) if is_overdue(view, resource) else None
-        )
-    paused = (key for key, value in annotations_of(resource).items() if "pause" in key and value != "false")
-    if any(paused) or any(dig(resource, "spec", field) is True for field in ("paused", "suspend")):
+        stuck = Symptom(f"is stuck in Terminating on finalizer {finalizers}", is_unobserved=True)
+        return stuck if is_overdue(view, resource) else None
+    if health.state == "suspended":
         return None
-    health, conditions = assess(resource), each(resource, "status", "conditions")
-    if health == NO_STATUS or (conditions and all(_is_placeholder(entry) for entry in conditions)):
-        return _Ailment("has no status", unseen=True)
+    if health == NO_STATUS:
+        return Symptom("has no status", is_unobserved=True)
     if health.stale:
-        return _Ailment(f"is stale, as {health.message} (observedGeneration is behind)", unseen=True)
-    bad = [entry for entry in conditions if _is_bad(entry)]
-    if health.state in ("ready", "unknown", "suspended") and (not bad or health.message == "ready"):
-        return _Ailment("is not being reconciled", failing=True) if _fails_repeatedly(view, resource) else None
-    said = "; ".join(f"{c.get('type')}={c.get('status')} {c.get('reason', '')}: {c.get('message', '')}" for c in bad)
-    details = [dig(resource, "status", field) for field in ("reason", "message", "error", "lastError")]
-    said = cut(" ".join(map(str, filter(None, [said or health.message, *details]))))
-    failing = health.state == "failed" or bool(_FAILURE_WORDS.search(said) or "Degraded=True" in said)
-    if _IDLE_ON_PURPOSE.search(said) and not failing:
-        return None
-    writers = each(resource, "metadata", "managedFields")
-    is_default = len(writers) == 1 and not writers[0].get("subresource")  # of the schema: nobody wrote this status
-    return _Ailment(f'reports "{said}"', is_default and not failing, failing)
+        return Symptom(f"has a stale status: {health.message} (observedGeneration is behind)", is_unobserved=True)
+    if health.state == "failed":
+        return Symptom(f"reports {quoted(health.message)}", is_failed=True, is_terminal=health.terminal)
+    if health.state == "progressing":
+        return Symptom(f"reports {quoted(health.message)}", is_unobserved=_has_default_status(resource))
+    return Symptom("is not being reconciled", is_failed=True) if _fails_repeatedly(view, resource) else None
+
+
+def _has_default_status(resource: Object) -> bool:
+    """Whether the status comes from the CRD's schema, so that no controller wrote it. Gateway API dates it 1970."""
+    writers, conditions = each(resource, "metadata", "managedFields"), each(resource, "status", "conditions")
+    years = {str(entry.get("lastTransitionTime"))[:4] for entry in conditions}
+    return years == {"1970"} or (len(writers) == 1 and not writers[0].get("subresource"))
 
 
 def _fails_repeatedly(view: View, resource: Object) -> bool:
-    """Its status may be from better days. Only logs that are read anyway are searched."""
+    """A controller that fails may leave an earlier, good status. Only logs that are read anyway are searched."""
 
     def recent_errors() -> list[str]:
         lines = (line for container in view.healthy_containers for line in view.log(container)[-20:])
@@ -104,68 +83,54 @@ def _fails_repeatedly(view: View, resource: Object) -> bool:
 
     about = re.compile(rf'["/= ]{re.escape(name_of(resource))}(?![\w.-])')
     errors = [text for text in view.cached("reconciler errors", recent_errors) if about.search(text)]
-    said = [line.text for container in view.healthy_containers for line in view.log(container)[-3:]] if errors else []
-    return sum(resource["kind"].lower() in text.lower() for text in errors) >= 2 and errors[-1] in said
+    if sum(resource["kind"].lower() in text.lower() for text in errors) < 2:
+        return False
+    return any(line.text == errors[-1] for container in view.healthy_containers for line in view.log(container)[-3:])
 
 
-def _is_placeholder(entry: Object) -> bool:
-    """A schema's default for the status, as the Gateway API has it."""
-    return str(entry.get("lastTransitionTime")).startswith("1970-")
+def _causes(view: View, resource: Object, symptom: Symptom) -> list[Cause]:
+    kind, namespace, _ = key_of(resource)
+    crd = view.get(DEFINITION, "", view.snapshot.definitions[kind]) if kind in view.snapshot.definitions else None
+    has_state = bool(resource.get("status")) or is_terminating(resource)
+    if crd and (has_state or _declares_status(crd)):
+        controllers = view.cached(("controllers", kind, namespace), lambda: controllers_of(view, crd, namespace))
+        return _trace(view, resource, crd, symptom, controllers)
+    if not has_state:
+        return []  # it is plain configuration; a CRD that could not be read has left a gap
+    return [stuck_finalizer(view, resource) if is_terminating(resource) else _own_fault(view, resource, symptom, "")]
 
 
-def _is_bad(entry: Object) -> bool:
-    kind, status = str(entry.get("type")), entry.get("status")
-    if _BAD_WHEN_TRUE.search(kind):
-        return status == "True" and not kind.startswith(("NoErr", "NoFail"))
-    if _GOOD_WHEN_TRUE.search(kind) and re.search("Fail|Error|Invalid|NotFound", str(entry.get("reason"))):
-        return status == "False"
-    return status == "False" and kind in (*_BAD_WHEN_FALSE, "Ready", "Available")
+def _declares_status(crd: Object) -> bool:
+    has_field = any("status" in mapping(version, "fields") for version in each(crd, "spec", "versions"))
+    return has_field or has_status_subresource(crd)
 
 
-def _definition_of(view: View, resource: Object) -> Object | None:
-    name = view.snapshot.definitions.get(key_of(resource).kind)
-    return view.get(DEFINITION, "", name) if name else None
-
-
-def _expects_a_controller(definition: Object, resource: Object, ailment: _Ailment) -> bool:
-    """Many custom resources are plain configuration."""
-    has_field = any("status" in mapping(version, "fields") for version in each(definition, "spec", "versions"))
-    return not ailment.unseen or is_terminating(resource) or has_field or has_status_subresource(definition)
-
-
-def _without_definition(view: View, resource: Object, ailment: _Ailment) -> Iterator[Cause]:
-    """With no right to read CRDs, or for a kind that has none, only the object itself can tell."""
-    if is_terminating(resource):
-        yield stuck_finalizer(view, resource)
-    elif not ailment.unseen:
-        yield _on_its_own(view, resource, ailment, "")
-
-
-def _trace(view: View, resource: Object, definition: Object, ailment: _Ailment, found: Controllers) -> list[Cause]:
-    neglects = [Neglect(view, resource, definition, w, *ailment) for w in found.workloads]
-    faults = [neglect.causes() for neglect in neglects]
+def _trace(view: View, resource: Object, crd: Object, symptom: Symptom, found: Controllers) -> list[Cause]:
+    checks = [OperatorCheck(view, resource, crd, workload, symptom) for workload in found.workloads]
+    faults = [check.causes() for check in checks]
     if faults and all(faults):
         return faults[0]
-    able = [neglect for neglect, causes in zip(neglects, faults) if not causes]
-    complaint = next(filter(None, (neglect.complaint() for neglect in able)), "")
+    working = [check for check, causes in zip(checks, faults) if not causes]
+    logged = next(filter(None, (check.logged_error() for check in working)), "")
+    was_removed = found.searched and found.grants and not symptom.is_failed  # its RBAC is there, and no pod uses it
     if is_terminating(resource):
         cause = stuck_finalizer(view, resource)
-        cause.summary += f" Its operator says {quoted(complaint)}." if complaint else ""
-        cause.summary += " No operator or controller for it is running." * (found.searched and not able)
-    elif able or not ailment.unseen:
-        cause = _on_its_own(view, resource, ailment, complaint)
-        cause.summary += "".join(f" Its operator is {n.operator.title} in {n.operator.namespace}." for n in able[:1])
-        choosers = listed((text for neglect in able for text in neglect.choosers()), "")
-        if choosers and cause.code == UNEXPLAINED and ailment.unseen and not _children(view, resource):
-            cause.severity = "error"
-            cause.summary += (
-                f" That has {choosers}, which this object does not name; its spec is {cut(resource.get('spec'))}."
-            )
-        if found.searched and not able and not ailment.failing and found.grants:
-            cause = _absent(view, resource, definition, ailment, found)
+        if logged:
+            cause.summary += f" Its operator logs {quoted(logged)}."
+        elif found.searched and not working:
+            cause.summary += " No operator or controller for it is running."
+    elif not working and (symptom.is_unobserved or was_removed):
+        cause = _no_operator(view, resource, crd, symptom, found)
     else:
-        cause = _absent(view, resource, definition, ailment, found)
-    cause.caused_by = [*cause.caused_by, *(neglect.operator.key for neglect in able if not neglect.operator.is_serving)]
+        cause = _own_fault(view, resource, symptom, logged)
+        if working:
+            cause.summary += f" Its operator is {working[0].operator.title} in {working[0].operator.namespace}."
+        filters = listed((setting for check in working for setting in check.unmatched_filters()), "")
+        if filters and cause.code == UNEXPLAINED and symptom.is_unobserved and not _children(view, resource):
+            cause.severity = "error"
+            spec = cut(resource.get("spec"))
+            cause.summary += f" The operator has {filters}, which this object does not name. Its spec is {spec}."
+    cause.caused_by = [*cause.caused_by, *(check.operator.key for check in working if not check.operator.is_serving)]
     return [cause]
 
 
@@ -174,69 +139,67 @@ def _unchanged_for(view: View, resource: Object) -> float:
     return min([view.age(resource), *(view.since(entry.get("time")) for entry in edits)])
 
 
-def _absent(view: View, resource: Object, definition: Object, ailment: _Ailment, found: Controllers) -> Cause:
-    kind, group = resource["kind"], dig(definition, "spec", "group")
+def _no_operator(view: View, resource: Object, crd: Object, symptom: Symptom, found: Controllers) -> Cause:
     if not found.searched:
-        return Cause(
-            STARTING, resource, f"it {ailment.state}, and we may not look for its controller", "", severity="info"
-        )
+        return still_starting(resource, f"it {symptom.text}, and this user may not look for its controller")
+    has_status = bool(resource.get("status"))
+    is_only_read = bool(found.readers) and not found.grants
+    may_be_configuration = not has_status and (is_only_read or not has_status_subresource(crd))
+    if _unchanged_for(view, resource) < REACTION_SECONDS and not may_be_configuration:
+        return still_starting(resource, "its controller has not acted on it yet")
     accounts = listed((f"{place}/{name}" for grant in found.grants for place, name in grant.accounts), "")
     why = f"no pod runs as ServiceAccount {accounts}, which has" if accounts else "no workload has"
-    may_be_configuration = (found.readers and not found.grants) or not has_status_subresource(definition)
-    is_tended = not dig(resource, "status") and bool(view.events(resource) or _children(view, resource, owned=True))
-    if _unchanged_for(view, resource) < REACTION_SECONDS and not may_be_configuration:
-        return Cause(STARTING, resource, "its controller has yet to act on it", "", severity="info")
     return Cause(
         "operator-absent",
         resource,
-        f"{title(resource)} {ailment.state}, because no operator or controller for {kind} is installed and running: "
-        f"{why} the rights to manage {name_of(definition)}.",
-        f"Install the operator for API group {group}; the CRD alone does nothing.",
-        severity="info" if may_be_configuration or is_tended else "error",
-        confidence="likely",  # it could run outside the cluster
+        f"{title(resource)} {symptom.text}, and no operator or controller for {resource['kind']} is installed and "
+        f"running in the cluster: {why} permission to manage {name_of(crd)}.",
+        f"Install or start the operator for API group {dig(crd, 'spec', 'group')}. The CRD alone does nothing.",
+        severity="info" if may_be_configuration or (not has_status and _was_handled(view, resource)) else "error",
+        confidence="likely",
         fail_after=LONG_WAIT / 3,
-        identity=(name_of(definition), namespace_of(resource)),
+        identity=(name_of(crd), namespace_of(resource)),
     )
 
 
-def _on_its_own(view: View, resource: Object, ailment: _Ailment, complaint: str) -> Cause:
-    """Its controller seems able, so the fault is in the object, in what it owns, or not there yet."""
-    warning = next((str(event.get("message")) for event in view.warnings(resource)), "")
-    said = (
-        f" Its operator's log says {quoted(complaint)}."
-        if complaint
-        else f" An event says {quoted(warning)}." * bool(warning)
-    )
-    summary = f"{title(resource)} {ailment.state}.{said}"
+def _was_handled(view: View, resource: Object) -> bool:
+    """An operator that runs outside the cluster leaves events, owned workloads or a finalizer."""
+    has_second_writer = len(each(resource, "metadata", "managedFields")) > 1
+    finalizer_added = has_second_writer and resource["metadata"].get("finalizers")
+    return bool(finalizer_added or view.events(resource) or _children(view, resource, owned=True))
+
+
+def _own_fault(view: View, resource: Object, symptom: Symptom, logged: str) -> Cause:
+    """Nothing is wrong with the controller, so the fault is in the object or in what it owns, or there is none yet."""
+    # A warning that a normal event followed is history, unless the status says that the resource failed.
+    events = view.events(resource) if symptom.is_failed else view.events(resource)[:1]
+    warning = next((event.get("message") for event in events if event.get("type") == "Warning"), "")
+    summary = f"{title(resource)} {symptom.text}."
+    if logged:
+        summary += f" Its operator logs {quoted(logged)}."
+    elif warning:
+        summary += f" An event says {quoted(warning)}."
     caused_by = [key_of(resource), *_children(view, resource), *blamed_in(view, summary)]
-    if ailment.failing or said:
+    if symptom.is_failed or logged or warning:
         fix = f"Correct the spec of {title(resource)}, or provide what its operator asks for."
-        return Cause("custom-resource-failing", resource, summary, fix, caused_by=caused_by, fail_after=3 * LONG_WAIT)
-    waited = _unchanged_for(view, resource)
-    if waited < (REACTION_SECONDS if ailment.unseen else _PROGRESS_SECONDS):
-        return Cause(
-            STARTING,
-            resource,
-            f"it {ailment.state}, and its controller may still be at work",
-            "",
-            severity="info",
-            caused_by=caused_by,
-        )
-    siblings = view.loaded(key_of(resource).kind)
-    never_reports = not dig(resource, "status") and not any(sibling.get("status") for sibling in siblings)
+        fail_after = SHORT_WAIT if symptom.is_terminal else 3 * LONG_WAIT
+        return Cause("custom-resource-failing", resource, summary, fix, caused_by=caused_by, fail_after=fail_after)
+    if _unchanged_for(view, resource) < (REACTION_SECONDS if symptom.is_unobserved else _PROGRESS_SECONDS):
+        return still_starting(resource, f"it {symptom.text}, and its controller may still be working on it", caused_by)
+    kind_has_no_status = not any(other.get("status") for other in view.loaded(key_of(resource).kind))
     return Cause(
         UNEXPLAINED,
         resource,
         f"{summary} No rule explains why.",
-        "Read its operator's log, and check any class, label or annotation by which the operator chooses objects.",
-        severity="info" if never_reports else "error",
+        "Read its operator's log, and check any class, label or annotation by which the operator selects objects.",
+        severity="info" if kind_has_no_status else "error",
         confidence="likely",
         caused_by=caused_by,
     )
 
 
 def _children(view: View, resource: Object, owned: bool = False) -> list[Key]:
-    """What it owns, or what is named or labelled after it."""
+    """The workloads that it owns, or that are named or labelled after it."""
     name = name_of(resource)
     return [
         workload.key

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ..._base.objects import Object, containers_of, dig, each, labels_of, mapping, name_of, namespace_of
+from ..._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, name_of, namespace_of
 from ..._base.quantities import format_quantity
 from ..._base.selectors import format_selector, selects
-from ..._snapshot.kinds import Key
+from ..._snapshot.kinds import key_of
 from ..facts.node_fit import nodes_for, required_terms
 from ..facts.pod_references import references_of
 from ..facts.pod_resources import amounts, pod_amounts
@@ -19,6 +19,7 @@ from ..facts.workloads import Workload
 from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import evidence_of, listed, pairs, patch, quoted, title
 from .scheduling import obstacles, scheduler_message, unscheduled
+from .storage import CLAIM, SELECTED_NODE, is_unbound
 
 CODES = {
     "unschedulable": "The scheduler refuses the pods for a reason that has no code of its own.",
@@ -69,6 +70,8 @@ def _unattended(view: View, workload: Workload, pod: Object) -> Cause | None:
             "Start the controller that removes this gate, or take it out of schedulingGates.",
             confidence="likely",
         )
+    if any(SELECTED_NODE in annotations_of(claim) for claim in _claims_of(view, pod) if is_unbound(claim)):
+        return None  # the scheduler has chosen a node, and waits for the volume before it binds the pod
     name = dig(pod, "spec", "schedulerName") or "default-scheduler"
     return Cause(
         "scheduler-absent",
@@ -84,6 +87,11 @@ def _unattended(view: View, workload: Workload, pod: Object) -> Cause | None:
     )
 
 
+def _claims_of(view: View, pod: Object) -> list[Object]:
+    names = (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM)
+    return [claim for name in names if (claim := view.get(CLAIM, namespace_of(pod), name))]
+
+
 def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause:
     for pattern, explain in (
         (r"Insufficient|Too many pods", _no_room),
@@ -95,7 +103,6 @@ def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause
     ):
         if re.search(pattern, message) and (cause := explain(view, workload, pod)):
             return cause
-    claims = [ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == "PersistentVolumeClaim"]
     about_volumes = bool(re.search("volume", message, re.IGNORECASE))
     return Cause(
         "unschedulable",
@@ -103,9 +110,7 @@ def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause
         f"{workload.title} cannot be scheduled: {quoted(message)}",
         "Change what the scheduler names, or add a node that meets it.",
         confidence="likely",
-        caused_by=[workload.key, *(Key("PersistentVolumeClaim", workload.namespace, name) for name in claims)]
-        if about_volumes
-        else [],
+        caused_by=[workload.key, *map(key_of, _claims_of(view, pod))] if about_volumes else [],
         is_only_symptom=about_volumes and view.age(pod) < 2 * LONG_WAIT,
     )
 
@@ -269,10 +274,10 @@ def _domains(view: View, constraint: Object) -> set[str]:
 
 
 def _claim_in_use(view: View, workload: Workload, pod: Object) -> Cause | None:
-    for reference in references_of(mapping(pod, "spec")):
-        claim = view.get(reference.kind, workload.namespace, reference.name)
-        if claim and "ReadWriteOncePod" in (dig(claim, "spec", "accessModes") or ()):
-            users = [p for p in _placed(view) if reference[:2] in [r[:2] for r in references_of(mapping(p, "spec"))]]
+    for claim in _claims_of(view, pod):
+        if "ReadWriteOncePod" in (dig(claim, "spec", "accessModes") or ()):
+            neighbours = (other for other in _placed(view) if namespace_of(other) == workload.namespace)
+            users = [other for other in neighbours if claim in _claims_of(view, other)]
             cause = Cause(
                 "volume-in-use",
                 workload.obj,

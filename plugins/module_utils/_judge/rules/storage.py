@@ -38,14 +38,14 @@ CODES = {
 
 CLAIM = "PersistentVolumeClaim"
 _BY_HAND = "kubernetes.io/no-provisioner"
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _PROVISIONING_SECONDS = 30
 
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
 def unbound_claims(view: View) -> Iterator[Cause]:
     for claim in view.judged(CLAIM):
-        live = dig(claim, "status", "phase")
-        if live != "Bound" and not is_terminating(claim):
+        if is_unbound(claim) and not is_terminating(claim):
             yield from _judge_claim(view, claim, users_of(view, claim))
     for workload in view.active:
         for template in each(workload.obj, "spec", "volumeClaimTemplates") if workload.kind == "StatefulSet" else ():
@@ -55,6 +55,10 @@ def unbound_claims(view: View) -> Iterator[Cause]:
             }
             if view.absent(CLAIM, workload.namespace, name_of(claim)):
                 yield from _judge_claim(view, claim, [workload])
+
+
+def is_unbound(claim: Object) -> bool:
+    return bool(dig(claim, "status", "phase") != "Bound")
 
 
 def users_of(view: View, claim: Object) -> list[Workload]:
@@ -126,7 +130,10 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
                 "Ask only for what this class offers, use another StorageClass, or mend what the provisioner names.",
                 fail_after=2 * LONG_WAIT,
             )
-    if not asked:
+    # Events expire, so a PersistentVolumeClaim that is Pending and waits for no consumer counts without one.
+    binds_at_once = storage_class.get("volumeBindingMode") != "WaitForFirstConsumer"
+    is_due = binds_at_once or SELECTED_NODE in annotations_of(claim)
+    if not asked and not (is_due and dig(claim, "status", "phase") == "Pending"):
         return None
     if view.events(claim, "Provisioning") or view.age(claim) < _PROVISIONING_SECONDS:
         return Cause(STARTING, claim, "its volume is still being provisioned", "", severity="info")

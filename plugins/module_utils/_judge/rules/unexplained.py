@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._base.findings import Evidence
+from ..._base.findings import Evidence, Gap
 from ..._base.objects import condition, dig, each, mapping
 from ..._snapshot.kinds import is_custom
 from ..facts.container_state import unready_containers
@@ -50,6 +50,15 @@ def unexplained_workloads(view: View) -> Iterator[Cause]:
             confidence="likely",
             caused_by=[workload.key],
         )
+
+
+@rule(ON_CLUSTER)
+def empty_selection(view: View) -> Iterator[Cause]:
+    """A misspelt label selector must not pass."""
+    scope = view.snapshot.scope
+    if scope.label_selector and not any(view.in_scope(obj) for obj in view.snapshot if obj["kind"] != "Event"):
+        view.gaps.append(Gap(f"objects with the labels {scope.label_selector}", "none was found; check the selector"))
+    return iter(())
 
 
 def _is_unhealthy(workload: Workload) -> bool:
