@@ -57,7 +57,9 @@ class Reader:
         named = (ref for ref in scope.objects if not ref.namespace)
         listings += [Listing(kind_name(ref.api_version, ref.kind), "", ref.name) for ref in named]
         if scope.all_namespaces:
-            listings += [Listing(kind) for kind in ("PersistentVolume", *self._custom_kinds(namespaced=False))]
+            listings.append(Listing("PersistentVolume"))
+        if scope.all_namespaces or (scope.release_name and self._history):  # a release may have a ClusterIssuer, say
+            listings += [Listing(kind) for kind in self._custom_kinds(namespaced=False)]
         return listings
 
     def read(self, needs: Iterable[Need]) -> bool:
