@@ -7,6 +7,7 @@ from .._base.findings import Finding, Fix, Gap
 from .._base.objects import dig
 from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.history import Revision, last_deployed
+from .._clients.helm.pauses import HelmInterrupted
 from .changes import is_current, same_values
 from .chart import Chart
 from .deploy import deploy
@@ -39,6 +40,13 @@ def is_kept(release: Release, history: list[Revision]) -> bool:
 
 def converge(release: Release, chart: Chart, use: Use) -> StageReport:
     """Brings the release to the chart and values, changing nothing if it is there."""
+    try:
+        return _converge(release, chart, use)
+    except HelmInterrupted:  # the second time also repairs what the first one left half made
+        return _converge(release, chart, use)
+
+
+def _converge(release: Release, chart: Chart, use: Use) -> StageReport:
     context, history = release.context, release.locked_history()
     if refused := refusal(release, history, use):
         return refused

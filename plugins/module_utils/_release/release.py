@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from .._base.findings import Evidence, Finding, Fix, ObjectRef, has_errors
 from .._clients.helm.history import Revision, read_history
+from .._clients.helm.pauses import MOST_ATTEMPTS, HelmInterrupted, lost_server
 from .._clients.helm.runner import Outcome
 from .._clients.kube.watcher import Watches
 from .._diagnose.api import diagnose, diagnose_ready
@@ -99,6 +100,28 @@ class Release:
         stdin: str = "",
         watch: Scope | None = None,
         meanwhile: Callable[[], None] = lambda: None,
+    ) -> Attempt:
+        """Runs Helm, and again if it met a pause of the API server. A half-made revision raises `HelmInterrupted`."""
+        transport, server = self.client.transport, self.client.connection.server
+        revisions = len(self.history()) if verb == "upgrade" else 0
+        for number in range(MOST_ATTEMPTS):
+            started = time.monotonic()
+            attempt = self._run_once(verb, arguments, stdin, watch, meanwhile)
+            if attempt.outcome.ok or attempt.faults:
+                return attempt
+            if number and "already exists" in attempt.outcome.error:  # a hook that the interrupted attempt left
+                break
+            if not transport.paused_since(started) and not lost_server(attempt.outcome.stderr, server):
+                return attempt
+            history = self.repair_pending()
+            if verb == "uninstall" and not history:
+                return Attempt(Outcome(True, "", ""), [])
+            if verb in ("install", "upgrade") and len(history) != revisions:
+                break
+        raise HelmInterrupted(server, attempt.outcome.error)
+
+    def _run_once(
+        self, verb: str, arguments: Sequence[str], stdin: str, watch: Scope | None, meanwhile: Callable[[], None]
     ) -> Attempt:
         command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
         # Helm allows each hook the whole time-out; this only ends a Helm that hangs.

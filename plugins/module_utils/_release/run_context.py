@@ -82,9 +82,9 @@ class RunContext:
 
     @functools.cached_property
     def helm(self) -> Helm:
-        connection = self.cluster.client.connection if self.cluster else None
-        kubeconfig = self.stack.enter_context(connection.kubeconfig_file()) if connection else None
-        helm = Helm(self.params.get("binary_path") or self.program("helm"), kubeconfig)
+        transport = self.cluster.client.transport if self.cluster else None
+        kubeconfig = self.stack.enter_context(transport.connection.kubeconfig_file()) if transport else None
+        helm = Helm(self.params.get("binary_path") or self.program("helm"), kubeconfig, self.redactor, transport)
         self.helm_version = helm.version
         return helm
 

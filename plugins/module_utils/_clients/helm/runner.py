@@ -15,6 +15,9 @@ from pathlib import Path
 
 from ..._base.errors import SeatrialError
 from ..._base.process import run
+from ..._base.redact import Redactor
+from ..kube.transport import Transport
+from .pauses import MOST_ATTEMPTS, HelmInterrupted, lost_server
 
 OLDEST = (3, 13)  # the first with release labels and --dry-run=server
 
@@ -51,9 +54,19 @@ class Outcome:
 
 
 class Helm:
-    def __init__(self, binary: str, kubeconfig: str | Path | None = None) -> None:
+    """Helm's errors repeat values, so its standard error is masked here. `transport` leads to the same cluster."""
+
+    def __init__(
+        self,
+        binary: str,
+        kubeconfig: str | Path | None = None,
+        redactor: Redactor | None = None,
+        transport: Transport | None = None,
+    ) -> None:
         self.binary = binary
         self.kubeconfig = kubeconfig
+        self._redactor = redactor or Redactor()
+        self._transport = transport
 
     @property
     def version(self) -> str:
@@ -64,8 +77,16 @@ class Helm:
         return int(self.version.lstrip("v").partition(".")[0])
 
     def run(self, *arguments: str | Path, stdin: str = "") -> Outcome:
-        done = run([self.binary, *arguments], stdin=stdin, env=self._environment())
-        return Outcome(done.returncode == 0, done.stdout, done.stderr)
+        """For a command that changes no cluster. It is repeated if it met a pause of the API server."""
+        attempts = 0
+        while True:
+            done = run([self.binary, *arguments], stdin=stdin, env=self._environment())
+            transport, attempts = self._transport, attempts + 1
+            if not done.returncode or not transport or not lost_server(done.stderr, transport.connection.server):
+                return Outcome(done.returncode == 0, done.stdout, self._redactor.text(done.stderr))
+            transport.ride_out_pause()
+            if attempts == MOST_ATTEMPTS:
+                raise HelmInterrupted(transport.connection.server, self._redactor.text(done.stderr))
 
     def supervise(
         self,
@@ -93,10 +114,11 @@ class Helm:
             while not should_stop():
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     stdout, stderr = process.communicate(timeout=_POLL_SECONDS)
-                    return Outcome(process.returncode == 0, stdout, stderr)
+                    return Outcome(process.returncode == 0, stdout, self._redactor.text(stderr))
         finally:
             _stop(process)
-        return Outcome(False, *process.communicate(), stopped=True)
+        stdout, stderr = process.communicate()
+        return Outcome(False, stdout, self._redactor.text(stderr), stopped=True)
 
     def _environment(self) -> dict[str, str]:
         return {

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import subprocess
 import tarfile
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..._base.files import scratch_folder, write_atomically
+from ..._base.files import private_file
 from ..._base.image_names import DOCKER_HUB, ImageName
 from ..._base.process import last_lines, run
 from ..._base.progress import progress
@@ -95,12 +96,10 @@ class Registries:
         is_ours = not params.get("image") or registry == ImageName.parse(params["image"]).registry
         flags = ["--insecure"] if is_ours and params.get("registry_insecure") else []
         env = {"SSL_CERT_FILE": params["registry_ca_cert"]} if is_ours and params.get("registry_ca_cert") else {}
-        with scratch_folder() as scratch:
+        with contextlib.ExitStack() as stack:
             if is_ours and params.get("registry_username"):
                 login = base64.b64encode(f"{params['registry_username']}:{params['registry_password']}".encode())
                 host = "https://index.docker.io/v1/" if registry == DOCKER_HUB else registry
-                write_atomically(
-                    scratch / "config.json", json.dumps({"auths": {host: {"auth": login.decode()}}}), 0o600
-                )
-                env["DOCKER_CONFIG"] = str(scratch)
+                config = private_file(json.dumps({"auths": {host: {"auth": login.decode()}}}), needs_folder=True)
+                env["DOCKER_CONFIG"] = str(stack.enter_context(config).parent)
             return run([find_program("crane", self._settings), *flags, *arguments], env=env, timeout=timeout)

@@ -40,7 +40,7 @@ def run_suite(request: Request) -> Result:
     with contextlib.ExitStack() as stack:
         context = _shared_context(request, suite, stack)
         with contextlib.suppress(NeedsDownload):  # each case reports it
-            os.environ.update(helm_environment(context.helm, suite.repositories, context.scratch))
+            os.environ.update(helm_environment(context.helm, suite.repositories, stack))
             for case in cases:
                 case.options["binary_path"] = context.helm.binary
         if _changes_cluster(context):

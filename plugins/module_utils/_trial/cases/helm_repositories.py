@@ -3,16 +3,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-from pathlib import Path
 from typing import Any
 
-from ..._base.files import write_atomically
+from ..._base.files import private_file
 from ..._clients.helm.repositories import Access, registry_login, users_repositories
 from ..._clients.helm.runner import Helm
 
 
-def helm_environment(helm: Helm, entries: list[dict[str, Any]], folder: Path) -> dict[str, str]:
+def helm_environment(helm: Helm, entries: list[dict[str, Any]], stack: contextlib.ExitStack) -> dict[str, str]:
     """Variables that lead Helm to private files, so that no password is on a command line."""
     registries = [entry for entry in entries if entry["url"].startswith("oci://")]
     indexed = [entry for entry in entries if entry not in registries]
@@ -25,6 +25,4 @@ def helm_environment(helm: Helm, entries: list[dict[str, Any]], folder: Path) ->
     if logins := [entry for entry in registries if entry.get("username")]:
         pairs = (registry_login(entry["url"], Access(entry["username"], entry.get("password"))) for entry in logins)
         files["HELM_REGISTRY_CONFIG"] = {"auths": dict(pairs)}
-    for variable, content in files.items():
-        write_atomically(folder / variable.lower(), json.dumps(content), 0o600)
-    return {variable: str(folder / variable.lower()) for variable in files}
+    return {name: str(stack.enter_context(private_file(json.dumps(content)))) for name, content in files.items()}
