@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from .._base.fields import FieldPath
 from .._base.findings import Confidence, Evidence, Severity
 from .._base.objects import Object
 from .._snapshot.kinds import Key
@@ -40,6 +41,10 @@ class Cause:
     identity: Hashable = None  # causes that share one become one finding; by default the code and `at`
     caused_by: Sequence[Key] = ()  # when another cause affects one of these, this one is folded into it
     is_only_symptom: bool = False  # dropped unless it is folded into another cause
+    # The rest is used only before an install.
+    field: FieldPath = ()  # the field of `at` to change, which leads to the line of its template
+    missing: Key | None = None  # the object whose absence is the fault; something in the release may yet create it
+    preparation: Sequence[str] = ()  # commands that prepare the cluster; `commands` would change what is not there
 
 
 def still_starting(obj: Object, reason: str, caused_by: Sequence[Key] = ()) -> Cause:

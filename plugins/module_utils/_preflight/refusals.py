@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from .._base.errors import present
+from .._base.fields import parse_field
 from .._base.findings import Finding, Gap, Severity
 from .._base.objects import each
-from .._clients.helm.locate import parse_field
 from .._clients.helm.set_syntax import ValuePath
 from .._clients.kube.errors import ApiError
 from .._judge.wording import cut, listed

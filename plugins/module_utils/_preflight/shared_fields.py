@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._base.fields import value_at
 from .._base.findings import Finding
 from .._base.objects import dig, mapping, secret_text
-from .._clients.helm.locate import value_at
 from .._clients.helm.set_syntax import ValuePath
 from .._judge.facts.pod_references import keys_of
 from .._snapshot.kinds import Key

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from .._base.fields import parse_field, value_at
 from .._base.findings import Finding, Gap
 from .._base.objects import Object, labels_of
 from .._base.redact import Redactor
-from .._clients.helm.locate import field_holding, parse_field, value_at
+from .._clients.helm.locate import field_holding
 from .._clients.helm.set_syntax import ValuePath
 from .._clients.kube.client import KubeClient
 from .._diagnose.api import predict

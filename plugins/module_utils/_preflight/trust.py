@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from .._base.fields import value_at
 from .._base.files import scratch_folder
 from .._base.findings import Finding
 from .._base.objects import Object, annotations_of, dig, mapping, secret_text
-from .._clients.helm.locate import value_at
 from .._clients.helm.set_syntax import ValuePath
 from .._judge.facts.pod_references import keys_of, references_of
 from .._judge.wording import listed

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .._base.fields import parse_field, value_at
 from .._base.findings import Finding
 from .._base.image_names import parse_image_name
 from .._base.objects import Object, containers_of, dig, mapping, secret_text
-from .._clients.helm.locate import parse_field, value_at
 from .._clients.helm.rendered import is_kept
 from .._clients.helm.set_syntax import ValuePath
 from .._judge.facts.pod_references import keys_of, references_of

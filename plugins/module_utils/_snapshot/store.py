@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import asdict, astuple
 from typing import Any
@@ -12,11 +11,12 @@ from .._base.errors import SeatrialError
 from .._base.files import read_text, write_atomically
 from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, name_of
+from .._base.records import RecordFormat
 from .needs import Access, Listing, LogOf, Need
 from .scope import Scope
 from .snapshot import Snapshot
 
-FORMAT = 1
+SNAPSHOT = RecordFormat("snapshot", if_damaged="give a whole file that save_snapshot wrote")
 KIND = "seatrial.k8s/snapshot"
 LARGEST_FILE = 256 * 2**20
 _NEEDS = {kind.__name__: kind for kind in (Listing, LogOf, Access)}
@@ -24,7 +24,6 @@ _NEEDS = {kind.__name__: kind for kind in (Listing, LogOf, Access)}
 
 def dump_snapshot(snapshot: Snapshot) -> str:
     document = {
-        "format": FORMAT,
         "kind": KIND,
         "taken_at": snapshot.taken_at,
         "scope": asdict(snapshot.scope),
@@ -36,7 +35,7 @@ def dump_snapshot(snapshot: Snapshot) -> str:
         "definitions": snapshot.definitions,
         "objects": list(snapshot),
     }
-    text = json.dumps(document, separators=(",", ":"))
+    text = SNAPSHOT.dumps(document, separators=(",", ":"))
     _check_size(len(text), "The snapshot")
     return text
 
@@ -52,22 +51,12 @@ def load_snapshot(path: str) -> Snapshot:
 
 
 def parse_snapshot(text: str, name: str) -> Snapshot:
-    unusable = SeatrialError(f"{name} is not a whole snapshot: give a file that save_snapshot wrote.")
-    try:
-        document = json.loads(text)
-        if document["kind"] != KIND:
-            raise unusable
-        if document["format"] != FORMAT:
-            raise SeatrialError(
-                f"{name} has snapshot format {document['format']!r}, and this version reads {FORMAT}: "
-                "use the version of the collection that wrote it."
-            )
-        return _restore(document)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise unusable from error
+    return SNAPSHOT.loads(text, name, _restore)
 
 
 def _restore(document: Object) -> Snapshot:
+    if document["kind"] != KIND:
+        raise ValueError("it is another kind of record")
     scope = document["scope"]
     scope.update(namespaces=tuple(scope["namespaces"]), objects=tuple(map(ObjectRef.from_dict, scope["objects"])))
     snapshot = Snapshot(

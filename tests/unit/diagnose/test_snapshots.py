@@ -81,9 +81,9 @@ def test_a_saved_snapshot_is_private_and_reads_back_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "said"),
     [
-        (lambda text: text[:500], "not a whole snapshot"),
-        (lambda text: "[]", "not a whole snapshot"),
-        (lambda text: text.replace('"metadata"', '"meta"'), "not a whole snapshot"),
+        (lambda text: text[:500], "is damaged or is not a snapshot"),
+        (lambda text: "[]", "is damaged or is not a snapshot"),
+        (lambda text: text.replace('"metadata"', '"meta"'), "is damaged or is not a snapshot"),
         (lambda text: text.replace('"format":1', '"format":2'), "format 2"),
     ],
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import SeatrialError
+from ..._base.fields import value_at
 from ..._base.findings import Source
 from ..._base.objects import each
 from .chart_files import Files, parse_metadata, read_chart
@@ -22,21 +23,6 @@ _VALUE = re.compile(r"\.Values\.([\w.]*\w)")
 _CONDITION = re.compile(r"\s*\{\{-?\s*(if|with|range)\b")
 _END = re.compile(r"\s*\{\{-?\s*end\b")
 _SHORTEST_DISTINCTIVE = 4
-
-
-def value_at(value: Any, path: ValuePath) -> Any:
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        else:
-            value = value[step] if isinstance(value, list) and isinstance(step, int) and step < len(value) else None
-    return value
-
-
-def parse_field(text: str) -> ValuePath:
-    """A field as the API server spells it: spec.ports[0].name, or metadata.labels[app]."""
-    steps = (index or name for index, name in re.findall(r"\[([^\]]*)\]|([^.\[\]]+)", text))
-    return tuple(int(step) if step.isdecimal() else step for step in steps)
 
 
 def field_holding(obj: Any, text: str) -> ValuePath:

@@ -8,14 +8,10 @@ from typing import NamedTuple
 
 from ..._snapshot.needs import Access
 from ..messages.log_lines import Line, fatal_lines
+from ..messages.refusals import Reason, find_refusals
 from .container_state import Container
 from .view import View
 
-_FORBIDDEN = re.compile(
-    r'(?:"(?P<name>[^" ]+)" is forbidden: )?User "system:serviceaccount:(?P<home>[^:"]+):(?P<account>[^"]+)" '
-    r'cannot (?P<verb>\w+) (?:resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"|(?P<old>[\w./]+))'
-    r'(?: in the namespace "(?P<namespace>[^"]+)")?'
-)
 # Older clients log a refused watch under the wrong verb, and never say that it was forbidden.
 _UNKNOWN = re.compile(r"[Ff]ailed to watch.*unknown \(get (?P<old>[\w./-]+)\)")
 _FOLLOWS_FROM_DENIAL = re.compile(
@@ -43,11 +39,10 @@ def denials_in(view: View, container: Container) -> list[Denial]:
 def _access(view: View, container: Container, text: str) -> Access | None:
     own = (container.namespace, str(container.pod_spec.get("serviceAccountName") or "default"))
     text = re.sub(r'\\+"|&quot;|&#34;', '"', text)
-    if match := _FORBIDDEN.search(text):
-        resource, _, group = (match["old"] or "").partition(".")
-        group, resource = match["group"] or group, match["resource"] or resource
-        access = Access(*own, match["verb"], group, resource, match["namespace"] or "", match["name"] or "")
-        return access if (match["home"], match["account"]) == own else None
+    for found in find_refusals(text, Reason.FORBIDDEN):
+        resource, _, group = found["resource"].partition(".")
+        access = Access(*own, found["verb"], found["group"] or group, resource, found["in_namespace"], found["name"])
+        return access if found["user"] == access.user else None
     if match := _UNKNOWN.search(text):
         resource, _, group = match["old"].partition(".")
         # The line does not say where it watched: that is wherever it was allowed to list.

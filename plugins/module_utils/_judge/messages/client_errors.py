@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from .matching import LOCALHOST, KnownError
 from .node_errors import AMBIGUOUS
+from .refusals import Reason
 
 CODES = {
     "kind-not-served": "The cluster does not serve a kind in that API version.",
@@ -38,30 +39,31 @@ _RELEASE = "HelmRelease/release"
 _API = (
     KnownError(
         "webhook-unreachable",
-        r'failed calling webhook "(?P<name>[^"]+)": (?P<why>.*)',
-        "Webhook/{name}",
-        "The API server cannot call admission webhook {name}, and so refuses the request: {why}",
+        Reason.WEBHOOK_FAILED.value,
+        "Webhook/{by}",
+        "The API server cannot call admission webhook {by}, and so refuses the request: {why}",
         "Start or repair the webhook's back end, or remove its configuration if its owner was uninstalled.",
     ),
-    KnownError(
-        "admission-denied",
-        r"(?:admission webhook \"|ValidatingAdmissionPolicy ')(?P<name>[^\"']+)[\"']"
-        r".*? denied (?:the )?request:?(?P<why>.*)",
-        "Webhook/{name}",
-        "Admission policy {name} denied the request:{why}",
-        "Change the object to meet the policy, or have it exempted.",
+    *(
+        KnownError(
+            "admission-denied",
+            reason.value,
+            "Webhook/{by}",
+            "Admission policy {by} denied the request: {why}",
+            "Change the object to meet the policy, or have it exempted.",
+        )
+        for reason in (Reason.WEBHOOK_DENIED, Reason.POLICY_DENIED)
     ),
     KnownError(
         "permission-denied",
-        r'User "(?P<user>[^"]+)" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"'
-        r'(?P<place> in the namespace "[^"]+"| at the cluster scope)?',
+        Reason.FORBIDDEN.value,
         "User/{user}",
         '{user} has no permission to {verb} {resource} in API group "{group}"{place}.',
         'Bind a role with the rule apiGroups: ["{group}"], resources: ["{resource}"], verbs: ["{verb}"] to {user}.',
     ),
     KnownError(
         "permission-denied",
-        r'user "(?P<user>[^"]+)" .*is attempting to grant RBAC permissions not currently held',
+        Reason.ESCALATION.value,
         "User/{user}",
         "{user} may not grant permissions that it does not hold itself.",
         "Install as a user who holds every permission in the role, or who has the verbs escalate and bind.",
@@ -82,65 +84,69 @@ _API = (
     ),
     KnownError(
         "field-immutable",
-        r'(?P<kind>[A-Z]\w+)(?:\.[\w.]+)? "(?P<name>[^"]+)" is invalid: (?P<field>[\w.]+).*'
-        r"(?:is immutable|updates to statefulset spec|may not change)",
+        Reason.IMMUTABLE.value,
         "{kind}/{name}",
         "{field} of {kind} {name} is immutable, and the change would alter it.",
         "Keep the old value, or delete {kind} {name} so that it is created anew; that interrupts it.",
     ),
     KnownError(
         "object-invalid",
-        r'(?P<kind>[A-Z]\w+)(?:\.[\w.]+)? "(?P<name>[^"]*)" is invalid:(?P<why>.*)',
+        Reason.INVALID.value,
         "{kind}/{name}",
-        "The API server refuses {kind} {name} as invalid:{why}",
+        "The API server refuses {kind} {name} as invalid: {why}",
         "Correct that field in the manifest or in the value that fills it.",
     ),
-    KnownError(
-        "object-invalid",
-        r'(?P<why>unknown field "[^"]+"|\S+: field not declared in schema'
-        r"|cannot unmarshal \w+ into Go struct field .*)",
-        "File/manifest",
-        "A manifest does not fit its schema: {why}.",
-        "Correct the field's spelling, indentation or type; a number or boolean where text is wanted needs quotes.",
+    *(
+        KnownError(
+            "object-invalid",
+            reason.value,
+            "File/manifest",
+            "A manifest does not fit its schema: {why}.",
+            "Correct the field's spelling, indentation or type; a number or boolean where text is wanted needs quotes.",
+        )
+        for reason in (Reason.UNKNOWN_FIELD, Reason.WRONG_TYPE)
     ),
     KnownError(
         "field-conflict",
-        r'conflicts? with "(?P<manager>[^"]+)"(?P<fields>.*)',
-        "FieldManager/{manager}",
-        "Server-side apply conflicts with field manager {manager}{fields}",
-        "Leave those fields to {manager}, or take them over with --force-conflicts.",
+        Reason.FIELD_CONFLICT.value,
+        "FieldManager/{by}",
+        "Server-side apply conflicts with field manager {by}{why}",
+        "Leave those fields to {by}, or take them over with --force-conflicts.",
     ),
-    KnownError(
-        "quota-exceeded",
-        r"(?:exceeded|failed) quota: (?P<name>[-\w.]+)[,:] (?P<why>.*)",
-        "ResourceQuota/{name}",
-        "ResourceQuota {name} refuses the request: {why}",
-        "Set or lower the resources that it counts, or raise the quota.",
+    *(
+        KnownError(
+            "quota-exceeded",
+            reason.value,
+            "ResourceQuota/{by}",
+            "ResourceQuota {by} refuses the request: {why}",
+            "Set or lower the resources that it counts, or raise the quota.",
+        )
+        for reason in (Reason.QUOTA_EXCEEDED, Reason.QUOTA_NEEDS_RESOURCES)
     ),
     KnownError(
         "pod-security",
-        r'(?<!would )violates PodSecurity "(?P<level>[^"]+)": (?P<why>.*)',
+        Reason.POD_SECURITY.value,
         "File/manifest",
-        "The pod violates Pod Security level {level}: {why}",
+        "The pod violates Pod Security level {by}: {why}",
         "Set those fields in the pod's securityContext, or use a namespace with a lower level.",
     ),
     KnownError(
         "namespace-missing",
-        r'namespaces "(?P<name>[^"]+)" not found',
-        "Namespace/{name}",
-        "Namespace {name} does not exist.",
+        Reason.NAMESPACE_MISSING.value,
+        "Namespace/{by}",
+        "Namespace {by} does not exist.",
         "Create it first, or give Helm --create-namespace.",
     ),
     KnownError(
         "namespace-terminating",
-        r"in namespace (?P<name>\S+) because it is being terminated",
-        "Namespace/{name}",
-        "Namespace {name} is being deleted, so nothing can be created in it.",
+        Reason.NAMESPACE_TERMINATING.value,
+        "Namespace/{by}",
+        "Namespace {by} is being deleted, so nothing can be created in it.",
         "Wait until it is gone. If it stays, diagnose that namespace to see what holds it.",
     ),
     KnownError(
         "object-too-large",
-        r"(?P<why>Too long: (?:must have at most|may not be more than) \d+ bytes|[Rr]equest entity too large)",
+        Reason.TOO_LARGE.value,
         "File/manifest",
         "An object is larger than the API server accepts: {why}.",
         "Apply it server-side, which writes no last-applied annotation, or leave large files out of it.",

@@ -18,7 +18,7 @@ class Reason(Enum):
     The first that matches wins. Webhooks and policies come first, because their own text may say anything.
     """
 
-    WEBHOOK_FAILED = r'failed calling webhook \\?"(?P<by>[^"\\]+)\\?": (?P<why>.*)'
+    WEBHOOK_FAILED = r'failed calling webhook \\?"(?P<by>[^"\\]+)\\?": (?=(?P<why>.*))'
     NO_DRY_RUN = r'admission webhook "(?P<by>[^"]+)" does not support dry run'
     WEBHOOK_DENIED = r'admission webhook "(?P<by>[^"]+)" denied the request:? ?(?P<why>.*)'
     POLICY_BROKEN = (

@@ -11,6 +11,7 @@ from ..._snapshot.kinds import Key, stub
 from ..facts.pod_security import ENFORCE_LABEL, violations
 from ..facts.view import View
 from ..facts.workloads import Workload
+from ..messages.refusals import TEMPORARY, Reason, Refusal, parse_refusal
 from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import cut, evidence_of, listed, quoted, title
 from .quotas import limit_range_refusal, quota_refusal
@@ -27,31 +28,30 @@ CODES = {
     "pod-refused": "The API server refuses a workload's pods for a reason that has no code of its own.",
 }
 
-Explainer = Callable[[View, Workload, str], "Cause | None"]
-
-_PASSING = re.compile(r"status unknown for quota|already exists|being terminated|object has been modified")
+_EVENT_PREFIX = re.compile(r"^(\(combined from similar events\): )?(Error creating: )?")
 _BINDING = "ValidatingAdmissionPolicyBinding"
-_MISSING = {
-    "ServiceAccount": "error looking up service account",
-    "PriorityClass": "no PriorityClass with name",
-    "RuntimeClass": 'RuntimeClass "',
+_MISSING_KINDS = {
+    Reason.SERVICE_ACCOUNT_MISSING: "ServiceAccount",
+    Reason.PRIORITY_CLASS_MISSING: "PriorityClass",
+    Reason.RUNTIME_CLASS_MISSING: "RuntimeClass",
 }
 
 
 @rule(ON_CLUSTER)
 def refused_pods(view: View) -> Iterator[Cause]:
     for workload in view.active:
-        for owner, message in refusals(view, workload):
+        for owner, refusal in refusals(view, workload):
             # A missing reference has a rule of its own, which also knows when it has been created since.
-            is_known = any(sign in message and view.covers(kind, workload.namespace) for kind, sign in _MISSING.items())
-            cause = None if is_known or _PASSING.search(message) else _explain(view, workload, message)
-            if cause:
+            missing_kind = _MISSING_KINDS.get(refusal.reason)
+            if refusal.reason in TEMPORARY or (missing_kind and view.covers(missing_kind, workload.namespace)):
+                continue
+            if cause := _EXPLAINERS.get(refusal.reason, _refused_otherwise)(view, workload, refusal):
                 cause.affected = [*cause.affected, workload.obj, owner]
-                cause.evidence = [evidence_of(owner, "event", f"FailedCreate: {message}"), *cause.evidence]
+                cause.evidence = [evidence_of(owner, "event", f"FailedCreate: {refusal.message}"), *cause.evidence]
                 yield cause
 
 
-def refusals(view: View, workload: Workload) -> Iterator[tuple[Object, str]]:
+def refusals(view: View, workload: Workload) -> Iterator[tuple[Object, Refusal]]:
     """The last refusal, for each owner that is short of pods now: the events of one that is not are history."""
     owners = list(workload.owners_missing_pods)
     if workload.kind == "CronJob" or (workload.kind == "Deployment" and not workload.pod_owners):
@@ -62,31 +62,16 @@ def refusals(view: View, workload: Workload) -> Iterator[tuple[Object, str]]:
         recovered = workload.kind == "CronJob" and owner is workload.obj and events[:1] != failed[:1]
         message = failed[0].get("message") if failed else condition(owner, "ReplicaFailure").get("message")
         if message and not recovered:
-            yield owner, re.sub(r"^(\(combined from similar events\): )?(Error creating: )?", "", message)
+            yield owner, parse_refusal(_EVENT_PREFIX.sub("", message))
 
 
-def _explain(view: View, workload: Workload, message: str) -> Cause | None:
-    explainers: tuple[tuple[str, Explainer], ...] = (
-        (r"failed calling webhook", failed_call),
-        (
-            r"ValidatingAdmissionPolicy.*(failed to configure|resulted in error|compilation (error|failed))",
-            _broken_policy,
-        ),
-        (r"admission webhook .* denied|ValidatingAdmissionPolicy", _denied),
-        (r"(exceeded|failed) quota", quota_refusal),
-        (r"violates PodSecurity", _pod_security),
-        (r"security context constraint", _constraints),
-        (r"(usage|ratio) per (Container|Pod|PersistentVolumeClaim)|must be less than or equal to", limit_range_refusal),
-    )
-    explain = next((explain for pattern, explain in explainers if re.search(pattern, message)), refused_as_invalid)
-    return explain(view, workload, message)
+def _refused_otherwise(_view: View, workload: Workload, refusal: Refusal) -> Cause:
+    summary = f"{workload.title} cannot create pods: {quoted(refusal.message)}"
+    return Cause("pod-refused", workload.obj, summary, "Correct what the API server names.", fail_after=LONG_WAIT)
 
 
-def refused_as_invalid(_view: View, workload: Workload, message: str) -> Cause:
-    reason = message.partition(" is invalid: ")[2]
-    if not reason:
-        summary = f"{workload.title} cannot create pods: {quoted(message)}"
-        return Cause("pod-refused", workload.obj, summary, "Mend what the API server names.", fail_after=LONG_WAIT)
+def _invalid(_view: View, workload: Workload, refusal: Refusal) -> Cause:
+    reason = refusal.complaint
     summary = f"{workload.title} was accepted, but what it creates is invalid: {cut(reason, 600)}"
     fix = "Correct that field in the template."
     if re.search(r"no more than 63|more than 63", reason):
@@ -101,17 +86,17 @@ def refused_as_invalid(_view: View, workload: Workload, message: str) -> Cause:
     return Cause("generated-object-invalid", workload.obj, summary, fix, fail_after=AT_ONCE)
 
 
-def _broken_policy(view: View, workload: Workload, message: str) -> Cause:
+def _broken_policy(view: View, workload: Workload, refusal: Refusal) -> Cause:
     """The policy could not judge the pods at all, so the fix is not in them."""
-    policy, binding = (next(iter(re.findall(rf"{word} '([^']+)'", message)), "") for word in ("Policy", "binding"))
+    policy, binding = refusal["by"], refusal["binding"]
     subject = f"ValidatingAdmissionPolicy {policy} denies the pods of {workload.title}"
-    reason = quoted(message.partition("denied request: ")[2])
+    reason = quoted(refusal.why)
     at = stub("ValidatingAdmissionPolicy", "", policy)
     summary, fix = (
         f"{subject}, because it fails with an error of its own: {reason}",
         "Correct its paramKind or expression; guard an optional field with has().",
     )
-    if "failed to configure binding" in message:
+    if refusal["part"] == "binding":
         at = view.get(_BINDING, "", binding) or stub(_BINDING, "", binding)
         ref = mapping(at, "spec", "paramRef")
         wanted = f"{ref.get('namespace') or workload.namespace}/{ref['name']}" if ref.get("name") else "it selects"
@@ -122,24 +107,24 @@ def _broken_policy(view: View, workload: Workload, message: str) -> Cause:
     return Cause("admission-policy-broken", at, summary, fix, fail_after=2 * SHORT_WAIT)
 
 
-def _denied(view: View, workload: Workload, message: str) -> Cause:
-    match = re.search(r"(admission webhook|ValidatingAdmissionPolicy) [\"']([^\"']+)[\"'](.*)", message, re.DOTALL)
-    kind, name, reason = match.groups() if match else ("an admission policy", "", message)
+def _denied(view: View, workload: Workload, refusal: Refusal) -> Cause:
+    kind = "admission webhook" if refusal.reason is Reason.WEBHOOK_DENIED else "ValidatingAdmissionPolicy"
+    name, reason = refusal["by"], refusal.why
+    binding = f" with binding {refusal['binding']}" if refusal["binding"] else ""
     holder = configuration_of(view, name)
     return Cause(
         "admission-denied",
         workload.obj,
-        f"{workload.title} cannot create pods because {kind} {name}{f' of {title(holder)}' if holder else ''} "
+        f"{workload.title} cannot create pods because {kind} {name}{f' of {title(holder)}' if holder else binding} "
         f"denies them: {quoted(reason)}",
-        f"Change the pod template to meet {name or 'the policy'}, or have the policy exempt it.",
+        f"Change the pod template to meet {name}, or have the policy exempt it.",
         identity=(workload.namespace, name, reason),
         fail_after=SHORT_WAIT,
     )
 
 
-def _pod_security(view: View, workload: Workload, message: str) -> Cause | None:
-    match = re.search(r'violates PodSecurity "([^"]+)": (.*)', message)
-    level, broken = match.groups() if match else ("", message)
+def _pod_security(view: View, workload: Workload, refusal: Refusal) -> Cause | None:
+    level, broken = refusal["by"], refusal.why
     namespace = view.get("Namespace", "", workload.namespace)
     label = labels_of(namespace or {}).get(ENFORCE_LABEL)
     if label and not level.startswith(label):
@@ -166,7 +151,7 @@ def _violation(workload: Workload, level: str, broken: str, labelled: bool = Tru
 def waiting_pod_security(view: View) -> Iterator[Cause]:
     """A violation that another refusal hides for now."""
     for workload in view.active:
-        hidden = {"PodSecurity" in message for _, message in refusals(view, workload)} == {False}
+        hidden = {refusal.reason is Reason.POD_SECURITY for _, refusal in refusals(view, workload)} == {False}
         namespace = view.snapshot.get(Key("Namespace", "", workload.namespace)) if hidden else None
         level = labels_of(namespace or {}).get(ENFORCE_LABEL, "")
         if broken := violations(workload.spec, level):
@@ -175,15 +160,15 @@ def waiting_pod_security(view: View) -> Iterator[Cause]:
             yield cause
 
 
-def _constraints(_view: View, workload: Workload, message: str) -> Cause:
-    reasons = re.findall(r"([\w.\[\]]+: Invalid value: .*?)(?=, provider |, spec\.|, \.|\]$|$)", message)
+def _constraints(_view: View, workload: Workload, refusal: Refusal) -> Cause:
+    reasons = re.findall(r"([\w.\[\]]+: Invalid value: .*?)(?=, provider |, spec\.|, \.|\]$|$)", refusal.message)
     users = (dig(holder, "securityContext", "runAsUser") for holder in (workload.spec, *containers_of(workload.spec)))
     user = next((user for user in users if user is not None), None)
     return Cause(
         "scc-refused",
         workload.obj,
         f"{workload.title} cannot create pods because no SecurityContextConstraints (SCC) that ServiceAccount "
-        f"{workload.account} may use admits them: {cut(listed(reasons, '') or message, 600)}",
+        f"{workload.account} may use admits them: {cut(listed(reasons, '') or refusal.message, 600)}",
         (
             f"Remove runAsUser: {user} and fsGroup, so that OpenShift assigns them"
             if user is not None
@@ -192,3 +177,19 @@ def _constraints(_view: View, workload: Workload, message: str) -> Cause:
         + f", or let ServiceAccount {workload.account} use a fitting SCC with `oc adm policy add-scc-to-user`.",
         fail_after=AT_ONCE,
     )
+
+
+_EXPLAINERS: dict[Reason, Callable[[View, Workload, Refusal], Cause | None]] = {
+    Reason.WEBHOOK_FAILED: lambda view, workload, refusal: failed_call(view, workload, refusal.message),
+    Reason.WEBHOOK_DENIED: _denied,
+    Reason.POLICY_DENIED: _denied,
+    Reason.POLICY_BROKEN: _broken_policy,
+    Reason.QUOTA_EXCEEDED: quota_refusal,
+    Reason.QUOTA_NEEDS_RESOURCES: quota_refusal,
+    Reason.POD_SECURITY: _pod_security,
+    Reason.SECURITY_CONTEXT_CONSTRAINTS: _constraints,
+    Reason.LIMIT_RANGE: limit_range_refusal,
+    Reason.REQUEST_ABOVE_LIMIT: limit_range_refusal,
+    Reason.INVALID: _invalid,
+    Reason.TOO_LARGE: _invalid,
+}

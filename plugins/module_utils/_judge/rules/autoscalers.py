@@ -62,6 +62,7 @@ def _missing_target(view: View, autoscaler: Object, key: Key) -> Cause | None:
         f"The scaleTargetRef of {title(autoscaler)} names {key.kind} {key.name}, {problem}"
         + "".join(f" There is a {other}." for other in namesakes),
         "Give scaleTargetRef the apiVersion, kind and name of a workload that can be scaled.",
+        missing=key if absent else None,
     )
 
 

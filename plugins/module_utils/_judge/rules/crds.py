@@ -10,6 +10,7 @@ from ..._base.objects import Object, condition, dig, each
 from ..facts.container_state import Container
 from ..facts.view import View
 from ..messages.log_lines import RECENT_SECONDS
+from ..messages.refusals import Reason, find_refusals
 from ..rule import LONG_WAIT, ON_CLUSTER, Cause, rule
 from ..wording import evidence_of, listed, quoted, title
 
@@ -24,7 +25,6 @@ _NO_RESOURCE = re.compile(
     r"could not find the requested resource \(\w+ (?P<plural>\w+)\.(?P<group>[\w.-]+)"
 )
 _NO_GROUP = re.compile(r"(?P<group>[\w.-]+\.\w+)/(?P<version>v\w+): the server could not find the requested resource")
-_UNKNOWN_FIELD = re.compile(r'unknown field "((?:spec|status)\.[^"]+)"|\.((?:spec|status)\.\S+): field not declared')
 
 
 @rule(ON_CLUSTER)
@@ -81,11 +81,12 @@ def pruned_fields(view: View, container: Container, definition: Object) -> Cause
     """The API server drops what the schema lacks, and warns the operator that wrote it."""
     fields = {}
     for line in view.log(container):
-        for match in _UNKNOWN_FIELD.finditer(re.sub(r'\\+"', '"', line.text)):
-            part, name, *deeper = (match[1] or match[2]).split(".")
+        named = (found["field"] for found in find_refusals(re.sub(r'\\+"', '"', line.text), Reason.UNKNOWN_FIELD))
+        for field in (field for field in named if field.startswith(("spec.", "status."))):
+            part, name, *deeper = field.split(".")
             declared = [dig(version, "fields", part) or () for version in each(definition, "spec", "versions")]
             if "creationTimestamp" not in deeper and (deeper or not any(name in names for names in declared)):
-                fields[match[1] or match[2]] = line.text
+                fields[field] = line.text
     if not fields:
         return None
     return Cause(

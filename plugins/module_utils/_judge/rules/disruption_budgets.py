@@ -64,6 +64,9 @@ def _allows_none(view: View, budget: Object, workloads: list[Workload]) -> Cause
     draining = [
         name_of(node) for node in view.loaded("Node") if name_of(node) in nodes and dig(node, "spec", "unschedulable")
     ]
+    severity: Severity = "error" if draining else "warning"
+    if view.before_install:
+        severity = "info" if total == 1 else "warning"  # charts guard a single replica on purpose
     return Cause(
         "disruption-budget-blocks",
         budget,
@@ -72,5 +75,5 @@ def _allows_none(view: View, budget: Object, workloads: list[Workload]) -> Cause
         "Allow one disruption, with maxUnavailable: 1 or more replicas.",
         affected=[budget],
         evidence=[evidence_of(budget, "spec", f"{field}: {text}")],
-        severity="error" if draining and not view.before_install else "warning",
+        severity=severity,
     )

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.objects import Object, annotations_of, dig, each, name_of, namespace_of
-from ..._snapshot.kinds import ROUTE, key_of, kind_of, stub
+from ..._snapshot.kinds import ROUTE, Key, key_of, kind_of, stub
 from ..facts.service_users import ServiceUse, front_ends
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
@@ -45,7 +45,7 @@ def _backend_fault(view: View, use: ServiceUse) -> Cause | None:
             f"{subject}, which does not exist.{near_misses(view, *use.service)}",
             f"Name a Service that exists in namespace {namespace}, or create Service {name}.",
             affected=[stub(*use.service)],
-            severity="info" if view.before_install and writer_of(view, namespace, name) else "error",
+            missing=use.service,
             fail_after=LONG_WAIT,
             identity=use.service,
         )
@@ -115,6 +115,7 @@ def _missing_certificates(view: View, ingress: Object) -> Iterator[Cause]:
             severity="info" if issued and (view.before_install or view.age(ingress) < 4 * LONG_WAIT) else "error",
             fail_after=NEVER,
             identity=("Secret", namespace, name),
+            missing=Key("Secret", namespace, name),
             caused_by=[key_of(writer)] if writer else [],
         )
 

@@ -12,6 +12,7 @@ from ..._base.quantities import format_quantity
 from ..facts.pod_resources import amounts, container_amounts, pod_amounts
 from ..facts.view import View
 from ..facts.workloads import Workload
+from ..messages.refusals import Reason, Refusal
 from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, Cause, rule
 from ..wording import cut, listed, title
 
@@ -25,28 +26,33 @@ _MUST_BE_SET = re.compile(r"(?:(requests|limits)\.)?(cpu|memory)")
 _COUNTED = re.compile(r"(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|(?<=\.).+/.+)")
 
 
-def quota_refusal(view: View, workload: Workload, message: str) -> Cause | None:
-    match = re.search(r"(exceeded|failed) quota: ([-\w.]+)[,:] (.*)", message)
-    if not match or view.absent("ResourceQuota", workload.namespace, match[2]):
+def quota_refusal(view: View, workload: Workload, refusal: Refusal) -> Cause | None:
+    name, detail = refusal["by"], refusal.why
+    if view.absent("ResourceQuota", workload.namespace, name):
         return None
-    name, detail = match[2], match[3]
     quota = view.get("ResourceQuota", workload.namespace, name) or workload.obj
-    if match[1] == "failed":
+    if refusal.reason is Reason.QUOTA_NEEDS_RESOURCES:
         return _unset(workload, name, detail)
     limited = dict(re.findall(r"([^\s,=]+)=([^\s,]+)", detail.partition("limited: ")[2]))
     hard = amounts(mapping(quota, "spec", "hard"))
     if hard and any(hard.get(item, amount + 1) > amount for item, amount in amounts(limited).items()):
         return None  # it has been raised since
-    surging = workload.is_surging
+    summary = (
+        f"{workload.title} cannot create all of its {workload.desired_replicas} pods because ResourceQuota {name} "
+        f"would be exceeded: {cut(detail)}."
+    )
+    fix = (
+        f"Raise {listed(limited)} in ResourceQuota {name}, lower the requests, limits or replicas, "
+        "or remove what else uses it up."
+    )
+    if workload.is_surging:
+        summary += " Its rollout is stuck, as the surge pod must fit beside the old ones."
+        fix += " Or roll out with maxSurge: 0 and maxUnavailable: 1."
     return Cause(
         "quota-exceeded",
         quota,
-        f"{workload.title} cannot create all of its {workload.desired_replicas} pods because ResourceQuota {name} "
-        f"would be exceeded: {cut(detail)}."
-        + " Its rollout is stuck, as the surge pod must fit beside the old ones."
-        * surging,
-        f"Raise {listed(limited)} in ResourceQuota {name}, lower the requests, limits or replicas, or remove what "
-        "else uses it up." + " Or roll out with maxSurge: 0 and maxUnavailable: 1." * surging,
+        summary,
+        fix,
         fail_after=LONG_WAIT if workload.pods else LONG_WAIT / 3,
         identity=("quota", workload.namespace, name),
     )
@@ -65,7 +71,7 @@ def _unset(workload: Workload, quota: str, detail: str) -> Cause:
     )
 
 
-def limit_range_refusal(view: View, workload: Workload, message: str) -> Cause | None:
+def limit_range_refusal(view: View, workload: Workload, refusal: Refusal) -> Cause | None:
     ranges = view.all("LimitRange", workload.namespace)
     if not ranges and view.covers("LimitRange", workload.namespace):
         return None
@@ -73,8 +79,7 @@ def limit_range_refusal(view: View, workload: Workload, message: str) -> Cause |
     return next(_defaults_below_requests(workload, ranges), None) or Cause(
         "limit-range",
         workload.obj,
-        f"{workload.title} cannot create pods because LimitRange {names} refuses them: "
-        f"{cut(re.split('is forbidden: |is invalid: ', message)[-1])}",
+        f"{workload.title} cannot create pods because LimitRange {names} refuses them: {cut(refusal.complaint)}",
         f"Bring the containers' requests and limits within LimitRange {names}, or widen it.",
         fail_after=AT_ONCE,
     )

@@ -13,6 +13,7 @@ from ..._snapshot.needs import Listing
 from ..facts.service_users import WEBHOOK_KINDS, ServiceUse, api_extensions
 from ..facts.view import View
 from ..facts.workloads import Workload
+from ..messages.refusals import Reason, find_refusals, parse_refusal
 from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import evidence_of, kubectl, listed, quoted, target, title
 from .services import format_ports, port_named
@@ -112,6 +113,7 @@ def _back_end_fault(view: View, use: ServiceUse) -> Cause | None:
             f"otherwise restore Service {name} or correct the reference.",
             commands=[] if spaces or use.user["kind"] == "CustomResourceDefinition" else [_delete(use.user)],
             fail_after=2 * SHORT_WAIT,
+            missing=use.service,
         )
     if service is None or dig(service, "spec", "type") == "ExternalName":
         return None
@@ -206,8 +208,8 @@ def configuration_of(view: View, webhook: str) -> Object | None:
 
 def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
     """Why a request that a workload depends on failed at a webhook. None when that has been mended since."""
-    match = re.search(r'failed calling webhook \\?"([^"\\]+)\\?": (.*)', message, re.DOTALL)
-    name, reason = match.groups() if match else ("", message)
+    refusal = parse_refusal(message)
+    name, reason = refusal["by"], refusal.why
     uses = [use for use in api_extensions(view) if use.webhook and use.webhook.get("name") == name]
     use = next((use for use in uses if f"{use.service.name}.{use.service.namespace}." in reason), None)
     use = use or next(iter(uses), None)
@@ -236,7 +238,7 @@ def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
 
 def blamed_in(view: View, text: str) -> list[Key]:
     """The webhooks and aggregated APIs that an error message holds responsible."""
-    holders = (configuration_of(view, name) for name in re.findall(r'calling webhook \\?"([^"\\]+)', text))
+    holders = (configuration_of(view, found["by"]) for found in find_refusals(text, Reason.WEBHOOK_FAILED))
     apis = [
         api
         for api in view.loaded("APIService")

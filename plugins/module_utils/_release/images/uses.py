@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..._base.fields import value_at
 from ..._base.findings import ObjectRef
 from ..._base.image_names import ImageName, parse_image_name
 from ..._base.objects import Object, mapping, pod_template
-from ..._clients.helm.locate import value_at
 from ..._clients.helm.rendered import RenderedObject, RenderedRelease
 from ..._clients.helm.set_syntax import ValuePath
 from ..._clients.helm.values import leaves
