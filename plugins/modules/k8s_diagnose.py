@@ -12,7 +12,7 @@ description:
   - Reads objects, events and log tails, and returns one finding for each root cause, at the object where the fix
     belongs, with its symptoms, its evidence and a fix. It changes nothing in the cluster.
   - Also explains a failed task's message, and judges a saved snapshot offline.
-  - What it may not read is listed in RV(not_checked). The values of Secrets are in no result or snapshot.
+  - Whatever it cannot read is listed in RV(not_checked). No result or snapshot contains the value of a Secret.
   - The collection's C(docs/diagnose-reference.md) describes the rules and their limits.
 extends_documentation_fragment:
   - seatrial.k8s.connection
@@ -26,8 +26,8 @@ attributes:
 options:
   namespaces:
     description:
-      - The namespaces to diagnose; by default that of the context.
-      - A cause that lies elsewhere, such as an operator, a webhook or a node, is reported when it affects them.
+      - The namespaces to diagnose. The default is the namespace of the context.
+      - A cause elsewhere, such as an operator, a webhook or a node, is reported when it affects them.
     type: list
     elements: str
     aliases: [namespace]
@@ -36,15 +36,15 @@ options:
     type: bool
     default: false
   label_selector:
-    description: Only what matches this selector, such as V(app=web), with all that it owns.
+    description: Diagnose only the objects that match this selector, such as V(app=web), and the objects that they own.
     type: str
   release_name:
-    description: Only what belongs to this Helm release, with all that it owns.
+    description: Diagnose only the objects of this Helm release, also cluster-scoped ones, and what they own.
     type: str
   error:
     description:
       - A failed task's message from Helm, kubectl, kubeadm or a Go build, or its whole result.
-      - The cluster is read too only when another option names what to diagnose.
+      - With this option, the cluster is read only if another option says what to diagnose.
     type: raw
   save_snapshot:
     description:
@@ -68,7 +68,7 @@ options:
     description: The C(oc) program for O(use_oc), when it is not on PATH.
     type: path
   fail_on:
-    description: The least severity of a finding that fails the task. A failed task still returns the whole result.
+    description: The lowest severity that fails the task. A failed task still returns the whole result.
     type: str
     choices: [error, warning, never]
     default: never

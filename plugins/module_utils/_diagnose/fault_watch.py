@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Watching beside a wait, to end it at a fault that cannot heal by itself."""
+"""Diagnoses repeatedly during a wait, to end it at a fault that will not go away."""
 
 from __future__ import annotations
 
@@ -22,14 +22,14 @@ from .api import Diagnosis, diagnose
 
 CONFIRM_SECONDS = 0.8  # objects that are applied together do not arrive together
 _QUIET_SECONDS = 5.0
-_STRAIN = 3  # it rests this many times as long as a diagnosis took
+_PAUSE_FACTOR = 3  # to limit the load, it pauses this many times as long as a diagnosis took
 
 
 class FaultWatch:
     """A context manager. `on_fault` is called at most once, from another thread, with every error found.
 
-    Each finding has a patience: how long it must last before it counts. With `spare_existing`, what was broken on
-    entry counts only once its workload has changed, since the change being waited for may be the cure.
+    A finding counts once it has lasted for its `fail_after`. With `spare_existing`, a fault that was there on entry
+    counts only once its workload has changed, because the change that is being waited for may fix it.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class FaultWatch:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:  # no call back begins after this
+        with self._lock:  # no callback begins after this
             self._stopped.set()
         self._watches.wake()
 
@@ -66,34 +66,34 @@ class FaultWatch:
             judged: object = []
             pause = 2.0
             while True:
-                self._rest(pause, lambda: _versions(warnings) != judged)  # noqa: B023
+                self._sleep(pause, lambda: _versions(warnings) != judged)  # noqa: B023
                 if self._stopped.is_set():
                     return
                 judged, started = _versions(warnings), time.monotonic()
                 due = self._judge()
-                self._stopped.wait(min(due, max(0.5, _STRAIN * (time.monotonic() - started))))
+                self._stopped.wait(min(due, max(0.5, _PAUSE_FACTOR * (time.monotonic() - started))))
                 pause = 0 if due <= CONFIRM_SECONDS else min(due, _QUIET_SECONDS)
 
     def _warning_events(self) -> list[Watch]:
-        """They only bring the next diagnosis forward, so a user who may not watch them loses little."""
+        """A warning event only starts the next diagnosis sooner, so a user who may not watch events loses little."""
         with contextlib.suppress(SeatrialError):
             return [self._watches.of(EVENTS, place, field_selector="type=Warning") for place in self._scope.places]
         return []
 
-    def _rest(self, seconds: float, has_news: Callable[[], bool]) -> None:
+    def _sleep(self, seconds: float, has_news: Callable[[], bool]) -> None:
         try:
             self._watches.wait_until(lambda: self._stopped.is_set() or has_news(), seconds)
         except SeatrialError:
             self._stopped.wait(seconds)
 
     def _diagnose(self) -> Diagnosis | None:
-        """A cluster that cannot be read is for the wait itself to report."""
+        """None when the cluster cannot be read, which the wait itself reports."""
         with contextlib.suppress(SeatrialError, RuntimeError):  # RuntimeError: the interpreter is shutting down
             return diagnose(self._client, self._scope, self._redactor, healthy_logs=False)
         return None
 
     def _judge(self) -> float:
-        """Seconds until the next fault runs out of patience."""
+        """Diagnoses once, and returns the seconds until the next fault will count."""
         now, diagnosis = time.monotonic(), self._diagnose()
         if diagnosis is None:
             return math.inf
@@ -115,7 +115,7 @@ class FaultWatch:
 
 
 def _identity(finding: Finding, diagnosis: Diagnosis) -> Hashable:
-    """A fault starts afresh when a workload that it concerns is changed or replaced."""
+    """A fault counts as new when a workload that it concerns is changed or replaced."""
     refs = (ref for ref in (finding.object, *finding.affected) if ref.kind != "Pod")
     objects = [diagnosis.snapshot.get(key_of_ref(ref)) for ref in refs]
     versions = {(dig(obj, "metadata", "uid"), dig(obj, "metadata", "generation")) for obj in objects}

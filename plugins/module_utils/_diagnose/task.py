@@ -38,10 +38,14 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "oc_path": {"type": "path"},
 }
 _SCOPE_OPTIONS = ("namespaces", "all_namespaces", "label_selector", "release_name")
-# What a message says when the cause lies in the cluster.
+# A message with one of these codes only reports the effect of a fault in the cluster.
 _SYMPTOMS = (
     *("wait-timed-out", "error-unexplained", "job-failed"),
     *("node-image-pull", "node-wrong-architecture", "node-port-in-use", "node-unreachable"),
+)
+_REFUSALS = (
+    *("object-invalid", "object-too-large", "kind-not-served", "permission-denied"),
+    *("admission-denied", "webhook-unreachable"),
 )
 _MESSAGE_FIELDS = ("msg", "stderr", "stdout", "module_stderr")
 
@@ -56,7 +60,7 @@ def run_diagnosis(request: Request) -> Result:
             save_snapshot(diagnosis.snapshot, params["save_snapshot"])
     if message:
         explained = explain_error(request.redactor.text(message))
-        diagnosis = replace(diagnosis, findings=_together(diagnosis.findings, explained))
+        diagnosis = replace(diagnosis, findings=combine(diagnosis.findings, explained))
     return {
         "healthy": diagnosis.healthy,
         "verdict": {True: "passed", False: "failed", None: "incomplete"}[diagnosis.healthy],
@@ -112,10 +116,19 @@ def _rescoped(snapshot: Snapshot, params: Mapping[str, Any]) -> Snapshot:
     return snapshot
 
 
-def _together(observed: list[Finding], explained: list[Finding]) -> list[Finding]:
-    """What the cluster shows says more than a message about the same thing."""
-    codes = {finding.code for finding in observed if finding.severity == "error"}
-    return worst_first([*observed, *(f for f in explained if not (f.code in codes or (codes and f.code in _SYMPTOMS)))])
+def combine(observed: list[Finding], explained: list[Finding]) -> list[Finding]:
+    """Joins what the cluster shows with what the message says. Of two findings on one fault, the cluster's stays."""
+    if any(finding.code in _REFUSALS for finding in explained):
+        # The refusal stopped the deployment, so a Service with no likely workload only lacks what was never created.
+        observed = [f for f in observed if (f.code, f.confidence) != ("service-selects-nothing", "likely")]
+    errors = [finding for finding in observed if finding.severity == "error"]
+
+    def is_covered(finding: Finding) -> bool:
+        name = finding.object.name.rpartition(":")[2]  # of the ServiceAccount, if it is a user
+        is_same = (error.code == finding.code and name in error.summary for error in errors)
+        return bool(errors) and (finding.code in _SYMPTOMS or any(is_same))
+
+    return worst_first([*observed, *(finding for finding in explained if not is_covered(finding))])
 
 
 def _conclusion(diagnosis: Diagnosis) -> str:
@@ -123,5 +136,5 @@ def _conclusion(diagnosis: Diagnosis) -> str:
     place = f" in {scope.describe()}" if scope.places else ""
     errors = sum(finding.severity == "error" for finding in diagnosis.findings)
     if errors:
-        return f"{errors} root cause{'s' * (errors > 1)}{place}."
+        return f"{errors} root {'cause' if errors == 1 else 'causes'}{place}."
     return f"Nothing is broken{place}" + (" among what could be checked." if diagnosis.not_checked else ".")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Phrases, evidence and commands, spelled the same way by every rule."""
+"""Phrases, evidence and commands, written the same way by every rule."""
 
 from __future__ import annotations
 

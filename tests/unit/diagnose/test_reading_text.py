@@ -4,11 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose_snapshot
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.task import combine
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.addresses import addresses_in_log
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.listening import listening
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.explain import explain_error
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.messages.log_lines import fatal_lines, parse_log
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.wording import LONGEST_EVIDENCE
+from support.faults import outline, recorded
 
 JAVA = """Exception in thread "main" org.shop.StartException: cannot start
 \tat org.shop.Main.main(Main.java:9)
@@ -197,3 +200,21 @@ def test_any_text_can_be_read(text):
     assert len(fatal_lines(parse_log(text))) <= 4
     assert all(address.host in text for address in addresses_in_log(text))
     assert explain_error(text)
+
+
+def test_a_refused_object_is_the_cause_and_not_the_service_that_it_left_empty():
+    _, snapshot = recorded("load-balancer-and-idle-budget")
+    snapshot.of_kind("Service")[0]["metadata"]["name"] = "queue"
+    snapshot.of_kind("Service")[0]["spec"]["selector"] = {"component": "queue"}
+    observed = [finding for finding in diagnose_snapshot(snapshot).findings if finding.severity == "error"]
+    assert outline(observed) == ["error service-selects-nothing Service/queue"]
+    explained = explain_error('Deployment.apps "queue" is invalid: spec.replicas: Invalid value: -1')
+    assert outline(combine(observed, explained)) == ["error object-invalid Deployment/queue"]
+
+
+@pytest.mark.parametrize(("is_same_user", "count"), [(True, 1), (False, 2)])
+def test_a_denial_in_the_message_is_dropped_only_when_the_cluster_shows_the_same(is_same_user, count):
+    (observed,) = diagnose_snapshot(recorded("rbac-no-role")[1]).findings
+    user = f"system:serviceaccount:a:{observed.object.name}" if is_same_user else "deployer"
+    explained = explain_error(f'User "{user}" cannot list resource "pods" in API group ""')
+    assert [finding.code for finding in combine([observed], explained)] == ["permission-denied"] * count

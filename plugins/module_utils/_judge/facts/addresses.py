@@ -91,7 +91,7 @@ def _matches(pattern: re.Pattern[str], text: str) -> Iterator[Address]:
 
 
 def _unique(addresses: list[Address]) -> list[Address]:
-    """One for each host: the first that has a port."""
+    """One address for each host: the first that has a port."""
     by_host: dict[str, Address] = {}
     for address in addresses:
         known = by_host.get(address.host)

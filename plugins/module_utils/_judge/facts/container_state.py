@@ -19,7 +19,7 @@ from .workloads import IMAGE_REASONS, Workload, is_between_crashes, statuses_of
 
 @dataclass(eq=False)
 class Container:
-    """One container of the first of some pods that look alike."""
+    """One container in a group of pods that are in the same state. The first pod represents the group."""
 
     workload: Workload
     pods: list[Object]
@@ -32,7 +32,7 @@ class Container:
         self.pod_spec = mapping(self.pod, "spec")
         self.status = next((status for status in statuses_of(self.pod) if status.get("name") == self.name), {})
         self.is_init = any(spec is self.spec for spec in each(self.pod_spec, "initContainers"))
-        self.title = f"{'init ' * self.is_init}container {self.name} of {self.workload.title}"
+        self.title = f"{'init container' if self.is_init else 'container'} {self.name} of {self.workload.title}"
         self.identity = (self.workload.key, self.name)
         self.waiting = mapping(self.status, "state", "waiting")
         self.ended = mapping(self.status, "state", "terminated") or mapping(self.status, "lastState", "terminated")
@@ -63,7 +63,7 @@ class Container:
 
     @property
     def may_have_recovered(self) -> bool:
-        """Ready, and up for longer than its last run, though not yet by much."""
+        """Whether it is Ready and has run a little longer than it did before its last crash."""
         lasted = self.ended_at - (epoch(self.ended.get("startedAt")) or self.ended_at)
         return bool(self.status.get("ready")) and (self.running_for or 0) > lasted + 3
 
@@ -86,7 +86,9 @@ def unready_containers(workload: Workload) -> Iterator[Container]:
 
 
 def serving_containers(workload: Workload) -> list[Container]:
-    """Of one Ready pod; of several when it has its own account, since among operators only the leader acts."""
+    """Those of one Ready pod. A workload with its own ServiceAccount may be an operator, where only the leader logs,
+    so up to three pods are taken.
+    """
     pods = workload.ready_pods[: 1 if workload.account == "default" else 3]
     containers = (container for pod in pods for container in containers_in(workload, [pod]))
     return [container for container in containers if container.running_for is not None]

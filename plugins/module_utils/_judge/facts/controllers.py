@@ -23,23 +23,23 @@ class Controllers:
     workloads: list[Workload] = field(default_factory=list)
     readers: list[Workload] = field(default_factory=list)  # may only read the kind, and do not look like its operator
     grants: list[Grant] = field(default_factory=list)  # whose role may write the kind
-    searched: bool = False  # whether every place could be read, so that none found means that there is none
+    searched: bool = False  # everything could be read, so an empty result means that there is none
 
 
 def controllers_of(view: View, definition: Object, home: str) -> Controllers:
-    """By their rights first; failing that, by a name or a log that speaks of the kind."""
+    """Finds them by their RBAC permissions on the kind, or else by a name or a log that mentions it."""
     group, plural = str(dig(definition, "spec", "group")), str(dig(definition, "spec", "names", "plural"))
-    every = grants(view, "", home)
-    named = {id(grant): verbs for grant in every if (verbs := _verbs_on(grant, group, plural))}
-    found = Controllers(grants=[grant for grant in every if named.get(id(grant), set()) & _WRITES])
-    holders = [grant for grant in every if id(grant) in named]
+    all_grants = grants(view, "", home)
+    named = {id(grant): verbs for grant in all_grants if (verbs := _verbs_on(grant, group, plural))}
+    found = Controllers(grants=[grant for grant in all_grants if named.get(id(grant), set()) & _WRITES])
+    holders = [grant for grant in all_grants if id(grant) in named]
     places = list(dict.fromkeys(place for grant in holders for place, _ in grant.accounts))[:_MOST_NAMESPACES]
     entered = [view.load_namespace(place) for place in places]
     for grant in holders:
         for workload in _running_as(view, grant, home):
             acts = grant in found.grants or _resembles(workload, definition)
             (found.workloads if acts else found.readers).append(workload)
-    found.workloads = list(dict.fromkeys(found.workloads)) or _by_resemblance(view, definition, home, every)
+    found.workloads = list(dict.fromkeys(found.workloads)) or _by_resemblance(view, definition, home, all_grants)
     lists = ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")
     found.searched = bool(found.workloads) or (all(entered) and all(map(view.covers, (*lists, "Deployment"))))
     return found
@@ -56,25 +56,25 @@ def _verbs_on(grant: Grant, group: str, plural: str) -> set[str]:
 
 
 def _running_as(view: View, grant: Grant, home: str) -> list[Workload]:
-    lasting = [workload for workload in view.workloads if not workload.is_batch and workload.template]
-    exact = [workload for workload in lasting if (workload.namespace, workload.account) in grant.accounts]
+    long_running = [workload for workload in view.workloads if not workload.is_batch and workload.template]
+    exact = [workload for workload in long_running if (workload.namespace, workload.account) in grant.accounts]
     names = {name for _, name in grant.accounts} - {"default"}
-    # A subject with the wrong namespace still tells who was meant.
-    return exact or [workload for workload in lasting if workload.account in names and workload.namespace == home]
+    # A subject with the wrong namespace still shows which workload was meant.
+    return exact or [workload for workload in long_running if workload.account in names and workload.namespace == home]
 
 
-def _by_resemblance(view: View, definition: Object, home: str, every: list[Grant]) -> list[Workload]:
+def _by_resemblance(view: View, definition: Object, home: str, all_grants: list[Grant]) -> list[Workload]:
     group = str(dig(definition, "spec", "group"))
-    almighty = {account for grant in every if _verbs_on(grant, "*", "*") & _WRITES for account in grant.accounts}
+    admins = {account for grant in all_grants if _verbs_on(grant, "*", "*") & _WRITES for account in grant.accounts}
     alike = [obj for obj in view.all("Deployment") if _shares_word(name_of(obj), definition)]
-    for place in list(dict.fromkeys([*map(namespace_of, alike), *(place for place, _ in almighty)]))[:_MOST_NAMESPACES]:
+    for place in list(dict.fromkeys([*map(namespace_of, alike), *(place for place, _ in admins)]))[:_MOST_NAMESPACES]:
         view.load_namespace(place)
     found = []
     for workload in (workload for workload in view.workloads if not workload.is_batch and workload.template):
-        is_near = workload.namespace == home or (workload.namespace, workload.account) in almighty
+        is_near = workload.namespace == home or (workload.namespace, workload.account) in admins
         resembles = _resembles(workload, definition)
-        has_rights = workload.account != "default" or _ROLE_WORDS.search(workload.name)
-        if (is_near and resembles) or ((resembles or (is_near and has_rights)) and _mentions(view, workload, group)):
+        has_account = workload.account != "default" or _ROLE_WORDS.search(workload.name)
+        if (is_near and resembles) or ((resembles or (is_near and has_account)) and _mentions(view, workload, group)):
             found.append(workload)
     return found
 
@@ -95,5 +95,5 @@ def _mentions(view: View, workload: Workload, group: str) -> bool:
 
 
 def containers_with_logs(workload: Workload) -> list[Container]:
-    """The containers whose logs tell what a controller does."""
+    """The containers whose logs show what a controller does."""
     return [*serving_containers(workload), *unready_containers(workload)]

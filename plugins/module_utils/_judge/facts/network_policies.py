@@ -69,7 +69,7 @@ def _block(view: View, direction: str, own: Peer, other: Peer, port: int | None)
             reaches = not peers or any(_matches(view, peer, own.namespace, other) for peer in peers)
             if reaches and (not ports or port is None or any(_covers(p, destination, port) for p in ports)):
                 return None
-    # The one with rules was meant to let it through; a bare default-deny is doing its job.
+    # A default-deny policy works as intended, so the fix belongs in the policy that has the most rules.
     return Block(max(policies, key=lambda p: len(each(p, "spec", direction))), direction) if policies else None
 
 

@@ -29,7 +29,7 @@ def unmet_affinity(spec: Object, node: Object) -> list[Object]:
 
 
 def unmet_terms(selector: Object, node: Object) -> list[Object]:
-    """Any one term is enough; this gives what the closest of them lacks."""
+    """The requirements that the node does not meet, in the term that it comes closest to. One met term is enough."""
     fields = {"metadata.name": name_of(node)}
     lacking = (
         [need for need in each(term, "matchExpressions") if not meets(need, labels_of(node))]

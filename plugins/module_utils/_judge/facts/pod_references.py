@@ -21,7 +21,7 @@ class Reference(NamedTuple):
 
 
 def references_of(spec: Object) -> list[Reference]:
-    """All but what every namespace or cluster has. A pull secret is optional, since the pull is tried without it."""
+    """Leaves out objects that always exist. A pull secret is optional, because the pull is tried without it."""
     account = spec.get("serviceAccountName") or spec.get("serviceAccount")
     found = []
     if account != "default":
@@ -37,7 +37,7 @@ def references_of(spec: Object) -> list[Reference]:
         for mount in each(container, "volumeMounts") + each(container, "volumeDevices")
     }
     for volume in each(spec, "volumes"):
-        # The kubelet leaves a volume alone that no container mounts, but the scheduler still wants its claim.
+        # The kubelet leaves a volume alone that no container mounts, but the scheduler still needs its PVC.
         unused = volume.get("name") not in used and "persistentVolumeClaim" not in volume
         found += [ref._replace(optional=ref.optional or unused) for ref in volume_references(volume)]
     for container in containers_of(spec):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Roles and bindings, read to say where a permission belongs. Whether it is held is for an access review to say."""
+"""Roles and their bindings. They show where a permission belongs; only an access review says whether it is held."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Grant(NamedTuple):
         return namespace_of(self.binding) in ("", access.namespace)
 
     def permits(self, access: Access) -> bool:
-        """Whoever the subjects are, and wherever the binding is."""
+        """Whether the role has a rule for the request, whatever the binding's subjects and namespace are."""
         return any(
             covers(rule, access.group, access.resource)
             and {"*", access.verb} & set(rule.get("verbs") or ())
@@ -54,7 +54,7 @@ def covers(rule: Object, group: str, resource: str) -> bool:
 
 
 def grants(view: View, *namespaces: str) -> list[Grant]:
-    """Those of the cluster and of some namespaces; the empty name stands for all."""
+    """The cluster's bindings and those of some namespaces, each with its role. The empty name means all namespaces."""
     bindings = view.all("ClusterRoleBinding")
     for namespace in dict.fromkeys(namespaces):
         view.covers("Role", namespace)
@@ -65,4 +65,4 @@ def grants(view: View, *namespaces: str) -> list[Grant]:
 
 def role_of(binding: Object) -> tuple[str, str, str]:
     kind = "Role" if dig(binding, "roleRef", "kind") == "Role" else "ClusterRole"
-    return kind, namespace_of(binding) * (kind == "Role"), str(dig(binding, "roleRef", "name"))
+    return kind, namespace_of(binding) if kind == "Role" else "", str(dig(binding, "roleRef", "name"))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A container's environment and command line, as far as the objects tell."""
+"""A container's environment and command line, as far as the objects show them."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _value(settings: dict[str, Setting], name: str) -> str:
 
 
 def command_line(container: Object, settings: dict[str, Setting]) -> str:
-    """With variables filled in, whether the kubelet or a shell would do that."""
+    """The command and arguments with variables filled in, whether the kubelet or a shell would do that."""
     return expand(" ".join(map(str, [*(container.get("command") or ()), *(container.get("args") or ())])), settings)
 
 

@@ -46,7 +46,7 @@ class Workload:
     now: float
     pods: list[Object] = field(default_factory=list)
     pod_owners: list[Object] = field(default_factory=list)  # its ReplicaSets or Jobs
-    identical_pods: list[Object] = field(default_factory=list)  # bare pods that it stands for
+    identical_pods: list[Object] = field(default_factory=list)  # other bare pods with the same spec and state
 
     def __post_init__(self) -> None:
         self.key = key_of(self.obj)
@@ -105,7 +105,7 @@ class Workload:
         ]
 
     def has_template_of(self, other: Object) -> bool:
-        never_changed = self.obj["metadata"].get("generation") == 1  # a webhook may have altered the other
+        never_changed = self.obj["metadata"].get("generation") == 1  # a webhook may have changed the other's template
         return never_changed or mapping(pod_template(other), "spec") == self.spec
 
     def pods_of(self, owner: Object) -> list[Object]:
@@ -119,7 +119,7 @@ class Workload:
 
     @cached_property
     def unready_pods(self) -> list[Object]:
-        """The pods of the present revision that should be running well and are not."""
+        """The pods of the current revision that should be running well and are not."""
         if not self.desired_replicas or len(self.ready_pods) == len(self.pods):
             return []
         observed = dig(self.obj, "status", "observedGeneration") if self.kind in WORKLOAD_KINDS else None
@@ -132,7 +132,7 @@ class Workload:
         return [pod for pod in pods if dig(pod, "status", "phase") not in over]
 
     def is_outdated(self, pod: Object) -> bool:
-        """Made from an earlier template by a controller that will not replace it while it is broken."""
+        """Whether the pod is from an earlier template, and its controller will not replace it while it is broken."""
         if self.kind == "DaemonSet" and dig(self.obj, "spec", "updateStrategy", "type") == "OnDelete":
             present = annotations_of(self.obj).get("deprecated.daemonset.template.generation")
             return bool(present) and labels_of(pod).get("pod-template-generation", present) != present
@@ -154,23 +154,23 @@ class Workload:
 
     @cached_property
     def pod_groups(self) -> list[list[Object]]:
-        """Troubled pods that look alike, the most telling first, so that a thousand replicas are judged once."""
+        """Unready pods grouped by state, so that a thousand replicas are judged once. Most restarts come first."""
         groups: dict[object, list[Object]] = {}
         for pod in self.unready_pods:
             states = tuple(_coarse_state(status) for status in statuses_of(pod))
             groups.setdefault((bool(dig(pod, "spec", "nodeName")), states), []).append(pod)
-        return [sorted(pods, key=self._most_telling) for pods in groups.values()]
+        return [sorted(pods, key=self._rank) for pods in groups.values()]
 
-    def _most_telling(self, pod: Object) -> tuple[int, float]:
+    def _rank(self, pod: Object) -> tuple[int, float]:
         restarts = sum(status.get("restartCount", 0) for status in statuses_of(pod))
         return -restarts, -created(pod) if self.is_batch else created(pod)
 
     @cached_property
     def owners_missing_pods(self) -> list[Object]:
         """The owners that have fewer pods than they should."""
-        return [owner for owner in self.current_owners if self.desired_replicas and self._is_short(owner)]
+        return [owner for owner in self.current_owners if self.desired_replicas and self._lacks_pods(owner)]
 
-    def _is_short(self, owner: Object) -> bool:
+    def _lacks_pods(self, owner: Object) -> bool:
         if owner["kind"] == "Pod":
             return False
         alive = [pod for pod in self.pods_of(owner) if dig(pod, "status", "phase") not in ("Succeeded", "Failed")]
@@ -183,7 +183,7 @@ class Workload:
 
     @cached_property
     def is_serving(self) -> bool:
-        """Whether it runs as it should, so that a fault in its template shows only when a pod is next made."""
+        """Whether all of its pods run well. A fault in its template then shows only when the next pod is created."""
         return bool(self.ready_pods) and not self.unready_pods and not self.owners_missing_pods
 
     def patch_pods(self, change: Object) -> list[str]:
@@ -195,19 +195,19 @@ class Workload:
 
 def group_workloads(snapshot: Snapshot) -> list[Workload]:
     found = {key_of(obj): Workload(obj, snapshot.taken_at) for kind in WORKLOAD_KINDS for obj in snapshot.of_kind(kind)}
-    homes = dict(found)
+    by_member = dict(found)
     for obj in (obj for kind in (*POD_OWNER_KINDS, "Pod") for obj in snapshot.of_kind(kind)):
         is_pod, owner = obj["kind"] == "Pod", owner_key(obj)
-        home = homes.get(owner) if owner else None
-        if owner and not home and obj["kind"] != "Job" and (parent := snapshot.get(owner)):
-            home = found[owner] = homes[owner] = Workload(parent, snapshot.taken_at)
-        if home is None:
-            home = found[key_of(obj)] = Workload(obj, snapshot.taken_at)
+        workload = by_member.get(owner) if owner else None
+        if owner and not workload and obj["kind"] != "Job" and (parent := snapshot.get(owner)):
+            workload = found[owner] = by_member[owner] = Workload(parent, snapshot.taken_at)
+        if workload is None:
+            workload = found[key_of(obj)] = Workload(obj, snapshot.taken_at)
         if is_pod:
-            home.pods.append(obj)
+            workload.pods.append(obj)
         else:
-            homes[key_of(obj)] = home
-            home.pod_owners += [] if home.obj is obj else [obj]
+            by_member[key_of(obj)] = workload
+            workload.pod_owners += [] if workload.obj is obj else [obj]
     return list(found.values())
 
 
@@ -254,7 +254,7 @@ def is_flapping(pod: Object, now: float) -> bool:
 
 
 def is_between_crashes(status: Object, now: float) -> bool:
-    """A container without probes is Ready between crashes. It has recovered once it clearly outlives its last run."""
+    """A container without probes is Ready between crashes. It has recovered once it runs clearly longer than before."""
     last = mapping(status, "lastState", "terminated")
     started = epoch(dig(status, "state", "running", "startedAt"))
     if not last or started is None:
@@ -262,7 +262,7 @@ def is_between_crashes(status: Object, now: float) -> bool:
     began, ended = epoch(last.get("startedAt")), epoch(last.get("finishedAt"))
     lasted = ended - began if began and ended else 0.0
     repeated = status.get("restartCount", 0) >= 2 or last.get("reason") == "OOMKilled" or not status.get("ready")
-    margin = 30 if last.get("exitCode") in (137, 143) else 8  # a kill takes probes and a grace period
+    margin = 30 if last.get("exitCode") in (137, 143) else 8  # a kill by a probe includes the grace period
     return repeated and lasted < _LONGEST_CRASH_CYCLE and now - started < 1.5 * lasted + margin
 
 

@@ -31,18 +31,18 @@ def explain_error(message: str) -> list[Finding]:
     text = text if len(text) <= LONGEST_MESSAGE else f"{text[:half]}\n[cut]\n{text[-half:]}"
     text = re.sub(r"(?<=[\d>]):?\n\s+(?=executing |nil pointer|error calling|can't |wrong type)", ": ", text)  # Helm 4
     lines = lines_of(text)
-    of_a_node = _of_a_node(text, lines)
-    findings = [panic, *of_a_node] if panic else of_a_node
+    node_causes = _node_causes(text, lines)
+    findings = [panic, *node_causes] if panic else node_causes
     if not findings:
         return match_all(KNOWN_ERRORS, lines) or [_unexplained(text)]
     explained = {item.text for finding in findings for item in finding.evidence}
     others = [line for line in lines if cut(line, LONGEST_EVIDENCE) not in explained]
     # One fault on a node fills its logs with effects. A panic, in turn, often follows from an error before it.
-    others = [line for line in others if not (DAEMON_LINE.search(line) and (of_a_node or STARTUP_NOISE.search(line)))]
+    others = [line for line in others if not (DAEMON_LINE.search(line) and (node_causes or STARTUP_NOISE.search(line)))]
     return findings + match_all((known for known in KNOWN_ERRORS if not known.last_resort), others)
 
 
-def _of_a_node(text: str, lines: list[str]) -> list[Finding]:
+def _node_causes(text: str, lines: list[str]) -> list[Finding]:
     if checks := match_all(PREFLIGHT, lines):
         return checks
     logs = {"error": text}
@@ -53,12 +53,12 @@ def _of_a_node(text: str, lines: list[str]) -> list[Finding]:
 
 
 def _unexplained(text: str) -> Finding:
-    telling = " ".join(fatal_lines(parse_log(text)))
+    fatal = " ".join(fatal_lines(parse_log(text)))
     return Finding(
         code="error-unexplained",
         severity="error",
         object=_HOST,
-        summary=f"No rule explains this message. Its most telling part is {quoted(telling)}.",
+        summary=f"No rule explains this message. The part that looks most like an error is {quoted(fatal)}.",
         fix=Fix("Read the task's whole output, or run it again with -vvv."),
         confidence="likely",
         evidence=(Evidence(_HOST, "error", cut(text, LONGEST_EVIDENCE)),),

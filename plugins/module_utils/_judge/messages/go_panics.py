@@ -19,7 +19,7 @@ _STANDARD_LIBRARY = (
     "bufio|bytes|container|context|crypto|database|encoding|errors|fmt|internal|io|log|maps|math|net|os|path|reflect|"
     "regexp|runtime|slices|sort|strconv|strings|sync|syscall|testing|text|time"
 )
-_PLUMBING = re.compile(
+_LIBRARY_FRAME = re.compile(
     rf"^(?:panic$|(?:{_STANDARD_LIBRARY})(?:/[\w/]+)?\.)"
     r"|spf13/cobra|sirupsen/logrus|k8s\.io/klog|go\.uber\.org/zap|apimachinery/pkg/util/(?:runtime|wait)\."
 )
@@ -41,14 +41,12 @@ class Frame(NamedTuple):
 
 class Panic(NamedTuple):
     message: str
-    frames: list[Frame]
-    """Innermost first."""
-    start: int
-    """Where it is in the text."""
+    frames: list[Frame]  # innermost first
+    start: int  # its offset in the text
 
 
 def find_panic(text: str) -> Panic | None:
-    """The first with a stack trace. Without one, only a line that starts with `panic:` is taken for Go's."""
+    """The first panic that has a stack trace. Without one, only a line that starts with `panic:` counts."""
     for pattern in _HEADS:
         for head, _ in zip(pattern.finditer(text), range(_MOST_HEADS)):
             if goroutine := _GOROUTINE.search(text, head.end(), head.end() + _LONGEST_MESSAGE * 2):
@@ -59,11 +57,11 @@ def find_panic(text: str) -> Panic | None:
 
 
 def own_frames(trace: str) -> list[Frame]:
-    """Of one goroutine: where it first went wrong, without Go's own library and the usual wrappers."""
+    """The first goroutine's frames from where it panicked, without Go's standard library and the usual wrappers."""
     frames = list(_frames(_GOROUTINE.split(trace, maxsplit=1)[0]))
-    # What stands above a call of panic only handled it, or raised it again.
+    # The frames above a call of panic only handled the panic, or raised it again.
     origin = max((index for index, frame in enumerate(frames) if frame.function == "panic"), default=0)
-    own = [frame for frame in frames[origin:] if not _PLUMBING.search(frame.function)]
+    own = [frame for frame in frames[origin:] if not _LIBRARY_FRAME.search(frame.function)]
     return list(dict.fromkeys(own or frames))[:_MOST_FRAMES]
 
 

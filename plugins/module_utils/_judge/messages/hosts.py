@@ -16,7 +16,7 @@ from .node_errors import AMBIGUOUS, CAUSES
 from .node_logs import known_cause, log_lines, panic_in, stop_lines, unusual_errors
 from .text import STARTUP_NOISE, gist, readable
 
-# Each needs those before it, so the first that stops is the cause.
+# Each program depends on those before it, so the first one that stops is the cause.
 _ORDER = ("containerd", "crio", "isulad", "kubelet", "etcd", "kube-apiserver")
 _KUBEADM_PHASE = re.compile(r"error execution phase ([\w/-]+)")
 _BAD_FLAG = re.compile(r"Error: unknown flag: |flag provided but not defined: ")
@@ -43,7 +43,7 @@ def explain_host_failure(host: str, phase: str, output: str, logs: Mapping[str, 
 
 
 def definite_causes(host: str, phase: str, logs: Mapping[str, str]) -> list[Finding]:
-    """What ends a wait early: empty as long as the node may still come up."""
+    """The causes that end a wait early. There are none while the node may still come up."""
     subject, logs = ObjectRef("Host", host), _in_order(logs)
     misconfigured = {program: log for program, log in logs.items() if _BAD_FLAG.search(log)}
     cause = known_cause(logs, final=True) or _crash(subject, misconfigured)
@@ -64,21 +64,21 @@ def _crash(host: ObjectRef, logs: Mapping[str, str]) -> Finding | None:
                 severity="error",
                 object=host,
                 summary=f"{program} stops with {quoted(gist(stops[-1]))}.",
-                fix=Fix(f"Mend what {program} names; its log is in the journal or under /var/log/pods."),
+                fix=Fix(f"Fix the error that {program} reports. Its log is in the journal or under /var/log/pods."),
                 evidence=(Evidence(host, program, cut(stops[-1], LONGEST_EVIDENCE)),),
             )
     return None
 
 
 def _unexplained(host: ObjectRef, output: str, logs: Mapping[str, str]) -> Finding:
-    """The symptom, with what each log has beyond a healthy node's complaints."""
+    """Reports the symptom, with the last error in each log that a healthy node would not have."""
     errors = {program: unusual_errors(log_lines(log)) for program, log in logs.items()}
     evidence = tuple(Evidence(host, name, f"{name}: {gist(lines[-1])}") for name, lines in errors.items() if lines)
     if symptom := known_cause({_OUTPUT: output}, SYMPTOMS):
         return replace(symptom, evidence=symptom.evidence + evidence)
     said = " ".join(fatal_lines(parse_log("\n".join(log_lines(output)))))
-    summary = f"{quoted(said)}." if said else "It said nothing."
-    fix = Fix("Mend what it names; `journalctl -u kubelet` on that host may say more.")
+    summary = f"{quoted(said)}." if said else "The command printed nothing."
+    fix = Fix("Fix the error that it reports. `journalctl -u kubelet` on that host may say more.")
     return Finding("error-unexplained", "error", host, summary, fix, "likely", evidence=evidence)
 
 

@@ -14,7 +14,10 @@ CODES = {
 }
 
 _CHECKS = (
-    (r"Port-\d+", "Stop what holds the port; after an earlier attempt, `kubeadm reset` does, and wipes the node."),
+    (
+        r"Port-\d+",
+        "Stop the program on that port. After an earlier attempt, `kubeadm reset` does so and wipes the node.",
+    ),
     ("Swap", "Turn swap off with `swapoff -a` and in /etc/fstab, or set failSwapOn: false for the kubelet."),
     ("CRI", "Start the container runtime, and take cri out of disabled_plugins in /etc/containerd/config.toml."),
     (r"(?:File|Dir)Available[^\]]*", "An earlier attempt left this; `kubeadm reset` removes it with the node's state."),
@@ -25,7 +28,7 @@ _CHECKS = (
     ("ImagePull", "Let the node reach the registry, or pull from a mirror with --image-repository."),
     ("SystemVerification", "Boot a kernel with the options and cgroup controllers that the check names."),
     ("KubeletVersion", "Install a kubelet of the cluster's version."),
-    (r"[^\]]+", "Mend what the check names, then run kubeadm again."),
+    (r"[^\]]+", "Fix the problem that the check reports, then run kubeadm again."),
 )
 PREFLIGHT = tuple(
     KnownError(
@@ -82,8 +85,8 @@ REFUSALS = (
         "kubeadm-config",
         r"cluster that doesn't have a stable controlPlaneEndpoint",
         _JOIN,
-        "A further control plane cannot join, because the cluster was built without a shared endpoint.",
-        "Build the cluster anew with an endpoint that leads to all of its control planes.",
+        "Another control plane node cannot join, because the cluster was built without a shared endpoint.",
+        "Build the cluster again with an endpoint that leads to all of its control planes.",
     ),
     KnownError(
         "kubeadm-config",
@@ -121,7 +124,7 @@ REFUSALS = (
         r"(?P<why>E: Failed to fetch .*|Failed to download metadata for repo.*|NO_PUBKEY \w+|GPG check FAILED)",
         LOCALHOST,
         "The package manager cannot use a repository: {why}",
-        "Check the host's way to that repository and its signing key, or supply the programs from a folder.",
+        "Check that the host can reach that repository and has its signing key, or supply the programs from a folder.",
     ),
     KnownError(
         "node-packages",
@@ -132,6 +135,7 @@ REFUSALS = (
     ),
 )
 
+# These messages say only what did not happen. The cause is in one of the node's logs.
 SYMPTOMS = (
     KnownError(
         "kubeadm-kubelet",
@@ -163,4 +167,3 @@ SYMPTOMS = (
         "Check that the plugin's pods run on this node, and that it writes to the runtime's CNI folders.",
     ),
 )
-"""They say what did not happen, and the cause is in some log."""

@@ -17,7 +17,7 @@ _LEADING_TIME = re.compile(
     r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*\s+|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+\s+)"
 )
 _FRAME = re.compile(r"\s+(at |File \"|from |\.\.\. \d+ |/|\^)|goroutine \d+|[\w./*()-]+\(.*\)$")
-_CALM = re.compile(
+_LOW_LEVEL = re.compile(
     r"^\W*(?:\d\S*\s+){0,3}\W*(info|debug|trace|notice|warn(ing)?)\b"
     r"|(level|severity)\W{1,4}(info|debug|warn)|^[IW]\d{4} ",
     re.IGNORECASE,
@@ -29,12 +29,12 @@ _FAULT = re.compile(
     r"|illegal|read-only|in use|timed? ?out|bad |must |forbidden|no space|killed|segmentation|^E\d{4} ",
     re.IGNORECASE,
 )
-_SAYS_NOTHING = re.compile(
+_EXIT_NOTICE = re.compile(
     r"^\W*(\w+\W+)?(exit(ing|ed)?( with)?( status| code)?\W*\d*|shutting down|aborting|npm (ERR!|error) .*)\W*$",
     re.IGNORECASE,
 )
-RECENT_SECONDS = 90  # what a running program logged before this may have been mended since
-_UNTELLING = (_CALM, _SAYS_NOTHING, re.compile(r"^\W*$"))
+RECENT_SECONDS = 90  # what a running program logged before this may have been fixed since
+_UNINFORMATIVE = (_LOW_LEVEL, _EXIT_NOTICE, re.compile(r"^\W*$"))
 _MOST_LINES = 4
 _LONGEST_LINE = 4000
 _LONGEST_HELP = 150
@@ -67,7 +67,7 @@ def _without_usage(lines: list[Line]) -> list[Line]:
 
 
 def fatal_lines(log: Sequence[Line]) -> list[str]:
-    """The reason first, then a few lines that add to it."""
+    """The reason first, then a few related lines."""
     texts = [line.text for line in log]
     chosen = _go_panic(texts) or _python_traceback(texts) or _stack_trace(texts) or _worst_lines(texts)
     lines = list(dict.fromkeys(without_time(text) for text in chosen))
@@ -120,7 +120,7 @@ def _stack_trace(texts: list[str]) -> list[str]:
 def _ends_otherwise(texts: list[str], index: int) -> bool:
     """Whether the program carried on after a trace, and later logged another fault as it stopped."""
     later = texts[index + 1 :]
-    carried_on = next((position for position, text in enumerate(later) if _CALM.search(text)), len(later))
+    carried_on = next((position for position, text in enumerate(later) if _LOW_LEVEL.search(text)), len(later))
     return any(is_fault(text) for text in later[carried_on:])
 
 
@@ -134,14 +134,14 @@ def _worst_lines(texts: list[str]) -> list[str]:
     faults = sorted((index for index in near if weights[index] >= 2), key=lambda index: abs(index - worst))
     # A message often goes on in lines that have no level of their own.
     first = min([worst, *faults])
-    plain = [i for i in near if i > first and weights[i] < 2 and not any(p.search(texts[i]) for p in _UNTELLING)]
+    plain = [i for i in near if i > first and weights[i] < 2 and not any(p.search(texts[i]) for p in _UNINFORMATIVE)]
     return [texts[worst], *(texts[index] for index in sorted([*faults, *plain][: _MOST_LINES - 1]))]
 
 
 def _weight(text: str) -> int:
-    if _FRAME.match(text) or _SAYS_NOTHING.match(without_time(text)):
+    if _FRAME.match(text) or _EXIT_NOTICE.match(without_time(text)):
         return 0
-    if _CALM.search(text):
+    if _LOW_LEVEL.search(text):
         return int(bool(_FAULT.search(text)))
     return 3 if _FATAL.search(text) else 2 if _FAULT.search(text) else 0
 

@@ -28,7 +28,7 @@ class KnownError(NamedTuple):
     fix: str
     last_resort: bool = False  # a symptom: reported only when nothing better is known
     likely: bool = False
-    final_after: int = 0  # so many lines of it in one log show that waiting will not help; 0 if none do
+    final_after: int = 0  # after this many matches in one log, waiting will not help; 0 means never
 
 
 def match_all(table: Iterable[KnownError], lines: Sequence[str], source: str = "error") -> list[Finding]:

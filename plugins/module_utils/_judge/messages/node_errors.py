@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the kubelet, the runtime and the control plane log when they cannot work. A cause precedes its effects."""
+"""What the kubelet, the runtime and the control plane log when they fail. Causes come before effects."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ CODES = {
     "node-image-pull": "A node's runtime cannot pull an image.",
     "node-setting-rejected": "The kubelet, the runtime or a part of the control plane refuses a flag or setting.",
     "node-port-in-use": "A program cannot listen on its port.",
-    "node-address": "A program is told to listen on an address that the host does not have.",
+    "node-address": "A program is set to listen on an address that the host does not have.",
     "node-unreachable": "A node cannot reach another's port.",
     "node-certificate": (
         "A node does not accept a certificate, because a clock is wrong or the certificate is another cluster's."
@@ -226,14 +226,14 @@ _CONTROL_PLANE_ERRORS = (
         r"listen (?:tcp|udp)[46]? (?P<address>\S*:\d+): bind: address already in use",
         LOCALHOST,
         "The port {address} is already in use.",
-        "Stop what listens there; `ss -lntup` names it.",
+        "Stop the program that listens there; `ss -lntup` names it.",
         final_after=2,
     ),
     KnownError(
         "node-address",
         r"listen (?:tcp|udp)[46]? (?P<address>\S+):\d+: bind: cannot assign requested address",
         LOCALHOST,
-        "A part of the node is told to listen on {address}, which is no address of this host.",
+        "A component of the node is set to listen on {address}, which is not an address of this host.",
         "Give the node an address that `ip address` lists there.",
         final_after=1,
     ),
@@ -281,7 +281,7 @@ _NETWORK_ERRORS = (
         "node-pod-network",
         r"(?P<why>\"?[\w.-]+\"? already has an IP address different from [\d./]+|no IP addresses available in range)",
         _RUNTIME,
-        "The network plugin meets what an earlier cluster left: {why}.",
+        "The network plugin finds leftovers of an earlier cluster: {why}.",
         "Delete that bridge and the leases in /var/lib/cni.",
     ),
     KnownError(
@@ -298,7 +298,7 @@ _KUBELET_STOPS = KnownError(
     r"(?:failed to run Kubelet: |Failed to start ContainerManager\W+(?:err=\")?)(?P<why>.*?)\"?$",
     _KUBELET,
     "The kubelet stops: {why}",
-    "Mend what it names; `journalctl -u kubelet` has the rest.",
+    "Fix the error that it reports. `journalctl -u kubelet` has the whole log.",
 )
 
 CAUSES = (
@@ -306,6 +306,7 @@ CAUSES = (
     *(*_IMAGE_ERRORS, *_CONTROL_PLANE_ERRORS, *_NETWORK_ERRORS, _KUBELET_STOPS),
 )
 
+# Clients print these too, and a healthy node may do so briefly. They count only when no other entry matches.
 AMBIGUOUS = (
     KnownError(
         "node-certificate",
@@ -338,4 +339,3 @@ AMBIGUOUS = (
         likely=True,
     ),
 )
-"""Clients say these too, and nodes may in passing. They count where nothing more exact does."""

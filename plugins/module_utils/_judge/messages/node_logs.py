@@ -29,7 +29,7 @@ _SUCCESS = re.compile(r"(?i)(?<!not )\bsucce(?:ss(?:ful(?:ly)?)?|eded)\b")
 
 
 def known_cause(logs: Mapping[str, str], table: Iterable[KnownError] = CAUSES, final: bool = False) -> Finding | None:
-    """The first entry that some log matches. With `final`, only one that more waiting will not mend."""
+    """The first entry that some log matches. With `final`, only one that waiting cannot fix."""
     lines = {source: log_lines(log) for source, log in logs.items()}
     for known in table:
         needed = known.final_after if final else 1
@@ -60,7 +60,7 @@ def as_sentence(finding: Finding) -> str:
 
 
 def panic_in(text: str, source: str, program: str = "A Go program") -> Finding | None:
-    """`text` is `readable`."""
+    """A finding for the Go panic in a text that has been through `readable`."""
     panic = find_panic(text)
     if panic is None:
         return None
@@ -78,8 +78,8 @@ def panic_in(text: str, source: str, program: str = "A Go program") -> Finding |
         object=subject,
         summary=summary,
         fix=Fix(
-            ("Mend the error that came before, which may have led to it. " if errors else "")
-            + "The panic is a bug in that program: try another version, or report these frames to its owners."
+            ("Fix the earlier error, which may have caused the panic. " if errors else "")
+            + "The panic is a bug in that program: try another version, or report these frames to its maintainers."
         ),
         evidence=tuple(Evidence(subject, source, cut(line, LONGEST_EVIDENCE)) for line in said if line),
         source=Source(panic.frames[0].file, panic.frames[0].line) if panic.frames else None,

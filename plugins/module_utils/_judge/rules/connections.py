@@ -17,7 +17,7 @@ from ..facts.settings import command_line, environment, probe_commands
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..messages.log_lines import RECENT_SECONDS
-from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, STARTING, Cause, rule
+from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, Cause, rule, still_starting
 from ..wording import evidence_of, kubectl, listed, pairs, quoted, sentence, target, title
 from .references import near_misses, writer_of
 from .service_endpoints import has_no_endpoints
@@ -71,7 +71,7 @@ class _Call:
 
 @rule(ON_CLUSTER)
 def failing_calls(view: View) -> Iterator[Cause]:
-    """In pods that are Ready. Logs are full of passing errors, so this takes repeats and a fault in the objects."""
+    """Checks Ready pods. Logs are full of temporary errors, so an error must repeat, and an object must explain it."""
     for container in view.healthy_containers:
         recent = [line for line in view.log(container)[-30:] if view.now - (line.time or view.now) < RECENT_SECONDS]
         failures = [line.text for line in recent if symptom_of(line.text)]
@@ -87,12 +87,12 @@ def failing_calls(view: View) -> Iterator[Cause]:
 
 
 def _with_services(view: View, workload: Workload) -> list[Object]:
-    """Its own callers get errors, although it is Ready."""
+    """The workload and its Services: although it is Ready, its own callers get errors."""
     return [workload.obj, *(s for s in view.all("Service", workload.namespace) if workload in view.backends(s))]
 
 
 def failed_call(view: View, container: Container, lines: Sequence[str], scripted_only: bool = False) -> Cause | None:
-    """Why the calls that these lines complain of fail. Where they name no address, the settings do.
+    """Why the calls in these log lines fail. If the lines name no address, the container's settings are used.
 
     With `scripted_only`, a setting counts only when the container's command or a probe uses it.
     """
@@ -119,7 +119,7 @@ def failed_call(view: View, container: Container, lines: Sequence[str], scripted
 
 
 def _with_origin(view: View, container: Container, address: Address, configured: list[Address]) -> Address:
-    """A log gives the address after the resolver has had it: with a search domain, or as an IP."""
+    """Finds the setting behind a logged address, which may have gained a search domain or become an IP address."""
     service = service_for(view, container.namespace, address.host)
     for known in configured:
         same = service is not None and service_for(view, container.namespace, known.host) is service
@@ -159,7 +159,7 @@ def _trace(call: _Call) -> Cause | None:
 def _to_itself(call: _Call) -> Cause | None:
     siblings = [c for c in containers_in(call.caller, call.container.pods) if c.name != call.container.name]
     if any(sibling.has_crashed or sibling.waiting for sibling in siblings if not call.container.is_init):
-        cause = call.fault("dependency-unreachable", "another container of its pod is down.", "Mend that container.")
+        cause = call.fault("dependency-unreachable", "another container of its pod is down.", "Fix that container.")
         cause.caused_by, cause.fail_after = [key_of(call.container.pod)], NEVER
         return cause
     services = [s for s in call.view.all("Service", call.caller.namespace) if port_named(s, call.address.port)]
@@ -212,13 +212,13 @@ def _outside(call: _Call) -> Cause | None:
         "timeout": "it times out",
     }
     fix = "Correct the address, or make it reachable from the cluster."
-    cause = call.fault("dependency-unreachable", f"{what[call.symptom]}, and it is no Service of this cluster.", fix)
+    cause = call.fault("dependency-unreachable", f"{what[call.symptom]}, and it is not a Service of this cluster.", fix)
     cause.fail_after, cause.identity = NEVER, (call.caller.namespace, call.address.host)
     return cause
 
 
 def _unresolved(call: _Call, service: Object) -> Cause | None:
-    """The Service exists, so why would its name not resolve?"""
+    """Why the name of a Service that exists does not resolve."""
     spec, host = call.container.pod_spec, call.address.host
     policy = spec.get("dnsPolicy") or "ClusterFirst"
     if re.fullmatch(r"[\d.]+", host):
@@ -229,7 +229,7 @@ def _unresolved(call: _Call, service: Object) -> Cause | None:
         or (policy, call.symptom) == ("None", "dns")
     ):
         right = "ClusterFirstWithHostNet" if spec.get("hostNetwork") else "ClusterFirst"
-        setting = "hostNetwork: true and " * bool(spec.get("hostNetwork")) + f"dnsPolicy: {policy}"
+        setting = f"hostNetwork: true and dnsPolicy: {policy}" if spec.get("hostNetwork") else f"dnsPolicy: {policy}"
         servers = listed(dig(spec, "dnsConfig", "nameservers") or (), "the node's resolver")
         reason = f"with {setting} the pod asks {servers} instead of cluster DNS, so {title(service)} does not resolve."
         cause = call.fault("dns-policy", reason, f"Set dnsPolicy: {right} in the pod template.")
@@ -258,11 +258,11 @@ def _peer_name(call: _Call, service: Object) -> Cause | None:
             reason = (
                 f"{workload.title} has serviceName {governing}, so its pods get no DNS names under {title(service)}."
             )
-            fix = f"Create the StatefulSet anew with serviceName: {name_of(service)}, naming a headless Service."
+            fix = f"Create the StatefulSet again with serviceName: {name_of(service)}, naming a headless Service."
             return call.fault("wrong-address", reason, fix, workload.obj)
     deadlocked = call.caller in sets and not call.caller.ready_pods
     if headless and deadlocked and not dig(service, "spec", "publishNotReadyAddresses"):
-        reason = f"headless {title(service)} publishes DNS names only for Ready pods, and they need those to get Ready."
+        reason = f"headless {title(service)} publishes DNS names only for Ready pods, and they need them to get Ready."
         return call.fault("peers-not-published", reason, "Set publishNotReadyAddresses: true on the Service.", service)
     return None
 
@@ -303,8 +303,7 @@ def _unanswered(call: _Call, service: Object) -> Cause | None:
         return None
     came_up = (epoch(condition(pod, "Ready").get("lastTransitionTime")) for b in backends for pod in b.ready_pods)
     if call.container.has_crashed and min(filter(None, came_up), default=0) > call.container.ended_at - 3 > 0:
-        reason = f"it failed before {title(service)} was up, and gets another try"
-        return Cause(STARTING, call.caller.obj, reason, "", severity="info")
+        return still_starting(call.caller.obj, f"it failed before {title(service)} was up, and will be restarted")
     state = "has Ready pods now" if is_up else "has no Ready pod"
     cause = call.fault(
         "dependency-unreachable", f"{title(service)} {state}.", f"Check what {title(service)} serves there."
@@ -328,7 +327,7 @@ def _blocked(call: _Call, block: Block, destination: str) -> Cause:
 
 @rule(ON_CLUSTER)
 def blocked_by_policy(view: View) -> Iterator[Cause]:
-    """Calls that the settings name and a policy forbids, although no log complains yet."""
+    """Calls that the settings name and a policy forbids, although no log shows an error yet."""
     for container in view.healthy_containers if view.loaded("NetworkPolicy") else ():
         settings = environment(view, container.workload, container.spec)
         for address in configured_addresses(command_line(container.spec, settings), settings):

@@ -34,7 +34,7 @@ _START_REASONS = ("CreateContainerConfigError", "CreateContainerError", "RunCont
 _MISSING_REFERENCE = re.compile(
     r'(secret|configmap) "[^"]+" not found|couldn\'t find key|non-existent (config|secret) key'
 )
-_PASSING = re.compile(r"failed to sync \w+ cache|not registered$|context deadline exceeded|name \S+ is reserved")
+_TEMPORARY = re.compile(r"failed to sync \w+ cache|not registered$|context deadline exceeded|name \S+ is reserved")
 _SETTLING_SECONDS = 15
 _RECENT_SECONDS = 900
 _USER_ID = 65532
@@ -51,15 +51,15 @@ def start_failure(view: View, container: Container) -> Cause | None:
         return _failed_hook(view, container)
     cause = _explain(view, container, message)
     cause.evidence = [evidence_of(container.pod, "status", message)]
-    # The reference is named by its own rule, or has been created since and the kubelet will try again.
-    cause.is_only_symptom = bool(
-        _PASSING.search(message) or (_MISSING_REFERENCE.search(message) and _can_see(view, container))
-    )
+    cause.is_only_symptom = _is_temporary(view, container.namespace, message)
     return cause
 
 
-def _can_see(view: View, container: Container) -> bool:
-    return view.covers("Secret", container.namespace) and view.covers("ConfigMap", container.namespace)
+def _is_temporary(view: View, namespace: str, message: str) -> bool:
+    """Another rule reports a missing reference. If that has been created since, the kubelet tries again."""
+    if _MISSING_REFERENCE.search(message):
+        return view.covers("Secret", namespace) and view.covers("ConfigMap", namespace)
+    return bool(_TEMPORARY.search(message))
 
 
 def _explain(view: View, container: Container, message: str) -> Cause:
@@ -139,7 +139,7 @@ def out_of_memory(container: Container) -> Cause:
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
 def unusable_memory_limits(view: View) -> Iterator[Cause]:
-    """Far too small a limit fails in many ways that never mention memory, a full volume among them."""
+    """A limit that is far too small causes errors that never mention memory, such as a full volume."""
     for workload in (workload for workload in view.active if view.before_install or not workload.is_serving):
         for name, limit in _tiny_limits(workload):
             yield Cause(
@@ -193,7 +193,8 @@ def stuck_pods(view: View) -> Iterator[Cause]:
                 continue
             events = view.events(pod, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", "NetworkNotReady")
             progress = max(map(event_time, view.events(pod, "Pulling", "Pulled", "Failed")), default=0.0)
-            events = [e for e in events if event_time(e) > progress and not _is_passing(view, workload, e)]
+            events = [event for event in events if event_time(event) > progress]
+            events = [e for e in events if not _is_temporary(view, workload.namespace, str(e.get("message")))]
             if events and view.age(pod) > _SETTLING_SECONDS and not _tiny_limits(workload):
                 event = next((e for e in events if "Unable to attach" not in str(e.get("message"))), events[0])
                 cause = _stuck(workload, event)
@@ -201,17 +202,11 @@ def stuck_pods(view: View) -> Iterator[Cause]:
                 yield cause
 
 
-def _is_passing(view: View, workload: Workload, event: Object) -> bool:
-    message = str(event.get("message"))
-    can_see = view.covers("Secret", workload.namespace) and view.covers("ConfigMap", workload.namespace)
-    return bool(_PASSING.search(message) or (can_see and _MISSING_REFERENCE.search(message)))
-
-
 def _stuck(workload: Workload, event: Object) -> Cause:
     message, subject = str(event.get("message")), f"The pods of {workload.title} stay in ContainerCreating"
     if event.get("reason") in ("FailedCreatePodSandBox", "NetworkNotReady"):
         runtime = workload.spec.get("runtimeClassName")
-        fix = "Mend the node's network plugin or runtime, or the pod setting that the message names."
+        fix = "Repair the node's network plugin or runtime, or correct the pod setting that the message names."
         if runtime and "runtime" in message:
             fix = f"Configure the handler of RuntimeClass {runtime} on the nodes, or remove runtimeClassName."
         summary = f"{subject}, because their sandbox cannot be created: {quoted(message)}"
@@ -221,7 +216,7 @@ def _stuck(workload: Workload, event: Object) -> Cause:
         ("Multi-Attach", "The volume is ReadWriteOnce and in use on another node: use the Recreate strategy."),
         ("registered CSI drivers", "Install that CSI driver on the node, or use another kind of volume."),
     )
-    fix = next((fix for sign, fix in fixes if sign in message), "Correct the volume, or mend its storage.")
+    fix = next((fix for sign, fix in fixes if sign in message), "Correct the volume, or repair its storage.")
     summary = f"{subject}, because a volume cannot be mounted: {quoted(message)}"
     fail_after = SHORT_WAIT if "hostPath" in message else 3 * LONG_WAIT
     return Cause(
@@ -230,7 +225,7 @@ def _stuck(workload: Workload, event: Object) -> Cause:
         summary,
         fix,
         fail_after=fail_after,
-        caused_by=[workload.key] * bool(re.search("Unable to attach|PVC", message)),
+        caused_by=[workload.key] if re.search("Unable to attach|PVC", message) else [],
     )
 
 
@@ -273,14 +268,15 @@ def _rejection(view: View, workload: Workload, pod: Object) -> Cause:
             fail_after=AT_ONCE,
         )
     sysctls = listed((entry.get("name") for entry in each(workload.spec, "securityContext", "sysctls")), "")
+    subject = workload.title if workload.kind == "Pod" else f"a pod of {workload.title}"
+    summary = f"The kubelet of Node {dig(pod, 'spec', 'nodeName')} rejected {subject} with {reason}: {quoted(message)}."
     return Cause(
         "pod-rejected",
         workload.obj,
-        f"The kubelet of Node {dig(pod, 'spec', 'nodeName')} turned away a pod of {workload.title} with {reason}: "
-        f"{quoted(message)}" + " It has been replaced." * replaced,
+        f"{summary} It has been replaced." if replaced else summary,
         f"Remove the unsafe sysctl ({sysctls}), or allow it with the kubelet's allowedUnsafeSysctls."
         if reason == "SysctlForbidden"
-        else "Correct the setting that the kubelet names, or relieve the node; then delete the failed pods.",
+        else "Correct the setting that the kubelet names, or free resources on the node; then delete the failed pods.",
         severity="info" if replaced or (reason == "Evicted" and view.age(pod) > _RECENT_SECONDS) else "error",
         fail_after=AT_ONCE if reason == "SysctlForbidden" else 2 * LONG_WAIT,
     )

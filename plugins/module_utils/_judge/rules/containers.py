@@ -14,7 +14,7 @@ from ..facts.settings import command_line, never_ends
 from ..facts.view import View
 from ..facts.workloads import job_is
 from ..messages.log_lines import fatal_lines, is_fault, parse_log
-from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, STARTING, Cause, rule
+from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import cut, evidence_of, quoted, sentence
 from .connections import failed_call
 from .container_starts import out_of_memory, start_failure
@@ -43,7 +43,7 @@ def failing_containers(view: View) -> Iterator[Cause]:
     for workload in view.active:
         for container in unready_containers(workload):
             if dig(container.pod, "status", "reason"):
-                continue  # evicted, or past its deadline: how its containers ended says nothing
+                continue  # evicted, or past its deadline: its containers' exit codes are not the cause
             cause = pull_failure(view, container) or start_failure(view, container) or _run_failure(view, container)
             if cause:
                 cause.affected = [*cause.affected, *container.pods]
@@ -60,7 +60,11 @@ def _run_failure(view: View, container: Container) -> Cause | None:
     if container.has_crashed:
         return None if is_stopped_by_denial(view, container) else _crash(view, container)
     waits = container.runs_to_its_end and (container.running_for or 0) > _WAITING_SECONDS
-    cause = _waiting(view, container, []) if waits and (container.is_init or _last_lines(view, container)) else None
+    cause = (
+        _failed_dependency(view, container, [])
+        if waits and (container.is_init or _connection_errors(view, container))
+        else None
+    )
     return cause or (_endless_init(container) if waits and container.is_init else None)
 
 
@@ -80,13 +84,13 @@ def _endless_init(container: Container) -> Cause | None:
     )
 
 
-def _last_lines(view: View, container: Container) -> list[str]:
+def _connection_errors(view: View, container: Container) -> list[str]:
     return [line.text for line in view.log(container)[-8:] if symptom_of(line.text)]
 
 
-def _waiting(view: View, container: Container, more: list[str]) -> Cause | None:
-    """A container that runs and waits. That is a fault only when the objects show why the wait is in vain."""
-    lines = _last_lines(view, container)
+def _failed_dependency(view: View, container: Container, more: list[str]) -> Cause | None:
+    """A container that waits for a dependency. That is a fault only when the objects show that it will never come."""
+    lines = _connection_errors(view, container)
     cause = failed_call(view, container, [*lines, *more], scripted_only=not lines)
     if cause and cause.code == "dependency-unreachable":
         cause.is_only_symptom = bool(cause.caused_by) or (container.running_for or 0) < LONG_WAIT
@@ -94,11 +98,11 @@ def _waiting(view: View, container: Container, more: list[str]) -> Cause | None:
 
 
 def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
-    """A program may fail its probe in any way when what it calls is down, so that is looked at first."""
+    """A program may fail its probe because a dependency is down, so its dependencies are checked first."""
     container = probe.container
     output = [probe.message] if probe.kind == "exec" else []
-    patient = probe.is_overdue or (container.running_for or 0) > _WAITING_SECONDS
-    call = _waiting(view, container, output) if patient else None
+    has_waited = probe.is_overdue or (container.running_for or 0) > _WAITING_SECONDS
+    call = _failed_dependency(view, container, output) if has_waited else None
     wrong = wrong_probe(view, probe)
     if wrong and not (probe.kind == "httpGet" and "statuscode" in probe.message):
         return wrong
@@ -115,44 +119,49 @@ def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
 
 def _crash(view: View, container: Container) -> Cause | None:
     log = view.log(container)
-    telling = fatal_lines([*log, *parse_log(container.ended.get("message") or "")])
-    crash = Crash(view, container, " | ".join(cut(text, 300) for text in telling))
+    fatal = fatal_lines([*log, *parse_log(container.ended.get("message") or "")])
+    crash = Crash(view, container, " | ".join(cut(text, 300) for text in fatal))
     hint = crash.hint()
-    if hint.code in ("container-crashes", "secret-newline") and (cause := _outside_cause(view, container, telling)):
+    if hint.code in ("container-crashes", "secret-newline") and (cause := _external_cause(view, container, fatal)):
         return _with_fail_after(view, container, cause)
     code = container.ended.get("exitCode")
-    said = f": {quoted(crash.text)}." if telling else ", and its log is empty."
-    if code == 0 and not any(map(is_fault, telling)):
+    said = f": {quoted(crash.text)}." if fatal else ", and its log is empty."
+    if code == 0 and not any(map(is_fault, fatal)):
         return _exits(container, said)
     signal = f" ({_SIGNALS[code]})" if code in _SIGNALS else ""
     limit = dig(container.spec, "resources", "limits", "memory")
+    summary = f"{sentence(container.title)} exits with code {code}{signal}{said}{hint.note}"
+    if _has_failed_job(container):
+        summary += " The Job has failed, and is not retried any more."
+    if code == 137 and limit:
+        summary += f" It may be out of memory (OOM): its memory limit is {limit}."
+    if not fatal:
+        summary += f" Its command is {cut(command_line(container.spec, {}), 160)}."
     cause = Cause(
         hint.code,
         hint.at or container.workload.obj,
-        f"{sentence(container.title)} exits with code {code}{signal}{said}{hint.note}{_job_note(container)}"
-        + f" It may be out of memory (OOM): its memory limit is {limit}." * bool(code == 137 and limit)
-        + (f" Its command is {cut(command_line(container.spec, {}), 160)}." if not telling else ""),
+        summary,
         hint.fix,
-        evidence=[evidence_of(container.pod, "log", text) for text in telling]
+        evidence=[evidence_of(container.pod, "log", text) for text in fatal]
         or [evidence_of(container.pod, "status", f"exit code {code}, {container.restarts} restarts")],
-        confidence="proven" if telling else "likely",
+        confidence="proven" if fatal else "likely",
         fail_after=hint.fail_after,
         caused_by=blamed_in(view, crash.text),
-        identity=(container.namespace, crash.text, *crash.sources) if telling and crash.sources else None,
+        identity=(container.namespace, crash.text, *crash.sources) if fatal and crash.sources else None,
     )
     return _with_fail_after(view, container, cause)
 
 
-def _outside_cause(view: View, container: Container, telling: list[str]) -> Cause | None:
+def _external_cause(view: View, container: Container, fatal: list[str]) -> Cause | None:
     if cause := definition_skew(view, container):
         return cause
-    is_vague = bool(telling) and len(telling[0].split()) <= 5 and not re.search("[/=\"']", telling[0])
-    lines = [text for text in (telling if is_vague else telling[:1]) if symptom_of(text)]
-    if lines or not telling or _GIVES_UP.search(telling[0]):
-        lines = [*_last_lines(view, container), *lines]
-        cause = failed_call(view, container, lines) if lines or not telling else None
-        if cause and telling and telling[0] not in cause.summary:
-            cause.summary += f" It exits with {quoted(telling[0])}."
+    is_vague = bool(fatal) and len(fatal[0].split()) <= 5 and not re.search("[/=\"']", fatal[0])
+    lines = [text for text in (fatal if is_vague else fatal[:1]) if symptom_of(text)]
+    if lines or not fatal or _GIVES_UP.search(fatal[0]):
+        lines = [*_connection_errors(view, container), *lines]
+        cause = failed_call(view, container, lines) if lines or not fatal else None
+        if cause and fatal and fatal[0] not in cause.summary:
+            cause.summary += f" It exits with {quoted(fatal[0])}."
         return None if cause and not lines and cause.code == "dependency-unreachable" else cause
     return None
 
@@ -171,7 +180,7 @@ def _exits(container: Container, said: str) -> Cause:
     )
 
 
-def _may_wait(view: View, container: Container) -> bool:
+def _are_others_starting(view: View, container: Container) -> bool:
     def is_any_starting() -> bool:
         others = (
             w for w in view.workloads_in(container.namespace) if w.desired_replicas and (w.is_batch or not w.is_serving)
@@ -181,26 +190,25 @@ def _may_wait(view: View, container: Container) -> bool:
     return view.cached(("starting", container.namespace), is_any_starting)
 
 
-def _job_note(container: Container) -> str:
-    failed = any(job_is(job, "Failed") for job in container.workload.current_owners)
-    return " The Job has failed, and is not retried any more." * failed
+def _has_failed_job(container: Container) -> bool:
+    return any(job_is(job, "Failed") for job in container.workload.current_owners)
 
 
 def _with_fail_after(view: View, container: Container, cause: Cause) -> Cause:
-    """A program that crashes for no reason that we can name may be waiting for something, and a Job may retry."""
+    """Decides when a crash ends a wait. One with no known reason may heal once a dependency starts, or on a retry."""
     workload = container.workload
     is_final = dig(container.pod, "status", "phase") == "Failed" and (
-        workload.kind == "Pod" or any(job_is(job, "Failed") for job in workload.current_owners)
+        workload.kind == "Pod" or _has_failed_job(container)
     )
     if is_final:
-        cause.fail_after = 0
+        cause.fail_after = AT_ONCE
     elif cause.code == "container-crashes" and (
-        workload.is_batch or container.restarts < 2 or _may_wait(view, container)
+        workload.is_batch or container.restarts < 2 or _are_others_starting(view, container)
     ):
         cause.fail_after = NEVER
     if container.may_have_recovered:
-        return Cause(STARTING, workload.obj, "it crashed earlier, and has only just come up", "", severity="info")
+        return still_starting(workload.obj, "it crashed earlier, and has only just started again")
     retrying = workload.is_batch and workload.ready_pods and len(container.pods) == 1 and not container.restarts
     if retrying and not is_final:
-        return Cause(STARTING, workload.obj, "its first pod failed, and another is trying", "", severity="info")
+        return still_starting(workload.obj, "its first pod failed, and a second one is running")
     return cause

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the objects add to a crash: the setting, mount or security context behind the line in the log."""
+"""Explains a crash by the setting, mount or security context that the line in the log points to."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..facts.container_state import Container
 from ..facts.pod_references import environment_references, keys_of, references_of, volume_references
 from ..facts.settings import Setting, command_line, environment
 from ..facts.view import View
-from ..rule import LONG_WAIT, SHORT_WAIT
+from ..rule import AT_ONCE, LONG_WAIT, SHORT_WAIT
 from ..wording import listed, title
 
 CODES = {
@@ -48,7 +48,7 @@ class Hint(NamedTuple):
 class Crash:
     view: View
     container: Container
-    text: str  # the telling lines
+    text: str  # the fatal lines of its log
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
@@ -60,7 +60,7 @@ class Crash:
 
     @cached_property
     def mount(self) -> str:
-        """The volume behind a path that the log names, or else that the command does."""
+        """A sentence on the volume at a path that the log names, or else at one that the command names."""
         paths = [path for path in self.paths if not _SYSTEM_PATH.fullmatch(path)]
         others = [] if paths else _PATH.findall(command_line(self.container.spec, self.settings))
         notes = (mount_note(self.view, self.container, path) for path in (*self.paths, *others))
@@ -68,7 +68,7 @@ class Crash:
 
     @property
     def sources(self) -> list[str]:
-        """The ConfigMaps and Secrets that it reads: what shares these and its last words shares its fault."""
+        """The ConfigMaps and Secrets that it reads. Containers with the same sources and error have the same fault."""
         references = references_of(self.container.pod_spec)
         return sorted({ref.name for ref in references if ref.kind in ("ConfigMap", "Secret")})
 
@@ -114,7 +114,7 @@ def _service_link(crash: Crash) -> Hint | None:
             return Hint(
                 "service-link-collision",
                 f" Kubernetes injects the variable {variable}=tcp://... because a Service is named {name_of(service)}, "
-                "and the program takes it for its own setting.",
+                "and the program reads it as its own setting.",
                 f"Set enableServiceLinks: false in the pod template, set {variable} yourself, or rename the Service.",
             )
     return None
@@ -159,9 +159,8 @@ def _read_only(crash: Crash) -> Hint | None:
     if crash.mount and crash.paths:
         fix = f"ConfigMap, Secret and readOnly mounts cannot be written: copy the files to an emptyDir, or move {path}."
         return Hint("file-system-read-only", f"{crash.mount} That mount is read-only.", fix)
-    note = " Its securityContext has readOnlyRootFilesystem: true." * bool(
-        crash.container.security("readOnlyRootFilesystem")
-    )
+    is_set = crash.container.security("readOnlyRootFilesystem")
+    note = " Its securityContext has readOnlyRootFilesystem: true." if is_set else ""
     return Hint("file-system-read-only", note, f"Mount a writable volume, such as an emptyDir, for {path}.")
 
 
@@ -183,7 +182,7 @@ def _port_taken(crash: Crash) -> Hint | None:
     note = " With hostNetwork: true, it competes for the port with the node and its other pods."
     return Hint(
         "port-in-use",
-        note * bool(container.pod_spec.get("hostNetwork")),
+        note if container.pod_spec.get("hostNetwork") else "",
         f"Choose a free port instead of {listed(sorted(n for n in numbers if int(n) >= 80), 'that one')}.",
         LONG_WAIT,
     )
@@ -197,13 +196,15 @@ def _not_permitted(crash: Crash) -> Hint | None:
     note = f" It runs as non-root user {user} (runAsUser)." if user else ""
     note += f" Its securityContext drops the capabilities {listed(dropped)}." if dropped else ""
     if crash.says(r"\bbind\b|listen"):
-        fix = "Listen on a port above 1023: a privileged port takes root, or the capability NET_BIND_SERVICE."
+        fix = "Listen on a port above 1023: a privileged port needs root, or the capability NET_BIND_SERVICE."
         ports = re.findall(r"(?:-p|port)[ =]*(\d{2,3})\b", command_line(container.spec, crash.settings))
         return Hint("permission-in-container", note + "".join(f" It binds port {port}." for port in ports[:1]), fix)
     if crash.mount:
-        group = dig(container.pod_spec, "securityContext", "fsGroup")
+        note += crash.mount
+        if dig(container.pod_spec, "securityContext", "fsGroup") is None:
+            note += " No fsGroup is set."
         fix = "Set fsGroup or the volume's defaultMode so that this user has access, or change the files' owner."
-        return Hint("permission-in-container", note + crash.mount + " No fsGroup is set." * (group is None), fix)
+        return Hint("permission-in-container", note, fix)
     fix = "Run as the user that the image expects, grant the capability it needs, or mount an emptyDir where it writes."
     return Hint("permission-in-container", note, fix) if note else None
 
@@ -216,15 +217,15 @@ def _wrong_format(crash: Crash) -> Hint | None:
             f" The program is built for another CPU architecture than {architecture}, or is a script with no #! line."
         )
         return Hint(
-            "command-not-executable", note + crash.mount, "Build for that platform, or add the shebang line.", 0
+            "command-not-executable", note + crash.mount, "Build for that platform, or add the shebang line.", AT_ONCE
         )
     if crash.says(rf"^exec \S+: no such file or directory|{_WINDOWS_LINE_END}"):
         note = " Its interpreter is not found: the #! (shebang) line is wrong, or has a Windows (CRLF) line ending."
         fix = "Save the script with LF line endings, and name an interpreter that the image has."
-        return Hint("command-not-executable", note + crash.mount, fix, 0)
+        return Hint("command-not-executable", note + crash.mount, fix, AT_ONCE)
     if crash.container.ended.get("exitCode") == 127:
         note = f" The command is not found in image {crash.container.spec.get('image')}.{crash.mount}"
-        return Hint("command-not-found", note, "Correct the command, or use an image that has the program.", 0)
+        return Hint("command-not-found", note, "Correct the command, or use an image that has the program.", AT_ONCE)
     return None
 
 
@@ -233,7 +234,7 @@ def _stray_newline(crash: Crash) -> Hint | None:
         return None
     for name, setting in crash.settings.items():
         if setting.holder and dig(setting.holder, "data", setting.key) == ENDS_WITH_NEWLINE:
-            note = f" The value of {setting.describe(name)} ends with a trailing newline, as `echo | base64` leaves."
+            note = f" The value of {setting.describe(name)} ends with a trailing newline, which `echo | base64` adds."
             fix = "Store the value without the newline (echo -n), then restart the pods."
             return Hint("secret-newline", note, fix, LONG_WAIT, setting.holder)
     return None
@@ -270,7 +271,8 @@ def _settings_named(crash: Crash) -> Hint:
         )
         note += f" Its volumes are mounted elsewhere: {mounts}." if mounts and not crash.mount else ""
         fix = f"Correct the path or the mountPath, or provide {crash.paths[0]}."
-        fix += " A volume hides what the image has under its mount path; subPath adds one file." * bool(crash.mount)
+        if crash.mount:
+            fix += " A volume hides what the image has under its mount path. Use subPath to add a single file."
     return Hint("container-crashes", note, fix, 3 * SHORT_WAIT)
 
 

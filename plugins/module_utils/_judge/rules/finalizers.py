@@ -65,8 +65,8 @@ def stuck_finalizer(view: View, obj: Object) -> Cause:
         obj,
         f"{title(obj)} is stuck in Terminating, because nothing removes its finalizer {finalizers}."
         + "".join(f" That keeps {title(namespace)} from being deleted." for namespace in held),
-        "Run the controller that owns the finalizer. If that is gone for good, remove the finalizer: "
-        "the clean-up that it stands for is then skipped.",
+        "Run the controller that owns the finalizer. If that will not come back, remove the finalizer: "
+        "the controller's clean-up is then skipped.",
         affected=[obj, *held],
         evidence=[
             evidence_of(
@@ -86,18 +86,16 @@ def _claim_in_use(view: View, claim: Object) -> Cause | None:
     ]
     holders = [pod for pod in pods if dig(pod, "spec", "nodeName")]
     owners = listed(workload.title for pod in holders if (workload := view.workload_of(pod)))
-    return (
-        Cause(
-            "finalizer-stuck",
-            claim,
-            f"{title(claim)} is stuck Terminating: finalizer kubernetes.io/pvc-protection holds it, as it is in "
-            f"use by Pod {listed(map(name_of, holders))} of {owners}. No new pod can mount it.",
-            "Stop the pods that use it, and keep the finalizer. If it was deleted by mistake, save its data first.",
-            affected=[claim, *(pod for pod in pods if pod not in holders)],
-            caused_by=[key_of(pod) for pod in holders if is_terminating(pod)],
-        )
-        if holders
-        else None
+    if not holders:
+        return None
+    return Cause(
+        "finalizer-stuck",
+        claim,
+        f"{title(claim)} is stuck Terminating: finalizer kubernetes.io/pvc-protection holds it, because it is in "
+        f"use by Pod {listed(map(name_of, holders))} of {owners}. No new pod can mount it.",
+        "Stop the pods that use it, and keep the finalizer. If it was deleted by mistake, save its data first.",
+        affected=[claim, *(pod for pod in pods if pod not in holders)],
+        caused_by=[key_of(pod) for pod in holders if is_terminating(pod)],
     )
 
 
@@ -139,7 +137,7 @@ def terminating_namespaces(view: View) -> Iterator[Cause]:
             UNEXPLAINED if overdue else STARTING,
             namespace,
             f"{title(namespace)} stays in Terminating: {cut(said)}" if overdue else "it is being deleted",
-            "Remove what its conditions name.",
+            "Remove the objects that its conditions name.",
             affected=[namespace],
             severity="error" if overdue else "info",
             confidence="likely",

@@ -34,7 +34,7 @@ _PULL_SECRET_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg
 
 
 @dataclass(frozen=True)
-class _Kind:
+class _PullError:
     code: str
     pattern: str
     reason: str
@@ -44,16 +44,16 @@ class _Kind:
 
 
 # The order matters: a failed look-up can end in "connection refused", and a denial can mention "not exist".
-_KINDS = (
-    _Kind(
+_PULL_ERRORS = (
+    _PullError(
         "registry-plain-http",
         r"server gave HTTP response to HTTPS client|first record does not look like a TLS handshake",
-        "registry {registry} answers in plain HTTP, and the node's runtime insists on HTTPS",
+        "registry {registry} answers in plain HTTP, and the node's runtime requires HTTPS",
         "Serve the registry over TLS, or allow it as insecure on every node: {insecure} "
         "The image name stays as it is, without a scheme.",
         AT_ONCE,
     ),
-    _Kind(
+    _PullError(
         "registry-unresolvable",
         r"no such host|lookup \S+( on \S+)?: |failure in name resolution|server misbehaving",
         "the node cannot resolve the registry's host name {host} in DNS",
@@ -61,14 +61,14 @@ _KINDS = (
         "cluster DNS. Offline, load the image into the nodes or use a mirror.",
         SHORT_WAIT,
     ),
-    _Kind(
+    _PullError(
         "registry-tls",
         r"x509|tls: |certificate",
         "the node does not trust the TLS certificate of registry {registry}",
         "Give the registry a valid certificate for its name, or install its CA on every node, in {certificates}.",
         AT_ONCE,
     ),
-    _Kind(
+    _PullError(
         "image-platform",
         r"no match for platform|no matching manifest for|no image found in (manifest list|image index)",
         "the image has no build for the node's platform, {platform}",
@@ -76,23 +76,23 @@ _KINDS = (
         AT_ONCE,
         whole_registry=False,
     ),
-    _Kind(
+    _PullError(
         "registry-rate-limit",
         r"toomanyrequests|429 Too Many|rate limit|QPS exceeded",
         "registry {registry} limits the rate of pulls",
         "Pull with credentials, through a mirror, or later.",
         NEVER,
     ),
-    _Kind(
+    _PullError(
         "registry-credentials",
         r"\b40[13] |[Uu]nauthorized|access denied|denied:|no basic auth|authentication required|authorization failed"
         r"|insufficient_scope|failed to authorize",
         "registry {registry} refuses the pull as unauthorized, for lack of valid credentials",
         "Put valid credentials for {registry} in a Secret of type kubernetes.io/dockerconfigjson in this namespace, "
-        "and name it in imagePullSecrets. Registries also answer so for a repository that does not exist.",
+        "and name it in imagePullSecrets. Registries give the same answer for a repository that does not exist.",
         SHORT_WAIT,
     ),
-    _Kind(
+    _PullError(
         "image-not-found",
         r"not found|manifest unknown|name unknown|\b404 ",
         "that repository or tag does not exist in registry {registry} (not found)",
@@ -100,7 +100,7 @@ _KINDS = (
         AT_ONCE,
         whole_registry=False,
     ),
-    _Kind(
+    _PullError(
         "registry-unreachable",
         r"connection refused|no route to host|unreachable|i/o timeout|deadline exceeded|timeout|connection reset|EOF",
         "the node cannot reach registry {registry}: the connection is refused or times out",
@@ -108,12 +108,14 @@ _KINDS = (
         LONG_WAIT,
     ),
 )
-_OTHER = _Kind("image-pull-failed", "", "the pull fails", "Mend what the runtime names.", 2 * LONG_WAIT, False)
+_OTHER = _PullError(
+    "image-pull-failed", "", "the pull fails", "Fix the problem that the runtime reports.", 2 * LONG_WAIT, False
+)
 
 
 @rule(ON_CLUSTER)
 def invalid_image_names(view: View) -> Iterator[Cause]:
-    """Known from the spec alone, so it is named even while another fault keeps the pods from starting."""
+    """This needs only the spec, so it is reported even while another fault keeps the pods from starting."""
     for workload in (workload for workload in view.active if not workload.is_serving):
         for container in containers_of(workload.spec):
             image = str(container.get("image") or "")
@@ -160,17 +162,19 @@ def pull_failure(view: View, container: Container) -> Cause | None:
     except InvalidImageName as error:
         return _invalid(container.workload, container.spec, image, error.reason)
     message = _message(view, container)
-    kind = next((kind for kind in _KINDS if re.search(kind.pattern, message.replace(image, ""))), _OTHER)
+    kind = next((kind for kind in _PULL_ERRORS if re.search(kind.pattern, message.replace(image, ""))), _OTHER)
     facts = _facts(view, container, name.registry)
     cause = Cause(
         kind.code,
         container.workload.obj,
-        f"{subject}: {kind.reason.format(**facts)}." + f" The runtime says {quoted(message)}" * (kind is _OTHER),
+        f"{subject}: {kind.reason.format(**facts)}.",
         kind.fix.format(**facts),
         evidence=[evidence_of(container.pod, "event", message)],
         fail_after=kind.fail_after,
         identity=(kind.code, container.namespace, name.registry if kind.whole_registry else image),
     )
+    if kind is _OTHER:
+        cause.summary += f" The runtime says {quoted(message)}."
     _add_context(view, container, name, cause)
     return cause
 
@@ -220,8 +224,8 @@ def _add_context(view: View, container: Container, name: ImageName, cause: Cause
     if working := next(on_node, None):
         cause.summary += f" Image {working} runs in this namespace."
     if container.spec.get("imagePullPolicy") == "Always" and cause.code.startswith("registry-unre"):
-        cause.fix += " With imagePullPolicy: Always, the default for the tag latest, a copy on the node is not used"
-        cause.fix += ": IfNotPresent would use it."
+        cause.fix += " With imagePullPolicy: Always, the default for the tag latest, a copy on the node is not used."
+        cause.fix += " IfNotPresent would use it."
 
 
 def _pull_secrets(view: View, container: Container, registry: str) -> str:

@@ -115,7 +115,7 @@ def _old_runs(view: View, workload: Workload) -> Iterator[Cause]:
         "rollout-keeps-old-pod",
         workload.obj,
         f"The template of {workload.title} has changed, but {title(stuck[0])} still has the old one and is stuck "
-        f"({state})." + " With concurrencyPolicy: Forbid, it blocks every new run." * blocks,
+        f"({state})." + (" With concurrencyPolicy: Forbid, it blocks every new run." if blocks else ""),
         f"Delete Job {listed(map(name_of, stuck))}, and set activeDeadlineSeconds in the jobTemplate.",
         affected=[*stuck, *pods],
         evidence=[evidence_of(stuck[0], "status", state)],

@@ -32,8 +32,10 @@ CODES = {
 def denied_requests(view: View) -> Iterator[Cause]:
     for workload in view.active:
         for container in unready_containers(workload):
-            ill = container.has_crashed or (container.running_for is not None and not container.status.get("ready"))
-            if ill and (denials := denials_in(view, container)):
+            is_unhealthy = container.has_crashed or (
+                container.running_for is not None and not container.status.get("ready")
+            )
+            if is_unhealthy and (denials := denials_in(view, container)):
                 cause = denial_cause(view, container, denials)
                 stopped = is_stopped_by_denial(view, container)
                 cause.severity, cause.affected = ("error", container.pods) if stopped else ("warning", [workload.obj])
@@ -47,7 +49,7 @@ def denied_requests(view: View) -> Iterator[Cause]:
 
 
 def _keeps_it_from_working(view: View, container: Container, denials: list[Denial]) -> bool:
-    """For a Ready pod. Whether an operator works is told by its custom resources, so another rule decides that."""
+    """For a Ready pod. An operator's custom resources show whether it works, so the rule for those decides."""
     recent = [d for d in denials if view.now - (d.lines[-1].time or view.now) < RECENT_SECONDS]
     recent = [denial for denial in recent if denial.access.resource != "events"]
     if any(denial.access.resource == "leases" for denial in recent):
@@ -71,15 +73,17 @@ def denial_cause(view: View, container: Container, denials: Sequence[Denial]) ->
 
 
 @dataclass
-class _Lack:
+class _MissingAccess:
+    """The requests that one ServiceAccount is denied, with the bindings that could allow them."""
+
     view: View
     workload: Workload
-    denied: list[Access]
+    requests: list[Access]
     grants: list[Grant]
 
     @property
     def account(self) -> tuple[str, str]:
-        return self.denied[0].account_namespace, self.denied[0].account
+        return self.requests[0].account_namespace, self.requests[0].account
 
     @property
     def own(self) -> list[Grant]:
@@ -88,7 +92,7 @@ class _Lack:
     @property
     def subject(self) -> str:
         what = "; ".join(
-            f"{listed(verbs)} {resource}{f'.{group}' * bool(group)} "
+            f"{listed(verbs)} {_qualified(resource, group)} "
             + (f"in namespace {place}" if place else "at the cluster scope")
             for (group, resource, place), verbs in self.verbs_by_resource().items()
         )
@@ -96,7 +100,7 @@ class _Lack:
 
     def verbs_by_resource(self) -> dict[tuple[str, str, str], list[str]]:
         verbs: dict[tuple[str, str, str], list[str]] = {}
-        for access in self.denied:
+        for access in self.requests:
             known = verbs.setdefault((access.group, access.resource, access.namespace), [])
             known += [] if access.verb in known else [access.verb]
         return verbs
@@ -111,9 +115,9 @@ class _Lack:
 def permission_cause(view: View, workload: Workload, denied: list[Access]) -> Cause:
     """One cause for all that an account is denied."""
     places = [workload.namespace, *filter(None, (access.namespace for access in denied))]
-    lack = _Lack(view, workload, [*denied, *_next_denials(view, denied)], grants(view, *places))
-    cause = _wrong_subject(lack) or _missing_role(lack) or _too_narrow(lack) or _missing_rule(lack)
-    cause.affected, cause.identity, cause.fail_after = [workload.obj], ("permissions", lack.account), NEVER
+    missing = _MissingAccess(view, workload, [*denied, *_next_denials(view, denied)], grants(view, *places))
+    cause = _wrong_subject(missing) or _missing_role(missing) or _too_narrow(missing) or _missing_rule(missing)
+    cause.affected, cause.identity, cause.fail_after = [workload.obj], ("permissions", missing.account), NEVER
     cause.evidence = [
         evidence_of(workload.obj, "access-review", f"{denied[0].user} may not {denied[0].verb} {denied[0].resource}")
     ]
@@ -121,22 +125,22 @@ def permission_cause(view: View, workload: Workload, denied: list[Access]) -> Ca
 
 
 def _next_denials(view: View, denied: list[Access]) -> list[Access]:
-    """A client that lists will watch next, one that watches also gets, and one that reads its Lease writes it."""
+    """What the client will be denied next: it watches after a list, gets after a watch, and writes a Lease it reads."""
     following = {("list", False): ("watch",), ("watch", False): ("get",), ("get", True): ("create", "update")}
     ahead = (
-        replace(access, verb=verb, name=access.name * (verb == "update"))
+        replace(access, verb=verb, name=access.name if verb == "update" else "")
         for access in denied
         for verb in following.get((access.verb, access.resource == "leases"), ())
     )
     return [access for access in ahead if view.allowed(access, essential=False) is False]
 
 
-def _wrong_subject(lack: _Lack) -> Cause | None:
-    """A binding that would allow it, were it not for someone who does not run anything."""
-    view, (home, account), first = lack.view, lack.account, lack.denied[0]
+def _wrong_subject(missing: _MissingAccess) -> Cause | None:
+    """A binding that grants the permission, but to a subject that no pod runs as."""
+    view, (home, account), first = missing.view, missing.account, missing.requests[0]
     in_use = {workload.account for workload in view.workloads_in(home)}
     for grant in (
-        grant for grant in lack.grants if grant.permits(first) and grant.reaches(first) and grant not in lack.own
+        grant for grant in missing.grants if grant.permits(first) and grant.reaches(first) and grant not in missing.own
     ):
         for index, subject in enumerate(each(grant.binding, "subjects")):
             place, name = subject.get("namespace") or namespace_of(grant.binding), subject.get("name", "")
@@ -146,13 +150,13 @@ def _wrong_subject(lack: _Lack) -> Cause | None:
                 misnamed = name == account and (name != "default" or bool(namespace_of(grant.binding)))
                 misnamed = misnamed and not _runs_there(view, place, name)
             elif view.absent("ServiceAccount", home, name):
-                misnamed = account == "default" or bool(nearest(name, [account], 0.5)) or not lack.own
-            elif name not in in_use and not lack.own:
-                return _wrong_account(lack, grant, name)
+                misnamed = account == "default" or bool(nearest(name, [account], 0.5)) or not missing.own
+            elif name not in in_use and not missing.own:
+                return _wrong_account(missing, grant, name)
             else:
                 misnamed = False
             if misnamed:
-                return _misnamed(lack, grant, index, f"{subject.get('kind')} {name} in namespace {place}")
+                return _misnamed(missing, grant, index, f"{subject.get('kind')} {name} in namespace {place}")
     return None
 
 
@@ -160,41 +164,43 @@ def _runs_there(view: View, namespace: str, account: str) -> bool:
     return any(workload.account == account for workload in view.workloads_in(namespace))
 
 
-def _misnamed(lack: _Lack, grant: Grant, index: int, named: str) -> Cause:
-    home, account = lack.account
+def _misnamed(missing: _MissingAccess, grant: Grant, index: int, named: str) -> Cause:
+    home, account = missing.account
     right = {"kind": "ServiceAccount", "name": account, "namespace": home}
     return Cause(
         "binding-wrong",
         grant.binding,
-        f"{lack.subject}. {title(grant.role or {})} allows that, but the subject of {title(grant.binding)} is {named}.",
+        f"{missing.subject}. {title(grant.role or {})} allows that, "
+        f"but the subject of {title(grant.binding)} is {named}.",
         f"Make the binding's subject ServiceAccount {account} in namespace {home}.",
         commands=[replace_field(grant.binding, f"/subjects/{index}", right)],
     )
 
 
-def _wrong_account(lack: _Lack, grant: Grant, name: str) -> Cause:
+def _wrong_account(missing: _MissingAccess, grant: Grant, name: str) -> Cause:
     return Cause(
         "wrong-service-account",
-        lack.workload.obj,
-        f"{lack.subject}. {title(grant.binding)} grants that permission to ServiceAccount {name}, which no pod uses.",
+        missing.workload.obj,
+        f"{missing.subject}. {title(grant.binding)} grants that permission to ServiceAccount {name}, "
+        "which no pod uses.",
         f"Set serviceAccountName: {name} in the pod template.",
-        commands=lack.workload.patch_pods({"serviceAccountName": name}),
+        commands=missing.workload.patch_pods({"serviceAccountName": name}),
     )
 
 
-def _missing_role(lack: _Lack) -> Cause | None:
-    for grant in lack.own:
-        if lack.view.absent(*role_of(grant.binding)):
-            cause = dangling_role(lack.view, grant.binding)
-            cause.summary = f"{lack.subject}. {cause.summary}"
-            cause.fix += f" It needs {_format(lack.rules())}."
+def _missing_role(missing: _MissingAccess) -> Cause | None:
+    for grant in missing.own:
+        if missing.view.absent(*role_of(grant.binding)):
+            cause = dangling_role(missing.view, grant.binding)
+            cause.summary = f"{missing.subject}. {cause.summary}"
+            cause.fix += f" It needs {_format(missing.rules())}."
             return cause
     return None
 
 
-def _too_narrow(lack: _Lack) -> Cause | None:
-    first = lack.denied[0]
-    grant = next((grant for grant in lack.own if grant.permits(first) and not grant.reaches(first)), None)
+def _too_narrow(missing: _MissingAccess) -> Cause | None:
+    first = missing.requests[0]
+    grant = next((grant for grant in missing.own if grant.permits(first) and not grant.reaches(first)), None)
     if grant is None:
         return None
     needed = (
@@ -204,44 +210,50 @@ def _too_narrow(lack: _Lack) -> Cause | None:
     )
     return Cause(
         "binding-wrong",
-        grant.binding if role_of(grant.binding)[0] == "ClusterRole" else stub("ServiceAccount", *lack.account),
-        f"{lack.subject}. {title(grant.role or {})} has the rule, but {title(grant.binding)} grants that permission "
+        grant.binding if role_of(grant.binding)[0] == "ClusterRole" else stub("ServiceAccount", *missing.account),
+        f"{missing.subject}. {title(grant.role or {})} has the rule, but {title(grant.binding)} grants that permission "
         f"only within namespace {namespace_of(grant.binding)}.",
-        f"Grant it with {needed}: {_format(lack.rules())}. Or make the program keep to its own namespace.",
-        commands=_new_role(lack),
+        f"Grant it with {needed}: {_format(missing.rules())}. Or limit the program to its own namespace.",
+        commands=_new_role(missing),
     )
 
 
-def _missing_rule(lack: _Lack) -> Cause:
-    first = lack.denied[0]
-    usable = [grant for grant in lack.own if grant.is_editable and all(map(grant.reaches, lack.denied))]
-    grant = max(usable, key=lambda grant: _kinship(grant, first), default=None)
+def _missing_rule(missing: _MissingAccess) -> Cause:
+    first = missing.requests[0]
+    usable = [grant for grant in missing.own if grant.is_editable and all(map(grant.reaches, missing.requests))]
+    grant = max(usable, key=lambda grant: _similarity(grant, first), default=None)
     if grant is None or grant.role is None:
-        unbound = [r for r in lack.view.all("Role", lack.account[0]) if Grant({}, r).permits(first)]
+        unbound = [r for r in missing.view.all("Role", missing.account[0]) if Grant({}, r).permits(first)]
         hint = "".join(
             f" {title(role)} has the rule, but no RoleBinding binds it to this account." for role in unbound[:1]
         )
-        kind = "Role and RoleBinding" if all(a.namespace for a in lack.denied) else "ClusterRole and ClusterRoleBinding"
+        kind = (
+            "Role and RoleBinding"
+            if all(a.namespace for a in missing.requests)
+            else "ClusterRole and ClusterRoleBinding"
+        )
         return Cause(
             "permission-denied",
-            stub("ServiceAccount", *lack.account),
-            f"{lack.subject}: no role that is bound to it grants this permission.{hint}",
-            f"Create a {kind} for ServiceAccount {lack.account[1]} with {_format(lack.rules())}.",
-            commands=_new_role(lack),
+            stub("ServiceAccount", *missing.account),
+            f"{missing.subject}: no role that is bound to it grants this permission.{hint}",
+            f"Create a {kind} for ServiceAccount {missing.account[1]} with {_format(missing.rules())}.",
+            commands=_new_role(missing),
         )
-    additions = [{"op": "add", "path": "/rules/-", "value": rule} for rule in lack.rules()]
+    additions = [{"op": "add", "path": "/rules/-", "value": rule} for rule in missing.rules()]
     return Cause(
         "permission-denied",
         grant.role,
-        f"{lack.subject}: {title(grant.role)} lacks this permission.{_near_rule(grant, first)}",
-        f"Add to {title(grant.role)}: {_format(lack.rules())}.",
+        f"{missing.subject}: {title(grant.role)} lacks this permission.{_near_rule(grant, first)}",
+        f"Add to {title(grant.role)}: {_format(missing.rules())}.",
         commands=[
-            patch(grant.role, additions, "json") if grant.rules else replace_field(grant.role, "/rules", lack.rules())
+            patch(grant.role, additions, "json")
+            if grant.rules
+            else replace_field(grant.role, "/rules", missing.rules())
         ],
     )
 
 
-def _kinship(grant: Grant, access: Access) -> tuple[int, ...]:
+def _similarity(grant: Grant, access: Access) -> tuple[int, ...]:
     resources = {resource for rule in grant.rules for resource in rule.get("resources") or ()}
     groups = {group for rule in grant.rules for group in rule.get("apiGroups") or ()}
     for_leases = "leader" in name_of(grant.binding)
@@ -263,18 +275,23 @@ def _near_rule(grant: Grant, access: Access) -> str:
     return ""
 
 
+def _qualified(resource: str, group: str) -> str:
+    return f"{resource}.{group}" if group else resource
+
+
 def _format(rules: list[Object]) -> str:
     return " and ".join("{" + ", ".join(f"{k}: {json.dumps(v)}" for k, v in rule.items()) + "}" for rule in rules)
 
 
-def _new_role(lack: _Lack) -> list[str]:
-    home, account = lack.account
+def _new_role(missing: _MissingAccess) -> list[str]:
+    home, account = missing.account
     commands = []
-    for (group, resource, place), verbs in lack.verbs_by_resource().items():
+    for (group, resource, place), verbs in missing.verbs_by_resource().items():
         plural, slash, subresource = resource.partition("/")
         kind = "role" if place else "clusterrole"
-        name = "-".join([home] * (place != home) + [account, *verbs, resource.replace("/", "-")])
-        full = f"{plural}{f'.{group}' * bool(group)}{slash}{subresource}"
+        owner = account if place == home else f"{home}-{account}"
+        name = "-".join([owner, *verbs, resource.replace("/", "-")])
+        full = f"{_qualified(plural, group)}{slash}{subresource}"
         commands += [
             kubectl(place, "create", kind, name, f"--verb={','.join(verbs)}", f"--resource={full}"),
             kubectl(place, "create", f"{kind}binding", name, f"--{kind}={name}", f"--serviceaccount={home}:{account}"),

@@ -51,7 +51,7 @@ def _kept_pod(view: View, workload: Workload) -> Iterator[Cause]:
         (f"{s.get('reason')}: {s.get('message', '')}" for s in states if s),
         condition(pod, "PodScheduled").get("message"),
     )
-    why = "its updateStrategy is OnDelete" if on_delete else "it replaces a pod only once that is Ready"
+    why = "its updateStrategy is OnDelete" if on_delete else "it replaces a pod only when that pod is Ready"
     yield Cause(
         "rollout-keeps-old-pod",
         workload.obj,
@@ -103,13 +103,13 @@ def _slow_to_stop(view: View, workload: Workload) -> Iterator[Cause]:
 
 
 def _paused(workload: Workload) -> Iterator[Cause]:
-    """Pausing is fine in itself. It matters when a change waits behind it."""
+    """A paused Deployment is a fault only when it has a change that is not rolled out."""
     if workload.pod_owners and workload.has_template_of(workload.current_owners[0]):
         return
     yield Cause(
         "rollout-paused",
         workload.obj,
-        f"{workload.title} is paused (spec.paused: true), so its present pod template is not rolled out: "
+        f"{workload.title} is paused (spec.paused: true), so its current pod template is not rolled out: "
         + ("its pods still have the old one." if workload.pods else "it has no pods at all."),
         "Resume the rollout.",
         affected=[workload.obj, *workload.unready_pods],
@@ -154,7 +154,7 @@ def _deployment_config(view: View, workload: Workload) -> Iterator[Cause]:
             "rollout-failed",
             config,
             f"The rollout of {workload.title} failed, {progress.get('reason')}: {quoted(progress.get('message'))}",
-            f"Read the deployer's log with `oc logs dc/{workload.name}`, mend the cause, then `oc rollout latest`.",
+            f"Read the deployer's log with `oc logs dc/{workload.name}`, fix the cause, then `oc rollout latest`.",
             affected=[
                 config,
                 *(

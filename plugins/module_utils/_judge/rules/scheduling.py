@@ -56,11 +56,12 @@ def unscheduled(workload: Workload) -> list[Object]:
 
 def scheduler_message(pod: Object) -> str:
     message = str(condition(pod, "PodScheduled").get("message") or "")
+    message = message.replace(". not found", ".")  # the scheduler appends this when it cannot try preemption
     return message.partition(" preemption:")[0].partition(" no new claims")[0]
 
 
 def obstacles(view: View, workload: Workload, spec: Object) -> list[Cause]:
-    """What stands between a pod and the node that suits it best; nothing when some node admits it."""
+    """Why the node that comes closest does not accept the pod. The list is empty when some node accepts it."""
     nodes = view.loaded("Node")
     if name := spec.get("nodeName"):
         return [_no_such_node(workload, name, nodes)] if view.absent("Node", "", name) else []
@@ -84,24 +85,24 @@ def obstacles(view: View, workload: Workload, spec: Object) -> list[Cause]:
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
 def daemon_sets_without_nodes(view: View) -> Iterator[Cause]:
-    """One that selects no node is usually meant for other machines, unless a node's label is a slip away."""
+    """A DaemonSet that selects no node is usually meant for other machines, unless its selector looks like a typo."""
     nodes = view.loaded("Node")
     for workload in view.workloads if nodes else ():
         if workload.kind != "DaemonSet" or not view.is_judged(workload.obj) or nodes_for(workload.spec, nodes):
             continue
         for cause in obstacles(view, workload, workload.spec):
             unmet = unmet_selector(workload.spec, nodes[0])
-            slip = any(_slip(key, str(value), nodes) for key, value in unmet.items())
+            has_typo = any(_similar_label(key, str(value), nodes) for key, value in unmet.items())
             if cause.code in ("no-node-matches", "taint-not-tolerated") and not workload.pods:
                 cause.summary = cause.summary.replace("cannot be scheduled", "has no pods, on any node")
-                is_fault = slip or (
+                is_fault = has_typo or (
                     cause.code == "taint-not-tolerated" and any(is_chosen(workload.spec, n) for n in nodes)
                 )
                 cause.severity, cause.affected = "error" if is_fault else "info", [workload.obj]
                 yield cause
 
 
-def _slip(key: str, value: str, nodes: list[Object]) -> str | None:
+def _similar_label(key: str, value: str, nodes: list[Object]) -> str | None:
     labels = {f"{name}={text}" for node in nodes for name, text in labels_of(node).items()}
     return nearest(f"{key}={value}", labels, 0.93)
 
@@ -123,7 +124,7 @@ def _unmatched(workload: Workload, spec: Object, node: Object, nodes: list[Objec
     asked += [f"required node affinity {format_selector({'matchExpressions': affinity})}"] if affinity else []
     keys = [*selector, *(term.get("key") for term in affinity)]
     have = [f"{key}={labels_of(other)[key]}" for key in keys for other in nodes if key in labels_of(other)]
-    have += filter(None, (_slip(key, str(value), nodes) for key, value in selector.items()))
+    have += filter(None, (_similar_label(key, str(value), nodes) for key, value in selector.items()))
     return Cause(
         "no-node-matches",
         workload.obj,
@@ -151,7 +152,7 @@ def _taint(workload: Workload, spec: Object, node: Object, taint: Object) -> Cau
         "taint-not-tolerated",
         workload.obj,
         f"{workload.title} cannot be scheduled: Node {name} has the taint {format_taint(taint)}, "
-        f"which its pods do not tolerate{f' (their tolerations are {own})' * bool(own)}, and no other node fits.",
+        "which its pods do not tolerate, and no other node fits." + (f" Their tolerations are {own}." if own else ""),
         f"Add a toleration for {format_taint(taint)} to the pod template, or remove the taint from Node {name}.",
         fail_after=LONG_WAIT * (3 if key.startswith(_HEALTH_TAINTS) else 1),
         identity=("taint", format_taint(taint)),
@@ -167,12 +168,13 @@ def _too_large(requests: dict[str, Fraction], node: Object) -> list[str]:
 def _larger_than_node(workload: Workload, spec: Object, node: Object, names: list[str]) -> Cause:
     name, room = names[0], amounts(mapping(node, "status", "allocatable"))
     largest = max(containers_of(spec), key=lambda item: container_amounts(item, "requests").get(name, 0))
-    side = "requests" if dig(_same(workload, largest), "resources", "requests", name) else "limits"
+    side = "requests" if dig(_in_template(workload, largest), "resources", "requests", name) else "limits"
     written = dig(largest, "resources", side, name) or dig(largest, "resources", "requests", name)
     total = format_quantity(pod_amounts(spec)[name])
     offer = f"Node {name_of(node)} has {format_quantity(room[name])} allocatable" if room.get(name) else None
-    hint = f" If thousandths of a core were meant, write {written}m." * (name == "cpu" and str(written).isdigit())
-    hint += " With no request set, the limit counts as the request." * (side == "limits")
+    hint = " With no request set, the limit counts as the request." if side == "limits" else ""
+    if name == "cpu" and str(written).isdigit():
+        hint += f" If thousandths of a core were meant, write {written}m."
     return Cause(
         "request-exceeds-node",
         workload.obj,
@@ -186,5 +188,5 @@ def _larger_than_node(workload: Workload, spec: Object, node: Object, names: lis
     )
 
 
-def _same(workload: Workload, container: Object) -> Object:
+def _in_template(workload: Workload, container: Object) -> Object:
     return next((item for item in containers_of(workload.spec) if item.get("name") == container.get("name")), container)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Pods that some node could take, were it not for other pods, their volumes or a missing scheduler."""
+"""Pods that fit a node, but stay Pending because of other pods, their volumes or a missing scheduler."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _ROLLOUT_FIX = (
 
 
 @rule(ON_CLUSTER)
-def contended_pods(view: View) -> Iterator[Cause]:
+def pending_pods(view: View) -> Iterator[Cause]:
     for workload in view.active:
         waiting = unscheduled(workload)
         if not waiting or view.events(waiting[0], "TriggeredScaleUp", "Nominated"):
@@ -48,18 +48,18 @@ def contended_pods(view: View) -> Iterator[Cause]:
         if dig(pod, "status", "nominatedNodeName"):
             continue
         if not message or each(pod, "spec", "schedulingGates"):
-            cause = _unattended(view, workload, pod)
+            cause = _not_considered(view, workload, pod)
         elif view.loaded("Node") and obstacles(view, workload, mapping(pod, "spec")):
             cause = None
         else:
             cause = _explain(view, workload, pod, message)
         if cause:
             cause.affected = [workload.obj, *waiting]
-            cause.evidence = [evidence_of(pod, "status", message or "Pending, with no word from a scheduler")]
+            cause.evidence = [evidence_of(pod, "status", message or "Pending, and no scheduler has set a condition")]
             yield cause
 
 
-def _unattended(view: View, workload: Workload, pod: Object) -> Cause | None:
+def _not_considered(view: View, workload: Workload, pod: Object) -> Cause | None:
     if view.age(pod) < _SCHEDULER_SECONDS:
         return None
     if gates := listed((gate.get("name") for gate in each(pod, "spec", "schedulingGates")), ""):
@@ -115,7 +115,7 @@ def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause
     )
 
 
-def _placed(view: View) -> list[Object]:
+def _scheduled_pods(view: View) -> list[Object]:
     over = ("Succeeded", "Failed")
     pods = (p for p in view.loaded("Pod") if dig(p, "spec", "nodeName") and dig(p, "status", "phase") not in over)
     return view.cached("placed", lambda: list(pods))
@@ -144,13 +144,13 @@ def _no_room(view: View, workload: Workload, pod: Object) -> Cause:
     if lacking:
         name = lacking[0]
         room = max((amounts(mapping(n, "status", "allocatable")).get(name, 0) for n in view.loaded("Node")), default=0)
-        greedy = view.cached(("greedy", name), lambda: _greediest(_placed(view), name))
-        holder = greedy and view.workload_of(greedy)
+        largest = view.cached(("largest", name), lambda: _largest_requester(_scheduled_pods(view), name))
+        holder = largest and view.workload_of(largest)
         summary = (
             f"{workload.title} cannot schedule {len(unscheduled(workload))} of its {workload.desired_replicas} "
             f"replicas: each pod requests {asked}, and other pods' requests leave insufficient room on every node."
             + (f" The largest node has {format_quantity(Fraction(room))} allocatable." if room else "")
-            + (f" The largest request seen is that of {holder.title}." if holder else "")
+            + (f" The largest request found is that of {holder.title}." if holder else "")
         )
     fix = "Lower the requests or the replica count, free capacity, or add a node."
     cause = Cause("insufficient-resources", workload.obj, summary, fix, fail_after=2 * LONG_WAIT)
@@ -158,7 +158,7 @@ def _no_room(view: View, workload: Workload, pod: Object) -> Cause:
     return _blocked_by_old_pods(workload, cause)
 
 
-def _greediest(pods: list[Object], resource: str) -> Object | None:
+def _largest_requester(pods: list[Object], resource: str) -> Object | None:
     return max(pods, key=lambda pod: pod_amounts(mapping(pod, "spec")).get(resource, 0), default=None)
 
 
@@ -169,10 +169,10 @@ def _host_ports(pod: Object) -> set[object]:
 
 def _host_port(view: View, workload: Workload, pod: Object) -> Cause:
     ports = _host_ports(pod)
-    holders = [other for other in _placed(view) if ports & _host_ports(other)]
+    holders = [other for other in _scheduled_pods(view) if ports & _host_ports(other)]
     taken = {port for other in holders for port in _host_ports(other)} & ports or ports
     who = listed(("its own other pods" if w is workload else w.title for w in _owners(view, holders)), "another pod")
-    origin = " (hostNetwork makes every containerPort a hostPort)" * bool(dig(pod, "spec", "hostNetwork"))
+    origin = " (hostNetwork makes every containerPort a hostPort)" if dig(pod, "spec", "hostNetwork") else ""
     cause = Cause(
         "host-port-taken",
         workload.obj,
@@ -181,14 +181,16 @@ def _host_port(view: View, workload: Workload, pod: Object) -> Cause:
         "Remove the hostPort and use a Service, choose a free port, or run no more replicas than there are nodes.",
         fail_after=LONG_WAIT,
     )
-    return _blocked_by_old_pods(workload, cause) if "its own" in who else cause
+    return _blocked_by_old_pods(workload, cause) if workload in _owners(view, holders) else cause
 
 
 def _matching(view: View, term: Object, owner: Object) -> list[Object]:
     spaces = term.get("namespaces") or [namespace_of(owner)]
     anywhere = "namespaceSelector" in term
     selector = mapping(term, "labelSelector")
-    return [p for p in _placed(view) if (anywhere or namespace_of(p) in spaces) and selects(selector, labels_of(p))]
+    return [
+        p for p in _scheduled_pods(view) if (anywhere or namespace_of(p) in spaces) and selects(selector, labels_of(p))
+    ]
 
 
 def _format(term: Object) -> str:
@@ -199,8 +201,8 @@ def _anti_affinity(view: View, workload: Workload, pod: Object) -> Cause | None:
     nodes = len(nodes_for(mapping(pod, "spec"), view.loaded("Node")))
     fix = "Make the anti-affinity preferred instead of required, narrow its selector, lower replicas, or add nodes."
     for term in required_terms(mapping(pod, "spec"), "podAntiAffinity"):
-        if rivals := _owners(view, _matching(view, term, pod)):
-            who = listed("its own pods" if rival is workload else rival.title for rival in rivals)
+        if others := _owners(view, _matching(view, term, pod)):
+            who = listed("its own pods" if holder is workload else holder.title for holder in others)
             summary = (
                 f"{workload.title} cannot be scheduled: its required pod anti-affinity ({_format(term)}) keeps it "
                 f"away from {who}, which are on every node. "
@@ -209,18 +211,18 @@ def _anti_affinity(view: View, workload: Workload, pod: Object) -> Cause | None:
             cause = Cause("pod-affinity-unmet", workload.obj, summary, fix, fail_after=LONG_WAIT)
             return (
                 _blocked_by_old_pods(workload, cause)
-                if rivals == [workload] and workload.desired_replicas <= nodes
+                if others == [workload] and workload.desired_replicas <= nodes
                 else cause
             )
-    for other in _placed(view):
+    for other in _scheduled_pods(view):
         for term in required_terms(mapping(other, "spec"), "podAntiAffinity"):
-            rival = view.workload_of(other)
-            if rival and selects(mapping(term, "labelSelector"), labels_of(pod)):
+            holder = view.workload_of(other)
+            if holder and selects(mapping(term, "labelSelector"), labels_of(pod)):
                 summary = (
-                    f"{workload.title} cannot be scheduled: the required pod anti-affinity of {rival.title} "
+                    f"{workload.title} cannot be scheduled: the required pod anti-affinity of {holder.title} "
                     f"({_format(term)}) matches its labels and keeps it off every node."
                 )
-                return Cause("pod-affinity-unmet", rival.obj, summary, fix, fail_after=LONG_WAIT)
+                return Cause("pod-affinity-unmet", holder.obj, summary, fix, fail_after=LONG_WAIT)
     return None
 
 
@@ -276,14 +278,14 @@ def _domains(view: View, constraint: Object) -> set[str]:
 def _claim_in_use(view: View, workload: Workload, pod: Object) -> Cause | None:
     for claim in _claims_of(view, pod):
         if "ReadWriteOncePod" in (dig(claim, "spec", "accessModes") or ()):
-            neighbours = (other for other in _placed(view) if namespace_of(other) == workload.namespace)
+            neighbours = (other for other in _scheduled_pods(view) if namespace_of(other) == workload.namespace)
             users = [other for other in neighbours if claim in _claims_of(view, other)]
             cause = Cause(
                 "volume-in-use",
                 workload.obj,
                 f"{workload.title} cannot be scheduled: {title(claim)} has access mode ReadWriteOncePod "
                 f"and is in use by Pod {listed(map(name_of, users))}.",
-                "Run one pod at a time on this claim, give each pod its own, or use another access mode.",
+                "Run one pod at a time, give each pod its own PersistentVolumeClaim, or use another access mode.",
                 fail_after=LONG_WAIT,
             )
             return _blocked_by_old_pods(workload, cause)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Services that wait for something other than pods: hand-written endpoints, a load balancer, or their creation."""
+"""Services that wait for something other than pods: manual endpoints, a load balancer, or their creation."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ _BALANCER_SECONDS = 60
 
 
 @rule(ON_CLUSTER)
-def unserved_services(view: View) -> Iterator[Cause]:
+def services_without_addresses(view: View) -> Iterator[Cause]:
     for service in view.judged("Service"):
         waited = view.age(service)
-        balanced = dig(service, "spec", "type") == "LoadBalancer"
-        if balanced and waited > _BALANCER_SECONDS and not each(service, "status", "loadBalancer", "ingress"):
+        is_load_balancer = dig(service, "spec", "type") == "LoadBalancer"
+        if is_load_balancer and waited > _BALANCER_SECONDS and not each(service, "status", "loadBalancer", "ingress"):
             yield Cause(
                 "load-balancer-pending",
                 service,
                 f"{title(service)} has type LoadBalancer, and its external IP is still pending: "
                 "no cloud or load balancer controller has given it an address.",
-                "Install or mend such a controller (MetalLB, say), or use the type NodePort or ClusterIP.",
+                "Install or repair such a controller, for example MetalLB, or use the type NodePort or ClusterIP.",
                 evidence=[event_evidence(service, event) for event in view.warnings(service)[:1]],
                 severity="warning",
             )
@@ -40,19 +40,19 @@ def unserved_services(view: View) -> Iterator[Cause]:
 
 
 def _forgot_selector(view: View, service: Object) -> Iterator[Cause]:
-    namesakes = [
+    same_name = [
         w for w in view.workloads_in(namespace_of(service)) if w.name == name_of(service) and w.desired_replicas
     ]
-    if namesakes and has_no_endpoints(view, service):
+    if same_name and has_no_endpoints(view, service):
         yield Cause(
             "service-selects-nothing",
             service,
             f"{title(service)} has no endpoints: it has no selector, and nobody has written an EndpointSlice for it.",
-            f"To reach {namesakes[0].title}, give it the selector {pairs(namesakes[0].labels)}.",
+            f"To reach {same_name[0].title}, give it the selector {pairs(same_name[0].labels)}.",
             affected=[service],
             evidence=[evidence_of(service, "spec", "no selector")],
             confidence="likely",
-            caused_by=[namesakes[0].key],
+            caused_by=[same_name[0].key],
         )
 
 
@@ -66,7 +66,7 @@ def has_no_endpoints(view: View, service: Object) -> bool:
 
 
 @rule(ON_CLUSTER)
-def ungoverned_sets(view: View) -> Iterator[Cause]:
+def missing_headless_services(view: View) -> Iterator[Cause]:
     for workload in (workload for workload in view.active if workload.kind == "StatefulSet"):
         key = Key("Service", workload.namespace, dig(workload.obj, "spec", "serviceName") or "")
         if key.name and view.absent(*key):

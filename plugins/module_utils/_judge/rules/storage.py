@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Claims that cannot be bound, and volumes that no node can use."""
+"""PersistentVolumeClaims that cannot be bound, and volumes that no node can use."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ..facts.node_fit import nodes_for, unmet_terms
 from ..facts.pod_references import references_of
 from ..facts.view import View
 from ..facts.workloads import Workload
-from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, STARTING, Cause, rule
+from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import event_evidence, evidence_of, listed, quoted, title
 from .references import near_misses
 from .scheduling import unscheduled
@@ -37,7 +37,7 @@ CODES = {
 }
 
 CLAIM = "PersistentVolumeClaim"
-_BY_HAND = "kubernetes.io/no-provisioner"
+_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _PROVISIONING_SECONDS = 30
 
@@ -85,7 +85,7 @@ def _why_unbound(view: View, claim: Object, users: list[Workload]) -> Cause | No
     if dig(claim, "status", "phase") == "Lost":
         summary = f"{title(claim)} has lost its PersistentVolume {dig(claim, 'spec', 'volumeName')}."
         return Cause(
-            "claim-unbound", claim, summary, "Restore the volume, or create the claim anew.", fail_after=SHORT_WAIT
+            "claim-unbound", claim, summary, "Restore the volume, or create the PVC again.", fail_after=SHORT_WAIT
         )
     name = dig(claim, "spec", "storageClassName")
     storage_class = _default_class(view) if name is None else view.get("StorageClass", "", name)
@@ -95,7 +95,7 @@ def _why_unbound(view: View, claim: Object, users: list[Workload]) -> Cause | No
             return None
         if all(user.spec.get("nodeName") for user in users) and not dig(claim, "spec", "volumeName"):
             return _bypasses_scheduler(claim, name, users[0])
-    if storage_class and storage_class.get("provisioner") != _BY_HAND and not dig(claim, "spec", "volumeName"):
+    if storage_class and storage_class.get("provisioner") != _NO_PROVISIONER and not dig(claim, "spec", "volumeName"):
         return _not_provisioned(view, claim, storage_class)
     return _without_provisioner(view, claim, name, storage_class) if view.covers("PersistentVolume") else None
 
@@ -106,7 +106,7 @@ def _bypasses_scheduler(claim: Object, class_name: str, user: Workload) -> Cause
         user.obj,
         f"{title(claim)} is never bound: StorageClass {class_name} has WaitForFirstConsumer, which waits for the "
         f"scheduler, and nodeName: {user.spec['nodeName']} in the pod template bypasses the scheduler.",
-        "Replace nodeName by a nodeSelector on kubernetes.io/hostname.",
+        "Replace nodeName with a nodeSelector on kubernetes.io/hostname.",
         fail_after=SHORT_WAIT,
     )
 
@@ -127,7 +127,7 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
                 claim,
                 f"{title(claim)} ({modes}, {_size(claim)}) is Pending because provisioner {provisioner} of "
                 f"StorageClass {name} fails: {quoted(event.get('message'))}",
-                "Ask only for what this class offers, use another StorageClass, or mend what the provisioner names.",
+                "Ask only for what this class offers, use another StorageClass, or fix the error that it reports.",
                 fail_after=2 * LONG_WAIT,
             )
     # Events expire, so a PersistentVolumeClaim that is Pending and waits for no consumer counts without one.
@@ -136,11 +136,11 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
     if not asked and not (is_due and dig(claim, "status", "phase") == "Pending"):
         return None
     if view.events(claim, "Provisioning") or view.age(claim) < _PROVISIONING_SECONDS:
-        return Cause(STARTING, claim, "its volume is still being provisioned", "", severity="info")
+        return still_starting(claim, "its volume is still being provisioned")
     return Cause(
         "provisioner-absent",
         storage_class,
-        f"{title(claim)} is Pending because nothing answers for provisioner {provisioner} of StorageClass {name}: "
+        f"{title(claim)} is Pending because provisioner {provisioner} of StorageClass {name} does not respond: "
         "that CSI driver or provisioner is not installed, or not running.",
         f"Install or start {provisioner}, or use a StorageClass whose provisioner runs.",
         confidence="likely",
@@ -154,15 +154,15 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
     volumes = [volume for volume in view.all("PersistentVolume") if wanted in (None, "", name_of(volume))]
     mismatches = {name_of(volume): _mismatches(claim, name, volume) for volume in volumes}
     if not all(mismatches.values()):
-        return _out_of_reach(view, claim, [volume for volume in volumes if not mismatches[name_of(volume)]])
+        return _on_no_node(view, claim, [volume for volume in volumes if not mismatches[name_of(volume)]])
     candidates = [v for v in volumes if wanted or (_class_of(v) == name and dig(v, "status", "phase") != "Bound")]
     if candidates:
         volume = min(candidates, key=lambda item: len(mismatches[name_of(item)]))
         return _mismatched(claim, volume, mismatches[name_of(volume)])
-    spare = [
+    available = [
         f"{name_of(v)} (class {_class_of(v) or 'none'})" for v in volumes if dig(v, "status", "phase") == "Available"
     ]
-    hint = f" Available PersistentVolumes: {listed(spare)}." if spare else ""
+    hint = f" Available PersistentVolumes: {listed(available)}." if available else ""
     if name and not storage_class and not wanted:
         return Cause(
             "storage-class-missing",
@@ -170,13 +170,13 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
             f"{title(claim)} cannot be bound because StorageClass {name} does not exist."
             + near_misses(view, "StorageClass", "", name)
             + hint,
-            f"Create StorageClass {name}, or set storageClassName to one that exists and create the claim anew.",
+            f"Create StorageClass {name}, or set storageClassName to one that exists and create the PVC again.",
             fail_after=SHORT_WAIT,
         )
     if wanted:
         problem = f"its volumeName {wanted} names a PersistentVolume that does not exist"
     elif storage_class:
-        problem = f"StorageClass {name} provisions nothing ({_BY_HAND}) and has no available PersistentVolume"
+        problem = f"StorageClass {name} provisions nothing ({_NO_PROVISIONER}) and has no available PersistentVolume"
     elif dig(claim, "spec", "storageClassName") == "":
         problem = 'storageClassName: "" turns provisioning off, and no PersistentVolume without a class is available'
     else:
@@ -204,22 +204,26 @@ def _mismatches(claim: Object, class_name: str, volume: Object) -> list[str]:
     holder = mapping(offered, "claimRef")
     same_name = (holder.get("namespace"), holder.get("name")) == (namespace_of(claim), name_of(claim))
     if holder and not (same_name and holder.get("uid") in (None, dig(claim, "metadata", "uid"))):
-        earlier = "an earlier claim" if dig(volume, "status", "phase") == "Released" else "claim"
+        earlier = (
+            "an earlier PersistentVolumeClaim,"
+            if dig(volume, "status", "phase") == "Released"
+            else "PersistentVolumeClaim"
+        )
         found.append(
             f"it is {dig(volume, 'status', 'phase')}, and its claimRef still names {earlier} "
             f"{holder.get('namespace')}/{holder.get('name')}"
         )
     if _class_of(volume) != class_name and not (holder and same_name):
-        found.append(f"its storageClassName is {_class_of(volume) or 'empty'}, the claim's {class_name or 'empty'}")
+        found.append(f"its storageClassName is {_class_of(volume) or 'empty'}, the PVC's {class_name or 'empty'}")
     if modes := sorted(set(wanted.get("accessModes") or ()) - set(offered.get("accessModes") or ())):
-        found.append(f"the claim asks for access mode {listed(modes)}, and it has {listed(offered['accessModes'])}")
+        found.append(f"the PVC asks for access mode {listed(modes)}, and it has {listed(offered['accessModes'])}")
     capacity = dig(offered, "capacity", "storage")
     if (parse_quantity(_size(claim)) or 0) > (parse_quantity(capacity) or 0):
-        found.append(f"the claim requests {_size(claim)} of storage, larger than its capacity of {capacity}")
+        found.append(f"the PVC requests {_size(claim)} of storage, larger than its capacity of {capacity}")
     if wanted.get("volumeMode", "Filesystem") != offered.get("volumeMode", "Filesystem"):
-        found.append(f"its volumeMode is {offered.get('volumeMode')}, the claim's {wanted.get('volumeMode')}")
+        found.append(f"its volumeMode is {offered.get('volumeMode')}, the PVC's {wanted.get('volumeMode')}")
     if not selects(mapping(wanted, "selector"), labels_of(volume)):
-        found.append(f"its labels do not match the claim's selector {format_selector(wanted['selector'])}")
+        found.append(f"its labels do not match the PVC's selector {format_selector(wanted['selector'])}")
     return found
 
 
@@ -231,12 +235,12 @@ def _mismatched(claim: Object, volume: Object, mismatches: list[str]) -> Cause:
         f"{title(claim)} cannot be bound to {title(volume)}: {'; '.join(mismatches)}.",
         f"If the data on it may be used again, remove spec.claimRef from {title(volume)}."
         if released
-        else "Create the claim anew with what the volume offers, or add a PersistentVolume that matches it.",
+        else "Create the PersistentVolumeClaim again to match the volume, or add a PersistentVolume that matches it.",
         fail_after=2 * SHORT_WAIT,
     )
 
 
-def _out_of_reach(view: View, claim: Object, volumes: list[Object]) -> Cause | None:
+def _on_no_node(view: View, claim: Object, volumes: list[Object]) -> Cause | None:
     nodes = view.loaded("Node")
     lacking = [unmet_terms(mapping(v, "spec", "nodeAffinity", "required"), node) for v in volumes for node in nodes]
     return _affinity_conflict(claim, volumes[0], lacking[0], nodes) if lacking and all(lacking) else None
@@ -250,7 +254,7 @@ def _affinity_conflict(claim: Object, volume: Object, lacking: list[Object], nod
         volume,
         f"{title(volume)}, for {title(claim)}, has the node affinity {format_selector({'matchExpressions': lacking})}, "
         f"which no node that its pods may use matches (those nodes have: {have}).",
-        "Bring that node or zone back, let the pods run there, or create the volume anew with the right nodeAffinity.",
+        "Bring that node or zone back, let the pods run there, or create the volume again with the right nodeAffinity.",
         fail_after=LONG_WAIT,
     )
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whatever is unwell and has no other cause. It is still starting, or else unexplained, but never healthy."""
+"""Unhealthy workloads that no other rule explains. Each is still starting or unexplained, and never passes."""
 
 from __future__ import annotations
 
@@ -34,9 +34,9 @@ def unexplained_workloads(view: View) -> Iterator[Cause]:
         waited = view.now - max(map(created, pods if workload.unready_pods else [*pods, *workload.pods, workload.obj]))
         state = "; ".join([health.message, *(item.text for item in evidence[:2])])
         is_overdue = health.state == "failed" or (
-            waited > STARTING_SECONDS + _allowance(workload) and not _is_at_work(workload)
+            waited > STARTING_SECONDS + _allowed_startup_seconds(workload) and not _is_running_batch(workload)
         )
-        is_overdue = is_overdue or _init_goes_round(view, workload)
+        is_overdue = is_overdue or _init_repeats_itself(view, workload)
         yield Cause(
             UNEXPLAINED if is_overdue else STARTING,
             workload.obj,
@@ -69,13 +69,13 @@ def _is_unhealthy(workload: Workload) -> bool:
     return not is_custom(workload.kind) and not assess(workload.obj).ready
 
 
-def _is_at_work(workload: Workload) -> bool:
+def _is_running_batch(workload: Workload) -> bool:
     """A batch pod may run for hours, and need never be Ready."""
     return workload.is_batch and any(dig(pod, "status", "phase") == "Running" for pod in workload.pods)
 
 
-def _init_goes_round(view: View, workload: Workload) -> bool:
-    """An init container that has said the same thing for a long time is waiting, not working."""
+def _init_repeats_itself(view: View, workload: Workload) -> bool:
+    """An init container that has logged the same line for a long time is waiting, not working."""
     for container in unready_containers(workload):
         log = view.log(container) if container.is_init and container.runs_to_its_end and container.running_for else []
         same = [line.time for line in log if line.time and without_time(line.text) == without_time(log[-1].text)]
@@ -84,7 +84,7 @@ def _init_goes_round(view: View, workload: Workload) -> bool:
     return False
 
 
-def _allowance(workload: Workload) -> float:
+def _allowed_startup_seconds(workload: Workload) -> float:
     """The start-up time that the spec itself allows."""
     probes = [
         mapping(c, name) for c in each(workload.spec, "containers") for name in ("startupProbe", "readinessProbe")
@@ -105,7 +105,7 @@ def _best_evidence(view: View, workload: Workload) -> list[Evidence]:
         )
     for container in unready_containers(workload):
         if container.is_init and container.running_for is not None and container.runs_to_its_end:
-            last = "".join(f", and says: {line.text}" for line in view.log(container)[-1:])
+            last = "".join(f", and logs: {line.text}" for line in view.log(container)[-1:])
             found.append(
                 evidence_of(container.pod, "status", f"init container {container.name} is still running{last}")
             )
