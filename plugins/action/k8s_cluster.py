@@ -8,7 +8,7 @@ from ansible.module_utils.common.validation import check_type_list
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._base.yamlio import load_mapping
-from ..module_utils._cluster.sandbox.processes import identify
+from ..module_utils._cluster.runs import describe_controller
 from ..plugin_utils._action import Arguments, SeatrialAction
 
 
@@ -17,8 +17,10 @@ class ActionModule(SeatrialAction):
     label = "cluster"
 
     def prepare(self, args: Arguments) -> Arguments:
+        if args.get("provider") == "existing":
+            return args
         # An action runs in a worker, whose parent is the ansible-playbook process.
-        args["controller"] = {**identify(os.getppid()), "local": not self.remote}
+        args["controller"] = describe_controller(os.getppid(), local=not self.remote, remember=not self.check_mode)
         if args.get("state", "present") == "present" and not boolean(args.get("remote_src"), strict=False):
             args["image_archives"] = [self._archive(str(path)) for path in _paths(args.get("image_archives"))]
             if isinstance(path := args.get("kind_config"), str):

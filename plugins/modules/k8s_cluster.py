@@ -7,9 +7,10 @@ module: k8s_cluster
 short_description: Create, inspect and remove a throwaway Kubernetes cluster
 description:
   - Brings a real cluster up on the task's host, loads images into it, reports on it, and removes it.
+  - A cluster that has stopped, for example at a reboot, is started again with its data.
   - The kubeconfig goes to a file of its own. C(~/.kube/config) and the host's kernel settings are left alone.
   - Only clusters that this module created are ever changed. It also removes those that interrupted runs left behind.
-  - The connection options apply to O(provider=existing) alone.
+  - The connection options apply to O(provider=existing) alone. With another provider they cause a warning.
 author: seatrial.k8s contributors
 version_added: 1.0.0
 extends_documentation_fragment:
@@ -19,7 +20,7 @@ extends_documentation_fragment:
 requirements:
   - kubernetes
   - cryptography, for O(provider=embedded)
-  - py-rattler, to install missing programs
+  - py-rattler, only to download programs that are missing
 options:
   name:
     description: The cluster's name, of up to 40 lower-case letters, digits and hyphens.
@@ -44,23 +45,27 @@ options:
     default: auto
   lifetime:
     description:
-      - How long a cluster that this task creates lasts. One that is already there keeps its own lifetime.
       - V(kept) lasts until O(state=absent). V(run) ends with the Ansible run at the latest, even one that is killed.
-        On a remote host, a killed run's cluster lasts until the next run that asks for that name.
+        On a remote host, the next run from the same controller removes what an ended run has left.
+      - A kept cluster stays kept. Asking for V(kept) turns another run's throwaway cluster into a kept one.
       - With V(run) and the default O(name), runs at the same time get C(seatrial-2) and so on; see RV(name).
     type: str
     choices: [kept, run]
     default: kept
   replace:
-    description: Whether a cluster of this name with other settings is removed and made anew. Otherwise that fails.
+    description: Whether a cluster of this name that has other settings, or has stopped, is replaced by an empty one.
+    type: bool
+    default: false
+  force:
+    description: With O(state=absent), whether to remove the cluster even though another run may still be using it.
     type: bool
     default: false
   timeout:
-    description: How long a new cluster may take to become Ready, in seconds or as a Go duration.
+    description: How long a new or restarted cluster may take to become Ready, in seconds or as a Go duration.
     type: raw
     default: 5m
   egress:
-    description: Whether an embedded cluster has a way out, to pull images. A new one has, unless this is V(false).
+    description: Whether an embedded cluster can reach other machines. A new one can, unless this is V(false).
     type: bool
   api_port:
     description: The API server's port on 127.0.0.1. By default a free one.
@@ -166,6 +171,10 @@ created:
   description: Whether this task created the cluster.
   type: bool
   returned: always
+restarted:
+  description: Whether this task started a stopped cluster again, with its data.
+  type: bool
+  returned: for O(state=present) and O(state=absent), unless O(provider=existing)
 throwaway:
   description: Whether the cluster belongs to this run, which should remove it when done.
   type: bool
@@ -175,7 +184,9 @@ runs_pods:
   type: bool
   returned: always
 nodes:
-  description: Each node's C(name), C(ready), C(provider_id), C(kubelet_version), C(runtime) and C(architecture).
+  description:
+    Each node's C(name), C(ready), C(provider_id), C(kubelet_version), C(runtime), C(architecture) and
+    C(os_image).
   type: list
   elements: dict
   returned: always

@@ -1,4 +1,4 @@
-"""Embedded clusters for tests: no way out, and the test images loaded."""
+"""Embedded clusters for tests: no egress, and the test images loaded."""
 
 import os
 from pathlib import Path
@@ -29,24 +29,23 @@ def start_cluster(name, keep=False, **options):
         "egress": False,
         "timeout": "10m",
         "lifetime": "kept" if keep else "run",
-        "controller": {**identify(OWNER_PID), "local": True},
         "image_archives": [str(busybox_image())],
     }
     return _succeed(name=name, **{**wanted, **options})["kubeconfig"]
 
 
 def stop_cluster(name):
-    _succeed(name=name, state="absent")
+    _succeed(name=name, state="absent", force=True)
 
 
 def load_image(kubeconfig_or_name, archive):
     text = str(kubeconfig_or_name)
     name = Path(text).resolve().parent.name if "/" in text else text
     assert _succeed(name=name, state="status")["state"] == "present", f"{name} is no running cluster of ours"
-    return _succeed(name=name, provider="auto", image_archives=[str(archive)])
+    return _succeed(name=name, provider="auto", lifetime="run", image_archives=[str(archive)])
 
 
 def _succeed(**options):
-    result = k8s_cluster(**options)
+    result = k8s_cluster(**{"controller": {**identify(OWNER_PID), "local": True}, **options})
     assert result["verdict"] == "passed", result["msg"]
     return result

@@ -48,7 +48,7 @@ def remove_when_this_process_dies(folder, stop_commands):
     record = Record(folder, "test", owner=identify(os.getpid()))
     record.save()
     lock_path(folder).parent.mkdir(exist_ok=True)
-    start_reaper(folder, record.id, record.owner, stop_commands())
+    start_reaper(folder, record.id, stop_commands())
 
 
 class Host:

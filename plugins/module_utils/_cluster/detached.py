@@ -8,12 +8,12 @@ import inspect
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.files import write_atomically
@@ -39,18 +39,28 @@ _MAIN = "import sys\nfrom sandbox.entry import main\nmain(sys.argv[1:])\n"
 _EXITS_THAT_MEAN_FAILURE = 3
 
 
-def start_sandbox(folder: Path, wanted: plan.Plan) -> None:
-    """Start it and return; `sandbox.supervisor` has `is_running` and `stop`. Files for inside go in `folder`/root."""
+def start_sandbox(folder: Path, wanted: plan.Plan, environment: Mapping[str, str] | None = None) -> None:
+    """Start it and return; `sandbox.supervisor` has `is_running` and `stop`. Files for inside go in `folder`/root.
+
+    `environment` has the values for `Service.inherits`. They may be secret, and so are not in the plan on disk.
+    """
     (folder / "root").mkdir(parents=True, exist_ok=True)
     wanted.save(folder)
     with (folder / plan.ALIVE_FILE).open("a") as alive:
         fcntl.flock(alive, fcntl.LOCK_EX)
         inherited = [alive.fileno(), *(descriptor for descriptor, _ in wanted.inbound)]
-        _detach(folder, "supervise", str(alive.fileno()), inherited, environment={})
+        _detach(folder, "supervise", str(alive.fileno()), inherited, environment or {})
+
+
+def reset_sandbox(folder: Path) -> None:
+    """Stop it if it runs, and clear what a reboot clears on a machine. Its data stays."""
+    sandbox_supervisor.stop(folder)
+    shutil.rmtree(folder / "root/run", ignore_errors=True)
+    (folder / plan.EXITS_FILE).unlink(missing_ok=True)
 
 
 def check_sandbox(folder: Path) -> None:
-    """Raise, with the telling lines of its log, if the sandbox has ended or a service keeps exiting."""
+    """Raise, with the relevant lines of its log, if the sandbox has ended or a service keeps exiting."""
     if not sandbox_supervisor.is_running(folder):
         raise SeatrialError(f"The cluster's sandbox ended: {log_tail(folder, 'supervise', 1)}")
     exits_file = folder / plan.EXITS_FILE
@@ -79,10 +89,9 @@ def stop_command(folder: Path) -> list[str]:
     return _command(folder, "stop")
 
 
-def start_reaper(folder: Path, record_id: str, process: Mapping[str, Any], commands: Sequence[Sequence[str]]) -> None:
-    """Have `commands` run, and `folder` removed, once `process` has died."""
-    job = json.dumps({"id": record_id, "process": process, "commands": commands})
-    _detach(folder, "reap", job, (), environment=os.environ)
+def start_reaper(folder: Path, record_id: str, commands: Sequence[Sequence[str]]) -> None:
+    """Have `commands` run, and `folder` removed, once the record's owner has ended."""
+    _detach(folder, "reap", json.dumps({"id": record_id, "commands": commands}), (), environment=os.environ)
 
 
 def _detach(folder: Path, action: str, argument: str, inherited: Sequence[int], environment: Mapping[str, str]) -> None:
@@ -105,12 +114,12 @@ def _detach(folder: Path, action: str, argument: str, inherited: Sequence[int], 
 
 def _command(folder: Path, action: str) -> list[str]:
     program = folder / "sandbox.pyz"
-    if not program.exists():
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            archive.writestr("__main__.py", _MAIN)
-            archive.writestr("sandbox/__init__.py", "")
-            for module in _SOURCES:
-                archive.writestr(f"sandbox/{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        sources = {f"sandbox/{one.__name__.rpartition('.')[2]}.py": inspect.getsource(one) for one in _SOURCES}
+        for name, text in {"__main__.py": _MAIN, "sandbox/__init__.py": "", **sources}.items():
+            archive.writestr(zipfile.ZipInfo(name), text)
+    # An earlier release of the collection may have written the copy that is there.
+    if not program.exists() or program.read_bytes() != buffer.getvalue():
         write_atomically(program, buffer.getvalue())
     return [sys.executable, "-I", "-S", str(program), action, str(folder)]

@@ -5,27 +5,24 @@ from __future__ import annotations
 
 import bz2
 import gzip
-import json
 import lzma
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .._base.files import scratch_folder
-from .._base.objects import dig
 from .._base.progress import progress
-from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import CONFIG_MAPS
-from .._clients.kube.errors import ApiError
 from .archives import full_reference, images_in
 from .packaged_images import BASE_IMAGE
-from .provider import Provider
+from .provider import NoSuchImage, Provider
+from .readiness import client_for
 from .records import Record
+from .result import IMAGE_LISTING, image_listing
 
-_LISTING = {"name": "seatrial-images", "namespace": "kube-public"}
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
@@ -38,11 +35,24 @@ class ImageSource:
     engine_reference: str = ""
 
 
-def read_sources(provider: Provider, archives: Sequence[str], references: Sequence[str]) -> list[ImageSource]:
-    """Raises for any that cannot be loaded, so call it before creating anything."""
-    sources = [ImageSource(images_in(Path(archive)), Path(archive)) for archive in archives]
-    for name in references:
-        sources.append(ImageSource({full_reference(name): provider.engine_image_id(name)}, engine_reference=name))
+def read_sources(provider: Provider, options: Mapping[str, Any], missing: list[str] | None = None) -> list[ImageSource]:
+    """Raises for an image that cannot be loaded, so call it before creating anything.
+
+    In check mode an earlier task has not built its image. Give `missing` to have those listed there instead.
+    """
+    sources = []
+    for archive in map(Path, options.get("image_archives") or ()):
+        if missing is None or archive.exists():
+            sources.append(ImageSource(images_in(archive), archive))
+        else:
+            missing.append(f"image archive {archive}")
+    for name in options.get("images") or ():
+        try:
+            sources.append(ImageSource({full_reference(name): provider.engine_image_id(name)}, engine_reference=name))
+        except NoSuchImage:
+            if missing is None:
+                raise
+            missing.append(f"image {name}")
     return sources
 
 
@@ -77,25 +87,12 @@ def load(provider: Provider, record: Record, sources: Sequence[ImageSource]) -> 
     record.save()
 
 
-def published_images(client: KubeClient) -> list[str]:
-    """The images that were loaded, if the cluster is one that we made."""
-    try:
-        listing = client.get(CONFIG_MAPS, _LISTING["name"], _LISTING["namespace"])
-        return [str(name) for name in json.loads(dig(listing, "data", "images.json") or "[]")]
-    except (ApiError, ValueError):
-        return []
-
-
-def image_listing(images: Iterable[str], pullable: bool) -> dict[str, Any]:
-    """Image checks read this, as a node lists only its 50 largest images, and those late."""
-    data = {"format": "1", "images.json": json.dumps(sorted(images)), "pullable": json.dumps(pullable)}
-    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": _LISTING, "data": data}
-
-
 def _publish(provider: Provider, record: Record) -> None:
     listing = image_listing(record.images, provider.serves_loaded_images)
-    client = KubeClient.from_params({"kubeconfig": str(record.kubeconfig)})
-    client.patch(CONFIG_MAPS, _LISTING["name"], _LISTING["namespace"], listing, style="apply", query={"force": "true"})
+    client = client_for(record)
+    client.patch(
+        CONFIG_MAPS, IMAGE_LISTING["name"], IMAGE_LISTING["namespace"], listing, style="apply", query={"force": "true"}
+    )
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from .._clients.programs.api import PROGRAMS_SPEC
 from .kind.options import KIND_SPEC
 
 DEFAULT_NAME = "seatrial"
+ONLY_FOR_NEW_CLUSTERS = (*KIND_SPEC, "api_port", "registry_mirrors", "insecure_registries")
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "name": {"type": "str", "default": DEFAULT_NAME},
@@ -17,6 +18,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "provider": {"type": "str", "choices": ["auto", "kind", "embedded", "existing"], "default": "auto"},
     "lifetime": {"type": "str", "choices": ["kept", "run"], "default": "kept"},
     "replace": {"type": "bool", "default": False},
+    "force": {"type": "bool", "default": False},
     "timeout": {"type": "raw", "default": "5m"},
     "egress": {"type": "bool"},
     "api_port": {"type": "int"},

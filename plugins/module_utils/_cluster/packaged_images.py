@@ -17,6 +17,21 @@ PAUSE_IMAGE = "seatrial.local/pause:1"
 SEARCH_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 SHELL_CONFIG = {"Cmd": ["sh"], "Env": [SEARCH_PATH]}
 PAUSE_CONFIG = {"Entrypoint": ["/bin/sleep", str(2**31 - 1)], "User": "65535:65535"}
+CONTROL_PLANE_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+KUBEADM_REPOSITORY = "registry.k8s.io"
+
+# kubeadm passes the flags of etcd 3.6, and the packaged one is 3.5.
+_ETCD_LAUNCHER = b"""#!/bin/busybox sh
+for flag; do
+  shift
+  case $flag in
+    --feature-gates=*) ;;
+    --watch-progress-notify-interval=*) set -- "$@" "--experimental-${flag#--}" ;;
+    *) set -- "$@" "$flag" ;;
+  esac
+done
+exec /usr/bin/etcd "$@"
+"""
 
 
 def busybox_archive(references: Sequence[str], settings: ProgramSettings) -> Path:
@@ -79,3 +94,27 @@ def library_entries(programs: Sequence[Path], library_folders: Sequence[Path] = 
         unpacked = library.parent in library_folders
         entries[f"usr/lib/{library.parent.name}/{library.name}" if unpacked else str(library)] = File(library, 0o755)
     return entries
+
+
+def kubeadm_images(kubeadm: str | Path, version: str, repository: str = KUBEADM_REPOSITORY) -> dict[str, str]:
+    """The references that kubeadm will ask for, by component."""
+    options = [f"--kubernetes-version=v{version}", f"--image-repository={repository}"]
+    listed = run([kubeadm, "config", "images", "list", *options], doing="Asking kubeadm for its images").stdout
+    return {component_of(reference): reference for reference in listed.split()}
+
+
+def component_of(reference: str) -> str:
+    return reference.rpartition("/")[2].partition(":")[0]
+
+
+def older_etcd_entries(etcd: Path) -> dict[str, Entry]:
+    """etcd 3.5 behind a launcher, which needs /bin/busybox."""
+    return {"usr/bin/etcd": File(etcd, 0o755), "usr/local/bin/etcd": File(_ETCD_LAUNCHER, 0o755)}
+
+
+def iptables_links(program: str = "xtables-nft-multi") -> dict[str, Entry]:
+    return {
+        f"usr/sbin/{family}{action}": Link(program)
+        for family in ("iptables", "ip6tables")
+        for action in ("", "-save", "-restore")
+    }

@@ -7,12 +7,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from .._base.errors import SeatrialError
 from .._clients.programs.api import ProgramSettings
 from .packaged_images import BASE_IMAGE, busybox_archive
 from .records import Record
+
+Condition = Literal["running", "partly running", "stopped", "gone"]
+"""A cluster is `gone` when someone else has removed all of it, data included."""
+
+
+class NoSuchImage(SeatrialError):
+    """The container engine does not have an image that is to be loaded."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class ClusterSpec:
 
 
 class Provider(ABC):
-    """Creates and removes clusters. The caller holds the cluster's lock, keeps its record, and cleans up."""
+    """Creates, starts and removes clusters. The caller holds the cluster's lock, keeps its record, and cleans up."""
 
     name: ClassVar[str]
     defaults: ClassVar[Mapping[str, Any]] = {}
@@ -47,7 +54,11 @@ class Provider(ABC):
         """Return when the cluster is Ready, with `record.kubeconfig` written. `record` is already saved."""
 
     @abstractmethod
-    def is_running(self, record: Record) -> bool:
+    def start(self, record: Record, spec: ClusterSpec) -> None:
+        """Start the parts of a cluster that have stopped, and return when it is Ready. Never removes data."""
+
+    @abstractmethod
+    def condition(self, record: Record) -> Condition:
         """Downloads nothing."""
 
     @abstractmethod
@@ -56,7 +67,7 @@ class Provider(ABC):
 
     @abstractmethod
     def removal_commands(self, record: Record) -> list[list[str]]:
-        """`delete` as commands, for a watcher that runs them once the owning run is dead. Asked before `create`."""
+        """`delete` as commands, which the reaper runs once the owning run has ended. Also asked before `create`."""
 
     @abstractmethod
     def load_archive(self, record: Record, archive: Path) -> None:
@@ -75,7 +86,7 @@ class Provider(ABC):
         return False
 
     def engine_image_id(self, reference: str) -> str:
-        """The ID of an image in the container engine."""
+        """The ID of an image in the container engine. Raises NoSuchImage."""
         raise self._no_engine(reference)
 
     def load_engine_image(self, record: Record, reference: str) -> None:

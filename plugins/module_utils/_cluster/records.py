@@ -6,6 +6,7 @@ from __future__ import annotations
 import json
 import re
 import uuid
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,10 +14,11 @@ from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.files import write_atomically
+from .._base.records import RecordFormat
 from .._clients.programs.cache import ProgramSettings, cache_roots, locked, writable_cache
 from .sandbox.reaper import RECORD_FILE, lock_path, remove_folder
 
-FORMAT = 1
+_FORMAT = RecordFormat("cluster record", "stop what is left of that cluster and delete its folder")
 _NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?")
 
 
@@ -30,11 +32,12 @@ class Record:
     owner: dict[str, Any] | None = None
     """The run that the cluster ends with; None for one that is kept."""
     ready: bool = False
+    """False while the cluster is being created or removed. One that has only stopped is still `ready`."""
     no_pods_reason: str | None = None
     images: dict[str, str] = field(default_factory=dict)
     """The ID of each loaded image, by its full reference."""
     details: dict[str, Any] = field(default_factory=dict)
-    """The provider's own notes."""
+    """The provider's notes, and those of `lifecycle`: `users`, `former_owner`, `asked_name` and `starting`."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
 
     @property
@@ -48,7 +51,7 @@ class Record:
     def save(self) -> None:
         fields = {key: value for key, value in asdict(self).items() if key != "folder"}
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(self.folder / RECORD_FILE, json.dumps({"format": FORMAT, **fields}, indent=1), 0o600)
+        write_atomically(self.folder / RECORD_FILE, _FORMAT.dumps(fields, indent=1), 0o600)
 
     def forget(self) -> None:
         remove_folder(self.folder)
@@ -66,7 +69,7 @@ class Records:
     def find(self, name: str) -> Record | None:
         for home in self._homes():
             try:
-                return _parse(home / name, (home / name / RECORD_FILE).read_bytes())
+                return _read(home / name)
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue
         return None
@@ -74,7 +77,7 @@ class Records:
     def new_folder(self, name: str) -> Path:
         folder = writable_cache(self._programs) / "clusters" / name
         if folder.exists() and any(not entry.name.startswith(f".{RECORD_FILE}") for entry in folder.iterdir()):
-            raise SeatrialError(f"{folder} holds files that are no cluster of ours; move them, or choose another name.")
+            raise SeatrialError(f"{folder} holds files that are not a cluster of ours; move them or use another name.")
         return folder
 
     def likely_folder(self, name: str) -> Path:
@@ -92,17 +95,23 @@ class Records:
 
 def check_name(name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise SeatrialError(f"{name!r} is no cluster name; use up to 40 lower-case letters, digits and inner hyphens.")
+        raise SeatrialError(f"{name!r} is not a cluster name; use up to 40 lower-case letters, digits and hyphens.")
     return name
 
 
-def _parse(folder: Path, text: bytes) -> Record:
+def save_kubeconfig(path: Path, name: str, cluster: Mapping[str, Any], user: Mapping[str, Any]) -> None:
+    """Writes a kubeconfig with one context, which only this user can read."""
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": cluster}],
+        "users": [{"name": name, "user": user}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+    }
+    write_atomically(path, json.dumps(config, indent=2) + "\n", 0o600)
+
+
+def _read(folder: Path) -> Record:
     path = folder / RECORD_FILE
-    try:
-        fields = json.loads(text)
-        version = fields.pop("format")
-        if version != FORMAT:
-            raise SeatrialError(f"{path} has format {version}, which this version cannot read; upgrade seatrial.k8s.")
-        return Record(folder, **fields)
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise SeatrialError(f"{path} is damaged; stop what is left of that cluster and delete its folder.") from error
+    return _FORMAT.loads(path.read_bytes(), path, lambda fields: Record(folder, **fields))

@@ -8,6 +8,7 @@ from .._clients.programs.api import ProgramSettings
 from .embedded.provider import EmbeddedProvider
 from .kind.provider import KindProvider
 from .provider import ClusterSpec, Provider
+from .result import ASKED_FOR
 
 PROVIDERS: dict[str, type[Provider]] = {"kind": KindProvider, "embedded": EmbeddedProvider}
 """In the order in which `auto` tries them."""
@@ -16,7 +17,7 @@ PROVIDERS: dict[str, type[Provider]] = {"kind": KindProvider, "embedded": Embedd
 def choose(asked: str, spec: ClusterSpec, programs: ProgramSettings, on_remote_host: bool) -> tuple[Provider, str]:
     """`auto` never takes a cluster that it happens to find, and never starts a node's daemons on a remote host."""
     if asked != "auto":
-        return PROVIDERS[asked](programs), "it was asked for"
+        return PROVIDERS[asked](programs), ASKED_FOR
     passed_over: list[str] = []
     for name, make in PROVIDERS.items():
         provider = make(programs)

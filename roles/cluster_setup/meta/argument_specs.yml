@@ -27,9 +27,12 @@ argument_specs:
         choices: [kept, run]
         default: kept
       cluster_setup_replace:
-        description: Whether a cluster of this name with other settings is made anew.
+        description: Whether a cluster of this name with other settings, or one that has stopped, is replaced by an empty one.
         type: bool
         default: false
+      cluster_setup_force:
+        description: Whether a cluster is removed even though another run may still be using it.
+        type: bool
       cluster_setup_timeout:
         description: How long a new cluster may take, in seconds or as a Go duration.
         type: raw

@@ -8,12 +8,13 @@ import socket
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Image, layer, write_archive
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import supervisor
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
 from support.cluster import k8s_cluster
 from support.hosts import CACHE, wait_until
 from support.programs import program
+from support.restarts import assert_restarted_with_data, kubectl, store_data
 
 KERNEL_SETTINGS = [
     "vm/overcommit_memory",
@@ -82,14 +83,31 @@ def test_from_creation_to_removal(name, traces, tmp_path, client):
     assert host_state() == before
 
 
-@pytest.mark.slow
-def test_a_stopped_cluster_is_reported_and_made_anew(name):
-    k8s_cluster(name=name, egress=False)
-    os.kill(json.loads((CACHE / "clusters" / name / "supervisor.json").read_text())["pid"], signal.SIGKILL)
-    wait_until(lambda: k8s_cluster(name=name, state="status")["state"] == "stopped")
+def test_a_throwaway_that_is_taken_over_outlives_its_run_and_restarts_with_its_data(name, traces):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as trial:
+        controller = {**identify(trial.pid), "local": True}
+        made = k8s_cluster(name=name, egress=False, lifetime="run", controller=controller)
+        assert k8s_cluster(name=name, egress=False)["lifetime"] == "kept"
+        assert not k8s_cluster(name=name, state="absent", controller=controller)["changed"]
+    store_data(made)
+    kubectl(made, "taint", "nodes", "--all", "own=taint:NoSchedule")
+
+    folder = CACHE / "clusters" / name
+    os.kill(json.loads((folder / "supervisor.json").read_text())["pid"], signal.SIGKILL)
+    wait_until(lambda: not supervisor.is_running(folder))
+    assert k8s_cluster(name=name, state="status")["state"] == "stopped"
     assert name not in k8s_cluster(name=f"{name}-other", state="absent")["leftovers"], "it was kept on purpose"
-    again = k8s_cluster(name=name, egress=False)
-    assert again["created"] and again["runs_pods"] and "had stopped" in again["warnings"][0]
+    assert "Nothing was removed" in k8s_cluster(name=name, timeout="1ms")["msg"]
+
+    again = k8s_cluster(name=name)
+    assert_restarted_with_data(again)
+    assert again["server"] == made["server"]
+    assert not k8s_cluster(name=name)["changed"]
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as trial:
+        k8s_cluster(name=name, lifetime="run", controller={**identify(trial.pid), "local": True})
+        assert k8s_cluster(name=name, state="absent")["state"] == "present", "a run is using it"
+    wait_until(lambda: not traces())
 
 
 def test_a_port_in_use_is_named_and_nothing_is_left(name, traces):

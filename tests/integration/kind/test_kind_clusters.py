@@ -14,6 +14,7 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import provider as kind_provider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import NodeImages
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import BASE_IMAGE, busybox_layer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.records import Record, Records
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import cgroups
@@ -24,6 +25,7 @@ from support.hosts import wait_until
 from support.images import busybox_image
 from support.programs import program
 from support.registry import Registry
+from support.restarts import assert_restarted_with_data, kubectl, store_data
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.geteuid() != 0, reason="an engine of our own needs root")]
 
@@ -48,13 +50,6 @@ def name():
 
 def kind(name, **options):
     return k8s_cluster(**{"name": name, "provider": "kind", "timeout": "10m", **options})
-
-
-def kubectl(cluster, *words):
-    command = [program("kubectl"), "--kubeconfig", cluster["kubeconfig"], *words]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def serve(cluster, pod, image, host_port=0):
@@ -127,13 +122,40 @@ def test_a_cluster_in_the_users_engine_from_auto_to_removal(engine, name, tmp_pa
     assert not kind(name, state="absent")["changed"]
 
 
+def test_a_stopped_node_is_started_with_its_data_even_at_another_address(engine, name):
+    store_data(kind(name))
+    node = f"{name}-control-plane"
+    engine.run("kill", node, doing="Stopping the node")
+    engine.load(busybox_image())
+    engine.run("run", "--detach", "--network=kind", "busybox:1.36", "sleep", "999", doing="Taking the node's address")
+    assert kind(name, state="status")["state"] == "stopped"
+    assert "Nothing was removed" in kind(name, timeout="1ms")["msg"]
+    assert_restarted_with_data(kind(name, provider="auto"))
+
+    engine.run("rm", "--force", "--volumes", node, doing="Deleting the node")
+    assert kind(name, check_mode=True)["created"]
+
+
+def test_a_stopped_private_engine_and_a_stopped_worker_are_started_with_their_data(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    made = kind(name, private_engine=True, nodes=[{"role": "control-plane"}, {"role": "worker"}])
+    store_data(made)
+    record = Records(SETTINGS).find(name)
+    PrivateEngine(record.folder / "engine").stop()
+    assert kind(name, state="status")["state"] == "stopped"
+    assert_restarted_with_data(kind(name))
+
+    kind_provider.Engine(**record.details["engine"]).run("kill", f"{name}-worker", doing="Stopping the worker")
+    assert_restarted_with_data(kind(name))
+
+
 def test_a_cluster_that_is_not_ours_is_never_removed(engine, name):
     engine.load(busybox_image())
     labels = [f"--label=io.x-k8s.kind.cluster={name}", "--label=io.x-k8s.kind.role=control-plane"]
     engine.run("create", f"--name={name}-control-plane", *labels, "busybox:1.36", doing="Standing in for a node")
 
     assert "did not create" in kind(name, replace=True)["msg"]
-    assert "so it stays" in kind(name, state="absent")["warnings"][0]
+    assert "stays, because there is no record" in kind(name, state="absent")["warnings"][0]
 
     # Ours had this name once, and was deleted by hand.
     details = {"private": False, "nodes": [f"{name}-control-plane"], "engine": vars(engine)}
@@ -151,6 +173,7 @@ def test_failures_are_explained_and_leave_nothing(engine, name):
 
     assert "The node image 127.0.0.1:9/node:1 cannot be pulled (" in failure(node_image="127.0.0.1:9/node:1")
     assert "downloads are off" in failure(node_image="127.0.0.1:9/node:1", allow_downloads=False)
+    assert kind(name, images=["example.test/absent:1"], check_mode=True)["verdict"] == "passed"
     assert "has no image example.test/absent:1" in failure(images=["example.test/absent:1"])
     with socket.create_server(("127.0.0.1", 18080)):
         mappings = [{"host_port": 18080, "container_port": 80}]
@@ -176,11 +199,11 @@ def test_the_node_image_is_the_official_one_where_the_engine_can_pull(engine, tm
     with Registry(tmp_path) as registry:
         reference = f"{registry.address}/kindest/node:v1.34.3"
         monkeypatch.setattr(f"{NodeImages.__module__}.official_image", lambda _: reference)
-        assert NodeImages(engine, empty_cache, {}).lack().endswith("cannot pull it")
+        assert NodeImages(engine, empty_cache, {}).why_unavailable().endswith("cannot pull it")
 
         reference += "@" + registry.push_image("kindest/node", "v1.34.3")
         images = NodeImages(engine, empty_cache, {})
-        assert images.lack() is None
+        assert images.why_unavailable() is None
         assert not engine.image_id(reference)
         assert images.provide(engine_has_route=True) == reference
     assert engine.image_id(reference)

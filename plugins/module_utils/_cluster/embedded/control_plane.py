@@ -6,7 +6,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..sandbox.plan import Service
-from .credentials import issue, write_kubeconfig
+from .credentials import issue, load_or_issue, write_kubeconfig
 from .layout import API_READY, API_SERVICE_IP, CONFIG, NODE_IP, SERVICE_NETWORK, Layout, flags
 from .programs import Programs
 
@@ -15,18 +15,16 @@ _ADMINISTRATORS = "system:masters"
 
 
 def write_credentials(layout: Layout, kubeconfig: Path, published_port: int) -> None:
+    """A restart keeps the authorities and the key that signs tokens, and renews the other certificates."""
     folder = layout.outside(CONFIG)
-    authority, proxy_authority, etcd_authority = (issue(name) for name in ("kubernetes", "front-proxy", "etcd"))
+    lasting = {"ca": "kubernetes", "front-proxy-ca": "front-proxy", "etcd-ca": "etcd", "service-accounts": "tokens"}
+    authority, proxy_authority, etcd_authority, _ = (load_or_issue(folder, *names) for names in lasting.items())
     hosts = ("127.0.0.1", "localhost", NODE_IP, API_SERVICE_IP, *_API_NAMES)
     identities = {
-        "ca": authority,
-        "front-proxy-ca": proxy_authority,
-        "etcd-ca": etcd_authority,
         "apiserver": issue("kube-apiserver", authority, _ADMINISTRATORS, hosts),
         "kubelet": issue(layout.node_name, authority, hosts=(NODE_IP, layout.node_name)),
         "front-proxy": issue("front-proxy-client", proxy_authority),
         "etcd": issue("etcd", etcd_authority, hosts=("127.0.0.1",)),
-        "service-accounts": issue("service-accounts"),
     }
     for name, identity in identities.items():
         identity.save(folder, name)
@@ -43,19 +41,20 @@ def write_credentials(layout: Layout, kubeconfig: Path, published_port: int) -> 
     write_kubeconfig(kubeconfig, f"embedded-{layout.name}", published_port, authority, administrator)
 
 
-def services(layout: Layout, programs: Programs) -> list[Service]:
+def services(layout: Layout, programs: Programs, durable: bool) -> list[Service]:
+    """The data of a `durable` cluster survives a power cut, which makes each write slower."""
     after = [layout.inside(API_READY)]
     # The control plane shares its cores with the pods, so it trades some memory for fewer garbage collections.
     etcd_environment = {"ETCD_UNSUPPORTED_ARCH": "arm64", "GOGC": "400"}
     return [
-        Service("etcd", [programs["etcd"], *_etcd(layout)], environment=etcd_environment),
+        Service("etcd", [programs["etcd"], *_etcd(layout, durable)], environment=etcd_environment),
         Service("kube-apiserver", [programs["kube-apiserver"], *_api_server(layout)], environment={"GOGC": "200"}),
         Service("kube-controller-manager", [programs["kube-controller-manager"], *_controllers(layout)], after),
         Service("kube-scheduler", [programs["kube-scheduler"], *_client(layout, "scheduler")], after),
     ]
 
 
-def _etcd(layout: Layout) -> list[str]:
+def _etcd(layout: Layout, durable: bool) -> list[str]:
     clients, peers = f"https://127.0.0.1:{layout.etcd_port}", f"https://127.0.0.1:{layout.etcd_peer_port}"
     # Without a network of its own, etcd's ports are open to the host's other users.
     tls = {
@@ -72,7 +71,7 @@ def _etcd(layout: Layout) -> list[str]:
             "listen-peer-urls": peers,
             "initial-advertise-peer-urls": peers,
             "initial-cluster": f"default={peers}",
-            "unsafe-no-fsync": True,  # the cluster does not outlive the machine
+            "unsafe-no-fsync": not durable,
             "heartbeat-interval": 50,
             "election-timeout": 250,
             "logger": "zap",

@@ -6,13 +6,14 @@ from __future__ import annotations
 import base64
 import datetime
 import ipaddress
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
+from ..records import save_kubeconfig
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,22 @@ class Identity:
         write_atomically(folder / f"{name}.crt", self.certificate_pem)
 
 
+def load_or_issue(folder: Path, file_name: str, name: str) -> Identity:
+    """The authority that is saved in `folder`, or else a new one, which is then saved there."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    key, certificate = folder / f"{file_name}.key", folder / f"{file_name}.crt"
+    if not certificate.exists():
+        issue(name).save(folder, file_name)
+    try:
+        return Identity(
+            load_pem_private_key(key.read_bytes(), None), x509.load_pem_x509_certificate(certificate.read_bytes())
+        )
+    except ValueError as error:
+        raise SeatrialError(f"{key} or its certificate is damaged; restore it.") from error
+
+
 def issue(name: str, authority: Identity | None = None, group: str = "", hosts: Sequence[str] = ()) -> Identity:
     """A certificate for clients and servers alike; without `authority`, a new authority."""
     from cryptography import x509
@@ -58,7 +75,7 @@ def issue(name: str, authority: Identity | None = None, group: str = "", hosts: 
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
         .not_valid_before(now - datetime.timedelta(hours=1))
-        .not_valid_after(now + datetime.timedelta(days=365))
+        .not_valid_after(now + datetime.timedelta(days=365 if authority else 3650))
         .add_extension(x509.BasicConstraints(ca=not authority, path_length=None), critical=True)
         .add_extension(x509.KeyUsage(digital_signature=True, key_cert_sign=not authority, **usage), critical=True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
@@ -79,15 +96,7 @@ def issue(name: str, authority: Identity | None = None, group: str = "", hosts: 
 def write_kubeconfig(path: Path, context: str, port: int, authority: Identity, user: Identity) -> None:
     cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority-data": _text(authority.certificate_pem)}
     credentials = {"client-certificate-data": _text(user.certificate_pem), "client-key-data": _text(user.key_pem)}
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": context,
-        "clusters": [{"name": context, "cluster": cluster}],
-        "users": [{"name": context, "user": credentials}],
-        "contexts": [{"name": context, "context": {"cluster": context, "user": context}}],
-    }
-    write_atomically(path, json.dumps(config, indent=2) + "\n", 0o600)
+    save_kubeconfig(path, context, cluster, credentials)
 
 
 def _text(pem: bytes) -> str:

@@ -11,9 +11,8 @@ from urllib.parse import urlsplit
 from ..._base.files import write_atomically
 from ..._base.process import run
 from ..archives import images_in
-from ..node_settings import snapshotter
+from ..node_config import hosts_file, snapshotter_for
 from ..records import Record
-from ..registries import hosts_file
 from ..sandbox.image_mirror import INDEX_FILE
 from .node import CONTAINERD_SOCKET, REGISTRIES
 
@@ -21,18 +20,18 @@ MIRROR_PORT = 10300
 
 
 def load(record: Record, archive: Path) -> None:
-    _ctr(record, f"Loading {archive}", "import", "--snapshotter", snapshotter(record.folder), archive.absolute())
+    _ctr(record, f"Loading {archive}", "import", "--snapshotter", snapshotter_for(record.folder), archive.absolute())
     rows = [line.split() for line in _ctr(record, "Listing the node's images", "list").splitlines()[1:]]
     loaded = {*record.images, *images_in(archive)}
     images = {name: {"media_type": kind, "digest": digest} for name, kind, digest, *_ in rows if name in loaded}
     write_atomically(record.folder / "root" / INDEX_FILE, json.dumps({"format": 1, "images": images}))
-    configure_registries(record, {name.partition("/")[0] for name in images})
+    configure_registries(record, images)
 
 
-def configure_registries(record: Record, with_loaded_images: Iterable[str] = ()) -> None:
+def configure_registries(record: Record, loaded_images: Iterable[str]) -> None:
     """containerd reads these files at every pull."""
     mirrors = {registry: list(urls) for registry, urls in record.settings["registry_mirrors"].items()}
-    for registry in with_loaded_images:
+    for registry in {name.partition("/")[0] for name in loaded_images}:
         mirrors.setdefault(registry, []).insert(0, f"http://127.0.0.1:{MIRROR_PORT}")
     plain = record.settings["insecure_registries"]
     for registry in {*mirrors, *plain}:
@@ -41,7 +40,7 @@ def configure_registries(record: Record, with_loaded_images: Iterable[str] = ())
 
 
 def host_loopback_ports(record: Record) -> list[int]:
-    """The ports of registries that the user named on the host's loopback address, which the node must be led to."""
+    """The ports of registries that the user named on the host's loopback address, to be forwarded from the node."""
     urls = [url for urls in record.settings["registry_mirrors"].values() for url in urls]
     addresses = map(urlsplit, [*urls, *(f"http://{registry}" for registry in record.settings["insecure_registries"])])
     local = [address for address in addresses if address.hostname in ("localhost", "127.0.0.1")]

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..records import Record
+
 NODE_IP = "10.250.0.2"
 POD_NETWORK = "10.244.0.0/16"
 SERVICE_NETWORK = "10.96.0.0/16"
@@ -28,6 +30,10 @@ class Layout:
     api_port: int = 6443
     etcd_port: int = 2379
     etcd_peer_port: int = 2380
+
+    @classmethod
+    def of(cls, record: Record) -> Layout:
+        return cls(record.name, record.folder, isolated=not record.no_pods_reason)
 
     @classmethod
     def on_host_network(cls, name: str, folder: Path) -> Layout:

@@ -9,7 +9,7 @@ import shlex
 from string import Template
 
 from ..._base.files import write_atomically
-from ..node_settings import CONFINED_KUBELET, snapshotter
+from ..node_config import CONFINED_KUBELET, cni_config, containerd_config, snapshotter_for
 from ..packaged_images import PAUSE_IMAGE
 from ..sandbox.plan import Service
 from .layout import API_READY, CONFIG, DNS_SERVICE_IP, NODE_IP, POD_NETWORK, Layout, flags
@@ -22,23 +22,7 @@ PROXY_HEALTH_PORT, DNS_HEALTH_PORT = 10256, 8181
 
 _COMMANDS = "opt/seatrial/bin"
 _SLIRP_RESOLVER = "10.0.2.3"
-
-_CONTAINERD = Template("""\
-version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = "$pause"
-  restrict_oom_score_adj = true
-  disable_apparmor = true
-  disable_hugetlb_controller = true
-  enable_unprivileged_ports = true
-  enable_unprivileged_icmp = true
-  registry.config_path = "/$registries"
-  cni.bin_dir = $cni
-  containerd.snapshotter = "$snapshotter"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-  runtime_type = "io.containerd.runc.v2"
-  options.BinaryName = $runc
-""")
+_CRI_SWITCHES = ("disable_hugetlb_controller", "enable_unprivileged_ports", "enable_unprivileged_icmp")
 
 _COREFILE = Template("""\
 cluster.local in-addr.arpa ip6.arpa {
@@ -62,15 +46,16 @@ def write_files(layout: Layout, programs: Programs, egress: bool) -> None:
     files = {
         "etc/hosts": f"127.0.0.1 localhost\n{NODE_IP} {layout.node_name}\n",
         "etc/resolv.conf": f"nameserver {_SLIRP_RESOLVER if egress else '127.0.0.1'}\n",
-        "etc/machine-id": os.urandom(16).hex() + "\n",
-        "etc/cni/net.d/10-pods.conflist": json.dumps(_pod_network()),
+        "etc/cni/net.d/10-pods.conflist": cni_config("pods", POD_NETWORK),
         f"{CONFIG}/kubelet.json": json.dumps(_kubelet(layout)),
-        "etc/containerd/config.toml": _CONTAINERD.substitute(
-            pause=PAUSE_IMAGE,
-            registries=REGISTRIES,
-            cni=json.dumps(programs["cni"], ensure_ascii=False),
-            runc=json.dumps(programs["runc"], ensure_ascii=False),
-            snapshotter=snapshotter(layout.folder),
+        "etc/containerd/config.toml": containerd_config(
+            pause_image=PAUSE_IMAGE,
+            cni_folder=programs["cni"],
+            snapshotter=snapshotter_for(layout.folder),
+            confined=True,
+            registry_folder=f"/{REGISTRIES}",
+            cri=dict.fromkeys(_CRI_SWITCHES, True),
+            runc={"BinaryName": programs["runc"]},
         ),
         f"{CONFIG}/Corefile": _COREFILE.substitute(
             node=NODE_IP,
@@ -79,6 +64,8 @@ def write_files(layout: Layout, programs: Programs, egress: bool) -> None:
             other_names=f"forward . {_SLIRP_RESOLVER}" if egress else "template ANY ANY {\n rcode NXDOMAIN\n }",
         ),
     }
+    if not layout.outside("etc/machine-id").exists():
+        files["etc/machine-id"] = os.urandom(16).hex() + "\n"
     for path, text in files.items():
         write_atomically(layout.outside(path), text)
     for command in (f"{family}{job}" for family in ("iptables", "ip6tables") for job in ("", "-save", "-restore")):
@@ -95,20 +82,19 @@ def search_path(programs: Programs) -> list[str]:
 
 def network_setup(programs: Programs, egress: bool) -> list[list[str]]:
     ip = [programs["busybox"], "ip"]
-    # Service addresses need a default route even with no way out, so that one leads into a bridge with no ports.
-    way_out = ["iptables", "-t", "nat", "-A", "POSTROUTING", "-o", "tap0", "-j", "MASQUERADE"]
+    # Service addresses need a default route even without egress, so that one leads into a bridge with no ports.
+    masquerade = ["iptables", "-t", "nat", "-A", "POSTROUTING", "-o", "tap0", "-j", "MASQUERADE"]
     return [
         [*ip, "link", "set", "lo", "up"],
         [*ip, "link", "add", "node0", "type", "bridge"],
         [*ip, "address", "add", f"{NODE_IP}/32", "dev", "node0"],
         [*ip, "link", "set", "node0", "up"],
-        way_out if egress else [*ip, "route", "add", "default", "dev", "node0"],
+        masquerade if egress else [*ip, "route", "add", "default", "dev", "node0"],
     ]
 
 
-def services(layout: Layout, programs: Programs, egress: bool) -> list[Service]:
+def services(layout: Layout, programs: Programs, proxy_variables: list[str]) -> list[Service]:
     api = f"/{API_READY}"
-    proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy") and egress}
     kubelet = {"config": layout.config("kubelet.json"), "kubeconfig": layout.config("kubelet.conf"), "node-ip": NODE_IP}
     kube_proxy = {
         "kubeconfig": layout.config("kube-proxy.conf"),
@@ -121,18 +107,11 @@ def services(layout: Layout, programs: Programs, egress: bool) -> list[Service]:
         "conntrack-tcp-timeout-close-wait": 0,
     }
     return [
-        Service("containerd", [programs["containerd"], "--log-level=warn"], environment=proxies),
+        Service("containerd", [programs["containerd"], "--log-level=warn"], inherits=proxy_variables),
         Service("kubelet", [programs["kubelet"], *flags(kubelet)], [api, f"/{CONTAINERD_SOCKET}"]),
         Service("kube-proxy", [programs["kube-proxy"], *flags(kube_proxy)], [api]),
         Service("coredns", [programs["coredns"], "-conf", layout.config("Corefile")], [api]),
     ]
-
-
-def _pod_network() -> dict[str, object]:
-    """Routed, not bridged, so Services work without the host's br_netfilter."""
-    addresses = {"type": "host-local", "ranges": [[{"subnet": POD_NETWORK}]], "routes": [{"dst": "0.0.0.0/0"}]}
-    plugins = [{"type": "ptp", "ipam": addresses}, {"type": "portmap", "capabilities": {"portMappings": True}}]
-    return {"cniVersion": "0.4.0", "name": "pods", "plugins": plugins}
 
 
 def _kubelet(layout: Layout) -> dict[str, object]:

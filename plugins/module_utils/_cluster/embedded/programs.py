@@ -14,14 +14,13 @@ from ..._base.errors import SeatrialError
 from ..._clients.programs.api import ProgramSettings, find_program
 from ..._clients.programs.catalog import CNI_PLUGINS
 from ..._clients.programs.conda import conda_prefix
+from ..node_config import CNI_FOLDERS, CNI_PROGRAMS
 from ..sandbox import linux
 
 Programs = Mapping[str, str]
-CNI_PROGRAMS = ("ptp", "host-local", "portmap", "loopback")
 
 _CONTROL_PLANE = ("kube-apiserver", "etcd", "kube-controller-manager", "kube-scheduler")
 _NODE = ("containerd", "kubelet", "kube-proxy", "coredns", "runc", "busybox", "iptables", "cni")
-_CNI_FOLDERS = ("/opt/cni/bin", "/usr/libexec/cni", "/usr/lib/cni")
 _NET_ADMIN, _SYS_ADMIN = 1 << 12, 1 << 21
 
 
@@ -55,7 +54,7 @@ def _find(name: str, settings: ProgramSettings) -> str:
     if name == "iptables":
         return working_iptables(settings)
     if name == "cni":
-        installed = (folder for folder in _CNI_FOLDERS if all(Path(folder, one).exists() for one in CNI_PROGRAMS))
+        installed = (folder for folder in CNI_FOLDERS if all(Path(folder, one).exists() for one in CNI_PROGRAMS))
         return next(installed, "") or str(conda_prefix([CNI_PLUGINS], settings) / "lib/cni")
     return find_program(name, settings)
 

@@ -3,24 +3,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import socket
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from ..._base.errors import SeatrialError
-from ..._clients.kube.client import KubeClient
 from ..._clients.programs.catalog import KUBERNETES_VERSION
-from ..detached import start_sandbox, stop_command
+from ..detached import reset_sandbox, start_sandbox, stop_command
 from ..kind.options import ONLY_FOR_KIND
+from ..node_config import registry_settings
 from ..packaged_images import pause_archive
-from ..provider import ClusterSpec, Provider
+from ..provider import ClusterSpec, Condition, Provider
+from ..readiness import client_for
 from ..records import Record
-from ..registries import registry_settings
 from ..sandbox import supervisor
-from ..sandbox.plan import Plan
+from ..sandbox.plan import EXITS_FILE, Plan
 from . import control_plane, image_store, node
 from .layout import Layout
 from .programs import Programs, gather, installation_folders, lack_of_privilege
@@ -55,33 +57,31 @@ class EmbeddedProvider(Provider):
         return {**given, **registry_settings(spec.options)}
 
     def create(self, record: Record, spec: ClusterSpec) -> None:
-        with_node = not record.no_pods_reason
-        programs = gather(self.programs, with_node, record.settings["egress"])
-        with _listen(record.settings.get("api_port", 0)) as listener:
-            layout = (
-                Layout(record.name, record.folder, isolated=True)
-                if with_node
-                else Layout.on_host_network(record.name, record.folder)
-            )
-            control_plane.write_credentials(layout, record.kubeconfig, listener.getsockname()[1])
-            plan = Plan(control_plane.services(layout, programs), with_node)
-            plan.inbound.append((listener.fileno(), layout.api_port))
-            if with_node:
-                _add_node(plan, record, layout, programs)
-            start_sandbox(record.folder, plan)
-        startup = Startup(layout, KubeClient.from_params({"kubeconfig": str(record.kubeconfig)}), spec.timeout)
-        if with_node:
+        self._launch(record)
+        startup = Startup(record, spec.timeout)
+        if not record.no_pods_reason:
             startup.wait_for_runtime()
             self.load_archive(record, pause_archive(self.programs))
-        startup.wait_for_api()
-        startup.add_storage_class()
-        if with_node:
-            startup.add_dns_service()
-            startup.wait_for_node()
-        startup.wait_for_controllers()
+        startup.finish_creation()
 
-    def is_running(self, record: Record) -> bool:
-        return supervisor.is_running(record.folder)
+    def start(self, record: Record, spec: ClusterSpec) -> None:
+        if supervisor.is_running(record.folder) and record.kubeconfig.exists():
+            # The sandbox restarts a service that exits, so it is enough to wait.
+            (record.folder / EXITS_FILE).write_text("")
+            Startup(record, spec.timeout).finish_restart()
+            return
+        if not record.no_pods_reason and (lack := lack_of_privilege()):
+            raise SeatrialError(f"It has a node, and {lack}.")
+        reset_sandbox(record.folder)
+        try:
+            self._launch(record)
+            Startup(record, spec.timeout).finish_restart()
+        except SeatrialError:
+            supervisor.stop(record.folder)
+            raise
+
+    def condition(self, record: Record) -> Condition:
+        return "running" if supervisor.is_running(record.folder) else "stopped"
 
     def delete(self, record: Record) -> None:
         supervisor.stop(record.folder)
@@ -91,6 +91,29 @@ class EmbeddedProvider(Provider):
 
     def load_archive(self, record: Record, archive: Path) -> None:
         image_store.load(record, archive)
+
+    def _launch(self, record: Record) -> None:
+        """Writes the configuration and starts the sandbox. The data of an earlier start is used as it is."""
+        with_node, egress = not record.no_pods_reason, record.settings["egress"]
+        programs = gather(self.programs, with_node, egress)
+        proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy") and egress}
+        with _api_listener(record) as listener:
+            layout = Layout.of(record) if with_node else Layout.on_host_network(record.name, record.folder)
+            control_plane.write_credentials(layout, record.kubeconfig, listener.getsockname()[1])
+            plan = Plan(control_plane.services(layout, programs, durable=not record.owner), with_node)
+            plan.inbound.append((listener.fileno(), layout.api_port))
+            if with_node:
+                plan.services += node.services(layout, programs, list(proxies))
+                _add_node(plan, record, layout, programs)
+            start_sandbox(record.folder, plan, proxies)
+
+
+def _api_listener(record: Record) -> socket.socket:
+    """A restarted cluster gets its earlier port if that is free, so that copies of its kubeconfig still work."""
+    if not record.settings.get("api_port") and record.kubeconfig.exists():
+        with contextlib.suppress(SeatrialError):
+            return _listen(urlsplit(client_for(record).connection.server).port or 0)
+    return _listen(record.settings.get("api_port", 0))
 
 
 def _listen(port: int) -> socket.socket:
@@ -105,8 +128,7 @@ def _add_node(plan: Plan, record: Record, layout: Layout, programs: Programs) ->
     egress = record.settings["egress"]
     record.details["ctr"] = str(Path(programs["containerd"]).resolve().with_name("ctr"))
     node.write_files(layout, programs, egress)
-    image_store.configure_registries(record)
-    plan.services += node.services(layout, programs, egress)
+    image_store.configure_registries(record, record.images)
     plan.hostname = layout.node_name
     plan.cgroup = f"seatrial-{record.name}-{record.id}"
     plan.search_path = node.search_path(programs)

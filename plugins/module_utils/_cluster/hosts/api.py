@@ -9,12 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from ..._base.findings import Finding, has_errors
 from ..._base.image_names import ImageName
-from ..._base.objects import dig
 from ..._base.redact import Redactor
 from ..._clients.registry.credentials import UserCredentials
 from ..._clients.registry.lookup import Answer, Question, ask_registries
 from ..._clients.registry.options import ImageSettings
-from ..api import node_facts
+from ..result import ASKED_FOR, cluster_result, node_facts
 from . import kubeconfig, presenting
 from .failures import findings_so_far
 from .layout import Layout, lay_out
@@ -53,9 +52,7 @@ def finish(run: Run) -> Data:
     layout = lay_out(run)
     findings = findings_so_far(layout)
     seen = next(iter(run.outcomes.get("prove", {}).values()), {})
-    nodes = [
-        {**node_facts(node), "os_image": dig(node, "status", "nodeInfo", "osImage")} for node in seen.get("nodes", ())
-    ]
+    nodes = [node_facts(node) for node in seen.get("nodes", ())]
     ready = {node["name"]: node["ready"] for node in nodes}
     if not has_errors(findings):
         findings += _remainders(layout, ready)
@@ -66,10 +63,8 @@ def finish(run: Run) -> Data:
     gaps = [] if seen.get("proof") else run.judgement["gaps"]
     changed = any(row["changed"] for row in rows) or (run.check_mode and not failed and _would_change(layout))
     created = run.state == "present" and not failed and not layout.built
-    result = {
-        "name": layout.settings.name,
-        "provider": "hosts",
-        "provider_reason": "it was asked for",
+    fields = {
+        "provider_reason": ASKED_FOR,
         "verdict": "failed" if failed else "incomplete" if gaps else "passed",
         "state": "unknown" if failed else "present" if nodes else "absent",
         "changed": changed,
@@ -88,15 +83,14 @@ def finish(run: Run) -> Data:
         "not_checked": gaps,
         "seconds": round(time.time() - run.started, 2),
     }
+    result = cluster_result(layout.settings.name, "hosts", **fields)
     return dict(Redactor(run.secrets).data({**result, "text": presenting.text(run, result)}))
 
 
 def refusal(name: str, message: str) -> Data:
     """The result of a run that bad input stopped before it reached a host."""
-    empty: Data = {key: [] for key in ("nodes", "images", "hosts", "stages", "findings", "not_checked")}
-    unchanged = dict.fromkeys(("changed", "created", "removed", "throwaway", "runs_pods"), False)
-    known = {"name": name, "provider": "hosts", "verdict": "failed", "state": "unknown", "msg": message, "text": ""}
-    return {**empty, **unchanged, **known, "kubeconfig": os.devnull, "context": None, "server": None, "version": None}
+    empty: Data = {key: [] for key in ("hosts", "stages", "findings", "not_checked")}
+    return cluster_result(name, "hosts", verdict="failed", state="unknown", msg=message, kubeconfig=os.devnull, **empty)
 
 
 def difference(run: Run) -> Data:

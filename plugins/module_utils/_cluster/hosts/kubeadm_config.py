@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..node_settings import CONFINED_KUBELET
+from ..node_config import CONFINED_KUBELET
 from .model import API_PORT, CONTROL_PLANE, Data, Order
 from .programs import numbers
 

@@ -4,12 +4,11 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from pathlib import Path
 
-from ..._base.files import write_atomically
 from ..._base.yamlio import load_mapping
 from ..._clients.programs.cache import ProgramSettings, cache_roots, writable_cache
+from ..records import save_kubeconfig
 from .layout import Layout
 from .model import API_PORT
 from .node.reach import probe
@@ -37,16 +36,9 @@ def reachable_server(layout: Layout) -> tuple[str, str]:
 
 def save(path: Path, admin_config: str, name: str, server: str) -> None:
     admin = load_mapping(admin_config, "admin.conf")
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": name,
-        "clusters": [{"name": name, "cluster": {**admin["clusters"][0]["cluster"], "server": f"https://{server}"}}],
-        "users": [{"name": name, "user": admin["users"][0]["user"]}],
-        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-    }
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically(path, json.dumps(config, indent=2) + "\n", 0o600)
+    cluster = {**admin["clusters"][0]["cluster"], "server": f"https://{server}"}
+    save_kubeconfig(path, name, cluster, admin["users"][0]["user"])
 
 
 def forget(path: Path) -> None:

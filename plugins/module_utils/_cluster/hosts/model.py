@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..system_images import KUBEADM_REPOSITORY
+from ..packaged_images import KUBEADM_REPOSITORY
 
 Data = dict[str, Any]
 CONTROL_PLANE, WORKER = "control-plane", "worker"

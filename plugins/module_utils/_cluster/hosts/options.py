@@ -13,9 +13,9 @@ from ..._base.errors import SeatrialError
 from ..._base.image_names import ImageName
 from ..archives import full_reference
 from ..kind.options import checked_version
+from ..node_config import registry_settings
 from ..options import DEFAULT_NAME
 from ..records import check_name
-from ..registries import registry_settings
 from .model import API_PORT, BUILT_IN_NETWORK, Data
 
 NODE_PREFIX = 24

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..._base.findings import has_errors
-from ..loading import image_listing
 from ..packaged_images import BASE_IMAGE
+from ..result import image_listing
 from .failures import failed_hosts, findings_so_far
 from .layout import Layout, lay_out
 from .model import CONTROL_PLANE, PHASES, PULLED, WORKER, Data, Node, Order, Settings, Supply

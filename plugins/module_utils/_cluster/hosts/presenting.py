@@ -3,11 +3,10 @@
 
 from __future__ import annotations
 
-import shlex
-
 from ..._base.durations import format_duration
 from ..._base.findings import Finding, Gap, render_findings
 from ..._base.objects import dig
+from ..result import headline, usage_hint
 from .failures import failed_hosts
 from .layout import Layout
 from .model import SHOWN_AS, Data, Node
@@ -99,7 +98,7 @@ def text(run: Run, result: Data) -> str:
     if result["verdict"] == "passed" and proved(run):
         lines.append(f"Proved: {proved(run)}.")
     if result["verdict"] == "passed" and result["state"] == "present" and not result["throwaway"]:
-        lines.append(f"Use it with: export KUBECONFIG={shlex.quote(result['kubeconfig'])}")
+        lines.append(usage_hint(result))
     said = render_findings(findings, [Gap(**gap) for gap in result["not_checked"]])
     return "\n".join([*([said, ""] if said else []), *lines])
 
@@ -115,13 +114,9 @@ def _headline(run: Run, result: Data) -> str:
     subject = f"Cluster {result['name']}"
     if result["verdict"] == "failed":
         return f"{subject} {_after_failure(run, result['changed'])}"
-    if run.check_mode and result["changed"]:
-        return f"{subject} would be {next(key for key in ('removed', 'created', 'changed') if result[key])}."
-    if result["state"] == "absent":
-        return f"{subject} {'is removed' if result['removed'] else 'does not exist'}."
-    took = f" after {format_duration(result['seconds'])}" if result["changed"] else ""
-    ready = f"{sum(node['ready'] for node in result['nodes'])} of {len(result['nodes'])} nodes ready"
-    return f"{subject} is up{took}: hosts, Kubernetes {result['version']}, {ready}, {result['server']}."
+    if run.check_mode and result["changed"] and not (result["created"] or result["removed"]):
+        return f"{subject} would be changed."
+    return headline(result, run.check_mode)
 
 
 def _after_failure(run: Run, changed: bool) -> str:

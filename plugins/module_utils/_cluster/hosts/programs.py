@@ -7,16 +7,15 @@ import os
 import re
 import shutil
 
-from ..system_images import CONTROL_PLANE_PROGRAMS
+from ..node_config import CNI_FOLDERS, CNI_PROGRAMS
+from ..packaged_images import CONTROL_PLANE_PROGRAMS
 
 PROGRAM_FOLDER, CNI_FOLDER = "/usr/local/bin", "/opt/cni/bin"
 SEARCH_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 CNI = "cni/"
-CNI_PLUGINS = tuple(CNI + name for name in ("ptp", "host-local", "portmap", "loopback"))
+CNI_PLUGINS = tuple(CNI + name for name in CNI_PROGRAMS)
 CONTAINERD_PROGRAMS = ("containerd", "containerd-shim-runc-v2", "ctr")
 IMAGE_PROGRAMS = (*CONTROL_PLANE_PROGRAMS, "etcd", "kube-proxy", "coredns", "busybox")
-
-_CNI_FOLDERS = (CNI_FOLDER, "/usr/libexec/cni", "/usr/lib/cni")
 
 # The first that the host's repositories offer is taken: Kubernetes' own, then Debian's, Fedora's and openEuler's.
 PACKAGES: dict[str, tuple[str, ...]] = {
@@ -39,7 +38,7 @@ PACKAGES: dict[str, tuple[str, ...]] = {
 def installed(program: str) -> str | None:
     """Its path on this host."""
     if program.startswith(CNI):
-        return shutil.which(program.removeprefix(CNI), path=os.pathsep.join(_CNI_FOLDERS))
+        return shutil.which(program.removeprefix(CNI), path=os.pathsep.join(CNI_FOLDERS))
     return shutil.which(program, path=SEARCH_FOLDERS)
 
 

@@ -6,8 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..packaged_images import BASE_IMAGE
-from ..system_images import CONTROL_PLANE_PROGRAMS, KUBEADM_REPOSITORY, component_of
+from ..packaged_images import BASE_IMAGE, CONTROL_PLANE_PROGRAMS, KUBEADM_REPOSITORY, component_of
 from .layout import Layout
 from .model import CONTAINERD, CONTROL_PLANE, Data, Node, Settings, Supply
 from .programs import (

@@ -7,6 +7,7 @@ import contextlib
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -50,7 +51,7 @@ class Engine:
         return self.endpoint.removeprefix("unix://") if self.endpoint.startswith("unix://") else None
 
     def run(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
-        """The options are those of `_process.run`."""
+        """The options are those of `_base.process.run`."""
         return run([self.program, *arguments], env=self.environment, **options)
 
     def check(self) -> dict[str, Any]:
@@ -71,9 +72,25 @@ class Engine:
             raise NoEngine(f"none answers at {self.endpoint} ({last_lines(done.stderr, 1)})", advice)
         return dict(json.loads(done.stdout))
 
-    def containers(self, *filters: str, running_only: bool = False) -> list[str]:
-        flags = [f"--filter={condition}" for condition in filters] + ([] if running_only else ["--all"])
-        return sorted(self.run("ps", *flags, "--format={{.Names}}", doing="Listing containers").stdout.split())
+    def containers(self, *filters: str) -> list[str]:
+        return sorted(self.container_states(*filters))
+
+    def container_states(self, *filters: str) -> dict[str, str]:
+        """By name: `running`, `exited`, `paused` and so on."""
+        flags = [f"--filter={condition}" for condition in filters]
+        listed = self.run("ps", "--all", *flags, "--format={{.Names}} {{.State}}", doing="Listing containers").stdout
+        return dict(line.split() for line in listed.splitlines())
+
+    def started_at(self, container: str) -> str:
+        """In whole seconds, as Kubernetes writes times."""
+        done = self.run("inspect", "--format={{.State.StartedAt}}", container, doing=f"Inspecting {container}")
+        return f"{done.stdout[:19]}Z"
+
+    def in_order_of_address(self, containers: list[str]) -> list[str]:
+        template = "--format={{range .NetworkSettings.Networks}}{{.IPAddress}} {{end}}"
+        lines = self.run("inspect", template, *containers, doing="Reading the containers' addresses").stdout
+        addresses = [tuple(map(int, re.findall(r"\d+", line))) for line in lines.splitlines()]
+        return [name for _, name in sorted(zip(addresses, containers))]
 
     def image_id(self, reference: str) -> str | None:
         done = self.run("image", "inspect", "--format={{.Id}}", "--", reference)

@@ -65,7 +65,7 @@ class NodeImages:
         self._official = official_image(version)
         self._packaged = PackagedImage(version, programs)
 
-    def lack(self) -> str | None:
+    def why_unavailable(self) -> str | None:
         """Why no image is at hand without building one, as a clause. What the user named is always tried."""
         if self._named or self._engine.image_id(self._official) or self._has_packaged() or self._can_pull_official():
             return None

@@ -10,7 +10,7 @@ from typing import Any
 from ..._base.errors import SeatrialError
 from ..._base.files import read_text
 from ..._base.yamlio import load_mapping
-from ..registries import registry_settings
+from ..node_config import registry_settings
 
 KIND_SPEC: dict[str, Any] = {
     "kubernetes_version": {"type": "raw"},

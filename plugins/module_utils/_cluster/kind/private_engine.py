@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import os
 import shlex
+import shutil
 import socket
 import time
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
 from ..._base.progress import progress
 from ..._clients.programs.api import ProgramSettings, find_program
-from ..detached import check_sandbox, log_tail, start_sandbox, stop_command
+from ..detached import check_sandbox, log_tail, reset_sandbox, start_sandbox, stop_command
 from ..embedded.programs import installation_folders, working_iptables
 from ..sandbox import supervisor
 from ..sandbox.plan import Plan, Service
@@ -48,7 +49,8 @@ class PrivateEngine:
         programs["xtables"] = working_iptables(settings)
         root = self.folder / "root"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._furnish(root, programs)
+        reset_sandbox(self.folder)
+        self._write_files(root, programs)
         self._link.unlink(missing_ok=True)
         self._link.symlink_to(root / "run/docker.sock")
         plan = Plan(
@@ -78,8 +80,9 @@ class PrivateEngine:
         return [stop_command(self.folder), ["rm", "-f", str(self._link)]]
 
     @staticmethod
-    def _furnish(root: Path, programs: dict[str, str]) -> None:
-        (root / "added-to-lib/modules").mkdir(parents=True)
+    def _write_files(root: Path, programs: dict[str, str]) -> None:
+        (root / "added-to-lib/modules").mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(root / "programs", ignore_errors=True)
         (root / "programs").mkdir()
         for name, path in programs.items():
             (root / "programs" / name).symlink_to(path)

@@ -13,24 +13,25 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..._base.errors import SeatrialError, present
-from ..._base.files import scratch_folder
+from ..._base.files import read_text, scratch_folder
 from ..._base.process import run
-from ..._clients.kube.client import KubeClient
+from ..._base.yamlio import load_mapping
 from ..._clients.programs.api import ProgramMissing
 from ..archives import full_reference, host_architecture
 from ..embedded.programs import lack_of_privilege
+from ..node_config import hosts_file
 from ..packaged_images import BASE_IMAGE
-from ..provider import ClusterSpec, Provider
+from ..provider import ClusterSpec, Condition, NoSuchImage, Provider
+from ..readiness import client_for
 from ..records import Record
-from ..registries import hosts_file
 from . import config as configuration
 from . import ports
-from .creation import Creation
 from .engine import Engine, NoEngine, users_engine
 from .images import FROM_PACKAGES, NodeImages, full_version
 from .options import CONTROL_PLANE, checked_settings
 from .private_engine import PrivateEngine
 from .program import find_kind, version_of
+from .startup import CONFIG_FILE, Startup
 
 _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
 _PUBLIC_BUSYBOX = "busybox:1.36.1"
@@ -57,7 +58,7 @@ class KindProvider(Provider):
     def unavailable_reason(self, spec: ClusterSpec) -> str | None:
         if isinstance(self._users_engine, NoEngine):
             return None if _may_start_engine(spec) else f"it needs a Docker engine and {self._users_engine.cause}"
-        return NodeImages(self._users_engine, self.programs, checked_settings(spec.options)).lack()
+        return NodeImages(self._users_engine, self.programs, checked_settings(spec.options)).why_unavailable()
 
     def settings(self, spec: ClusterSpec) -> dict[str, Any]:
         settings = checked_settings(spec.options)
@@ -86,27 +87,54 @@ class KindProvider(Provider):
         with contextlib.ExitStack() as stack:
             if configuration.needs_load_balancer(config):
                 stack.enter_context(images.load_balancer(version_of(kind), has_route))
-            creation = Creation(engine, record, config, spec.timeout)
-            creation.run_kind(kind)
+            startup = Startup(engine, record, config, spec.timeout)
+            startup.run_kind(kind)
+        containers = list(_container_states(record))
+        record.details["start_order"] = engine.in_order_of_address(containers)
+        if record.details["private"]:
+            # Otherwise the engine would restart them itself, in any order, and so with other addresses.
+            engine.run("update", "--restart=no", *containers, doing="Configuring the nodes' containers")
         # The nodes need some seconds more to become Ready, which these steps use.
         self._configure_registries(record)
         self.load_base_image(record)
         record.images[BASE_IMAGE] = "built-in"
-        client = KubeClient.from_params({"kubeconfig": str(record.kubeconfig)})
-        creation.wait_until_ready(client)
-        creation.shape_nodes(client, record.settings["nodes"])
-        # What nobody asked for is noted too, so that a later request can be compared with it.
+        client = client_for(record)
+        startup.wait_until_ready(client)
+        startup.label_and_taint_nodes(client, record.settings["nodes"])
+        # Defaults are recorded too, so that a later request can be compared with it.
         record.settings.setdefault("kubernetes_version", client.version().removeprefix("v"))
         record.settings.setdefault("node_image", config["nodes"][0]["image"])
 
-    def is_running(self, record: Record) -> bool:
-        """Raises where the user's engine is down, since the cluster comes back with it."""
+    def start(self, record: Record, spec: ClusterSpec) -> None:
+        config = load_mapping(read_text(record.folder / CONFIG_FILE), CONFIG_FILE)
         if record.details["private"] and not _private_engine(record).is_running():
-            return False
+            self._start_private_engine(record, config)
         engine = _engine_of(record)
         engine.check()
-        running = engine.containers(f"volume={configuration.owner_mark(record.id)}", running_only=True)
-        return running == sorted(record.details["nodes"])
+        states = _container_states(record)
+        if lost := [node for node in record.details["nodes"] if node not in states]:
+            raise SeatrialError(f"The container of its node {lost[0]} has been deleted.")
+        # An engine hands out the lowest free address, so the earlier order gives each container its earlier address.
+        order = {name: place for place, name in enumerate(record.details.get("start_order", record.details["nodes"]))}
+        for name in sorted(states, key=lambda name: order.get(name, len(order))):
+            if states[name] != "running":
+                engine.run("unpause" if states[name] == "paused" else "start", name, doing=f"Starting {name}")
+        if not record.kubeconfig.exists():
+            flags = [f"--name={record.name}", f"--kubeconfig={record.kubeconfig}"]
+            command = [find_kind(self.programs), "export", "kubeconfig", *flags]
+            run(command, doing="Writing the kubeconfig", env=engine.environment)
+        Startup(engine, record, config, spec.timeout).wait_after_restart(client_for(record))
+
+    def condition(self, record: Record) -> Condition:
+        """Raises where the user's engine is down, since nothing is known about the cluster then."""
+        if record.details["private"] and not _private_engine(record).is_running():
+            return "stopped"
+        _engine_of(record).check()
+        states = _container_states(record)
+        if "running" not in states.values():
+            return "stopped" if states else "gone"
+        is_whole = states.keys() >= set(record.details["nodes"]) and set(states.values()) == {"running"}
+        return "running" if is_whole else "partly running"
 
     def delete(self, record: Record) -> None:
         if record.details.get("private"):
@@ -123,7 +151,9 @@ class KindProvider(Provider):
             run(_removal_command(engine, record), doing=f"Removing the containers of cluster {record.name}")
 
     def removal_commands(self, record: Record) -> list[list[str]]:
-        if isinstance(self._users_engine, Engine):
+        if "engine" in record.details and not record.details["private"]:
+            return [_removal_command(_engine_of(record), record)]
+        if isinstance(self._users_engine, Engine) and not record.details.get("private"):
             return [_removal_command(self._users_engine, record)]
         return _private_engine(record).stop_commands()
 
@@ -142,7 +172,7 @@ class KindProvider(Provider):
             raise NoEngine(self._users_engine.cause, f"start it to have {reference} loaded, or use image_archives")
         identity = self._users_engine.image_id(reference)
         if not identity:
-            raise SeatrialError(f"The engine has no image {reference}; build or pull it first.")
+            raise NoSuchImage(f"The engine has no image {reference}; build or pull it first.")
         return identity
 
     def load_engine_image(self, record: Record, reference: str) -> None:
@@ -184,14 +214,17 @@ class KindProvider(Provider):
         record.details.update(private=isinstance(engine, NoEngine), nodes=configuration.node_names(record.name, config))
         record.save()
         if isinstance(engine, NoEngine):
-            mounts = [os.path.abspath(path) for path in configuration.mounted_paths(config) if os.path.exists(path)]
-            with ports.held_for_private_engine(config) as listeners:
-                engine = _private_engine(record).start(self.programs, listeners, mounts)
+            engine = self._start_private_engine(record, config)
         elif engine.socket_path:
             ports.check_free(config)
         record.details["engine"] = asdict(engine)
         record.save()
         return engine
+
+    def _start_private_engine(self, record: Record, config: configuration.Config) -> Engine:
+        mounts = [os.path.abspath(path) for path in configuration.mounted_paths(config) if os.path.exists(path)]
+        with ports.held_for_private_engine(config) as listeners:
+            return _private_engine(record).start(self.programs, listeners, mounts)
 
     def _configure_registries(self, record: Record) -> None:
         mirrors, plain = record.settings["registry_mirrors"], record.settings["insecure_registries"]
@@ -215,6 +248,14 @@ def _may_start_engine(spec: ClusterSpec) -> bool:
 
 def _engine_of(record: Record) -> Engine:
     return Engine(**record.details["engine"])
+
+
+def _container_states(record: Record) -> dict[str, str]:
+    """Of the nodes that have our mark, and of their load balancer, which cannot carry one."""
+    engine = _engine_of(record)
+    nodes = engine.container_states(f"volume={configuration.owner_mark(record.id)}")
+    balancer = [f"label={_CLUSTER_LABEL}={record.name}", "label=io.x-k8s.kind.role=external-load-balancer"]
+    return {**nodes, **engine.container_states(*balancer)} if len(nodes) > 1 else nodes
 
 
 def _private_engine(record: Record) -> PrivateEngine:

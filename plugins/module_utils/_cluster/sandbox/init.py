@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A sandbox's first process. It sets the place up and keeps the services running; when it ends, all of them do."""
+"""A sandbox's first process. It sets up the namespaces and keeps the services running; when it ends, all of them do."""
 
 from __future__ import annotations
 
@@ -36,11 +36,12 @@ def run(folder: Path, plan: Plan, groups: Sequence[Path], supervisor: socket.soc
         forward(socket.socket(fileno=descriptor), port)
     if plan.image_mirror_port:
         image_mirror.serve(plan.image_mirror_port)
-    opened: set[str] = set()
+    # After a restart, the existing volumes keep the permissions that their pods gave them.
+    opened = set(os.listdir(plan.volume_folder)) if plan.volume_folder else set()
     while True:
         _collect(children, exits)
         for child in children:
-            child.tend()
+            child.keep_running()
         if plan.volume_folder:
             opened = _open_new_volumes(plan.volume_folder, opened)
         pause = 0.2 if all(child.process for child in children) else 0.03
@@ -54,10 +55,14 @@ class _Child:
         self.process: subprocess.Popen[bytes] | None = None
         self.not_before = 0.0
         self._log = _open_log(folder / "logs" / f"{service.name}.log")
-        self._environment = {**environment, **service.environment}
+        self._environment = {
+            **environment,
+            **service.environment,
+            **{name: os.environ[name] for name in service.inherits},
+        }
         self._held = held
 
-    def tend(self) -> None:
+    def keep_running(self) -> None:
         if os.fstat(self._log).st_size > _LOG_LIMIT:
             os.ftruncate(self._log, 0)
         if self.process or time.monotonic() < self.not_before or not all(map(os.path.exists, self.service.after)):

@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a sandbox runs, as handed to its supervisor.
-
-This package outlives the module that starts it, as a copy. So it imports only itself and the standard library.
-"""
+"""What a sandbox runs, as handed to its supervisor."""
 
 from __future__ import annotations
 
@@ -10,7 +7,6 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-FORMAT = 1
 ALIVE_FILE = "alive.lock"
 SUPERVISOR_FILE = "supervisor.json"
 CGROUPS_FILE = "cgroups.json"
@@ -26,6 +22,8 @@ class Service:
     after: list[str] = field(default_factory=list)
     """Paths in the sandbox that must exist before it starts."""
     environment: dict[str, str] = field(default_factory=dict)
+    inherits: list[str] = field(default_factory=list)
+    """Variables that it takes from the supervisor's environment."""
 
 
 @dataclass
@@ -48,16 +46,15 @@ class Plan:
     outbound: list[int] = field(default_factory=list)
     """Loopback ports inside that lead to the same ports of the host."""
     slirp4netns: str | None = None
-    """The program that gives a way out. Without it there is none."""
+    """The program that provides egress. Without it the sandbox reaches no other machine."""
     image_mirror_port: int | None = None
     volume_folder: str | None = None
     """A folder whose new subfolders are made writable for every user."""
 
     def save(self, folder: Path) -> None:
-        (folder / "plan.json").write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=1))
+        (folder / "plan.json").write_text(json.dumps(asdict(self), indent=1))
 
     @classmethod
     def load(cls, folder: Path) -> Plan:
         fields = json.loads((folder / "plan.json").read_text())
-        del fields["format"]
         return cls(**{**fields, "services": [Service(**service) for service in fields["services"]]})

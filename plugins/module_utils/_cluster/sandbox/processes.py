@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,13 @@ from typing import Any
 
 
 def identify(pid: int) -> dict[str, Any]:
-    return {"pid": pid, "started": _started(pid)}
+    return {"pid": pid, "started": _started(pid), "machine": this_machine()}
+
+
+def this_machine() -> str:
+    """The host's name and the PID namespace: the place in which a process ID has its meaning."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{os.uname().nodename}/{namespace.stat().st_ino if namespace.exists() else ''}"
 
 
 def is_alive(process: Mapping[str, Any]) -> bool:

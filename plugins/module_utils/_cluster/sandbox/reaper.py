@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Removes a cluster when the run that owns it has died, however that came about."""
+"""Removes a cluster when the runs that own or use it have ended, even if they were killed."""
 
 from __future__ import annotations
 
@@ -33,22 +33,28 @@ def remove_folder(folder: Path) -> None:
 
 
 def reap(folder: Path, job: Mapping[str, Any]) -> None:
-    """`job` has the record's `id`, the owning `process`, and the `commands` that remove the cluster."""
-    while processes.is_alive(job["process"]):
-        if not _is_still_owned(folder, job):
-            return
+    """`job` has the record's `id` and the `commands` that remove the cluster."""
+    while runs := _runs_to_outlast(folder, job):
+        if not any(map(processes.is_alive, runs)):
+            with lock_path(folder).open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                # Another run may have taken the cluster over while we waited for the lock.
+                if _runs_to_outlast(folder, job) == runs:
+                    for command in job["commands"]:
+                        subprocess.run(command, check=True)
+                    remove_folder(folder)
+                    return
         time.sleep(0.2)
-    with lock_path(folder).open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if _is_still_owned(folder, job):
-            for command in job["commands"]:
-                subprocess.run(command, check=True)
-            remove_folder(folder)
 
 
-def _is_still_owned(folder: Path, job: Mapping[str, Any]) -> bool:
+def _runs_to_outlast(folder: Path, job: Mapping[str, Any]) -> list[Any]:
+    """Empty once the cluster is gone, is kept, or is in the hands of a run that cannot be watched from here."""
     try:
         record = json.loads((folder / RECORD_FILE).read_text())
     except FileNotFoundError:
-        return False
-    return record["id"] == job["id"] and record["owner"] is not None
+        return []
+    if record["id"] != job["id"] or not record["owner"]:
+        return []
+    runs = [record["owner"], *record["details"].get("users", ())]
+    here = processes.this_machine()
+    return runs if all(run.get("local", True) and run.get("machine", here) == here for run in runs) else []

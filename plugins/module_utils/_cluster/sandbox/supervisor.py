@@ -17,23 +17,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import cgroups, init, linux, processes
-from .plan import ALIVE_FILE, CGROUPS_FILE, FORMAT, SUPERVISOR_FILE, Plan
+from .plan import ALIVE_FILE, CGROUPS_FILE, SUPERVISOR_FILE, Plan
 
 
 def supervise(folder: Path, alive: int) -> None:
     """`alive` holds the lock that `is_running` asks about."""
-    (folder / SUPERVISOR_FILE).write_text(json.dumps({"format": FORMAT, **processes.identify(os.getpid())}))
+    (folder / SUPERVISOR_FILE).write_text(json.dumps(processes.identify(os.getpid())))
     plan = Plan.load(folder)
     os.umask(0o022)
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 20),) * 2)
     groups = cgroups.planned(plan.cgroup) if plan.isolated else []
-    (folder / CGROUPS_FILE).write_text(json.dumps({"format": FORMAT, "folders": list(map(str, groups))}))
+    (folder / CGROUPS_FILE).write_text(json.dumps({"folders": list(map(str, groups))}))
     cgroups.create(groups)
     first, lifeline = _start_init(folder, plan, groups, alive)
     with lifeline:
         if lifeline.recv(1) and plan.slirp4netns:
-            _open_way_out(plan.slirp4netns, first, alive)
+            _start_egress(plan.slirp4netns, first, alive)
         os.waitpid(first, 0)
     cgroups.remove(groups)
 
@@ -85,7 +85,7 @@ def _start_init(folder: Path, plan: Plan, groups: Sequence[Path], alive: int) ->
     return first, ours
 
 
-def _open_way_out(slirp4netns: str, first: int, alive: int) -> None:
+def _start_egress(slirp4netns: str, first: int, alive: int) -> None:
     """A user-space network stack, so the host's firewall and routes stay as they are."""
     started, starting = os.pipe()
     options = ["--configure", "--mtu=65520", "--disable-host-loopback", f"--ready-fd={starting}"]
@@ -96,4 +96,4 @@ def _open_way_out(slirp4netns: str, first: int, alive: int) -> None:
     )
     os.close(starting)
     if not os.read(started, 1):
-        raise SystemExit("slirp4netns could not open the way out; it needs /dev/net/tun, or set egress to false")
+        raise SystemExit("slirp4netns could not provide egress; it needs /dev/net/tun, or set egress to false")

@@ -14,14 +14,17 @@ from ...._base.process import run
 from ...archives import Entry, File, Image, full_reference, layer, write_archive
 from ...packaged_images import (
     BASE_IMAGE,
+    CONTROL_PLANE_PROGRAMS,
     PAUSE_CONFIG,
     SEARCH_PATH,
     SHELL_CONFIG,
+    iptables_links,
+    kubeadm_images,
     library_entries,
+    older_etcd_entries,
     program_entries,
     shell_layer,
 )
-from ...system_images import CONTROL_PLANE_PROGRAMS, iptables_links, kubeadm_images, older_etcd_entries
 from ..model import ASSEMBLED, CONTROL_PLANE, PULLED, Order
 from ..programs import installed, numbers, version_in
 from .ledger import HOME, Ledger

@@ -17,8 +17,8 @@ from ...._base.errors import SeatrialError
 from ...._base.files import write_atomically
 from ...._base.process import run
 from ...._judge.messages.hosts import definite_causes
-from ...node_settings import PLAIN_COREFILE_MANIFEST
-from ...system_images import component_of
+from ...node_config import PLAIN_COREFILE_MANIFEST
+from ...packaged_images import component_of
 from ..kubeadm_config import CONFIG_FOLDER, DISCOVERY_FILE, KubeadmConfig, discovery_file
 from ..model import ASSEMBLED, CONTROL_PLANE, Data, Order
 from . import logs

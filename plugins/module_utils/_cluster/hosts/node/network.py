@@ -4,11 +4,11 @@
 from __future__ import annotations
 
 import ipaddress
-import json
 import re
 from collections.abc import Collection, Mapping
 
 from ...._base.process import run
+from ...node_config import cni_config
 from ..kubeadm_config import CONFIG_FOLDER
 from ..model import Order
 from ..ports import VXLAN_PORT
@@ -76,7 +76,9 @@ def connect(ledger: Ledger, order: Order) -> None:
     mtu, path = int(link or 1500) - _VXLAN_OVERHEAD, f"{CONFIG_FOLDER}/network.sh"
     ledger.write(path, script(order, ledger.peers, mtu), unit=UNIT)
     ledger.write(f"{system.UNIT_FOLDER}/{UNIT}.service", _SERVICE.format(script=path), unit=UNIT)
-    ledger.write(f"{CNI_CONFIG_FOLDER}/05-seatrial.conflist", _cni_config(order.node.pods, mtu))
+    ledger.write(
+        f"{CNI_CONFIG_FOLDER}/05-seatrial.conflist", cni_config("seatrial", order.node.pods, mtu, f"{HOME}/ipam")
+    )
     system.keep_running(ledger, UNIT)
 
 
@@ -98,12 +100,6 @@ def script(order: Order, peers: Mapping[str, str], mtu: int) -> str:
 def _mac(pods: str) -> str:
     """Every node can work out that of every other."""
     return "02:53:" + ipaddress.ip_network(pods).network_address.packed.hex(":")
-
-
-def _cni_config(pods: str, mtu: int) -> str:
-    ipam = {"type": "host-local", "dataDir": f"{HOME}/ipam", "subnet": pods, "routes": [{"dst": "0.0.0.0/0"}]}
-    plugins = [{"type": "ptp", "mtu": mtu, "ipam": ipam}, {"type": "portmap", "capabilities": {"portMappings": True}}]
-    return json.dumps({"cniVersion": "0.4.0", "name": "seatrial", "plugins": plugins}, indent=1)
 
 
 def cluster_chains() -> list[str]:

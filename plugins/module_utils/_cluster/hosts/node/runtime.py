@@ -13,8 +13,7 @@ from pathlib import Path
 from ...._base.errors import SeatrialError, present
 from ...._base.objects import dig
 from ...._base.process import run
-from ...node_settings import snapshotter
-from ...registries import hosts_file
+from ...node_config import containerd_config, hosts_file, snapshotter_for
 from ..kubeadm_config import CONFIG_FOLDER
 from ..model import CONTAINERD, Settings
 from ..programs import CNI_FOLDER, CNI_PLUGINS, installed
@@ -36,25 +35,6 @@ _USUAL_SOCKETS = {
 _IMAGE_PROGRAMS = {CONTAINERD: "ctr", "isulad": "isula", "crio": "podman", "docker": "docker"}
 _HTTP2_OPENING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + b"\0\0\0\4\0\0\0\0\0"
 _HTTP2_SETTINGS = b"\4"
-
-_CONFIG = """\
-version = 2
-root = "{home}/containerd"
-state = "{state}/containerd"
-grpc.address = {socket}
-[plugins."io.containerd.internal.v1.opt"]
-  path = "{home}/opt"
-[plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = {pause}
-  restrict_oom_score_adj = {confined}
-  disable_apparmor = {confined}
-  registry.config_path = "{registries}"
-  cni.bin_dir = {cni}
-  containerd.snapshotter = "{snapshotter}"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-  runtime_type = "io.containerd.runc.v2"
-  options.SystemdCgroup = {systemd}
-"""
 
 _SERVICE = """\
 [Unit]
@@ -110,16 +90,19 @@ def image_program(runtime: str) -> str:
 
 def start_containerd(ledger: Ledger, settings: Settings, pause_image: str) -> None:
     plugin = installed(CNI_PLUGINS[0]) if settings.has_built_in_network else None
-    config = _CONFIG.format(
-        home=HOME,
-        state=STATE,
-        registries=_REGISTRIES,
-        socket=json.dumps(ledger.socket),
-        pause=json.dumps(pause_image),
-        confined=json.dumps(system.is_confined()),
-        cni=json.dumps(os.path.dirname(plugin) if plugin else CNI_FOLDER),
-        snapshotter=snapshotter(HOME),
-        systemd=json.dumps(system.cgroup_driver(settings, own_runtime=True) == "systemd"),
+    config = containerd_config(
+        pause_image=pause_image,
+        cni_folder=os.path.dirname(plugin) if plugin else CNI_FOLDER,
+        snapshotter=snapshotter_for(HOME),
+        confined=system.is_confined(),
+        registry_folder=_REGISTRIES,
+        general={
+            "root": f"{HOME}/containerd",
+            "state": f"{STATE}/containerd",
+            "grpc.address": ledger.socket,
+        },
+        opt_folder=f"{HOME}/opt",
+        runc={"SystemdCgroup": system.cgroup_driver(settings, own_runtime=True) == "systemd"},
     )
     path = f"{CONFIG_FOLDER}/containerd.toml"
     ledger.write(path, config, unit=UNIT)
@@ -205,7 +188,7 @@ class ImageStore:
         return ["ctr", f"--address={self._socket}", "--namespace=k8s.io", "images"]
 
     def _unpacking(self) -> list[str]:
-        return [f"--snapshotter={snapshotter(HOME)}"] if self._own else []
+        return [f"--snapshotter={snapshotter_for(HOME)}"] if self._own else []
 
 
 def _crictl(path: str) -> list[str]:

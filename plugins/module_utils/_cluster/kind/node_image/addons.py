@@ -8,9 +8,12 @@ network agent therefore never gets to act.
 
 from __future__ import annotations
 
-from ...node_settings import PLAIN_COREFILE_MANIFEST
+from ...node_config import PLAIN_COREFILE_MANIFEST, cni_config
 
 _PROVISIONER = "seatrial.k8s/local-path"
+
+# The shell fills in the subnet and the MTU, which is a number and so loses its quotes.
+_CNI_CONFIG = cni_config("node", "$1", "@MTU@", "/run/cni-ipam").replace('"@MTU@"', "$(cat /sys/class/net/eth0/mtu)")
 
 _AWAIT_KUBELET = """#!/bin/bash
 set -euo pipefail
@@ -36,10 +39,7 @@ configure_pods() {
     sleep 0.2
   done
   cat > /etc/cni/net.d/10-node.conflist <<JSON
-{"cniVersion": "0.3.1", "name": "node", "plugins": [
-  {"type": "ptp", "mtu": $(cat /sys/class/net/eth0/mtu),
-   "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "subnet": "$1", "routes": [{"dst": "0.0.0.0/0"}]}},
-  {"type": "portmap", "capabilities": {"portMappings": true}}]}
+@CNI_CONFIG@
 JSON
 }
 
@@ -48,7 +48,7 @@ while IFS='|' read -r node pods address; do
   if [ "$node" = "$HOSTNAME" ]; then configure_pods "$pods"; else ip route replace "$pods" via "$address"; fi
 done < <(kubectl get nodes --watch --output \
   'jsonpath={.metadata.name}|{.spec.podCIDR}|{.status.addresses[?(@.type=="InternalIP")].address}{"\n"}')
-"""
+""".replace("@CNI_CONFIG@", _CNI_CONFIG)
 )
 
 _PROVISION = (

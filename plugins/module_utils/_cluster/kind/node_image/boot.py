@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+from ...node_config import containerd_config
+
 ENTRYPOINT = "/usr/local/bin/entrypoint"
 COMMON_IMAGES = "/kind/images/common.tar"
 CONTROL_PLANE_IMAGES = "/kind/images/control-plane.tar"
@@ -39,6 +41,19 @@ address=$(ip -4 -o address show dev eth0 | sed -E 's|.* inet ([0-9.]+)/.*|\1|;q'
 echo "nameserver $address" > /run/pod-resolv.conf
 printf '.:53 {\n  bind %s\n  forward . /etc/resolv.conf\n}\n' "$address" > /run/node-dns.conf
 
+# The engine may give a restarted node another address, and kubeadm has written the old one into these files.
+earlier=$(cat /kind/address 2> /dev/null || true)
+if [ -n "$earlier" ] && [ "$earlier" != "$address" ]; then
+  for file in /kind/kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/{*.conf,manifests/*.yaml}; do
+    [ ! -f "$file" ] || sed -i "s/\b${earlier//./\\.}\b/$address/g" "$file"
+  done
+  if [ -f /etc/kubernetes/manifests/kube-apiserver.yaml ]; then
+    rm -f /etc/kubernetes/pki/apiserver.{crt,key}
+    kubeadm init phase certs apiserver --config /kind/kubeadm.conf
+  fi
+fi
+echo "$address" > /kind/address
+
 # On cgroup v1, systemd would also mount the v2 hierarchy, in which the node may have no group of its own.
 exec /lib/systemd/systemd systemd.legacy_systemd_cgroup_controller=1
 """
@@ -63,23 +78,7 @@ _KUBELET_FLAGS = (
     "--feature-gates=KubeletInUserNamespace=true --resolv-conf=/run/pod-resolv.conf"
 )
 
-_CONTAINERD = """version = 2
-disabled_plugins = ["io.containerd.snapshotter.v1.aufs", "io.containerd.snapshotter.v1.btrfs",
-  "io.containerd.snapshotter.v1.devmapper", "io.containerd.snapshotter.v1.zfs"]
-
-[plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = "{pause}"
-  restrict_oom_score_adj = true
-  disable_apparmor = true
-  disable_hugetlb_controller = true
-
-[plugins."io.containerd.grpc.v1.cri".containerd]
-  snapshotter = "overlayfs"
-
-[plugins."io.containerd.grpc.v1.cri".cni]
-  bin_dir = "/opt/cni/bin"
-  conf_dir = "/etc/cni/net.d"
-"""
+_UNUSED_SNAPSHOTTERS = [f"io.containerd.snapshotter.v1.{name}" for name in ("aufs", "btrfs", "devmapper", "zfs")]
 
 _SERVICES = {
     "systemd-journald": """[Unit]
@@ -157,7 +156,14 @@ def settings(pause_image: str, agents: list[str]) -> dict[str, str]:
     return {
         **{f"/etc/systemd/system/{name}": text for name, text in units.items()},
         "/etc/systemd/journald.conf": "[Journal]\nReadKMsg=no\nAudit=no\nRateLimitBurst=0\n",
-        "/etc/containerd/config.toml": _CONTAINERD.format(pause=pause_image),
+        "/etc/containerd/config.toml": containerd_config(
+            pause_image=pause_image,
+            cni_folder="/opt/cni/bin",
+            snapshotter="overlayfs",
+            confined=True,
+            general={"disabled_plugins": _UNUSED_SNAPSHOTTERS},
+            cri={"disable_hugetlb_controller": True},
+        ),
         "/etc/passwd": "root:x:0:0:root:/root:/bin/bash\n",
         "/etc/group": "root:x:0:\n",
         "/etc/machine-id": "",

@@ -15,8 +15,8 @@ from ...._clients.programs.catalog import CNI_PLUGINS, PROGRAMS
 from ...._clients.programs.conda import conda_prefix
 from ...._clients.programs.debian import debian_root, os_release
 from ...archives import Entry, File, Folder, Image, layer, write_archive
-from ...packaged_images import SEARCH_PATH
-from ...system_images import CONTROL_PLANE_PROGRAMS, iptables_links, kubeadm_images, older_etcd_entries
+from ...node_config import CNI_PROGRAMS
+from ...packaged_images import CONTROL_PLANE_PROGRAMS, SEARCH_PATH, iptables_links, kubeadm_images, older_etcd_entries
 from . import addons, boot
 from .layers import debian_layer
 
@@ -116,7 +116,7 @@ def _programs(conda: Path, newer: Path) -> dict[str, Entry]:
             *(conda / "bin" / name for name in ("kubelet", "kubeadm", "kubectl", "coredns")),
             *(newer / "usr/bin" / name for name in ("containerd", "containerd-shim-runc-v2", "ctr")),
         ],
-        "opt/cni/bin": [conda / "lib/cni" / name for name in ("ptp", "host-local", "portmap", "loopback")],
+        "opt/cni/bin": [conda / "lib/cni" / name for name in CNI_PROGRAMS],
     }
     files = {f"{folder}/{path.name}": File(path, 0o755) for folder, paths in sources.items() for path in paths}
     return {**files, **iptables_links()}

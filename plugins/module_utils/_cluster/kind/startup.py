@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Running `kind create cluster`, and seeing the cluster through to Ready."""
+"""Running `kind create cluster`, and waiting for a new or a restarted cluster to become Ready."""
 
 from __future__ import annotations
 
@@ -17,24 +17,28 @@ from ..._base.durations import format_duration
 from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
 from ..._base.objects import condition, dig, each, name_of
+from ..._base.process import last_lines
 from ..._base.progress import progress
 from ..._base.yamlio import dump
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES
 from ..._clients.kube.watcher import Watches
+from ..readiness import answers, await_fresh_pod_statuses, kubelet_answers, node_is_ready
 from ..records import Record
 from ..sandbox import linux
 from .config import Config, node_names
 from .engine import Engine
 from .failures import Logs, explain
 
+CONFIG_FILE = "kind.yaml"
+
 _STEP = re.compile(r"• ([A-Za-z -]+[A-Za-z])")
 _KUBELET_CHECK_SECONDS = 5
 # A kubelet is restarted each second, so this many mean that it will not recover; kubeadm would wait four minutes.
-_HOPELESS_RESTARTS = 8
+_MOST_KUBELET_RESTARTS = 8
 
 
-class Creation:
+class Startup:
     def __init__(self, engine: Engine, record: Record, config: Config, timeout: float) -> None:
         self._engine = engine
         self._record = record
@@ -46,7 +50,7 @@ class Creation:
 
     def run_kind(self, kind: str) -> None:
         """Failed nodes are retained, to be read; the caller removes them."""
-        config_file = self._record.folder / "kind.yaml"
+        config_file = self._record.folder / CONFIG_FILE
         write_atomically(config_file, dump(self._config), 0o600)
         flags = [f"--name={self._record.name}", f"--config={config_file}", f"--kubeconfig={self._record.kubeconfig}"]
         with self._log.open("wb") as log:
@@ -73,9 +77,31 @@ class Creation:
             client.patch(SERVICES, "kube-dns", "kube-system", {"spec": {"publishNotReadyAddresses": True}})
         with Watches(client) as watches:
             if not watches.wait_until(lambda: self._is_ready(watches), self._deadline - time.monotonic()):
-                raise self._failure(f"The cluster was not ready {self._late}, for want of {self._awaited(watches)}")
+                raise self._failure(f"The cluster was not ready {self._late}: {self._awaited(watches)} is not ready")
 
-    def shape_nodes(self, client: KubeClient, wanted: Sequence[Mapping[str, Any]]) -> None:
+    def wait_after_restart(self, client: KubeClient) -> None:
+        starts = {node: self._engine.started_at(node) for node in self._nodes}
+        while awaited := self._awaited_after_restart(client, starts):
+            progress(f"waiting for {awaited}")
+            exited = [name for name, state in self._engine.container_states().items() if state == "exited"]
+            if stopped := next((node for node in self._nodes if node in exited), None):
+                console = self._engine.run("logs", "--tail=5", stopped)
+                raise SeatrialError(f"The node {stopped} exited: {last_lines(console.stdout + console.stderr)}")
+            if time.monotonic() > self._deadline:
+                raise self._failure(f"It was not ready {self._late}: {awaited} did not come up")
+            time.sleep(1)
+        await_fresh_pod_statuses(client, starts)
+
+    def _awaited_after_restart(self, client: KubeClient, starts: Mapping[str, str]) -> str | None:
+        if not answers(client, "/readyz"):
+            return "the API server"
+        has_network = not self._config["networking"].get("disableDefaultCNI")
+        for node in self._nodes:
+            if not kubelet_answers(client, node) or (has_network and not node_is_ready(client, node, starts[node])):
+                return f"the kubelet on {node}"
+        return None
+
+    def label_and_taint_nodes(self, client: KubeClient, wanted: Sequence[Mapping[str, Any]]) -> None:
         """Through the API, since a kubelet may not give itself labels such as node-role.kubernetes.io/worker."""
         for name, node in zip(self._nodes, wanted):
             if node["labels"] or node["taints"]:
@@ -104,7 +130,7 @@ class Creation:
 
     def _kubelet_keeps_exiting(self, node: str) -> bool:
         said = self._engine.run("exec", node, "systemctl", "show", "--value", "--property=NRestarts", "kubelet").stdout
-        return said.strip().isdigit() and int(said) >= _HOPELESS_RESTARTS
+        return said.strip().isdigit() and int(said) >= _MOST_KUBELET_RESTARTS
 
     def _is_ready(self, watches: Watches) -> bool:
         awaited = self._awaited(watches)
