@@ -7,11 +7,13 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ansible.utils.display import Display
+
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import write_together
 from ..module_utils._base.redact import Redactor
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._plain import vaulted_strings
+from ..plugin_utils._ansible import vaulted_strings
 from ..plugin_utils._report.assemble import Data, heading_for
 from ..plugin_utils._report.files import NAMES
 from ..plugin_utils._report.github import annotation_lines, append_job_summary
@@ -29,7 +31,7 @@ ARGUMENT_SPEC = {
 
 
 class ActionModule(SeatrialAction):
-    _requires_connection = False
+    needs_connection = False
 
     def perform(self, args: Arguments) -> dict[str, Any]:
         args = self.validated(ARGUMENT_SPEC, args)
@@ -60,9 +62,9 @@ class ActionModule(SeatrialAction):
         }
 
     def _tell_github(self, summary: Data, annotate: bool) -> None:
-        if annotate and os.environ.get("GITHUB_ACTIONS") == "true" and not self._task.no_log:
+        if annotate and os.environ.get("GITHUB_ACTIONS") == "true" and not self.task.no_log:
             for line in annotation_lines(summary):
-                self._display.display(line)
+                Display().display(line)
         if os.environ.get("GITHUB_STEP_SUMMARY"):
             append_job_summary(summary, os.environ["GITHUB_STEP_SUMMARY"])
 

@@ -53,7 +53,7 @@ class ActionModule(SeatrialAction):
         packed = ran.pop("packed", None)
         rows = [reports.write(case, [unpack(one)]) for case, one in zip(cases, packed or ())]
         for warning in dict.fromkeys(self._warnings):
-            self._display.warning(warning)
+            self.warn(warning)
         rows = rows or [reports.unrun(case) for case in cases]
         return {
             **ran,

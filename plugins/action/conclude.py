@@ -19,12 +19,12 @@ ARGUMENT_SPEC = {
 
 
 class ActionModule(SeatrialAction):
-    _requires_connection = False
+    needs_connection = False
 
     def perform(self, args: Arguments) -> dict[str, Any]:
         args = self.validated(ARGUMENT_SPEC, args)
         for result in results_in(args["result"]):
-            if args["show"] and result.get("text") and not self._task.no_log:
+            if args["show"] and result.get("text") and not self.task.no_log:
                 show(result["text"])
         message = failure_message(args["result"], args["fail_on"], args["allow_incomplete"] or self.check_mode)
         return {"changed": False, "failed": True, "msg": message} if message and args["fail"] else {"changed": False}

@@ -18,11 +18,11 @@ from ..module_utils._cluster.hosts.orders import phases_after_preflight
 from ..module_utils._cluster.hosts.run import Member, Run, RunFolder
 from ..module_utils._cluster.hosts.stock import read_stocks
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._plain import plain
+from ..plugin_utils._ansible import plain
 
 
 class ActionModule(SeatrialAction):
-    _requires_connection = False
+    needs_connection = False
 
     def perform(self, args: Arguments) -> dict[str, Any]:
         args = self.validated(ARGUMENT_SPEC, args)
@@ -36,7 +36,7 @@ class ActionModule(SeatrialAction):
             return {"changed": False}
         result = api.finish(run)
         shutil.rmtree(folder.path)
-        diff = {"diff": api.difference(run)} if self._task.diff and result["verdict"] != "failed" else {}
+        diff = {"diff": api.difference(run)} if self.diff_mode and result["verdict"] != "failed" else {}
         return {"changed": result["changed"], "result": result, **diff}
 
     def _begin(self, args: Arguments) -> dict[str, Any]:
@@ -62,7 +62,7 @@ class ActionModule(SeatrialAction):
             members,
             read_stocks(programs, archives),
             network_manifest=self._manifest(args["network_plugin"]) if builds else "",
-            check_mode=bool(self._task.check_mode),
+            check_mode=self.check_mode,
             ends_with_run=args["lifetime"] == "run",
             cache_dir=args["cache_dir"],
         )
@@ -110,7 +110,7 @@ class ActionModule(SeatrialAction):
     def _packages_for_all(self) -> Any:
         """Those of the play or the role. The task's variables also hold its host's own, which are not for others."""
         name, own = "cluster_setup_packages", self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]
-        return [] if name in own else plain(self._templar.template(self.task_vars.get(name, [])))
+        return [] if name in own else plain(self.templar.template(self.task_vars.get(name, [])))
 
     def _shares(self, hosts: list[str]) -> dict[str, list[str]]:
         """Each host of the play works on itself, and the first also on those that are not in the play."""

@@ -20,7 +20,7 @@ from ..module_utils._cluster.hosts.orders import order_for
 from ..module_utils._cluster.hosts.run import RunFolder
 from ..module_utils._cluster.loading import uncompressed
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._plain import plain
+from ..plugin_utils._ansible import plain
 from ..plugin_utils._progress_view import show, showing_progress
 
 _SHARED_CONNECTION = "-o ControlMaster=auto -o ControlPersist=60s"
@@ -47,7 +47,7 @@ class ActionModule(SeatrialAction):
         """No failure fails the task, or Ansible would go on without the host and nobody would say why."""
         try:
             arguments = {**args, "order": asdict(self._carried(order))}
-            result = self._execute_module("seatrial.k8s.hosts_node", arguments, task_vars=self.task_vars)
+            result = self.run_module_quietly("hosts_node", arguments)
         except AnsibleConnectionFailure as error:
             return {"unreachable": last_lines(str(error))}, {}
         except AnsibleError as error:
@@ -66,11 +66,9 @@ class ActionModule(SeatrialAction):
         if not self.remote or not (order.supply.files or order.supply.archives):
             return order
         self._stop_compressing(order)
-        shell = self._connection._shell
-        folder = shell.tmpdir or self._make_tmp_path()
 
         def send(path: Path, name: str) -> str:
-            return str(self._transfer_file(str(path), shell.join_path(folder, name.replace("/", "-"))))
+            return self.send_file(path, name.replace("/", "-"))
 
         files = {name: send(Path(path), name) for name, path in order.supply.files.items()}
         archives = {}
@@ -81,9 +79,9 @@ class ActionModule(SeatrialAction):
 
     def _stop_compressing(self, order: Order) -> None:
         """Ansible's default has SSH compress, which holds a local network to a few megabytes a second."""
-        connection = self._connection
+        connection = self.connection
         if connection.transport == "ssh" and connection.get_option("ssh_args") == f"-C {_SHARED_CONNECTION}":
             # A shared connection that is open already would go on compressing.
-            name = hashlib.sha256(f"{self._task.args['run']} {order.node.host}".encode()).hexdigest()[:10]
+            name = hashlib.sha256(f"{self.task.args['run']} {order.node.host}".encode()).hexdigest()[:10]
             path = Path(connection.get_option("control_path_dir")).expanduser() / name
             connection.set_option("ssh_args", f"{_SHARED_CONNECTION} -o {shlex.quote(f'ControlPath={path}')}")

@@ -25,17 +25,16 @@ class ActionModule(SeatrialAction):
         if not args.get("save_snapshot"):
             return super().perform(args)
         destination = str(self.destination(str(args["save_snapshot"])))
-        if not self.remote or self._task.check_mode:
+        if not self.remote or self.check_mode:
             return super().perform({**args, "save_snapshot": destination})
-        shell = self._connection._shell
-        draft = shell.join_path(shell.tmpdir or self._make_tmp_path(), "snapshot.json")
+        draft = self.path_in_task_folder("snapshot.json")
         result = super().perform({**args, "save_snapshot": draft})
         if "findings" in result:
             write_atomically(destination, self._fetch(draft), 0o600)
         return result
 
     def _fetch(self, path: str) -> bytes:
-        answer = self._execute_module("ansible.legacy.slurp", {"src": path}, task_vars=self.task_vars)
+        answer = self.execute_module("ansible.legacy.slurp", {"src": path}, self.task_vars)
         if answer.get("failed"):
             raise SeatrialError(f"The snapshot could not be fetched ({answer.get('msg')}): set remote_src to leave it.")
         return base64.b64decode(answer["content"])

@@ -16,7 +16,7 @@ class ActionModule(SeatrialAction):
     result_lists = ("scenarios",)
 
     def prepare(self, args: Arguments) -> Arguments:
-        self.label = "validating scenarios" if self._task.check_mode else self.label
+        self.label = "validating scenarios" if self.check_mode else self.label
         given = args.get("scenarios", [])
         args = {**args, "scenarios": given if isinstance(given, list) else [given]}
         if not isinstance(args.get("variables", {}), dict):

@@ -9,7 +9,7 @@ from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import write_together
 from ..module_utils._base.redact import Redactor
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._plain import vaulted_strings
+from ..plugin_utils._ansible import vaulted_strings
 from ..plugin_utils._report.assemble import Data, assemble, heading_for
 from ..plugin_utils._report.files import NAMES, load_report, render_all
 from ..plugin_utils._report.labels import LANGUAGES
@@ -27,7 +27,7 @@ ARGUMENT_SPEC = {
 
 
 class ActionModule(SeatrialAction):
-    _requires_connection = False
+    needs_connection = False
 
     def perform(self, args: Arguments) -> dict[str, Any]:
         args = self.validated(ARGUMENT_SPEC, args)
@@ -42,17 +42,17 @@ class ActionModule(SeatrialAction):
             raise SeatrialError(f"{given} is not as seatrial.k8s wrote it ({error!r}): pass it unchanged.") from error
 
         changed = any(not path.is_file() or path.read_bytes() != content for path, content in contents.items())
-        if changed and not self._task.check_mode:
+        if changed and not self.check_mode:
             write_together(contents)
         return {
             "changed": changed,
             **{key: report[key] for key in ("verdict", "findings", "not_checked")},
             "files": {name: str(folder / file) for name, file in NAMES.items()},
-            "text": closing_text(report, [] if self._task.check_mode else list(contents)),
+            "text": closing_text(report, [] if self.check_mode else list(contents)),
         }
 
     def _folder(self, dest: str) -> Path:
-        several = len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 and not self._task.run_once
+        several = len(self.task_vars.get("ansible_play_hosts_all", ())) > 1 and not self.run_once
         host = str(self.task_vars["inventory_hostname"]).replace("/", "_")
         return self.destination(dest) / (host if several and host not in Path(dest).parts else "")
 

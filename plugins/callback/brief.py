@@ -22,23 +22,19 @@ from typing import Any
 
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
+from ..plugin_utils._ansible import CallbackHooks
 from ..plugin_utils._progress_view import show
 
 
 def _only_when_verbose(name: str) -> Callable[..., None]:
     def handle(self: CallbackModule, *args: Any, **kwargs: Any) -> None:
-        if self._display.verbosity:
+        if self.verbose:
             getattr(DefaultCallback, name)(self, *args, **kwargs)
 
     return handle
 
 
-def _data(result: Any) -> dict[str, Any]:
-    """ansible-core 2.19 renamed `_result`."""
-    return dict(result.result if hasattr(result, "result") else result._result)
-
-
-class CallbackModule(DefaultCallback):
+class CallbackModule(CallbackHooks, DefaultCallback):
     CALLBACK_NAME = "seatrial.k8s.brief"
 
     v2_playbook_on_play_start = _only_when_verbose("v2_playbook_on_play_start")
@@ -53,32 +49,26 @@ class CallbackModule(DefaultCallback):
         super().__init__()
         self._last_failures: dict[str, str] = {}
 
-    def _print_task_banner(self, task: Any) -> None:
-        if self._display.verbosity:
-            super()._print_task_banner(task)
-
     def v2_runner_on_ok(self, result: Any) -> None:
-        if self._display.verbosity:
+        if self.verbose:
             super().v2_runner_on_ok(result)
             return
-        data = _data(result)
-        self._handle_warnings(data)
-        task = result.task if hasattr(result, "task") else result._task
-        if task.action in ("debug", "ansible.builtin.debug") and (message := data.get("msg")):
+        _, action, data = self.parts_of(result)
+        self.show_warnings(data)
+        if action in ("debug", "ansible.builtin.debug") and (message := data.get("msg")):
             show("\n".join(map(str, message)) if isinstance(message, list) else str(message))
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        if self._display.verbosity:
+        if self.verbose:
             super().v2_runner_on_failed(result, ignore_errors)
         elif not ignore_errors:
             # Kept for the end: a rescue may follow, and the cause belongs in the last lines.
-            data = _data(result)
+            host, _, data = self.parts_of(result)
             failed_items = [item for item in data.get("results", ()) if isinstance(item, dict) and item.get("failed")]
-            host = result.host if hasattr(result, "host") else result._host
-            self._last_failures[host.get_name()] = str([*failed_items, data][0].get("msg") or "A task failed.")
+            self._last_failures[host] = str([*failed_items, data][0].get("msg") or "A task failed.")
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        if self._display.verbosity:
+        if self.verbose:
             super().v2_playbook_on_stats(stats)
             return
         failures = {host: message for host, message in self._last_failures.items() if stats.failures.get(host)}

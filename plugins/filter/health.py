@@ -41,7 +41,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._judge.health.assess import assess
-from ..plugin_utils._plain import plain
+from ..plugin_utils._ansible import plain
 
 
 def health(obj: Any) -> dict[str, str]:

@@ -38,12 +38,13 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._base.errors import SeatrialError
+from ..plugin_utils._ansible import loader_of
 from ..plugin_utils._eggo.document import parse, read_text
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[str]:
         try:
-            return [parse(read_text(path, self._loader), path).text("password") for path in map(str, terms)]
+            return [parse(read_text(path, loader_of(self)), path).text("password") for path in map(str, terms)]
         except SeatrialError as error:
             raise AnsibleLookupError(str(error)) from None

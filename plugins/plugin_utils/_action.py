@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What our action plugins share: the controller's files, Vault, and progress."""
+"""The base class of our action plugins: role options, the controller's files, Vault, and running a module."""
 
 from __future__ import annotations
 
+import base64
+import json
 import os
 import shlex
 import tarfile
@@ -10,32 +12,40 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import ansible
 from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.parsing.vault import is_encrypted
-from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
+from ..module_utils._base.ci_commands import escape_ci_commands, unescape_ci_commands
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import decode_text, scratch_folder
-from ..module_utils._base.module import WORKING_DIR_VARIABLE
+from ..module_utils._base.module import (
+    PRIVATE_FILE_PREFIX,
+    TASK_FOLDER_VARIABLE,
+    WORKING_DIR_VARIABLE,
+    describe_crash,
+)
 from ..module_utils._base.progress import PROGRESS_FILE_VARIABLE
 from ..module_utils._base.redact import Redactor, strings_in
 from ..module_utils._base.yamlio import load_documents
-from ._ansible import plain, vaulted_strings
+from . import _ansible
+from ._ansible import COLLECTION, AnsibleAction, plain
 from ._known_secrets import with_earlier_secrets
 from ._progress_view import showing_progress
-from ._role_options import RoleVariables, documented_options, templated
+from ._role_options import RoleVariables, documented_options
 
 Arguments = dict[str, Any]
-OUR_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
+_LARGEST_KEY_FILE = 2**20
 
 
-class SeatrialAction(ActionBase):
-    """Subclasses name their `module`, and override `prepare` or, to run on the controller alone, `perform`."""
+class SeatrialAction(AnsibleAction):
+    """A subclass names its `module` and overrides `prepare`. To run on the controller alone, it overrides `perform`."""
 
     module = ""
-    label = "working"
-    passes_secrets = True  # the module has the `redact` option
+    label = "working"  # shown while the module runs
+    passes_secrets = True  # whether the module has the option `redact`
     result_lists: tuple[str, ...] = ()  # further lists that a role's result has even when its module did not run
 
     def prepare(self, args: Arguments) -> Arguments:
@@ -43,82 +53,96 @@ class SeatrialAction(ActionBase):
         return args
 
     def perform(self, args: Arguments) -> dict[str, Any]:
-        args = self.prepare(args)
-        if self.passes_secrets:
-            used = [*self.secrets, *self._vaulted_strings_in(args)]
-            known = with_earlier_secrets(used, self.task_vars["inventory_hostname"], self._loader._vault)
-            args["redact"] = [*_as_list(args.get("redact")), *known]
-        several = len(self.task_vars.get("ansible_play_batch", ())) > 1
-        with showing_progress(self.label, f"{self.task_vars['inventory_hostname']}: " if several else "") as file:
-            if not self.remote:
-                self._add_environment({PROGRESS_FILE_VARIABLE: str(file)})
-                if self._in_our_playbook:
-                    self._add_environment({WORKING_DIR_VARIABLE: os.getcwd()})
-            return dict(self._execute_module(self._module_to_run(), args, task_vars=self.task_vars))
+        return self.run_module(self.module, self.prepare(args))
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         self.secrets: list[str] = []
-        self.variables = RoleVariables(self.task_vars, self._templar)
-        args = {name: value for name, value in plain(self._task.args).items() if value is not None}
-        self.role: str | None = args.pop("_role", None)
+        self.variables = RoleVariables(self.task_vars, self.templar)
+        args = {name: value for name, value in plain(self.task.args).items() if value is not None}
+        role = args.pop("_role", None)
         try:
-            result.update(self.perform(self._with_role_options(self.role, args) if self.role else args))
+            _ansible.require_vault_recognition(self.loader)
+            args = self._with_role_options(role, args) if role else args
+            result.update(self.perform(unescape_ci_commands(args)))
         except SeatrialError as error:
-            result.update(failed=True, changed=False, msg=str(error))
+            result.update(failed=True, changed=False, msg=self._redactor(args).data(str(error)))
+        except AnsibleError:
+            raise  # such as an unreachable host, which Ansible must learn of
+        except Exception as error:  # its text may quote a secret
+            result.update(failed=True, changed=False, msg=describe_crash(error, self._redactor(args)))
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
-        if self.role and self.module and result.get("failed"):
-            return {
-                "verdict": "failed",
-                **{key: [] for key in ("findings", "not_checked", *self.result_lists)},
-                **result,
-            }
-        return result
+            self.remove_task_folder()
+        if role and self.module and result.get("failed"):
+            lists: Arguments = {name: [] for name in ("findings", "not_checked", *self.result_lists)}
+            result = {"verdict": "failed", **lists, **result}
+        return dict(escape_ci_commands(result))
+
+    def run_module(self, module: str, args: Arguments) -> dict[str, Any]:
+        """Runs one of our modules on the task's host, and shows its progress."""
+        host = self.task_vars["inventory_hostname"]
+        if self.passes_secrets:
+            known = with_earlier_secrets(self._secrets_in(args), host, _ansible.vault_of(self.loader))
+            args = {**args, "redact": [*_as_list(args.get("redact")), *known]}
+        several = len(self.task_vars.get("ansible_play_batch", ())) > 1
+        with showing_progress(self.label, f"{host}: " if several else "") as file:
+            if not self.remote:
+                self._add_environment(PROGRESS_FILE_VARIABLE, str(file))
+                if self._in_our_playbook:
+                    self._add_environment(WORKING_DIR_VARIABLE, os.getcwd())
+            return self.run_module_quietly(module, args)
+
+    def run_module_quietly(self, module: str, args: Arguments) -> dict[str, Any]:
+        if not self.start_pipelining() or self.has_task_folder:
+            self._add_environment(TASK_FOLDER_VARIABLE, self.path_in_task_folder())
+        result = self._run_in_place(module, args) or self.execute_module(f"seatrial.k8s.{module}", args, self.task_vars)
+        for stream in {"module_stdout", "module_stderr"} & set(result):  # the module died, so it has not masked these
+            result[stream] = self._redactor(args).text(str(result[stream]))
+        return dict(unescape_ci_commands(result))
 
     def role_options(self, role: str, module: str) -> Arguments:
         """The options that `module` would get in a task of `role`, with the user's `module_defaults` for it."""
         names = [f"seatrial.k8s.{module}"]
         if "kubeconfig" in documented_options(module):
             names.insert(0, "group/seatrial.k8s.k8s")
-        entries = {name: entry for layer in _as_list(self._task.module_defaults) for name, entry in layer.items()}
-        layers = templated(self._templar, {name: entries[name] for name in names if name in entries}, self.task_vars)
+        entries = {name: entry for layer in _as_list(self.task.module_defaults) for name, entry in layer.items()}
+        layers = self.variables.evaluate({name: entries[name] for name in names if name in entries})
         defaults = {key: value for layer in layers.values() for key, value in layer.items() if value is not None}
         return self.variables.options(role, module, defaults)
 
-    def _with_role_options(self, role: str, args: Arguments) -> Arguments:
-        module = self.module or type(self).__module__.rpartition(".")[2]
-        fixed = args.pop("_fixed", {})
-        options = self.variables.options(role, module, args)  # Ansible has put the module_defaults in `args`
-        if module in ("k8s_cluster", "hosts_cluster"):
-            self.variables.refuse_unused_connection(self.variables.of(role, ["provider"])["provider"])
-            fixed = {name: value for name, value in fixed.items() if name in documented_options(module)}
-        if "fail_on" in documented_options(module) and self.module:
-            options["fail_on"] = "never"  # the role's last task, conclude, fails with the cause alone
-        return {name: value for name, value in {**options, **fixed}.items() if value is not None}
-
     def validated(self, argument_spec: Arguments, args: Arguments) -> Arguments:
-        """For an action with no module behind it to check and complete its arguments."""
+        """Checks and completes the arguments of an action that has no module to do so."""
         checked = ArgumentSpecValidator(argument_spec).validate(args)
         if checked.error_messages:
-            raise SeatrialError(f"Wrong arguments to {self._task.action}: {checked.error_messages[0]}")
+            raise SeatrialError(f"Wrong arguments to {self.task.action}: {checked.error_messages[0]}")
         return dict(checked.validated_parameters)
+
+    def warn(self, message: str) -> None:
+        Display().warning(escape_ci_commands(message))
 
     @property
     def check_mode(self) -> bool:
-        return bool(self._task.check_mode)
+        return bool(self.task.check_mode)
+
+    @property
+    def diff_mode(self) -> bool:
+        return bool(self.task.diff)
+
+    @property
+    def run_once(self) -> bool:
+        return bool(self.task.run_once)
 
     @property
     def remote(self) -> bool:
         """Whether the task's host cannot see the controller's files."""
-        return str(self._connection.transport) != "local"
+        return str(self.connection.transport) != "local"
 
     def find(self, path: str) -> Path | None:
-        """A file or folder on the controller. A relative path starts where the command was typed; in someone
-        else's playbook, Ansible's search path comes first."""
+        """A file or folder on the controller. A relative path starts where the command was typed. In a user's own
+        playbook, Ansible's search path comes first."""
         expanded = os.path.expanduser(path)
-        places = [] if self._in_our_playbook else [Path(folder) for folder in self._search_path()]
+        places = [] if self._in_our_playbook else self._search_path()
         candidates = [*(place / sub / expanded for place in places for sub in ("files", "")), Path.cwd() / expanded]
         return next((Path(os.path.abspath(found)) for found in candidates if os.path.exists(found)), None)
 
@@ -131,16 +155,16 @@ class SeatrialAction(ActionBase):
 
     def destination(self, path: str) -> Path:
         """A place to write to on the controller."""
-        start = Path.cwd() if self._in_our_playbook else Path(self._loader.get_basedir())
+        start = Path.cwd() if self._in_our_playbook else Path(self.loader.get_basedir())
         return Path(os.path.abspath(start / os.path.expanduser(path)))
 
     def read_text(self, path: Path, is_yaml: bool = True) -> str:
-        """Decrypted in memory. The strings in a vaulted file join `secrets`."""
+        """A vaulted file is decrypted in memory, and its strings are added to `secrets`."""
         try:
             raw = path.read_bytes()
             if not is_encrypted(raw):
                 return decode_text(raw, str(path))
-            text = decode_text(self._loader._vault.decrypt(raw), str(path))
+            text = decode_text(_ansible.vault_of(self.loader).decrypt(raw), str(path))
         except OSError as error:
             raise SeatrialError(f"{path} cannot be read ({error.strerror}): check the path.") from error
         except AnsibleError as error:
@@ -149,57 +173,97 @@ class SeatrialAction(ActionBase):
         return text
 
     def decrypt(self, ciphertext: str, place: str) -> str:
-        """One `!vault` string from a file that Ansible did not load. It joins `secrets`."""
+        """One `!vault` string from a file that Ansible did not load. It is added to `secrets`."""
         try:
-            self.secrets.append(self._loader._vault.decrypt(ciphertext).decode())
+            self.secrets.append(_ansible.vault_of(self.loader).decrypt(ciphertext).decode())
         except AnsibleError as error:
             raise SeatrialError(f"A !vault string in {place} cannot be decrypted: give its vault password.") from error
         return self.secrets[-1]
 
     def carry(self, path: Path) -> str:
-        """Where the task's host finds a controller's file or folder. A copy lasts until the task ends."""
+        """What to give the module for a file or folder of the controller. A copy lasts until the task ends."""
         if not self.remote:
             return str(path)
-        shell = self._connection._shell
-        folder = shell.join_path(shell.tmpdir or self._make_tmp_path(), uuid.uuid4().hex[:8])
+        if _is_key_file(path):
+            return PRIVATE_FILE_PREFIX + base64.b64encode(path.read_bytes()).decode()
+        name = uuid.uuid4().hex[:8]
         with scratch_folder() as scratch:
             with tarfile.open(scratch / "files.tgz", "w:gz", dereference=True) as archive:
                 archive.add(path, path.name, filter=lambda entry: None if "/.git/" in f"{entry.name}/" else entry)
-            self._transfer_file(str(scratch / "files.tgz"), f"{folder}.tgz")
-        # Readable, but inside Ansible's private folder, which it opens to the `become` user alone.
-        place = shlex.quote(folder)
-        command = f"mkdir {place} && tar -xzof {place}.tgz -C {place} && chmod -R a+rX {place}"
-        unpacked = self._low_level_execute_command(command, sudoable=False)
+            self.send_file(scratch / "files.tgz", f"{name}.tgz")
+        # Readable by all, but inside Ansible's private folder, which only the `become` user can enter.
+        folder = shlex.quote(self.path_in_task_folder(name))
+        unpacked = self.execute_command(
+            f"mkdir {folder} && tar -xzof {folder}.tgz -C {folder} && chmod -R a+rX {folder}"
+        )
         if unpacked["rc"]:
             said = (unpacked["stderr"] or unpacked["stdout"]).strip()
             raise SeatrialError(f"{path} could not be unpacked on the task's host ({said}): it needs tar and space.")
-        return str(shell.join_path(folder, path.name))
+        return self.path_in_task_folder(name, path.name)
+
+    def _with_role_options(self, role: str, args: Arguments) -> Arguments:
+        """See `_role_options`. Ansible has merged the user's `module_defaults` into `args`."""
+        module = self.module or type(self).__module__.rpartition(".")[2]
+        fixed = args.pop("_fixed", {})
+        options = self.variables.options(role, module, args)
+        if module in ("k8s_cluster", "hosts_cluster"):
+            self.variables.refuse_unused_connection()
+            fixed = {name: value for name, value in fixed.items() if name in documented_options(module)}
+        if self.module and "fail_on" in documented_options(module):
+            options["fail_on"] = "never"  # the role's last task, conclude, fails with the cause alone
+        return {name: value for name, value in {**options, **fixed}.items() if value is not None}
+
+    def _run_in_place(self, module: str, args: Arguments) -> dict[str, Any] | None:
+        """None where the module must be packed and sent as usual: for another host or user, or an interpreter that
+        cannot import the installed files."""
+        if self.remote or self.task.become or self.connection.become:
+            return None
+        order = {
+            "module": module,
+            "collection": str(COLLECTION),
+            "ansible": os.path.dirname(ansible.__file__),
+            # Encoded, because Ansible replaces some words in the text of a module of this kind.
+            "arguments": base64.b64encode(json.dumps(args).encode()).decode(),
+        }
+        result = self.execute_module("seatrial.k8s.in_place", order, self.task_vars)
+        return None if "cannot_run_in_place" in result else result
+
+    def _secrets_in(self, args: Arguments) -> list[str]:
+        """What we decrypted, and the vaulted variables that the arguments contain, also trimmed or encoded.
+
+        Templating drops the mark from a vaulted string, so the variables are searched and not only the arguments.
+        """
+        if not _ansible.vault_of(self.loader).secrets:
+            return list(self.secrets)
+        found = _ansible.vaulted_strings({**self.task_vars, "task arguments": self.task.args})
+        vaulted = {*found, *self.variables.vaulted, *_ansible.strings_of_vaulted_files(self.loader)}
+        text = "\0".join(strings_in(args))
+        used = {secret.strip() for secret in vaulted if secret.strip() in text or Redactor([secret]).knows(text)}
+        return [*self.secrets, *sorted(used - {""})]
+
+    def _redactor(self, args: Arguments) -> Redactor:
+        given = strings_in([args.get(name) for name in ("redact", "api_key", "chart_password", "registry_password")])
+        try:
+            return Redactor([*given, *self._secrets_in(args)])
+        except AttributeError:  # the vault's hook is gone, which is the error that is being reported
+            return Redactor()
 
     @property
     def _in_our_playbook(self) -> bool:
-        return Path(self._loader.get_basedir()).resolve() == OUR_PLAYBOOKS
+        return Path(self.loader.get_basedir()).resolve() == COLLECTION / "playbooks"
 
-    def _module_to_run(self) -> str:
-        """Another host or user may not be able to read the installed files, and gets the module packed as usual."""
-        if self.remote or self._task.become or self._connection.become:
-            return f"seatrial.k8s.{self.module}"
-        self._add_environment({"SEATRIAL_IN_PLACE": str(Path(__file__).parents[1] / "modules" / self.module)})
-        return "seatrial.k8s.in_place"
-
-    def _search_path(self) -> list[str]:
+    def _search_path(self) -> list[Path]:
         """Without our own roles, whose folders (`defaults`, `meta`) are never what the user means."""
-        folders = [*self._task.get_search_path(), self._loader.get_basedir()]
-        return [folder for folder in folders if OUR_PLAYBOOKS.parent / "roles" not in Path(folder).resolve().parents]
+        folders = map(Path, [*self.task.get_search_path(), self.loader.get_basedir()])
+        return [folder for folder in folders if COLLECTION / "roles" not in folder.resolve().parents]
 
-    def _add_environment(self, variables: dict[str, str]) -> None:
-        self._task.environment = [*_as_list(self._task.environment), variables]
+    def _add_environment(self, name: str, value: str) -> None:
+        self.task.environment = [*_as_list(self.task.environment), {name: value}]
 
-    def _vaulted_strings_in(self, args: Arguments) -> list[str]:
-        text = "\0".join(strings_in(args))
-        variables = {**self.task_vars, "task arguments": self._task.args}
-        secrets = {secret.strip() for secret in vaulted_strings(variables)} - {""}
-        # A filter may have trimmed or encoded it.
-        return sorted(secret for secret in secrets if secret in text or Redactor([secret]).data(text) != text)
+
+def _is_key_file(path: Path) -> bool:
+    content = path.read_bytes() if path.is_file() and path.stat().st_size < _LARGEST_KEY_FILE else b""
+    return b"PRIVATE KEY-----" in content and path.suffix not in (".yaml", ".yml", ".json")
 
 
 def _as_list(value: Any) -> list[Any]:

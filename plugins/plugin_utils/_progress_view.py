@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import threading
 import time
@@ -14,6 +13,7 @@ from typing import TextIO
 
 from ansible.utils.display import Display
 
+from ..module_utils._base.ci_commands import escape_ci_commands
 from ..module_utils._base.files import scratch_folder
 from ..module_utils._base.progress import DONE_MARK
 
@@ -21,18 +21,16 @@ _POLL_SECONDS = 0.2
 _NEWS_SECONDS = 3
 _REPEAT_SECONDS = 15
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_WORKFLOW_COMMAND = re.compile(r"(^\s*:(?=:)|##(?=\[))", re.MULTILINE)
 
 
 def show(text: str, color: str | None = None) -> None:
-    """Text from a cluster must not steer the terminal, nor a GitHub runner."""
-    text = _WORKFLOW_COMMAND.sub("\\1\u200b", text) if os.environ.get("GITHUB_ACTIONS") else text
-    Display().display(_CONTROL_CHARACTERS.sub("\ufffd", text), color=color)
+    """Text from a cluster must give no commands to the terminal or to a CI runner."""
+    Display().display(escape_ci_commands(_CONTROL_CHARACTERS.sub("\ufffd", text)), color=color)
 
 
 @contextlib.contextmanager
 def showing_progress(label: str, prefix: str = "") -> Iterator[Path]:
-    """Yields the file for the module to write to. Until it does, or from another host, `label` is what is shown."""
+    """Yields the file for the module to write to. `label` is shown until it does, and for another host."""
     with scratch_folder() as folder, open(folder / "progress", "w+", encoding="utf-8", errors="replace") as file:
         done = threading.Event()
         follower = threading.Thread(target=_follow, args=(file, label, prefix, done), daemon=True)

@@ -26,7 +26,7 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.common.yaml import yaml_load
 
 from ..module_utils._base.errors import SeatrialError
-from ._ansible import COLLECTION, plain
+from ._ansible import COLLECTION, plain, vaulted_strings
 
 Options = dict[str, Any]
 
@@ -52,7 +52,14 @@ class RoleVariables:
     """The variables of one task on one host."""
 
     def __init__(self, variables: Mapping[str, Any], templar: Any) -> None:
-        self._variables, self._templar = variables, templar
+        self._variables, self._engine = variables, templar
+        self.vaulted: set[str] = set()  # the strings that were still marked as vaulted when they were evaluated
+
+    def evaluate(self, values: Mapping[str, Any]) -> Options:
+        """`values` templated, as plain data, and without what is `omit`."""
+        evaluated = self._engine.template(dict(values))
+        self.vaulted.update(vaulted_strings(evaluated))
+        return dict(_without_omit(plain(evaluated), self._variables.get("omit")))
 
     def of(self, role: str, names: Iterable[str] | None = None) -> Options:
         """The role's variables without their prefix: those that are set, or have a default in its argument spec."""
@@ -100,10 +107,11 @@ class RoleVariables:
             **created,
         }
 
-    def refuse_unused_connection(self, provider: str) -> None:
+    def refuse_unused_connection(self) -> None:
         """A cluster that we create has its own address and credentials."""
-        for role in self._roles_sharing("cluster_setup"):
-            for name in self._given(role, CLUSTER_OPTIONS) if provider != "existing" else ():
+        provider = self.of("cluster_setup", ["provider"])["provider"]
+        for role in self._roles_sharing("cluster_setup") if provider != "existing" else ():
+            for name in self._given(role, CLUSTER_OPTIONS):
                 raise SeatrialError(
                     f"{role}_{name} is for a cluster that already exists, but cluster_setup_provider is {provider}, "
                     f"which creates a new one. Set cluster_setup_provider to existing, or remove {role}_{name}."
@@ -139,21 +147,16 @@ class RoleVariables:
         if variable not in self._variables:
             return None
         try:
-            return templated(self._templar, {variable: self._variables[variable]}, self._variables).get(variable)
+            return self.evaluate({variable: self._variables[variable]}).get(variable)
         except AnsibleError as error:
             raise SeatrialError(f"The variable {variable} cannot be evaluated: {error}") from error
 
 
-def templated(templar: Any, values: Mapping[str, Any], variables: Mapping[str, Any]) -> Options:
-    """`values` as plain data, without what is `omit`. ansible-core 2.19 drops that itself; before, it is a token."""
-    token = variables.get("omit")
-
-    def without_omit(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: without_omit(item) for key, item in value.items() if token is None or item != token}
-        return [without_omit(item) for item in value] if isinstance(value, list) else value
-
-    return dict(without_omit(plain(templar.template(dict(values)))))
+def _without_omit(value: Any, token: object) -> Any:
+    """ansible-core 2.19 and later drop an omitted value themselves. Earlier ones leave a token in its place."""
+    if isinstance(value, dict):
+        return {key: _without_omit(item, token) for key, item in value.items() if token is None or item != token}
+    return [_without_omit(item, token) for item in value] if isinstance(value, list) else value
 
 
 @functools.cache

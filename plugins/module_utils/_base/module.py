@@ -1,26 +1,45 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The boundary between Ansible and our logic: arguments in, one result or one sentence out."""
+"""The module's side of the boundary to Ansible: arguments go in, and one masked result comes out.
+
+`_QuietModule` holds every private API of Ansible that module code uses.
+"""
 
 from __future__ import annotations
 
+import base64
+import contextlib
+import json
 import os
+import select
+import shutil
 import signal
+import sys
+import threading
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
-from .errors import Interrupted, SeatrialError
+from .ci_commands import escape_ci_commands, map_strings
+from .errors import Interrupted, SeatrialError, present
+from .files import private_file
 from .progress import redact_with
 from .redact import Redactor, strings_in
 
 WORKING_DIR_VARIABLE = "SEATRIAL_WORKING_DIR"
+TASK_FOLDER_VARIABLE = "SEATRIAL_TASK_FOLDER"
+PRIVATE_FILE_PREFIX = "seatrial-private-file:"
 Result = dict[str, Any]
 
 _FAILING_SEVERITIES = {"never": (), "error": ("error",), "warning": ("error", "warning")}
 _PACKAGES = {"yaml": "PyYAML", "kubernetes": "kubernetes", "urllib3": "kubernetes", "rattler": "py-rattler"}
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STANDARD_OUTPUT = 1
+_FRAMES_SHOWN = 3
+_LONGEST_CRASH_TEXT = 500
 
 
 @dataclass
@@ -37,57 +56,120 @@ def fail_on_option(default: str) -> dict[str, Any]:
 
 
 class _QuietModule(AnsibleModule):
+    """Keeps the arguments out of syslog and of error messages. `no_log` on them would garble every result."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._invocation_is_unlogged = False
+        if hasattr(AnsibleModule, "_log_invocation"):
+            super().__init__(**settings)
+            if self._invocation_is_unlogged or self.no_log:
+                return
+        message = (
+            "With this version of ansible-core, seatrial.k8s cannot keep a task's arguments out of the system log. "
+            "Nothing was run. Upgrade seatrial.k8s, or use an earlier ansible-core."
+        )
+        print(json.dumps({"failed": True, "msg": message}))
+        sys.exit(1)
+
     def _log_invocation(self) -> None:
-        """Values and kubeconfigs would reach syslog, and `no_log` on them would garble every result."""
+        self._invocation_is_unlogged = True
+
+    def log(self, msg: Any, log_args: Any = None) -> None:
+        """Nothing of ours goes to syslog, also where Ansible logs by another route than `_log_invocation`."""
+
+    @property
+    def diff_mode(self) -> bool:
+        return bool(self._diff)
 
     def fail_json(self, msg: Any, **result: Any) -> NoReturn:
         """Ansible's own refusal of an argument would echo all of them."""
-        secrets = getattr(self, "params", {}).get("redact")
-        redactor = Redactor(strings_in(secrets))
+        redactor = Redactor(strings_in(getattr(self, "params", {}).get("redact")))
         super().fail_json(redactor.data(msg), **{"invocation": {"module_args": {}}, **result})
         raise AssertionError
 
 
 def run_module(argument_spec: dict[str, Any], action: Callable[[Request], Result], **constraints: Any) -> None:
-    """Runs `action`. Its `findings` and `verdict` fail the task as `fail_on` says; the whole result is redacted."""
+    """Runs `action`. Its `findings` and `verdict` fail the task as `fail_on` says. The whole result is redacted."""
+    _remove_from_task_folder("AnsiballZ_*")
     if os.environ.get(WORKING_DIR_VARIABLE):
         os.chdir(os.environ[WORKING_DIR_VARIABLE])
     module = _QuietModule(argument_spec=argument_spec, supports_check_mode=True, **constraints)
     params = dict(module.params)
-    request = Request(params, module.check_mode, module._diff, Redactor(params.get("redact") or ()))
+    request = Request(params, module.check_mode, module.diff_mode, Redactor(params.get("redact") or ()))
     redact_with(request.redactor)
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
 
+    def safe(value: Any) -> Any:
+        return escape_ci_commands(request.redactor.data(value))
+
     result = {"changed": False, **_attempt(action, request)}
-    message = result.pop("msg", None) if result.pop("failed", False) else _failure(result, params.get("fail_on"))
-    result["invocation"] = {"module_args": _scrubbed(params, argument_spec)}
-    result = request.redactor.data(result)
+    failed = result.pop("failed", False)
+    message = result.pop("msg", None) or "The task failed." if failed else _failure(result, params.get("fail_on"))
+    result = safe({**result, "invocation": {"module_args": _scrubbed(params, argument_spec)}})
     for warning in request.warnings:
-        module.warn(request.redactor.data(warning))
+        module.warn(safe(warning))
     if message:
-        module.fail_json(**{**result, "msg": request.redactor.data(message)})
+        module.fail_json(**{**result, "msg": safe(message)})
     module.exit_json(**result)
+
+
+def describe_crash(error: Exception, redactor: Redactor) -> str:
+    """In place of a traceback, which Ansible would print unmasked."""
+    frames = reversed(traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:])
+    places = ", from ".join(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
+    said = redactor.text(f"{type(error).__name__}: {error}")[:_LONGEST_CRASH_TEXT]
+    return f"seatrial.k8s has a bug, so this task stopped ({said}). Please report it with this place: {places}."
 
 
 def _attempt(action: Callable[[Request], Result], request: Request) -> Result:
     try:
-        return action(request)
+        threading.Thread(target=_interrupt_when_controller_leaves, daemon=True).start()
+        with contextlib.ExitStack() as files:
+            request.params = map_strings(request.params, lambda text: _with_private_file(text, files))
+            return action(request)
     except SeatrialError as error:
         return {"failed": True, "msg": str(error)}
     except Interrupted:
-        return {"failed": True, "msg": "Interrupted; the next run repairs whatever is left."}
-    except ModuleNotFoundError as error:
-        if error.name not in _PACKAGES:
-            raise
-        return {"failed": True, "msg": missing_required_lib(_PACKAGES[error.name])}
+        _remove_from_task_folder("*")
+        return {"failed": True, "msg": "The task was interrupted. The next run repairs whatever is left."}
     except OSError as error:
         subject = f" on {error.filename}" if error.filename else ""
         return {"failed": True, "msg": f"The system refused an operation{subject}: {error.strerror or error}."}
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name in _PACKAGES:
+            return {"failed": True, "msg": missing_required_lib(_PACKAGES[error.name])}
+        return {"failed": True, "msg": describe_crash(error, request.redactor)}
+
+
+def _with_private_file(text: str, files: contextlib.ExitStack) -> str:
+    """A key file of the controller arrives by content, so that it is never on this host's disk."""
+    if not text.startswith(PRIVATE_FILE_PREFIX):
+        return text
+    return str(files.enter_context(private_file(base64.b64decode(text[len(PRIVATE_FILE_PREFIX) :]))))
+
+
+def _remove_from_task_folder(pattern: str) -> None:
+    """Ansible removes that folder after the task, but not after an interrupt. Without pipelining it holds the file
+    that this module was started from, with the arguments."""
+    folder = Path(os.environ.get(TASK_FOLDER_VARIABLE, ""))
+    for path in folder.glob(pattern) if folder.name.startswith("ansible-tmp-") else ():
+        shutil.rmtree(path, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def _interrupt_when_controller_leaves() -> None:
+    """A pipelined module has no terminal, so SSH sends it no SIGHUP. Its standard output is closed instead."""
+    closed = select.POLLERR | select.POLLHUP
+    output = select.poll()
+    output.register(_STANDARD_OUTPUT, closed)
+    if any(events & closed for _, events in output.poll()):
+        signal.pthread_kill(present(threading.main_thread().ident), signal.SIGHUP)
 
 
 def _interrupt(_number: int, _frame: object) -> NoReturn:
-    # Ctrl-C arrives more than once, from the terminal and from Ansible: only the first may stop the clean-up's caller.
+    # Ctrl-C arrives more than once, from the terminal and from Ansible. The later ones must not stop the clean-up.
     # A handler, unlike SIG_IGN, is not inherited by the programs that the clean-up runs.
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
@@ -110,7 +192,7 @@ def _scrubbed(params: dict[str, Any], argument_spec: dict[str, Any]) -> dict[str
     def is_plain(value: object) -> bool:
         if isinstance(value, list):
             return all(is_plain(item) for item in value)
-        return not isinstance(value, dict) and not any(mark in str(value) for mark in "\n@=")
+        return not isinstance(value, dict) and not any(mark in str(value) for mark in (*"\n@=", PRIVATE_FILE_PREFIX))
 
     return {
         name: value if is_plain(value) and name != "redact" and not argument_spec[name].get("no_log") else "[not shown]"

@@ -8,21 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ansible.parsing.vault import is_encrypted
+
 from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.files import decode_text
 from ...module_utils._base.yamlio import Node, Reader, load_documents, plain_value
+from .._ansible import vault_of
 
 _PLAIN_KEY = re.compile(r"[A-Za-z][\w-]{0,40}")
 
 
 def read_text(path: str, loader: Any) -> str:
-    """`loader` is Ansible's, which decrypts a vaulted file."""
-    real = loader.get_real_file(path)
+    """A vaulted file is decrypted in memory. The loader's `get_real_file` would write it to a temporary file."""
     try:
-        return Path(real).read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise SeatrialError(f"{path} is not UTF-8 text: save it as that.") from None
-    finally:
-        loader.cleanup_tmp_file(real)
+        raw = Path(loader.path_dwim(path)).read_bytes()
+    except OSError as error:
+        raise SeatrialError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+    return decode_text(vault_of(loader).decrypt(raw) if is_encrypted(raw) else raw, path)
 
 
 def parse(text: str, name: str) -> Section:

@@ -13,7 +13,7 @@ from ...module_utils._base.objects import each
 from ...module_utils._base.redact import Redactor
 from ...module_utils._clients.helm.chart_files import chart_metadata, local_dependencies
 from .._action import Arguments, SeatrialAction
-from .._plain import vaulted_strings
+from .._ansible import vaulted_strings
 from .._repository.cases import Case, slug_of
 from .._repository.git import top_folder
 from .assemble import Data, assemble, heading_for

@@ -6,6 +6,7 @@ from __future__ import annotations
 import contextlib
 import os
 
+from ...module_utils._base.ci_commands import escape_ci_commands
 from ...module_utils._base.errors import SeatrialError
 from .assemble import Data
 from .blocks import visible
@@ -21,7 +22,7 @@ def annotation_lines(summary: Data) -> list[str]:
         place = finding.get("location") or {}
         title = " in ".join(filter(None, (finding["code"], finding.get("case"))))
         properties = ",".join(f"{key}={_property(value)}" for key, value in {**place, "title": title}.items())
-        message = _message(f"{finding['summary']}\nFix: {finding['fix']['description']}")
+        message = _message(escape_ci_commands(f"{finding['summary']}\nFix: {finding['fix']['description']}"))
         key = (finding["severity"], finding["code"], *place.values(), "line" in place or finding["summary"])
         lines.setdefault(key, f"::{finding['severity']} {properties}::{message}")
     return list(lines.values())
