@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
-from support.faults import diagnosis_when
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
+from support.faults import diagnosis_when, outline
 
 
 def test_a_saved_snapshot_gives_the_same_findings_and_no_secret(play, client, kubeconfig, run_module, tmp_path):
@@ -62,3 +65,31 @@ def test_a_namespace_user_gets_the_cause_and_a_list_of_the_rest(play, kubeconfig
 def test_a_namespace_that_does_not_exist_is_not_healthy(client, namespace):
     (finding,) = diagnosis_when(client, f"{namespace}x", lambda _: True).findings
     assert (finding.code, f"'{namespace}'" in finding.summary) == ("namespace-missing", True)
+
+
+def test_a_releases_cluster_scoped_resources_are_read_by_their_status(client, kubectl, namespace):
+    group = f"{namespace}.invalid"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    crd = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"signers.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Cluster",
+            "names": {"kind": "Signer", "plural": "signers"},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+    marks = {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": namespace}
+    kubectl("apply", "-f", "-", stdin=crd)
+    try:
+        kubectl("wait", "--for=condition=Established", f"crd/signers.{group}")
+        for name, status in {"broken": {"state": "Error"}, "odd": {"mood": "blue"}, "fine": {"ready": True}}.items():
+            signer = {"apiVersion": f"{group}/v1", "kind": "Signer", "metadata": {"name": name, "annotations": marks}}
+            kubectl("apply", "-f", "-", stdin={**signer, "status": status})
+        diagnosis = diagnose(client, Scope((namespace,), release_name="shop"), Redactor())
+    finally:
+        kubectl("delete", "crd", f"signers.{group}", "--wait=false")
+    assert outline(diagnosis.findings) == ["error custom-resource-failing Signer/broken"]
+    assert [gap.what for gap in diagnosis.not_checked if "Signer" in gap.what] == ["the health of Signer odd"]
