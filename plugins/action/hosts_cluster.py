@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 import shutil
 import tempfile
 from typing import Any
@@ -12,11 +14,12 @@ from ansible import constants
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.yamlio import load_documents
 from ..module_utils._cluster.hosts import api
+from ..module_utils._cluster.hosts.local_files import read_local_files
 from ..module_utils._cluster.hosts.model import BUILT_IN_NETWORK, CONTROL_PLANE, WORKER
 from ..module_utils._cluster.hosts.options import ARGUMENT_SPEC, checked_address, checked_packages, given_settings
-from ..module_utils._cluster.hosts.orders import phases_after_preflight
+from ..module_utils._cluster.hosts.phases import phases_after_preflight
 from ..module_utils._cluster.hosts.run import Member, Run, RunFolder
-from ..module_utils._cluster.hosts.stock import read_stocks
+from ..module_utils._cluster.sandbox.processes import identify
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._ansible import plain
 
@@ -60,10 +63,11 @@ class ActionModule(SeatrialAction):
             args["state"],
             given,
             members,
-            read_stocks(programs, archives),
+            read_local_files(programs, archives),
             network_manifest=self._manifest(args["network_plugin"]) if builds else "",
             check_mode=self.check_mode,
             ends_with_run=args["lifetime"] == "run",
+            id=json.dumps(identify(os.getppid())),
             cache_dir=args["cache_dir"],
         )
 
@@ -76,7 +80,7 @@ class ActionModule(SeatrialAction):
         text = self.read_text(path)
         objects = load_documents(text, str(path))
         if not objects or not all(isinstance(one, dict) and one.get("kind") for one in objects):
-            raise SeatrialError(f"{path} is no manifest of Kubernetes objects; give that of a network plugin.")
+            raise SeatrialError(f"{path} is not a manifest of Kubernetes objects; give that of a network plugin.")
         return text
 
     def _members(self, control_plane_group: str, worker_group: str) -> list[Member]:

@@ -65,7 +65,7 @@ class InventoryModule(BaseInventoryPlugin):
     def _read(self, path: str) -> tuple[str, Cluster]:
         text = read_text(path, self.loader)
         if not _OURS.search(text):
-            raise SeatrialError(f"{path} is no eggo cluster file, as it has no cluster-id.")
+            raise SeatrialError(f"{path} is not an eggo cluster file, as it has no cluster-id.")
         # Ansible goes on after a source that failed, and the role must not then build some other kind of cluster.
         self._set("all", {"cluster_setup_provider": "hosts"})
         source = parse(text, path)

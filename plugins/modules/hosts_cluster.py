@@ -39,7 +39,7 @@ options:
     type: raw
     default: 5m
   kubernetes_version:
-    description: The Kubernetes version, in quotes, such as V("1.34"). By default that of the kubeadm at hand.
+    description: The Kubernetes version, in quotes, such as V("1.34"). By default that of the available kubeadm.
     type: raw
   registry_mirrors:
     description: For each registry, the URLs of mirrors to try before it.
@@ -67,13 +67,13 @@ options:
     description: The C(HOST[:PORT]) that leads to every control-plane host. Several of those need it.
     type: str
   runtime:
-    description: The CRI runtime. C(containerd), the default, is installed; any other is used where it stands.
+    description: The CRI runtime. C(containerd), the default, is installed; any other must be on the hosts.
     type: str
   runtime_socket:
     description: The runtime's socket. Those of containerd, C(crio), C(isulad) and C(docker) are known.
     type: str
   cgroup_driver:
-    description: The kubelet's cgroup driver, which must be that of a runtime that is used where it stands.
+    description: The kubelet's cgroup driver, which must be that of a runtime that the hosts already have.
     type: str
     choices: [systemd, cgroupfs]
   pause_image:

@@ -27,7 +27,7 @@ options:
     description: The host's name in the inventory. The task must run on it, or be delegated to it.
     type: str
     required: true
-  order:
+  task:
     description: Set by the action plugin.
     type: dict
   redact:

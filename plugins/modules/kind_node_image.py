@@ -15,7 +15,7 @@ extends_documentation_fragment:
   - seatrial.k8s.programs
 requirements:
   - Debian 12 or 13, with the processor that the nodes will have
-  - py-rattler
+  - py-rattler, unless the image or its programs are in the cache
 options:
   kubernetes_version:
     description: A version that conda-forge has, in quotes, such as V("1.34.3"), which is the default.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reading an eggo file. A slip of the hand can put the password anywhere in it, so no error quotes a value."""
+"""Reading an eggo file. A typing mistake can put the password anywhere in it, so no error quotes a value."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from typing import Any
 from ansible.parsing.vault import is_encrypted
 
 from ...module_utils._base.errors import SeatrialError
-from ...module_utils._base.files import decode_text
 from ...module_utils._base.yamlio import Node, Reader, load_documents, plain_value
 from .._ansible import vault_of
 
@@ -19,12 +18,15 @@ _PLAIN_KEY = re.compile(r"[A-Za-z][\w-]{0,40}")
 
 
 def read_text(path: str, loader: Any) -> str:
-    """A vaulted file is decrypted in memory. The loader's `get_real_file` would write it to a temporary file."""
+    """`loader` is Ansible's. A vaulted file is decrypted in memory, so that no kill leaves the password on disk."""
     try:
-        raw = Path(loader.path_dwim(path)).read_bytes()
+        raw = Path(path).read_bytes()
     except OSError as error:
-        raise SeatrialError(f"{path} cannot be read ({error.strerror}): check the path.") from error
-    return decode_text(vault_of(loader).decrypt(raw) if is_encrypted(raw) else raw, path)
+        raise SeatrialError(f"{path} cannot be read ({error.strerror}): check the path.") from None
+    try:
+        return (vault_of(loader).decrypt(raw) if is_encrypted(raw) else raw).decode("utf-8-sig")
+    except UnicodeError:
+        raise SeatrialError(f"{path} is not UTF-8 text: save it as that.") from None
 
 
 def parse(text: str, name: str) -> Section:

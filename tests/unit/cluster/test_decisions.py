@@ -265,7 +265,9 @@ def test_connection_options_are_never_ignored_silently(cluster):
 
 def test_an_existing_cluster_needs_no_provider_code():
     program = f"import sys, {api.__name__}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program], env={"PYTHONPATH": os.pathsep.join(sys.path)}, text=True
+    ).split()
     assert not [name for name in loaded if name.endswith((".lifecycle", ".provider", ".archives", "rattler"))]
 
 

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node import (
     firewall,
-    ledger,
+    install,
     packages,
+    record,
     removal,
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node.network import rules_to_undo
-from support.host_runs import RECORDED
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.phases import task_for
+from support.ansible_runs import ROOT
+from support.host_runs import RECORDED, recorded
 
 PODS, PORTS = "10.244.0.0/16", ["6443/tcp", "8472/udp"]
 ZONES = (RECORDED / "firewalld-zones.txt").read_text()
@@ -69,37 +72,68 @@ def test_only_the_clusters_own_iptables_chains_are_removed():
 
 
 @pytest.fixture
-def record(tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "HOME", tmp_path / "home")
-    monkeypatch.setattr(ledger, "RECORD", tmp_path / "home/host.json")
-    monkeypatch.setattr(ledger, "AUTHORITY", tmp_path / "ca.crt")
-    return ledger.RECORD
+def record_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(record, "HOME", tmp_path / "home")
+    monkeypatch.setattr(record, "RECORD", tmp_path / "home/host.json")
+    monkeypatch.setattr(record, "AUTHORITY", tmp_path / "ca.crt")
+    return record.RECORD
 
 
-def test_files_are_put_back_as_they_were(record, tmp_path):
+def test_files_are_put_back_as_they_were(record_file, tmp_path):
     theirs, ours = tmp_path / "theirs.conf", tmp_path / "new/ours.conf"
     theirs.write_text("theirs")
     theirs.chmod(0o640)
     for text in ("first", "second"):
-        kept = ledger.Ledger.load() or ledger.Ledger("id")
+        kept = record.HostRecord.load() or record.HostRecord("id")
         kept.write(str(theirs), text)
         kept.write(str(ours), text)
 
-    again = ledger.Ledger.load()
+    again = record.HostRecord.load()
     again.write(str(ours), "second")
     assert (again.changed, again.folders) == (False, [str(ours.parent)])
     removal.restore_files(again)
     assert (theirs.read_text(), theirs.stat().st_mode & 0o777, ours.exists()) == ("theirs", 0o640, False)
 
 
-def test_a_node_that_was_reset_by_hand_has_not_joined(record):
-    ledger.Ledger("id", joined=True).save()
-    assert not ledger.Ledger.load().joined
+def test_a_node_that_was_reset_by_hand_has_not_joined(record_file):
+    record.HostRecord("id", joined=True).save()
+    assert not record.HostRecord.load().joined
 
 
 @pytest.mark.parametrize(("text", "said"), [("{", "is damaged"), (json.dumps({"format": 2}), "has format 2")])
-def test_a_record_that_cannot_be_read_is_refused(record, text, said):
-    record.parent.mkdir()
-    record.write_text(text)
+def test_a_record_that_cannot_be_read_is_refused(record_file, text, said):
+    record_file.parent.mkdir()
+    record_file.write_text(text)
     with pytest.raises(SeatrialError, match=said):
-        ledger.Ledger.load()
+        record.HostRecord.load()
+
+
+def test_a_host_record_in_format_1_opens_whole(record_file):
+    text = (ROOT / "tests/fixtures/format-1/host/host.json").read_text()
+    record_file.parent.mkdir()
+    record_file.write_text(text)
+    record.AUTHORITY.touch()
+    record.HostRecord.load().save()
+    assert json.loads(record_file.read_text()).items() >= json.loads(text).items()
+
+
+def install_task(hosts, **changes):
+    run = recorded(hosts)
+    vars(run).update(changes)
+    return task_for(run, "install", "node2")
+
+
+def test_a_host_is_not_taken_from_a_run_that_began_at_the_same_time(record_file):
+    first, second = install_task("fresh", id="first"), install_task("fresh", id="second")
+    install.record_for(first).save()
+    with pytest.raises(SeatrialError, match="Another run is building"):
+        install.record_for(second)
+    assert record.HostRecord.load().id == first.cluster_id
+
+
+def test_a_host_notes_that_another_run_uses_its_throwaway(record_file):
+    again, other = install_task("built", id="trial"), install_task("built", id="up")
+    install.record_for(install_task("fresh", id="trial", ends_with_run=True, new_id=again.cluster_id)).save()
+    assert not install.record_for(again).used_by_others
+    install.record_for(other)
+    assert record.HostRecord.load().used_by_others

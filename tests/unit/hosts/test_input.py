@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Image, layer, write_archive
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.local_files import read_local_files
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.options import (
     checked_packages,
     given_settings,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.stock import read_stocks
 
 TEXTS = ["endpoint", "runtime", "runtime_socket", "pause_image", "image_repository", "pod_network", "service_network"]
 
@@ -52,7 +52,7 @@ def test_no_setting_can_break_out_of_a_script_or_a_unit(option, text):
 
 def test_a_package_cannot_be_an_option():
     assert checked_packages("a", "iSulad, libstdc++6") == ["iSulad", "libstdc++6"]
-    with pytest.raises(SeatrialError, match="no package name"):
+    with pytest.raises(SeatrialError, match="not a package name"):
         checked_packages("a", ["--purge"])
 
 
@@ -63,16 +63,16 @@ def test_the_folder_tells_what_each_file_is_built_for(tmp_path):
     image = Image(["registry.test/pause:1"], [layer({"a": File(b"")})], architecture="riscv64")
     write_archive(tmp_path / "riscv64/images/pause.tar", [image])
 
-    stocks = read_stocks(tmp_path, [])
+    local_files = read_local_files(tmp_path, [])
 
-    assert (sorted(stocks["riscv64"].programs), stocks["riscv64"].built_for) == (
+    assert (sorted(local_files["riscv64"].programs), local_files["riscv64"].built_for) == (
         ["kubelet", "runc"],
         {"kubelet": "arm64"},
     )
-    assert stocks["riscv64"].image_architectures == {"registry.test/pause:1": ["riscv64"]}
-    assert stocks["amd64"].programs == {}
+    assert local_files["riscv64"].image_architectures == {"registry.test/pause:1": ["riscv64"]}
+    assert local_files["amd64"].programs == {}
     with pytest.raises(SeatrialError, match="has no folder amd64"):
-        read_stocks(tmp_path / "riscv64", [])
+        read_local_files(tmp_path / "riscv64", [])
 
 
 def test_an_inventory_without_a_control_plane(run_playbook):

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.codes import CODES
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.stock import Stock
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.local_files import LocalFiles
 from support.ansible_runs import ROOT
 from support.host_runs import brief, change_member, facts, judged, recorded
 
@@ -87,7 +87,7 @@ def test_settings_that_cannot_work(given, code):
 
 def test_a_kubelet_that_refuses_cgroup_v1():
     run = recorded("fresh")
-    run.stocks["amd64"] = replace(run.stocks["amd64"], version="1.35.0")
+    run.local_files["amd64"] = replace(run.local_files["amd64"], version="1.35.0")
     assert brief(judged(run)) == [(host, "host-cgroups", "error") for host in ("node1", "node2", "node3")]
 
 
@@ -108,7 +108,9 @@ def test_a_host_that_does_not_answer_hides_no_fault_of_the_others():
 
 def test_a_runtime_that_does_not_answer_unless_a_package_may_bring_it():
     run = recorded("fresh", runtime="isulad")
-    facts(run, "node2")["runtime"].update(own=False, socket="/var/run/isulad.sock", silence="connection refused")
+    facts(run, "node2")["runtime"].update(
+        own=False, socket="/var/run/isulad.sock", connection_error="connection refused"
+    )
     assert brief(judged(run)) == [("node2", "host-runtime-silent", "error")]
     facts(run, "node2").update(packages_lacking=["iSulad"], offers={"iSulad": ["2.1.5"]})
     assert judged(run) == []
@@ -155,7 +157,7 @@ def test_a_riscv64_host_needs_the_programs_of_its_images():
 
 def test_programs_in_the_folder_of_another_architecture():
     run = recorded("fresh")
-    facts(run, "node3")["architecture"], run.stocks["arm64"] = "arm64", run.stocks["amd64"]
+    facts(run, "node3")["architecture"], run.local_files["arm64"] = "arm64", run.local_files["amd64"]
     assert brief(judged(run)) == [("node3", "host-program-wrong-architecture", "error")]
 
 
@@ -175,7 +177,7 @@ def test_packages_that_cannot_be_looked_up_are_not_checked():
 def test_a_pause_image_for_another_architecture_in_an_archive():
     run = recorded("fresh", pause_image=PAUSE)
     archived = {"archives": {"/pause.tar": {PAUSE: "1"}}, "image_architectures": {PAUSE: ["arm64"]}}
-    run.stocks["amd64"] = replace(run.stocks["amd64"], **archived)
+    run.local_files["amd64"] = replace(run.local_files["amd64"], **archived)
     findings = judged(run)
     assert {finding.code for finding in findings} == {"host-image-wrong-architecture"}
     assert f"pause image {PAUSE} in /pause.tar is for arm64, and node1 is amd64" in findings[0].summary
@@ -192,7 +194,7 @@ def test_a_pause_image_for_another_architecture_in_an_archive():
 )
 def test_images_that_are_pulled_are_looked_up(answer, codes, gaps):
     run = recorded("apt", pause_image=PAUSE)
-    run.stocks["amd64"] = Stock()
+    run.local_files["amd64"] = LocalFiles()
     assert {finding.code for finding in judged(run, answer)} == codes
     assert len(run.judgement["gaps"]) == gaps
 

@@ -1,17 +1,18 @@
 """Which host does what in which phase, and what the run then reports."""
 
 import json
+from pathlib import Path
 
 import pytest
 import yaml
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts import api
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts import api, kubeconfig
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.kubeadm_config import KubeadmConfig
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.layout import lay_out
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.model import Supply
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.orders import (
-    order_for,
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.model import InstallPlan
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.phases import (
     phases_after_preflight,
+    task_for,
 )
 from support.host_runs import change_member, facts, judged, recorded
 
@@ -20,50 +21,50 @@ USUAL = {"init": {"authority": "Q0E="}}
 
 
 def play(run, **outcomes):
-    """The orders of each phase by host. A phase succeeds, unless `outcomes` has another for `PHASE_HOST`."""
+    """The tasks of each phase by host. A phase succeeds, unless `outcomes` has another for `PHASE_HOST`."""
     judged(run)
     given = {}
     for number, phase in enumerate(phases_after_preflight(run)):
         times = {"asked": run.started + number, "answered": run.started + number + 1, "clock": [1, 2]}
         for host in HOSTS:
-            if order := order_for(run, phase, host):
-                given.setdefault(phase, {})[host] = order
+            if task := task_for(run, phase, host):
+                given.setdefault(phase, {})[host] = task
                 outcome = outcomes.get(f"{phase}_{host}", USUAL.get(phase, {}))
                 run.outcomes.setdefault(phase, {})[host] = {**times, **outcome}
     return given
 
 
-def who(orders):
-    return {phase: list(by_host) for phase, by_host in orders.items()}
+def who(tasks):
+    return {phase: list(by_host) for phase, by_host in tasks.items()}
 
 
 def test_a_new_cluster():
-    orders = play(recorded("fresh"))
-    assert who(orders) == {"install": HOSTS, "init": ["node1"], "join": ["node2", "node3"], "prove": ["node1"]}
-    assert [order.node.pods for order in orders["install"].values()] == [f"10.244.{n}.0/24" for n in range(3)]
-    assert orders["install"]["node2"].supply.assembled == ["kube-proxy", "coredns", "pause", "busybox"]
-    assert not {"kubectl", "etcd", "kube-apiserver"} & set(orders["install"]["node2"].supply.files)
+    tasks = play(recorded("fresh"))
+    assert who(tasks) == {"install": HOSTS, "init": ["node1"], "join": ["node2", "node3"], "prove": ["node1"]}
+    assert [task.node.pods for task in tasks["install"].values()] == [f"10.244.{n}.0/24" for n in range(3)]
+    assert tasks["install"]["node2"].plan.assembled == ["kube-proxy", "coredns", "pause", "busybox"]
+    assert not {"kubectl", "etcd", "kube-apiserver"} & set(tasks["install"]["node2"].plan.files)
 
 
 def test_packages_are_pinned_to_the_version_that_was_asked_for():
     run = recorded("apt", kubernetes_version="1.34")
     for host in HOSTS:
         facts(run, host)["offers"]["kubeadm"] += ["1.35.0-1.1", "1.34.10-1.1", "1.3.4-1"]
-    packages = play(run)["install"]["node2"].supply.packages
+    packages = play(run)["install"]["node2"].plan.packages
     assert packages == ["kubeadm=1.34.10-1.1", "kubelet=1.34.3-1.1", "containerd", "runc", "kubernetes-cni"]
 
 
 def test_a_second_run_carries_nothing_and_runs_no_kubeadm():
-    orders = play(recorded("built"))
-    assert who(orders) == {"install": HOSTS, "prove": ["node1"]}
-    assert [order.supply for order in orders["install"].values()] == [Supply()] * 3
+    tasks = play(recorded("built"))
+    assert who(tasks) == {"install": HOSTS, "prove": ["node1"]}
+    assert [task.plan for task in tasks["install"].values()] == [InstallPlan()] * 3
 
 
 def test_a_join_that_was_cut_short_is_done_again():
     run = recorded("built")
     facts(run, "node3")["record"]["joined"] = False
-    orders = play(run)
-    assert (list(orders["join"]), orders["init"]["node1"].details["half_joined"]) == (["node3"], ["node3"])
+    tasks = play(run)
+    assert (list(tasks["join"]), tasks["init"]["node1"].details["half_joined"]) == (["node3"], ["node3"])
 
 
 def test_a_new_host_does_not_get_the_pod_network_of_one_that_left_the_inventory():
@@ -84,8 +85,8 @@ def test_a_failed_preflight_changes_no_host():
 def test_a_port_that_stays_blocked_once_opened_stops_the_run():
     run = recorded("firewalls", open_firewall=True)
     still = {"answers": {"172.30.0.11:6443/tcp": "no answer"}}
-    orders = play(run, install_node1={"standing_in": ["6443/tcp"]}, recheck_node2=still)
-    assert "init" not in orders
+    tasks = play(run, install_node1={"listening": ["6443/tcp"]}, recheck_node2=still)
+    assert "init" not in tasks
     assert [finding["code"] for finding in api.finish(run)["findings"]] == ["host-port-blocked"]
 
 
@@ -101,9 +102,9 @@ def test_check_mode_only_looks():
 def test_a_failed_join_names_host_phase_and_cause_but_no_secret():
     run = recorded("fresh")
     said = f"error: cannot use {run.token} or {run.certificate_key} today"
-    orders = play(run, join_node3={"error": said})
+    tasks = play(run, join_node3={"error": said})
     result = api.finish(run)
-    assert "prove" not in orders and orders["close"]["node3"].details["logs_since"]
+    assert "prove" not in tasks and tasks["close"]["node3"].details["logs_since"]
     assert (result["verdict"], result["created"]) == ("failed", False)
     assert result["findings"][0]["summary"].startswith("node3 failed in phase join: ")
     assert [host["status"] for host in result["hosts"]] == ["joined", "joined", "failed"]
@@ -139,13 +140,47 @@ def test_removal_touches_no_host_while_one_is_foreign(leftovers, expected):
     assert who(play(run)) == expected
 
 
+@pytest.mark.parametrize(("run_id", "removed"), [("trial", False), ("down", True)])
+def test_a_trial_leaves_its_cluster_to_another_run_that_was_given_it(tmp_path, run_id, removed):
+    run = recorded("built")
+    run.state, run.id, run.cache_dir = "absent", run_id, str(tmp_path)
+    facts(run, "node1")["record"].update(built_for_run="trial", used_by_others=True)
+    path = kubeconfig.kubeconfig_path(lay_out(run))
+    path.parent.mkdir(parents=True)
+    path.touch()
+    assert bool(play(run, remove_node1={"changed": True})) == removed
+    result = api.finish(run)
+    assert (result["verdict"], result["removed"], path.exists()) == ("passed", removed, not removed)
+    assert [finding["code"] for finding in result["findings"]] == ([] if removed else ["host-cluster-in-use"])
+
+
+def test_removal_names_what_it_leaves(tmp_path):
+    run = recorded("built")
+    run.state, run.cache_dir, run.members = "absent", str(tmp_path), run.members[:2]
+    play(run, remove_node2={"changed": True, "packages_kept": ["runc"]})
+    unlisted, kept = api.finish(run)["findings"]
+    assert (unlisted["code"], kept["code"]) == ("host-partial-cluster", "host-package-kept")
+    assert "172.30.0.13" in unlisted["summary"] and "node2 keeps runc" in kept["summary"]
+
+
+def test_an_api_server_that_the_controller_cannot_reach(tmp_path, monkeypatch):
+    monkeypatch.setattr(kubeconfig, "probe", lambda targets: dict.fromkeys(targets, "no answer"))
+    run = recorded("built")
+    run.cache_dir = str(tmp_path)
+    admin = {"clusters": [{"cluster": {"server": "https://inside:6443"}}], "users": [{"user": {"token": "t"}}]}
+    play(run, prove_node1={"kubeconfig": json.dumps(admin)})
+    result = api.finish(run)
+    assert [(one["code"], one["severity"]) for one in result["findings"]] == [("host-api-out-of-reach", "warning")]
+    assert "https://172.30.0.11:6443" in Path(result["kubeconfig"]).read_text()
+
+
 def test_control_planes_join_behind_the_endpoint_and_none_after_one_that_failed():
     run = recorded("fresh", endpoint="api.test:6443")
     for host in HOSTS[1:]:
         change_member(run, host, role="control-plane")
-    orders = play(run, join_control_plane_node2={"error": "error: etcd is slow"})
-    assert list(orders["join_control_plane"]) == ["node2"]
-    assert orders["join_control_plane"]["node2"].details["server"] == "api.test:6443"
+    tasks = play(run, join_control_plane_node2={"error": "error: etcd is slow"})
+    assert list(tasks["join_control_plane"]) == ["node2"]
+    assert tasks["join_control_plane"]["node2"].details["server"] == "api.test:6443"
 
 
 @pytest.mark.parametrize(
@@ -156,7 +191,7 @@ def test_control_planes_join_behind_the_endpoint_and_none_after_one_that_failed(
     ],
 )
 def test_the_configuration_is_in_the_form_that_kubeadm_reads(version, api_version, arguments):
-    order = play(recorded("fresh"))["init"]["node1"]
-    init, cluster, _proxy = yaml.safe_load_all(KubeadmConfig(order, version, "/run/a.sock").init([]))
+    task = play(recorded("fresh"))["init"]["node1"]
+    init, cluster, _proxy = yaml.safe_load_all(KubeadmConfig(task, version, "/run/a.sock").init([]))
     assert {init["apiVersion"], cluster["apiVersion"]} == {f"kubeadm.k8s.io/{api_version}"}
     assert init["nodeRegistration"]["kubeletExtraArgs"] == arguments

@@ -14,16 +14,16 @@ from ..._clients.registry.credentials import UserCredentials
 from ..._clients.registry.lookup import Answer, Question, ask_registries
 from ..._clients.registry.options import ImageSettings
 from ..result import ASKED_FOR, cluster_result, node_facts
-from . import kubeconfig, presenting
+from . import kubeconfig, reporting
+from .codes import about, joined
 from .failures import findings_so_far
 from .layout import Layout, lay_out
-from .model import Data, Settings, Supply
-from .orders import loaded_images
+from .model import Data, InstallPlan, Settings
+from .phases import loaded_images
 from .preflight.api import judge
 from .preflight.network import opens_a_firewall
 from .run import Run
-from .supply import source
-from .wording import about, joined
+from .sources import sources_for
 
 _REGISTRY_SECONDS = 3
 
@@ -55,10 +55,10 @@ def finish(run: Run) -> Data:
     nodes = [node_facts(node) for node in seen.get("nodes", ())]
     ready = {node["name"]: node["ready"] for node in nodes}
     if not has_errors(findings):
-        findings += _remainders(layout, ready)
+        findings += _final_findings(layout, ready)
     access, remarks = _access(layout, seen, has_errors(findings))
     findings += remarks
-    failed, rows = has_errors(findings), presenting.host_rows(layout, findings, ready)
+    failed, rows = has_errors(findings), reporting.host_rows(layout, findings, ready)
     # A cluster that has passed its proof has answered what preflight left open.
     gaps = [] if seen.get("proof") else run.judgement["gaps"]
     changed = any(row["changed"] for row in rows) or (run.check_mode and not failed and _would_change(layout))
@@ -66,7 +66,7 @@ def finish(run: Run) -> Data:
     fields = {
         "provider_reason": ASKED_FOR,
         "verdict": "failed" if failed else "incomplete" if gaps else "passed",
-        "state": "unknown" if failed else "present" if nodes else "absent",
+        "state": "unknown" if failed else "present" if nodes or layout.why_it_stays else "absent",
         "changed": changed,
         "created": created,
         "removed": run.state == "absent" and changed and not failed,
@@ -78,13 +78,13 @@ def finish(run: Run) -> Data:
         "nodes": nodes,
         "images": loaded_images(run) if nodes else [],
         "hosts": rows,
-        "stages": presenting.stages(run, rows, findings),
+        "stages": reporting.stages(run, rows, findings),
         "findings": [finding.to_dict() for finding in findings],
         "not_checked": gaps,
         "seconds": round(time.time() - run.started, 2),
     }
     result = cluster_result(layout.settings.name, "hosts", **fields)
-    return dict(Redactor(run.secrets).data({**result, "text": presenting.text(run, result)}))
+    return dict(Redactor(run.secrets).data({**result, "text": reporting.text(run, result)}))
 
 
 def refusal(name: str, message: str) -> Data:
@@ -103,8 +103,17 @@ def difference(run: Run) -> Data:
     }
 
 
-def _remainders(layout: Layout, ready: dict[str, bool]) -> Iterator[Finding]:
+def _final_findings(layout: Layout, ready: dict[str, bool]) -> Iterator[Finding]:
     run = layout.run
+    unlisted = sorted(set(layout.peers.values()) - {node.address for node in layout.nodes})
+    if layout.why_it_stays:
+        summary = f"Cluster {layout.settings.name} stays, because {layout.why_it_stays}."
+        fix = "Remove it with cluster_action=down when it is no longer needed."
+        yield about(layout.leader.host, "host-cluster-in-use", summary, fix, severity="warning")
+    elif run.state == "absent" and unlisted:
+        summary = f"The cluster also has nodes that are not in the inventory, and so not cleaned: {joined(unlisted)}."
+        fix = "List those hosts in the inventory, and run with cluster_action=down again."
+        yield about(layout.leader.host, "host-partial-cluster", summary, fix, severity="warning")
     for node in layout.nodes:
         if kept := run.outcome("remove", node.host).get("packages_kept"):
             summary = f"{node.host} keeps {joined(kept)}, which we installed and other packages now depend on."
@@ -114,7 +123,7 @@ def _remainders(layout: Layout, ready: dict[str, bool]) -> Iterator[Finding]:
         if run.state == "status" and any(map(layout.record, layout.nodes)) and not ready.get(node.name):
             summary = f"{node.host} {'is not Ready' if node.name in ready else 'has not joined the cluster'}."
             yield about(
-                node.host, "host-partial-cluster", summary, "Run with cluster_action=up, which carries on or says why."
+                node.host, "host-partial-cluster", summary, "Run with cluster_action=up, which continues or says why."
             )
 
 
@@ -122,7 +131,7 @@ def _access(layout: Layout, seen: Data, failed: bool) -> tuple[Data, list[Findin
     run, name = layout.run, layout.settings.name
     # Never null: a task that is handed a null kubeconfig goes to the user's own cluster.
     path = kubeconfig.kubeconfig_path(layout, to_write="kubeconfig" in seen and not run.check_mode)
-    if run.state == "absent" and not failed and not run.check_mode:
+    if run.state == "absent" and not (failed or run.check_mode or layout.why_it_stays):
         kubeconfig.forget(path)
     if "kubeconfig" not in seen:
         return {"kubeconfig": str(path), "context": None, "server": None}, []
@@ -137,11 +146,11 @@ def _access(layout: Layout, seen: Data, failed: bool) -> tuple[Data, list[Findin
 
 def _would_change(layout: Layout) -> bool:
     if layout.run.state != "present":
-        return layout.run.state == "absent" and any(map(layout.record, layout.nodes))
+        return layout.run.state == "absent" and not layout.why_it_stays and any(map(layout.record, layout.nodes))
     wanted = {name: value for name, value in layout.run.given.items() if name not in ("timeout", "open_firewall")}
     return opens_a_firewall(layout) or any(
         not layout.has_joined(node)
-        or source(layout, node).supply != Supply()
+        or sources_for(layout, node).plan != InstallPlan()
         or any(layout.record(node)["settings"][name] != value for name, value in wanted.items())
         for node in layout.nodes
     )

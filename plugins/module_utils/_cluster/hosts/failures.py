@@ -9,12 +9,12 @@ from dataclasses import replace
 from ..._base.findings import Finding
 from ..._base.objects import dig
 from ..._judge.messages.hosts import explain_host_failure
+from .codes import about
 from .layout import Layout
 from .model import PHASES, SHOWN_AS
 from .ports import VXLAN
 from .preflight.network import reachability
 from .run import Run
-from .wording import about
 
 _PROOF_FIXES = {
     "dns": "Check that CoreDNS and kube-proxy run, and that nothing filters the pod network on or between the hosts.",
@@ -46,7 +46,7 @@ def _explained(layout: Layout, phase: str, host: str, said: str) -> Iterator[Fin
     run, name = layout.run, SHOWN_AS[phase]
     if "unreachable" in run.outcome(phase, host):
         summary = f"{host} failed in phase {name}: the connection to it was lost ({said})."
-        yield about(host, "host-unreachable", summary, "Run again once it answers; the run carries on from there.")
+        yield about(host, "host-unreachable", summary, "Run again once it answers; the run continues from there.")
         return
     explained = explain_host_failure(host, name, said, run.outcome("close", host).get("logs"))
     check = dig(run.outcome(phase, layout.leader.host), "proof", "failed")

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..node_config import CONFINED_KUBELET
-from .model import API_PORT, CONTROL_PLANE, Data, Order
+from .model import API_PORT, CONTROL_PLANE, Data, HostTask
 from .programs import numbers
 
 CONFIG_FOLDER = "/etc/seatrial"
@@ -22,9 +22,9 @@ _BRIDGE_CHECK = "FileContent--proc-sys-net-bridge-bridge-nf-call-iptables"
 
 @dataclass(frozen=True)
 class KubeadmConfig:
-    """`order.details` has the run's `token` and `certificate_key`."""
+    """`task.details` has the run's `token` and `certificate_key`."""
 
-    order: Order
+    task: HostTask
     version: str
     socket: str
 
@@ -40,8 +40,8 @@ class KubeadmConfig:
 
     def join(self) -> str:
         # A file, as discovery by token polls for a signature that a new cluster takes seconds to make.
-        discovery = {"file": {"kubeConfigPath": DISCOVERY_FILE}, "tlsBootstrapToken": self.order.details["token"]}
-        extra = {"controlPlane": self._control_plane()} if self.order.node.role == CONTROL_PLANE else {}
+        discovery = {"file": {"kubeConfigPath": DISCOVERY_FILE}, "tlsBootstrapToken": self.task.details["token"]}
+        extra = {"controlPlane": self._control_plane()} if self.task.node.role == CONTROL_PLANE else {}
         return _joined([self._document("JoinConfiguration", **self._common(), discovery=discovery, **extra)])
 
     @property
@@ -55,7 +55,7 @@ class KubeadmConfig:
         return [{"name": name, "value": value} for name, value in values.items()] if self._is_v1beta4 else values
 
     def _common(self) -> Data:
-        node, settings = self.order.node, self.order.settings
+        node, settings = self.task.node, self.task.settings
         registration = {
             "name": node.name,
             "criSocket": f"unix://{self.socket}",
@@ -68,17 +68,17 @@ class KubeadmConfig:
         return {"nodeRegistration": registration, "patches": {"directory": PATCHES}}
 
     def _token(self) -> Data:
-        lifetime = max(900, round(self.order.settings.timeout) * len(self.order.nodes))
-        return {"bootstrapTokens": [{"token": self.order.details["token"], "ttl": f"{lifetime}s"}]}
+        lifetime = max(900, round(self.task.settings.timeout) * len(self.task.nodes))
+        return {"bootstrapTokens": [{"token": self.task.details["token"], "ttl": f"{lifetime}s"}]}
 
     def _control_plane(self) -> Data:
         return {
-            "localAPIEndpoint": {"advertiseAddress": self.order.node.address, "bindPort": API_PORT},
-            "certificateKey": self.order.details["certificate_key"],
+            "localAPIEndpoint": {"advertiseAddress": self.task.node.address, "bindPort": API_PORT},
+            "certificateKey": self.task.details["certificate_key"],
         }
 
     def _cluster(self, names: Sequence[str]) -> Data:
-        settings = self.order.settings
+        settings = self.task.settings
         # The built-in network divides the pod network itself, before a node exists.
         manager = {"allocate-node-cidrs": "false"} if settings.has_built_in_network else {}
         return self._document(

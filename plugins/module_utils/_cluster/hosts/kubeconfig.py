@@ -11,7 +11,7 @@ from ..._clients.programs.cache import ProgramSettings, cache_roots, writable_ca
 from ..records import save_kubeconfig
 from .layout import Layout
 from .model import API_PORT
-from .node.reach import probe
+from .node.probes import probe
 
 
 def kubeconfig_path(layout: Layout, to_write: bool = False) -> Path:

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The cluster that a run is about: the user's wishes, laid over what the hosts' records say exists."""
+"""The cluster that a run is about: the user's settings, merged with what the hosts' records say exists."""
 
 from __future__ import annotations
 
 import ipaddress
 from dataclasses import dataclass, replace
 
+from ..._judge.ownership import Origin, why_not_ours
 from .model import API_PORT, CONTROL_PLANE, Data, Node, Settings
 from .options import NODE_PREFIX
 from .run import Run
@@ -24,13 +25,20 @@ class Layout:
 
     @property
     def leader(self) -> Node:
-        """The control plane that makes the cluster, or speaks for it."""
+        """The control plane that runs `kubeadm init`, and on which kubectl is run."""
         planes = [node for node in self.nodes if node.role == CONTROL_PLANE] or self.nodes
         return next((node for node in planes if self.has_joined(node)), planes[0])
 
     @property
     def server(self) -> str:
         return self.settings.endpoint or f"{self.leader.address}:{API_PORT}"
+
+    @property
+    def why_it_stays(self) -> str | None:
+        """A run may remove the throwaway cluster that it built only while no other run has been given it."""
+        records = [self.record(node) for node in self.nodes] if self.run.state == "absent" else []
+        shared = any(one.get("built_for_run") == self.run.id and one.get("used_by_others") for one in records)
+        return why_not_ours(Origin(recorded=True, other_owner="another run too" if shared else ""))
 
     def facts(self, node: Node) -> Data:
         return self.run.facts(node.host)

@@ -71,8 +71,8 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Supply:
-    """What a host still lacks. Paths are the controller's until the files are carried."""
+class InstallPlan:
+    """What is still to be installed on a host. Paths are the controller's until the files are copied to the host."""
 
     files: dict[str, str] = field(default_factory=dict)
     """By program."""
@@ -84,24 +84,24 @@ class Supply:
 
 
 @dataclass(frozen=True)
-class Order:
+class HostTask:
     """One phase's work on one host."""
 
     settings: Settings
     node: Node
     nodes: list[Node]
     cluster_id: str = ""
-    supply: Supply = field(default_factory=Supply)
+    plan: InstallPlan = field(default_factory=InstallPlan)
     details: Data = field(default_factory=dict)
     """What only this phase needs."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Order:
+    def from_dict(cls, data: Mapping[str, Any]) -> HostTask:
         return cls(
             Settings(**data["settings"]),
             Node(**data["node"]),
             [Node(**node) for node in data["nodes"]],
             data["cluster_id"],
-            Supply(**data["supply"]),
+            InstallPlan(**data["plan"]),
             data["details"],
         )

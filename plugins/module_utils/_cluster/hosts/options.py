@@ -84,7 +84,7 @@ def checked_packages(host: str, given: object) -> list[str]:
     names = [str(name).strip() for name in (given if isinstance(given, list) else str(given).split(","))]
     for name in names:
         if not re.fullmatch(r"\w[\w.+-]*", name):
-            raise SeatrialError(f"'{name}', in the packages of {host}, is no package name; give the name alone.")
+            raise SeatrialError(f"'{name}', in the packages of {host}, is not a package name; give only the name.")
     return names
 
 
@@ -112,7 +112,7 @@ def _network(option: str, text: str, lengths: range) -> str:
     try:
         network = ipaddress.IPv4Network(text)
     except ValueError as error:
-        raise SeatrialError(f"{option} is no IPv4 network ({error}); write it like 10.244.0.0/16.") from error
+        raise SeatrialError(f"{option} is not an IPv4 network ({error}); write it like 10.244.0.0/16.") from error
     if network.prefixlen not in lengths:
         raise SeatrialError(f"{option} is {network}; give a network from /{lengths[0]} to /{lengths[-1]}.")
     return str(network)

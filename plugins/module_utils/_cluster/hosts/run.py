@@ -13,8 +13,8 @@ from pathlib import Path
 
 from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
+from .local_files import LocalFiles
 from .model import Data
-from .stock import Stock
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,16 @@ class Run:
     given: Data
     """The settings that the user gave."""
     members: list[Member]
-    stocks: dict[str, Stock]
+    local_files: dict[str, LocalFiles]
     network_manifest: str = ""
     check_mode: bool = False
     ends_with_run: bool = False
+    id: str = ""
+    """Names the Ansible run. It is the same when that run later removes the cluster."""
     cache_dir: str | None = None
     started: float = field(default_factory=time.time)
     new_id: str = field(default_factory=lambda: secrets.token_hex(6))
+    """For the cluster, if it is a new one."""
     token: str = field(default_factory=_token)
     certificate_key: str = field(default_factory=lambda: secrets.token_hex(32))
     judgement: Data = field(default_factory=dict)
@@ -59,8 +62,8 @@ class Run:
     @classmethod
     def from_dict(cls, data: Data) -> Run:
         members = [Member(**member) for member in data["members"]]
-        stocks = {name: Stock(**stock) for name, stock in data["stocks"].items()}
-        return cls(**{**data, "members": members, "stocks": stocks})
+        local_files = {name: LocalFiles(**local) for name, local in data["local_files"].items()}
+        return cls(**{**data, "members": members, "local_files": local_files})
 
     def outcome(self, phase: str, host: str) -> Data:
         return self.outcomes.get(phase, {}).get(host, {})

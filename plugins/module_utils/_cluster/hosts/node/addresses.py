@@ -42,13 +42,13 @@ def default_route() -> Data | None:
     return next((route for route in routes() if route["network"] == "0.0.0.0/0"), None)
 
 
-def own_address(wishes: Sequence[str]) -> str:
-    """The first of `wishes` that this host has, else that of its default route, else its first."""
-    local, way_out = local_addresses(), default_route()
-    candidates = [resolved(wish) for wish in wishes if wish]
-    if way_out:
+def own_address(preferred: Sequence[str]) -> str:
+    """The first of `preferred` that this host has, else that of its default route, else its first."""
+    local, default = local_addresses(), default_route()
+    candidates = [resolved(name) for name in preferred if name]
+    if default:
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as unsent:
-            unsent.connect((way_out["gateway"], 9))
+            unsent.connect((default["gateway"], 9))
             candidates.append(unsent.getsockname()[0])
     return next((address for address in [*candidates, *local] if address in local), "")
 

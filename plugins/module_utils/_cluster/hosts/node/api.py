@@ -13,20 +13,20 @@ from typing import Any
 from ...._base.errors import SeatrialError, present
 from ...._base.module import Request, Result
 from ...._base.objects import dig
-from ..model import PHASES, Data, Order
+from ..model import PHASES, Data, HostTask
 from ..ports import open_ports
 from ..programs import SEARCH_FOLDERS
-from . import facts, kubeadm, logs, reach, removal
-from .install import install
-from .kubectl import ADMIN_CONFIG, kubectl, listed
-from .ledger import HOME, Ledger, exclusively
+from . import facts, kubeadm, logs, probes, removal
+from .install import install, record_for
+from .kubeadm import ADMIN_CONFIG, kubectl, listed
 from .proof import Proof
+from .record import HOME, HostRecord, exclusively
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "phase": {"type": "str", "choices": list(PHASES), "required": True},
     "run": {"type": "str", "required": True},
     "host": {"type": "str", "required": True},
-    "order": {"type": "dict"},
+    "task": {"type": "dict"},
     "redact": {"type": "list", "elements": "str"},
 }
 _UMASK = 0o022
@@ -37,92 +37,92 @@ def perform(request: Request) -> Result:
     started = time.time()
     os.environ["PATH"] = SEARCH_FOLDERS  # sudo's may lack /usr/local/bin
     os.umask(_UMASK)
-    phase, order = request.params["phase"], Order.from_dict(request.params["order"])
+    phase, task = request.params["phase"], HostTask.from_dict(request.params["task"])
     try:
         if os.geteuid():
             raise SeatrialError("The tasks do not run as root there; let this user use sudo, or connect as root.")
         if phase == "install":
             HOME.mkdir(mode=0o700, exist_ok=True)
         with exclusively():
-            outcome = _WORK[phase](order, request)
+            outcome = _WORK[phase](task, request)
     except (SeatrialError, OSError) as error:
         outcome = {"error": str(error), "changed": phase in ("install", "init", "join", "join_control_plane", "remove")}
     return {"outcome": {**outcome, "clock": [started, time.time()]}}
 
 
-def _inspect(order: Order, request: Request) -> Data:
-    reach.dismiss()
-    ledger = Ledger.load()
-    if order.details["state"] != "present":
-        return {"facts": facts.identity(order, ledger)}
-    found = facts.survey(order, ledger, may_download=not request.check_mode)
-    return {"facts": found, "standing_in": _stand_in(order, ledger)}
+def _inspect(task: HostTask, request: Request) -> Data:
+    probes.stop_listening()
+    record = HostRecord.load()
+    if task.details["state"] != "present":
+        return {"facts": facts.identity(task, record)}
+    found = facts.survey(task, record, may_download=not request.check_mode)
+    return {"facts": found, "listening": _listen(task, record)}
 
 
-def _stand_in(order: Order, ledger: Ledger | None) -> list[str]:
+def _listen(task: HostTask, record: HostRecord | None) -> list[str]:
     """On a node that runs, the real programs answer, and one that restarts must find its port free."""
-    if not order.details["stand_in_seconds"] or (ledger and ledger.joined):
+    if not task.details["listen_seconds"] or (record and record.joined):
         return []
-    return reach.stand_in(open_ports(order.node, order.nodes, order.settings), order.details["stand_in_seconds"])
+    return probes.listen(open_ports(task.node, task.nodes, task.settings), task.details["listen_seconds"])
 
 
-def _probe(order: Order, _request: Request) -> Data:
-    return {"answers": reach.probe(order.details["targets"])}
+def _probe(task: HostTask, _request: Request) -> Data:
+    return {"answers": probes.probe(task.details["targets"])}
 
 
-def _install(order: Order, _request: Request) -> Data:
-    reach.dismiss()
-    ledger = Ledger.load() or Ledger(order.cluster_id)
-    install(ledger, order)
-    standing_in = _stand_in(order, ledger)
-    return {"changed": ledger.changed, "images": ledger.images, "version": ledger.version, "standing_in": standing_in}
+def _install(task: HostTask, _request: Request) -> Data:
+    probes.stop_listening()
+    record = record_for(task)
+    install(record, task)
+    listening = _listen(task, record)
+    return {"changed": record.changed, "images": record.images, "version": record.version, "listening": listening}
 
 
-def _init(order: Order, _request: Request) -> Data:
-    reach.dismiss()
-    return {"changed": True, **kubeadm.init(present(Ledger.load()), order)}
+def _init(task: HostTask, _request: Request) -> Data:
+    probes.stop_listening()
+    return {"changed": True, **kubeadm.init(present(HostRecord.load()), task)}
 
 
-def _join(order: Order, _request: Request) -> Data:
-    reach.dismiss()
-    kubeadm.join(present(Ledger.load()), order)
+def _join(task: HostTask, _request: Request) -> Data:
+    probes.stop_listening()
+    kubeadm.join(present(HostRecord.load()), task)
     return {"changed": True}
 
 
-def _prove(order: Order, _request: Request) -> Data:
+def _prove(task: HostTask, _request: Request) -> Data:
     outcome: Data = {"kubeconfig": Path(ADMIN_CONFIG).read_text()}
-    if not order.details["only_look"]:
-        outcome["proof"] = Proof(order).run()
+    if not task.details["read_only"]:
+        outcome["proof"] = Proof(task).run()
     if dig(outcome, "proof", "failed"):
         return outcome
-    if not order.details["only_look"]:
-        _revoke(order)
+    if not task.details["read_only"]:
+        _revoke(task)
         kubectl(
-            "apply", "--server-side", "--force-conflicts", "--filename=-", stdin=json.dumps(order.details["listing"])
+            "apply", "--server-side", "--force-conflicts", "--filename=-", stdin=json.dumps(task.details["listing"])
         )
     version = json.loads(kubectl("get", "--raw", "/version"))["gitVersion"]
     return {**outcome, "version": version, "nodes": listed("/api/v1/nodes")}
 
 
-def _revoke(order: Order) -> None:
+def _revoke(task: HostTask) -> None:
     """The copy of the cluster's keys for joining control planes belongs to a token too, and goes with it."""
-    if order.details["token_id"]:
-        secrets = (f"bootstrap-token-{order.details['token_id']}", "kubeadm-certs")
+    if task.details["token_id"]:
+        secrets = (f"bootstrap-token-{task.details['token_id']}", "kubeadm-certs")
         kubectl("delete", "secret", "--namespace=kube-system", "--ignore-not-found", "--wait=false", *secrets)
 
 
-def _remove(_order: Order, _request: Request) -> Data:
-    ledger = Ledger.load()
-    return {"changed": bool(ledger), "packages_kept": removal.remove(ledger) if ledger else []}
+def _remove(_task: HostTask, _request: Request) -> Data:
+    record = HostRecord.load()
+    return {"changed": bool(record), "packages_kept": removal.remove(record) if record else []}
 
 
-def _close(order: Order, _request: Request) -> Data:
-    reach.dismiss()
-    since = order.details["logs_since"]
-    return {"logs": logs.collect(order.settings.runtime, since) if since else {}}
+def _close(task: HostTask, _request: Request) -> Data:
+    probes.stop_listening()
+    since = task.details["logs_since"]
+    return {"logs": logs.collect(task.settings.runtime, since) if since else {}}
 
 
-_WORK: dict[str, Callable[[Order, Request], Data]] = {
+_WORK: dict[str, Callable[[HostTask, Request], Data]] = {
     "inspect": _inspect,
     "probe": _probe,
     "install": _install,

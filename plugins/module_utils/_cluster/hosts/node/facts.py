@@ -12,12 +12,12 @@ from ...._base.errors import SeatrialError
 from ...._base.process import run
 from ...._clients.programs.debian import os_release
 from ...archives import host_architecture
-from ..model import Data, Order, Settings
+from ..model import Data, HostTask, Settings
 from ..ports import open_ports, used_ports
 from ..programs import PACKAGES, installed, version_in
 from . import addresses, firewall, packages, runtime, system
-from .ledger import Ledger, authority_digest
 from .network import CNI_CONFIG_FOLDER
+from .record import HostRecord, authority_digest
 
 _CLUSTER_FILES = (
     *("etc/kubernetes/*.conf", "etc/kubernetes/*.kubeconfig", "etc/kubernetes/manifests/*.yaml"),
@@ -26,24 +26,24 @@ _CLUSTER_FILES = (
 )
 
 
-def identity(order: Order, ledger: Ledger | None) -> Data:
-    """Enough to tell whose the host is."""
-    wishes = [order.node.address, ledger.node["address"] if ledger else "", order.details["reached_at"]]
+def identity(task: HostTask, record: HostRecord | None) -> Data:
+    """The facts that show which cluster the host belongs to."""
+    preferred = [task.node.address, record.node["address"] if record else "", task.details["reached_at"]]
     return {
         "hostname": socket.gethostname(),
         "os": os_release().get("PRETTY_NAME", "Linux"),
         "architecture": host_architecture(),
-        "address": addresses.own_address(wishes),
+        "address": addresses.own_address(preferred),
         "addresses": addresses.local_addresses(),
-        "record": asdict(ledger) if ledger else None,
-        "leftovers": [] if ledger and _made_what_is_here(ledger) else _leftovers(),
+        "record": asdict(record) if record else None,
+        "leftovers": [] if record and _made_what_is_here(record) else _leftovers(),
     }
 
 
-def survey(order: Order, ledger: Ledger | None, may_download: bool) -> Data:
-    known, settings = identity(order, ledger), effective_settings(order, ledger)
+def survey(task: HostTask, record: HostRecord | None, may_download: bool) -> Data:
+    known, settings = identity(task, record), effective_settings(task, record)
     programs = {name: path for name in PACKAGES if (path := installed(name))}
-    ports = open_ports(order.node, order.nodes, settings)
+    ports = open_ports(task.node, task.nodes, settings)
     return {
         **known,
         "systemd": os.path.isdir("/run/systemd/system"),
@@ -51,26 +51,26 @@ def survey(order: Order, ledger: Ledger | None, may_download: bool) -> Data:
         "swap": [line.split()[0] for line in system.text_of("/proc/swaps").splitlines()[1:]],
         "modules": system.kernel_modules(settings),
         "routes": addresses.routes(),
-        "ports_in_use": addresses.listeners(used_ports(order.node, settings)),
+        "ports_in_use": addresses.listeners(used_ports(task.node, settings)),
         "firewall": firewall.survey(addresses.interface_of(known["address"]), ports, settings.pod_network),
         "network_configs": sorted(
             str(path)
             for path in Path(CNI_CONFIG_FOLDER).glob("*")
-            if path.suffix in (".conf", ".conflist", ".json") and not (ledger and str(path) in ledger.files)
+            if path.suffix in (".conf", ".conflist", ".json") and not (record and str(path) in record.files)
         ),
         "programs": programs,
         "versions": {name: program_version(name) for name in ("kubeadm", "kubelet") if name in programs},
-        "runtime": _runtime(settings, ledger),
-        **_packages(order, settings, programs, may_download),
+        "runtime": _runtime(settings, record),
+        **_packages(task, settings, programs, may_download),
     }
 
 
-def effective_settings(order: Order, ledger: Ledger | None) -> Settings:
+def effective_settings(task: HostTask, record: HostRecord | None) -> Settings:
     """What the user leaves open stays as the cluster was built."""
-    if not (ledger and ledger.joined):
-        return order.settings
+    if not (record and record.joined):
+        return task.settings
     return replace(
-        Settings(**ledger.settings), **{name: getattr(order.settings, name) for name in order.details["given"]}
+        Settings(**record.settings), **{name: getattr(task.settings, name) for name in task.details["given"]}
     )
 
 
@@ -81,8 +81,8 @@ def program_version(name: str) -> str:
         return ""
 
 
-def _made_what_is_here(ledger: Ledger) -> bool:
-    return ledger.authority == authority_digest() if ledger.joined else ledger.started or ledger.removing
+def _made_what_is_here(record: HostRecord) -> bool:
+    return record.authority == authority_digest() if record.joined else record.started or record.removing
 
 
 def _leftovers() -> list[str]:
@@ -90,25 +90,25 @@ def _leftovers() -> list[str]:
     return files + [f"the running service {unit}" for unit in ("k3s", "k3s-agent") if system.unit_is("active", unit)]
 
 
-def _runtime(settings: Settings, ledger: Ledger | None) -> Data:
-    path, own = runtime.locate(settings, ledger)
-    silence = "" if own else runtime.silence(path) if path else "its socket is not known"
-    asked = settings.pause_image and not own and not silence
+def _runtime(settings: Settings, record: HostRecord | None) -> Data:
+    path, own = runtime.locate(settings, record)
+    connection_error = "" if own else runtime.connection_error(path) if path else "its socket is not known"
+    asked = settings.pause_image and not own and not connection_error
     store = runtime.ImageStore(settings.runtime, path, own)
-    loaded = [name for name, origin in ledger.images.items() if origin] if ledger else []
+    loaded = [name for name, origin in record.images.items() if origin] if record else []
     return {
-        "held": store.holding(loaded) if loaded and not runtime.silence(path) else [],
+        "held": store.holding(loaded) if loaded and not runtime.connection_error(path) else [],
         "socket": path,
         "own": own,
-        "silence": silence,
+        "connection_error": connection_error,
         "loads_images": own or bool(runtime.image_program(settings.runtime)),
         "pause_architecture": store.architecture(settings.pause_image) if asked else None,
     }
 
 
-def _packages(order: Order, settings: Settings, programs: dict[str, str], may_download: bool) -> Data:
+def _packages(task: HostTask, settings: Settings, programs: dict[str, str], may_download: bool) -> Data:
     """`details.lacking` has, by architecture, the programs that the controller's folder cannot give."""
-    lacking = [name for name in order.details["lacking"].get(host_architecture(), ()) if name not in programs]
+    lacking = [name for name in task.details["lacking"].get(host_architecture(), ()) if name not in programs]
     extra = sorted(set(settings.packages) - packages.present()) if settings.packages else []
     try:
         offers = packages.offers([*(PACKAGES[name] for name in lacking), *([name] for name in extra)], may_download)

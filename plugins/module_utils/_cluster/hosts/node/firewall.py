@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...._base.process import run
 from ..model import Data
 from ..programs import installed
-from .ledger import Ledger
+from .record import HostRecord
 from .system import text_of, unit_is
 
 _ENGLISH = {"LC_ALL": "C"}
@@ -61,18 +61,18 @@ def read_ufw(status: str, ports: Sequence[str], pod_network: str) -> Data | None
     return {"name": "ufw", "closed": closed, "commands": commands, "denied": denied}
 
 
-def open_closed(ledger: Ledger, firewall: Data) -> None:
+def open_closed(record: HostRecord, firewall: Data) -> None:
     for command in firewall["commands"]:
         query = [word.replace("--add-", "--query-") for word in command]
         if "--permanent" in command and not run(query).returncode:
             continue
-        ledger.update(openings=[*(one for one in ledger.openings if one != command), command])
+        record.update(openings=[*(one for one in record.openings if one != command), command])
         run(command, env=_ENGLISH, doing=f"Opening {command[-1]} in {firewall['name']}")
-        ledger.changed = True
+        record.changed = True
 
 
-def close_opened(ledger: Ledger) -> None:
-    for command in reversed(ledger.openings):
+def close_opened(record: HostRecord) -> None:
+    for command in reversed(record.openings):
         undo = [word.replace("--add-", "--remove-") for word in command]
         if command[0] == "ufw":
             undo.insert(1, "delete")
@@ -80,7 +80,7 @@ def close_opened(ledger: Ledger) -> None:
             undo = ["firewall-offline-cmd", *undo[2:]] if "--permanent" in undo else []
         if undo and installed(undo[0]):
             run(undo, env=_ENGLISH, doing=f"Closing {command[-1]} again")
-        ledger.update(openings=ledger.openings[:-1])
+        record.update(openings=record.openings[:-1])
 
 
 def _firewall_cmd(option: str) -> str:

@@ -25,54 +25,54 @@ from ...packaged_images import (
     program_entries,
     shell_layer,
 )
-from ..model import ASSEMBLED, CONTROL_PLANE, PULLED, Order
+from ..model import ASSEMBLED, CONTROL_PLANE, PULLED, HostTask
 from ..programs import installed, numbers, version_in
-from .ledger import HOME, Ledger
+from .record import HOME, HostRecord
 from .runtime import ImageStore
 
-_SIDE_BY_SIDE = 3
+_PARALLEL_IMAGES = 3
 
 
-def references(order: Order, version: str) -> dict[str, str]:
+def references(task: HostTask, version: str) -> dict[str, str]:
     """The images that this node runs, by component."""
-    names = kubeadm_images("kubeadm", version, order.settings.image_repository)
-    names["pause"] = order.settings.pause_image or names["pause"]
-    unused = () if order.node.role == CONTROL_PLANE else (*CONTROL_PLANE_PROGRAMS, "etcd")
+    names = kubeadm_images("kubeadm", version, task.settings.image_repository)
+    names["pause"] = task.settings.pause_image or names["pause"]
+    unused = () if task.node.role == CONTROL_PLANE else (*CONTROL_PLANE_PROGRAMS, "etcd")
     return {component: full_reference(name) for component, name in names.items() if component not in unused}
 
 
-def provide(ledger: Ledger, order: Order, names: Mapping[str, str]) -> None:
-    store = ImageStore(order.settings.runtime, ledger.socket, ledger.own_runtime)
-    for archive, images in order.supply.archives.items():
-        kept = store.holding([name for name in images if name not in ledger.images])
-        ledger.update(images={**ledger.images, **dict.fromkeys(images, "")}, kept_images=[*ledger.kept_images, *kept])
+def provide(record: HostRecord, task: HostTask, names: Mapping[str, str]) -> None:
+    store = ImageStore(task.settings.runtime, record.socket, record.own_runtime)
+    for archive, images in task.plan.archives.items():
+        kept = store.holding([name for name in images if name not in record.images])
+        record.update(images={**record.images, **dict.fromkeys(images, "")}, kept_images=[*record.kept_images, *kept])
         store.load(Path(archive), ", ".join(images))
-        ledger.update(images={**ledger.images, **images})
+        record.update(images={**record.images, **images})
 
-    wanted = {**names, **({"busybox": BASE_IMAGE} if "busybox" in order.supply.assembled else {})}
-    # An empty note is that of an image whose loading was cut short.
-    held = [name for name in store.holding(list(wanted.values())) if ledger.images.get(name) != ""]
+    wanted = {**names, **({"busybox": BASE_IMAGE} if "busybox" in task.plan.assembled else {})}
+    # An empty entry in the record means that loading the image was cut short.
+    held = [name for name in store.holding(list(wanted.values())) if record.images.get(name) != ""]
     lacking = {component: name for component, name in wanted.items() if name not in held}
-    ledger.update(images={**ledger.images, **dict.fromkeys(lacking.values(), "")})
+    record.update(images={**record.images, **dict.fromkeys(lacking.values(), "")})
 
     def fetch(component: str) -> str:
-        if component not in order.supply.assembled:
-            store.pull(lacking[component], order.settings.timeout)
+        if component not in task.plan.assembled:
+            store.pull(lacking[component], task.settings.timeout)
             return PULLED
-        image = _assemble(component, lacking[component], order.supply.files)
+        image = _assemble(component, lacking[component], task.plan.files)
         with tempfile.TemporaryDirectory(dir=HOME) as folder:
             store.load(write_archive(Path(folder, "image.tar"), [image]), lacking[component])
         return ASSEMBLED
 
-    with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
-        ledger.update(images={**ledger.images, **dict(zip(lacking.values(), pool.map(fetch, lacking)))})
+    with ThreadPoolExecutor(_PARALLEL_IMAGES) as pool:
+        record.update(images={**record.images, **dict(zip(lacking.values(), pool.map(fetch, lacking)))})
 
 
-def _assemble(component: str, reference: str, carried: Mapping[str, str]) -> Image:
+def _assemble(component: str, reference: str, copied: Mapping[str, str]) -> Image:
     """With the host's own libraries, and for kube-proxy its own iptables, so that the two use one kernel interface."""
 
     def program(name: str) -> Path:
-        path = carried.get(name) or installed(name)
+        path = copied.get(name) or installed(name)
         if not path:
             raise SeatrialError(f"{name} is needed to assemble the image {reference}; put it in programs_dir.")
         return Path(path)

@@ -10,11 +10,11 @@ from collections.abc import Collection, Mapping
 from ...._base.process import run
 from ...node_config import cni_config
 from ..kubeadm_config import CONFIG_FOLDER
-from ..model import Order
+from ..model import HostTask
 from ..ports import VXLAN_PORT
 from ..programs import installed
 from . import addresses, system
-from .ledger import HOME, Ledger
+from .record import HOME, HostRecord
 
 UNIT = "seatrial-network"
 DEVICE = "seatrial0"
@@ -71,28 +71,28 @@ WantedBy=multi-user.target
 """
 
 
-def connect(ledger: Ledger, order: Order) -> None:
-    link = system.text_of(f"/sys/class/net/{addresses.interface_of(order.node.address)}/mtu")
+def connect(record: HostRecord, task: HostTask) -> None:
+    link = system.text_of(f"/sys/class/net/{addresses.interface_of(task.node.address)}/mtu")
     mtu, path = int(link or 1500) - _VXLAN_OVERHEAD, f"{CONFIG_FOLDER}/network.sh"
-    ledger.write(path, script(order, ledger.peers, mtu), unit=UNIT)
-    ledger.write(f"{system.UNIT_FOLDER}/{UNIT}.service", _SERVICE.format(script=path), unit=UNIT)
-    ledger.write(
-        f"{CNI_CONFIG_FOLDER}/05-seatrial.conflist", cni_config("seatrial", order.node.pods, mtu, f"{HOME}/ipam")
+    record.write(path, script(task, record.peers, mtu), unit=UNIT)
+    record.write(f"{system.UNIT_FOLDER}/{UNIT}.service", _SERVICE.format(script=path), unit=UNIT)
+    record.write(
+        f"{CNI_CONFIG_FOLDER}/05-seatrial.conflist", cni_config("seatrial", task.node.pods, mtu, f"{HOME}/ipam")
     )
-    system.keep_running(ledger, UNIT)
+    system.keep_running(record, UNIT)
 
 
-def script(order: Order, peers: Mapping[str, str], mtu: int) -> str:
-    others = sorted((pods, address) for pods, address in peers.items() if pods != order.node.pods)
+def script(task: HostTask, peers: Mapping[str, str], mtu: int) -> str:
+    others = sorted((pods, address) for pods, address in peers.items() if pods != task.node.pods)
     return _SCRIPT.format(
         device=DEVICE,
         port=VXLAN_PORT,
         mtu=mtu,
-        address=order.node.address,
-        mac=_mac(order.node.pods),
-        gateway=order.node.pods.partition("/")[0],
-        pods=order.settings.pod_network,
-        services=order.settings.service_network,
+        address=task.node.address,
+        mac=_mac(task.node.pods),
+        gateway=task.node.pods.partition("/")[0],
+        pods=task.settings.pod_network,
+        services=task.settings.service_network,
         peers="".join(f"peer {pods} {_mac(pods)} {address}\n" for pods, address in others),
     )
 
@@ -106,11 +106,11 @@ def cluster_chains() -> list[str]:
     return sorted({name for family in _families() for name in _chains_in(run([f"{family}-save"]).stdout)})
 
 
-def disconnect(ledger: Ledger) -> None:
-    if installed("ip") and ledger.settings["network_plugin"] == "vxlan":
+def disconnect(record: HostRecord) -> None:
+    if installed("ip") and record.settings["network_plugin"] == "vxlan":
         run(["ip", "link", "delete", DEVICE])
     for family in _families():
-        if undoing := rules_to_undo(run([f"{family}-save"]).stdout, ledger.chains):
+        if undoing := rules_to_undo(run([f"{family}-save"]).stdout, record.chains):
             run([f"{family}-restore", "--wait", "--noflush"], stdin=undoing, doing="Removing the cluster's rules")
 
 

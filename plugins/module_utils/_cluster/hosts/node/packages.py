@@ -11,7 +11,7 @@ from pathlib import Path
 from ...._base.errors import SeatrialError
 from ...._base.process import last_lines, run
 from ..programs import installed
-from .ledger import Ledger
+from .record import HostRecord
 
 Offers = dict[str, list[str]]
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C", "NEEDRESTART_SUSPEND": "1"}
@@ -43,8 +43,8 @@ def _fresh_apt_offers(names: Sequence[str]) -> Offers:
     with tempfile.TemporaryDirectory(prefix="seatrial-apt-") as folder:
         Path(folder, "partial").mkdir()
         options = [f"-oDir::State::lists={folder}", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache="]
-        patience = ["-oAcquire::Retries=0", "-oAcquire::http::Timeout=5", "-oAcquire::Languages=none"]
-        run(["apt-get", "update", *options, *patience], env=_QUIET, timeout=_ASKING_SECONDS)
+        timeouts = ["-oAcquire::Retries=0", "-oAcquire::http::Timeout=5", "-oAcquire::Languages=none"]
+        run(["apt-get", "update", *options, *timeouts], env=_QUIET, timeout=_ASKING_SECONDS)
         return read_offers(run(["apt-cache", "madison", *options, *names], env=_QUIET).stdout)
 
 
@@ -62,11 +62,11 @@ def present() -> set[str]:
     return set(run(["rpm", "--query", "--all", "--queryformat=%{NAME}\n"]).stdout.split()) if manager() else set()
 
 
-def install(ledger: Ledger, wanted: Sequence[str]) -> None:
+def install(record: HostRecord, wanted: Sequence[str]) -> None:
     """`wanted` are names, each perhaps with `=VERSION`. What they bring along is ours too."""
     before = present()
     if manager() == "apt":
-        if ledger.packages:  # an interrupted run may have stopped dpkg half-way
+        if record.packages:  # an interrupted run may have stopped dpkg half-way
             run(["dpkg", "--configure", "--pending"], env=_QUIET)
         run(["apt-get", "update"], env=_QUIET)
         command = [*_APT_INSTALL, *wanted]
@@ -75,18 +75,18 @@ def install(ledger: Ledger, wanted: Sequence[str]) -> None:
         specs = [one.replace("=", "-") for one in wanted]
         command = ["dnf", "install", "--assumeyes", "--setopt=install_weak_deps=False", *specs]
         coming = [one.partition("=")[0] for one in wanted]
-    ledger.update(packages=sorted({*ledger.packages, *coming} - (before - {*ledger.packages})))
+    record.update(packages=sorted({*record.packages, *coming} - (before - {*record.packages})))
     try:
         run(command, env=_QUIET, doing=f"Installing {', '.join(wanted)}", timeout=1800)
     finally:
-        ledger.update(packages=sorted({*ledger.packages, *(present() - before)} - {"gpg-pubkey"}))
+        record.update(packages=sorted({*record.packages, *(present() - before)} - {"gpg-pubkey"}))
 
 
-def remove(ledger: Ledger) -> None:
+def remove(record: HostRecord) -> None:
     """dpkg and rpm refuse where apt and dnf would take along what has come to depend on a package."""
-    ours = sorted(present() & set(ledger.packages)) if ledger.packages else []
+    ours = sorted(present() & set(record.packages)) if record.packages else []
     if ours:
         done = run([*(["dpkg", "--purge"] if manager() == "apt" else ["rpm", "--erase"]), *ours], env=_QUIET)
         if done.returncode and not re.search("dependency problems|Failed dependencies", done.stderr):
             raise SeatrialError(f"Removing the packages {', '.join(ours)} failed: {last_lines(done.stderr)}")
-    ledger.update(packages=sorted(present() & set(ours)) if ours else [])
+    record.update(packages=sorted(present() & set(ours)) if ours else [])

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from ...._base.errors import SeatrialError
 from ...._base.objects import Object, condition, dig, each, labels_of, name_of, uid_of
 from ...._base.process import last_lines, run
-from ..model import CONTROL_PLANE, Data, Node, Order
-from .kubectl import KUBECTL, kubectl, listed
+from ..model import CONTROL_PLANE, Data, HostTask, Node
+from .kubeadm import KUBECTL, kubectl, listed
 
 Faults = dict[str, str]
 """What is wrong, by the host's name in the inventory."""
@@ -24,30 +24,30 @@ _LABEL = "seatrial.k8s/proof"
 _PODS = f"/api/v1/namespaces/{_NAMESPACE}/pods"
 _PEERS_ASKED = 4
 _POLL_SECONDS = 0.5
-# Once every pod runs, only kube-proxy's next round is still to come.
+# Once every pod runs, only kube-proxy's next sync of its rules is still to come.
 _SECONDS_TO_ANSWER = 45
 _SECONDS_BETWEEN_LOOKS = 10
-_HOPELESS_RESTARTS = 3
-_HOPELESS_SANDBOXES = 6
+_MOST_RESTARTS = 3
+_MOST_SANDBOX_FAILURES = 6
 _SANDBOX_TROUBLE = ("FailedCreatePodSandBox", "SandboxChanged")
-_HOPELESS_WAITS = ("ImagePullBackOff", "InvalidImageName")
+_FATAL_WAITING_REASONS = ("ImagePullBackOff", "InvalidImageName")
 _SERVE = 'echo "$0" > /tmp/index.html && exec httpd -f -p 8080 -h /tmp'
 
 
 class Proof:
-    def __init__(self, order: Order) -> None:
-        self._order = order
+    def __init__(self, task: HostTask) -> None:
+        self._task = task
         self._id = uuid.uuid4().hex[:6]
-        self._deadline = time.monotonic() + order.settings.timeout
+        self._deadline = time.monotonic() + task.settings.timeout
         self._addresses: dict[str, str] = {}
-        self._hopeless = False
+        self._gave_up = False
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def run(self) -> Data:
         """The checks that `passed`, and the `faults` of the one that `failed`."""
         checks: dict[str, Callable[[], Faults]] = {"nodes": self._nodes, "pods": self._pods}
         # Traffic comes first, as without it DNS fails too and would get the blame.
-        checks.update({"traffic": self._traffic} if len(self._order.nodes) > 1 else {}, dns=self._dns)
+        checks.update({"traffic": self._traffic} if len(self._task.nodes) > 1 else {}, dns=self._dns)
         passed: list[str] = []
         try:
             for name, check in checks.items():
@@ -55,7 +55,7 @@ class Proof:
                     return {"passed": passed, "failed": name, "faults": faults}
                 passed.append(name)
                 if name != "nodes":
-                    self._deadline = time.monotonic() + min(_SECONDS_TO_ANSWER, self._order.settings.timeout)
+                    self._deadline = time.monotonic() + min(_SECONDS_TO_ANSWER, self._task.settings.timeout)
         finally:
             with contextlib.suppress(SeatrialError):  # those of an interrupted run go too
                 kubectl(
@@ -73,14 +73,14 @@ class Proof:
             try:
                 faults = check()
             except SeatrialError as error:
-                faults = {self._order.node.host: str(error)}
-            if not faults or self._hopeless or time.monotonic() > self._deadline:
+                faults = {self._task.node.host: str(error)}
+            if not faults or self._gave_up or time.monotonic() > self._deadline:
                 return faults
             time.sleep(_POLL_SECONDS)
 
     def _nodes(self) -> Faults:
         ready = {name_of(node): condition(node, "Ready") for node in listed("/api/v1/nodes")}
-        states = {node: ready.get(node.name) or {"message": "it is not registered"} for node in self._order.nodes}
+        states = {node: ready.get(node.name) or {"message": "it is not registered"} for node in self._task.nodes}
         faults = {
             node.host: f"node {node.name} is not Ready: {state.get('message')}"
             for node, state in states.items()
@@ -88,22 +88,22 @@ class Proof:
         }
         # On a node that is not Ready only the pods of its network plugin, and the like, have a reason to run.
         waiting = [pod for pod in listed("/api/v1/pods") if dig(pod, "spec", "hostNetwork")] if faults else []
-        return self._doomed([pod for pod in waiting if self._host_of(pod) in faults]) or faults
+        return self._lasting_faults([pod for pod in waiting if self._host_of(pod) in faults]) or faults
 
     def _pods(self) -> Faults:
         pods = {name_of(pod): pod for pod in listed(_PODS)}
-        if lacking := [self._pod(node) for node in self._order.nodes if self._pod_name(node) not in pods]:
+        if lacking := [self._pod(node) for node in self._task.nodes if self._pod_name(node) not in pods]:
             kubectl("create", "--validate=false", "--filename=-", stdin="".join(map(json.dumps, lacking)))
         unready = [pod for pod in pods.values() if self._matters(pod) and not _is_ready(pod)]
         faults = {self._host_of(pod): _state(pod) for pod in unready}
-        for node in self._order.nodes:
+        for node in self._task.nodes:
             self._addresses[node.host] = dig(pods.get(self._pod_name(node)), "status", "podIP")
             if not self._addresses[node.host]:
                 faults.setdefault(node.host, "its pod has no address")
-        return self._doomed(unready) or faults
+        return self._lasting_faults(unready) or faults
 
-    def _doomed(self, pods: list[Object]) -> Faults:
-        """Ends the wait if one of these is not merely slow."""
+    def _lasting_faults(self, pods: list[Object]) -> Faults:
+        """The faults of those pods that will not recover. Any of them ends the wait."""
         if not pods or time.monotonic() < self._next_look:
             return {}
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
@@ -111,21 +111,21 @@ class Proof:
         sandboxes = {
             dig(event, "involvedObject", "uid"): f"pod {dig(event, 'involvedObject', 'name')}: {event.get('message')}"
             for event in events
-            if event.get("reason") in _SANDBOX_TROUBLE and event.get("count", 0) >= _HOPELESS_SANDBOXES
+            if event.get("reason") in _SANDBOX_TROUBLE and event.get("count", 0) >= _MOST_SANDBOX_FAILURES
         }
-        faults = {self._host_of(pod): _state(pod) for pod in pods if _is_hopeless(pod)}
+        faults = {self._host_of(pod): _state(pod) for pod in pods if _will_not_recover(pod)}
         pending = [pod for pod in pods if dig(pod, "status", "phase") == "Pending" and uid_of(pod) in sandboxes]
         faults.update({self._host_of(pod): sandboxes[uid_of(pod)] for pod in pending})
-        self._hopeless = bool(faults)
+        self._gave_up = bool(faults)
         return faults
 
     def _host_of(self, pod: Object) -> str:
-        return next((node.host for node in self._order.nodes if node.name == dig(pod, "spec", "nodeName")), "")
+        return next((node.host for node in self._task.nodes if node.name == dig(pod, "spec", "nodeName")), "")
 
     def _matters(self, pod: Object) -> bool:
         """kubeadm has seen a first control plane start, but nothing else would notice that a second one is down."""
         labels = labels_of(pod)
-        several = sum(one.role == CONTROL_PLANE for one in self._order.nodes) > 1
+        several = sum(one.role == CONTROL_PLANE for one in self._task.nodes) > 1
         return bool(self._host_of(pod)) and (
             labels.get(_LABEL) == self._id
             or labels.get("k8s-app") in ("kube-proxy", "kube-dns")
@@ -143,7 +143,7 @@ class Proof:
         return self._on_each(fault)
 
     def _traffic(self) -> Faults:
-        nodes = self._order.nodes
+        nodes = self._task.nodes
 
         def fault(node: Node) -> str:
             at = nodes.index(node)
@@ -157,9 +157,7 @@ class Proof:
 
     def _on_each(self, fault: Callable[[Node], str]) -> Faults:
         with ThreadPoolExecutor(8) as pool:
-            return {
-                node.host: said for node, said in zip(self._order.nodes, pool.map(fault, self._order.nodes)) if said
-            }
+            return {node.host: said for node, said in zip(self._task.nodes, pool.map(fault, self._task.nodes)) if said}
 
     def _in_pod(self, node: Node, script: str) -> str:
         done = run(
@@ -168,12 +166,12 @@ class Proof:
         return done.stdout + done.stderr
 
     def _pod_name(self, node: Node) -> str:
-        return f"seatrial-proof-{self._id}-{self._order.nodes.index(node)}"
+        return f"seatrial-proof-{self._id}-{self._task.nodes.index(node)}"
 
     def _pod(self, node: Node) -> Object:
         container = {
             "name": "proof",
-            "image": self._order.details["images"][node.host],
+            "image": self._task.details["images"][node.host],
             "imagePullPolicy": "IfNotPresent",
             "command": ["sh", "-c", _SERVE, node.name],
         }
@@ -182,7 +180,7 @@ class Proof:
             "containers": [container],
             "tolerations": [{"operator": "Exists"}],
             "automountServiceAccountToken": False,
-            "activeDeadlineSeconds": round(self._order.settings.timeout) + 3 * _SECONDS_TO_ANSWER,
+            "activeDeadlineSeconds": round(self._task.settings.timeout) + 3 * _SECONDS_TO_ANSWER,
         }
         metadata = {"name": self._pod_name(node), "namespace": _NAMESPACE, "labels": {_LABEL: self._id}}
         return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
@@ -192,10 +190,12 @@ def _is_ready(pod: Object) -> bool:
     return condition(pod, "Ready").get("status") == "True"
 
 
-def _is_hopeless(pod: Object) -> bool:
+def _will_not_recover(pod: Object) -> bool:
     for status in each(pod, "status", "containerStatuses"):
         reason = dig(status, "state", "waiting", "reason")
-        if reason in _HOPELESS_WAITS or (reason == "CrashLoopBackOff" and status["restartCount"] >= _HOPELESS_RESTARTS):
+        if reason in _FATAL_WAITING_REASONS or (
+            reason == "CrashLoopBackOff" and status["restartCount"] >= _MOST_RESTARTS
+        ):
             return True
     return False
 

@@ -14,46 +14,46 @@ from ...._base.errors import SeatrialError
 from ...._base.process import run
 from ..programs import installed
 from . import firewall, kubeadm, network, packages, runtime, system
-from .ledger import HOME, RECORD, Ledger
+from .record import HOME, RECORD, HostRecord
 
 
-def remove(ledger: Ledger) -> list[str]:
+def remove(record: HostRecord) -> list[str]:
     """Returns the packages that stay because others have come to need them."""
-    ledger.update(removing=True)
-    _stop_pods(ledger)
-    _remove_images(ledger)
-    for unit, before in ledger.units.items():
+    record.update(removing=True)
+    _stop_pods(record)
+    _remove_images(record)
+    for unit, before in record.units.items():
         run(["systemctl", "stop", unit])
         if not before["enabled"]:
             run(["systemctl", "disable", "--no-reload", unit])
-    _end_shims(ledger)
-    network.disconnect(ledger)
-    firewall.close_opened(ledger)
-    for folder, before_ours in ledger.claimed.items():
+    _end_shims(record)
+    network.disconnect(record)
+    firewall.close_opened(record)
+    for folder, before_ours in record.claimed.items():
         for entry in set(os.listdir(folder) if os.path.isdir(folder) else ()) - set(before_ours):
             _delete(Path(folder, entry))
-    restore_files(ledger)
-    packages.remove(ledger)
-    _restore_system(ledger)
+    restore_files(record)
+    packages.remove(record)
+    _restore_system(record)
     _delete(Path(runtime.STATE))
     for path in set(HOME.iterdir()) - {RECORD}:
         _delete(path)
     RECORD.unlink()
     with contextlib.suppress(OSError):  # it may be a mount point
         HOME.rmdir()
-    return ledger.packages
+    return record.packages
 
 
-def _stop_pods(ledger: Ledger) -> None:
-    if ledger.started and installed("kubeadm"):
-        if ledger.own_runtime:  # only a running containerd can stop its pods
+def _stop_pods(record: HostRecord) -> None:
+    if record.started and installed("kubeadm"):
+        if record.own_runtime:  # only a running containerd can stop its pods
             run(["systemctl", "start", runtime.UNIT])
-        kubeadm.reset(ledger)
+        kubeadm.reset(record)
         run(["systemctl", "stop", "kubepods*.slice"])  # with the systemd driver, the cgroups are units
         for group in sorted(_pod_cgroups(), reverse=True):
             with contextlib.suppress(OSError):
                 os.rmdir(group)
-        ledger.update(started=False, joined=False)
+        record.update(started=False, joined=False)
 
 
 def _pod_cgroups() -> list[str]:
@@ -61,25 +61,25 @@ def _pod_cgroups() -> list[str]:
     return [folder for top in tops for folder, _, _ in os.walk(top)]
 
 
-def _remove_images(ledger: Ledger) -> None:
+def _remove_images(record: HostRecord) -> None:
     """Those of our own containerd go with its folder."""
-    if not ledger.own_runtime:
-        store = runtime.ImageStore(ledger.settings["runtime"], ledger.socket, own=False)
-        for reference in set(ledger.images) - set(ledger.kept_images):
+    if not record.own_runtime:
+        store = runtime.ImageStore(record.settings["runtime"], record.socket, own=False)
+        for reference in set(record.images) - set(record.kept_images):
             store.remove(reference)
 
 
-def _end_shims(ledger: Ledger) -> None:
+def _end_shims(record: HostRecord) -> None:
     """A shim outlives its containerd. Ours are those that name its socket."""
-    for process in Path("/proc").glob("[0-9]*") if ledger.own_runtime else ():
+    for process in Path("/proc").glob("[0-9]*") if record.own_runtime else ():
         words = system.text_of(process / "cmdline").split("\0")
-        if "containerd-shim" in words[0] and ledger.socket in words and "k8s.io" in words:
+        if "containerd-shim" in words[0] and record.socket in words and "k8s.io" in words:
             with contextlib.suppress(OSError):
                 os.kill(int(process.name), signal.SIGKILL)
 
 
-def restore_files(ledger: Ledger) -> None:
-    for path, earlier in ledger.files.items():
+def restore_files(record: HostRecord) -> None:
+    for path, earlier in record.files.items():
         if not earlier:
             Path(path).unlink(missing_ok=True)
         elif os.path.lexists(earlier):
@@ -87,22 +87,22 @@ def restore_files(ledger: Ledger) -> None:
             shutil.copy2(earlier, path, follow_symlinks=False)
 
 
-def _restore_system(ledger: Ledger) -> None:
-    for folder in sorted(ledger.folders, reverse=True):
+def _restore_system(record: HostRecord) -> None:
+    for folder in sorted(record.folders, reverse=True):
         with contextlib.suppress(OSError):  # what others have put there since keeps it
             os.rmdir(folder)
-    for name, value in ledger.sysctls.items():
+    for name, value in record.sysctls.items():
         if system.text_of(f"/proc/sys/{name}").strip() not in (value, ""):
             Path("/proc/sys", name).write_text(value)
     run(["systemctl", "daemon-reload"], doing="Reloading systemd")
-    for unit, before in ledger.units.items():
+    for unit, before in record.units.items():
         run(["systemctl", "reset-failed", unit])
         if before["active"]:
             run(["systemctl", "start", "--no-block", unit])
 
 
 def _delete(path: Path) -> None:
-    """Never through a mount, behind which is a pod's volume or a folder of the host."""
+    """Unmounts first, so that no pod's volume or folder of the host is deleted through a mount."""
     for point in _mounts_within(path):
         run(["umount", "--lazy", point])
     if still := _mounts_within(path):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The container runtime: a containerd of our own, or one that is used where it stands."""
+"""The container runtime: a containerd of our own, or one that the host already has."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..kubeadm_config import CONFIG_FOLDER
 from ..model import CONTAINERD, Settings
 from ..programs import CNI_FOLDER, CNI_PLUGINS, installed
 from . import system
-from .ledger import HOME, Ledger
+from .record import HOME, HostRecord
 
 UNIT = "seatrial-containerd"
 STATE = "/run/seatrial"
@@ -53,11 +53,11 @@ WantedBy=multi-user.target
 """
 
 
-def locate(settings: Settings, ledger: Ledger | None) -> tuple[str, bool]:
+def locate(settings: Settings, record: HostRecord | None) -> tuple[str, bool]:
     """The runtime's socket, and whether the runtime is ours to install."""
-    same = ledger and all(ledger.settings[name] == getattr(settings, name) for name in ("runtime", "runtime_socket"))
-    if ledger and same:
-        return ledger.socket, ledger.own_runtime
+    same = record and all(record.settings[name] == getattr(settings, name) for name in ("runtime", "runtime_socket"))
+    if record and same:
+        return record.socket, record.own_runtime
     if settings.runtime != CONTAINERD:
         return settings.runtime_socket or _USUAL_SOCKETS.get(settings.runtime, ""), False
     if settings.runtime_socket:
@@ -66,7 +66,7 @@ def locate(settings: Settings, ledger: Ledger | None) -> tuple[str, bool]:
     return f"{STATE}/containerd.sock" if installed(CONTAINERD) else _USUAL_SOCKETS[CONTAINERD], True
 
 
-def silence(path: str) -> str:
+def connection_error(path: str) -> str:
     """Why no runtime answers on a socket; empty if one does."""
     try:
         with socket.socket(socket.AF_UNIX) as connection:
@@ -88,7 +88,7 @@ def image_program(runtime: str) -> str:
     return program if program and installed(program) else ""
 
 
-def start_containerd(ledger: Ledger, settings: Settings, pause_image: str) -> None:
+def start_containerd(record: HostRecord, settings: Settings, pause_image: str) -> None:
     plugin = installed(CNI_PLUGINS[0]) if settings.has_built_in_network else None
     config = containerd_config(
         pause_image=pause_image,
@@ -99,31 +99,31 @@ def start_containerd(ledger: Ledger, settings: Settings, pause_image: str) -> No
         general={
             "root": f"{HOME}/containerd",
             "state": f"{STATE}/containerd",
-            "grpc.address": ledger.socket,
+            "grpc.address": record.socket,
         },
         opt_folder=f"{HOME}/opt",
         runc={"SystemdCgroup": system.cgroup_driver(settings, own_runtime=True) == "systemd"},
     )
     path = f"{CONFIG_FOLDER}/containerd.toml"
-    ledger.write(path, config, unit=UNIT)
+    record.write(path, config, unit=UNIT)
     service = _SERVICE.format(program=present(installed(CONTAINERD)), config=path)
-    ledger.write(f"{system.UNIT_FOLDER}/{UNIT}.service", service, unit=UNIT)
-    _write_registries(ledger, settings)
+    record.write(f"{system.UNIT_FOLDER}/{UNIT}.service", service, unit=UNIT)
+    _write_registries(record, settings)
     for folder in _FIXED_FOLDERS:
-        ledger.make_folder(Path(folder))
-    ledger.update(files={**ledger.files, ledger.socket: "", f"{ledger.socket}.ttrpc": ""})
-    system.keep_running(ledger, UNIT)
+        record.make_folder(Path(folder))
+    record.update(files={**record.files, record.socket: "", f"{record.socket}.ttrpc": ""})
+    system.keep_running(record, UNIT)
 
 
-def await_standing(ledger: Ledger, settings: Settings) -> None:
+def await_existing(record: HostRecord, settings: Settings) -> None:
     """A runtime that came with the user's packages may not have been started by them."""
-    if ledger.packages and silence(ledger.socket):
-        system.keep_running(ledger, settings.runtime)
-    if said := silence(ledger.socket):
-        raise SeatrialError(f"The runtime {settings.runtime} does not answer on {ledger.socket}: {said}.")
+    if record.packages and connection_error(record.socket):
+        system.keep_running(record, settings.runtime)
+    if said := connection_error(record.socket):
+        raise SeatrialError(f"The runtime {settings.runtime} does not answer on {record.socket}: {said}.")
 
 
-def _write_registries(ledger: Ledger, settings: Settings) -> None:
+def _write_registries(record: HostRecord, settings: Settings) -> None:
     wanted = {
         f"{_REGISTRIES}/{registry}/hosts.toml": hosts_file(
             registry, settings.registry_mirrors.get(registry, ()), registry in settings.insecure_registries
@@ -131,10 +131,10 @@ def _write_registries(ledger: Ledger, settings: Settings) -> None:
         for registry in {*settings.registry_mirrors, *settings.insecure_registries}
     }
     for path, text in wanted.items():
-        ledger.write(path, text)
-    for path in {str(found) for found in Path(_REGISTRIES).glob("*/hosts.toml")} & ledger.files.keys() - set(wanted):
+        record.write(path, text)
+    for path in {str(found) for found in Path(_REGISTRIES).glob("*/hosts.toml")} & record.files.keys() - set(wanted):
         os.unlink(path)
-        ledger.changed = True
+        record.changed = True
 
 
 class ImageStore:

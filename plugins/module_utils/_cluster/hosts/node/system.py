@@ -11,7 +11,7 @@ from pathlib import Path
 from ...._base.process import run
 from ..model import Data, Settings
 from ..programs import installed
-from .ledger import Ledger
+from .record import HostRecord
 
 UNIT_FOLDER = "/etc/systemd/system"
 _SYS_RESOURCE = 1 << 24
@@ -90,19 +90,19 @@ def unit_is(state: str, unit: str) -> bool:
     return bool(installed("systemctl")) and not run(["systemctl", f"is-{state}", "--quiet", unit]).returncode
 
 
-def note_unit(ledger: Ledger, unit: str) -> None:
-    if unit not in ledger.units:
-        ledger.update(units={**ledger.units, unit: {state: unit_is(state, unit) for state in ("enabled", "active")}})
+def note_unit(record: HostRecord, unit: str) -> None:
+    if unit not in record.units:
+        record.update(units={**record.units, unit: {state: unit_is(state, unit) for state in ("enabled", "active")}})
 
 
-def keep_running(ledger: Ledger, unit: str, start: bool = True) -> None:
-    """Enables the unit, and starts it anew if it is stopped or its files have changed."""
-    note_unit(ledger, unit)
-    stale = unit in ledger.stale_units
+def keep_running(record: HostRecord, unit: str, start: bool = True) -> None:
+    """Enables the unit, and restarts it if it is stopped or its files have changed."""
+    note_unit(record, unit)
+    stale = unit in record.stale_units
     if stale or not unit_is("enabled", unit):
         run(["systemctl", "enable", unit], doing=f"Enabling {unit}")  # which reloads systemd too
-        ledger.changed = True
+        record.changed = True
     if start and (stale or not unit_is("active", unit)):
         run(["systemctl", "restart", unit], doing=f"Starting {unit}", timeout=120)
-        ledger.changed = True
-    ledger.update(stale_units=[name for name in ledger.stale_units if name != unit])
+        record.changed = True
+    record.update(stale_units=[name for name in record.stale_units if name != unit])

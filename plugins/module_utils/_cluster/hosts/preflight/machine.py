@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from ...._base.findings import Finding, Gap
 from ...archives import architecture_of
+from ..codes import about, joined
 from ..layout import Layout
+from ..local_files import ARCHITECTURES
 from ..model import CONTAINERD, Node
 from ..programs import numbers
-from ..stock import ARCHITECTURES
-from ..supply import cluster_version
-from ..wording import about, joined
+from ..sources import cluster_version
 
 _CONTROLLERS = {1: ("cpu", "cpuacct", "cpuset", "memory", "pids"), 2: ("cpu", "cpuset", "memory", "pids")}
 _FIRST_WITHOUT_CGROUP_V1 = (1, 35)
@@ -59,7 +59,7 @@ def _kernel(layout: Layout, node: Node) -> Iterator[Finding | Gap]:
     facts = layout.facts(node)
     if facts["swap"]:
         summary = f"{node.host} has swap on ({joined(facts['swap'])}), so memory limits may not act as elsewhere."
-        fix = "The kubelet is told to bear it. For a faithful trial, turn swap off."
+        fix = "The kubelet is set to allow swap. For realistic results, turn swap off."
         yield about(node.host, "host-swap", summary, fix, commands=["swapoff --all"], severity="warning")
     if missing := [name for name, state in facts["modules"].items() if state == "missing"]:
         summary = f"The kernel of {node.host} lacks the modules that a node needs: {joined(missing)}."
@@ -72,11 +72,11 @@ def _kernel(layout: Layout, node: Node) -> Iterator[Finding | Gap]:
 def _runtime(layout: Layout, node: Node) -> Iterator[Finding | Gap]:
     facts, name = layout.facts(node), layout.settings.runtime
     runtime = facts["runtime"]
-    if runtime["silence"] and runtime["socket"] and facts["packages_lacking"]:
+    if runtime["connection_error"] and runtime["socket"] and facts["packages_lacking"]:
         yield Gap(f"{name} on {node.host}", "it may come with the packages that are still to be installed")
-    elif runtime["silence"]:
+    elif runtime["connection_error"]:
         where = f" on {runtime['socket']}" if runtime["socket"] else ""
-        summary = f"The runtime {name} of {node.host} does not answer{where}: {runtime['silence']}."
+        summary = f"The runtime {name} of {node.host} does not answer{where}: {runtime['connection_error']}."
         fix = "Start it, or correct cluster_setup_runtime_socket."
         fix += " Without that setting, a containerd is set up for the cluster." if name == CONTAINERD else ""
         yield about(node.host, "host-runtime-silent", summary, fix, commands=[shlex.join(["systemctl", "start", name])])

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from ipaddress import ip_network
 
 from ...._base.findings import Finding
+from ..codes import about, joined
 from ..layout import Layout
 from ..model import Node
 from ..ports import API, PURPOSES, Route, routes
-from ..wording import about, joined
 
 _NETWORKS = ("pod_network", "service_network")
 
@@ -70,10 +70,10 @@ def _networks(layout: Layout) -> Iterator[Finding]:
 
 
 def _address(layout: Layout, node: Node) -> Iterator[Finding]:
-    wished, own = layout.run.member(node.host).node_address, layout.facts(node)["addresses"]
-    if not own or (wished and wished not in own):
+    wanted, own = layout.run.member(node.host).node_address, layout.facts(node)["addresses"]
+    if not own or (wanted and wanted not in own):
         has = f"only {joined(own)}" if own else "no IPv4 address"
-        summary = f"{node.host} has {has}" + (f", and its node_address is {wished}." if wished else ".")
+        summary = f"{node.host} has {has}" + (f", and its node_address is {wanted}." if wanted else ".")
         fix = "Set cluster_setup_node_address to an address on one of its interfaces."
         yield about(node.host, "host-address-missing", summary, fix)
 

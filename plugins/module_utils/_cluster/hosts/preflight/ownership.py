@@ -8,21 +8,21 @@ from dataclasses import asdict
 
 from ...._base.findings import Finding
 from ...._judge.wording import listed
+from ..codes import about, joined
 from ..layout import Layout
 from ..model import CONTROL_PLANE, Node
 from ..options import DNS_NAME
 from ..programs import fits
 from ..run import Run
-from ..wording import about, joined
 
 _FIXED_SETTINGS = (
     *("endpoint", "runtime", "runtime_socket", "cgroup_driver", "image_repository"),
     *("pod_network", "service_network", "network_plugin"),
 )
-_REBUILD = "remove the cluster (cluster_action=down) and build it anew"
+_REBUILD = "remove the cluster (cluster_action=down) and build it again"
 
 
-def silent_hosts(run: Run) -> Iterator[Finding]:
+def unreachable_hosts(run: Run) -> Iterator[Finding]:
     for member in run.members:
         outcome = run.outcome("inspect", member.host)
         if "unreachable" in outcome:
@@ -33,7 +33,7 @@ def silent_hosts(run: Run) -> Iterator[Finding]:
             yield about(member.host, "host-unusable", summary, "A host needs Linux, Python 3.9 and root by `become`.")
 
 
-def strangers(layout: Layout) -> Iterator[Finding]:
+def foreign_clusters(layout: Layout) -> Iterator[Finding]:
     removing = layout.run.state == "absent"
     for node in layout.nodes:
         record, leftovers = layout.record(node), layout.facts(node)["leftovers"]

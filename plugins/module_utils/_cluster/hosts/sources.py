@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from ..packaged_images import BASE_IMAGE, CONTROL_PLANE_PROGRAMS, KUBEADM_REPOSITORY, component_of
 from .layout import Layout
-from .model import CONTAINERD, CONTROL_PLANE, Data, Node, Settings, Supply
+from .local_files import LocalFiles
+from .model import CONTAINERD, CONTROL_PLANE, Data, InstallPlan, Node, Settings
 from .programs import (
     CNI,
     CNI_PLUGINS,
@@ -21,15 +22,14 @@ from .programs import (
     numbers,
     version_in,
 )
-from .stock import Stock
 
 _PUBLISHED = ("amd64", "arm64")
 _NEED_BUSYBOX = ("pause", "etcd")
 
 
 @dataclass(frozen=True)
-class Sourcing:
-    supply: Supply
+class Sources:
+    plan: InstallPlan
     missing: list[str]
     """Programs that nothing provides."""
     pulled: list[str]
@@ -55,71 +55,77 @@ def programs_needed(role: str, settings: Settings, assembled: Iterable[str], own
     return list(dict.fromkeys(needed))
 
 
-def to_assemble(role: str, architecture: str, settings: Settings, stock: Stock, at_hand: Iterable[str]) -> list[str]:
-    """An image that is not at hand is assembled if the folder has its program, or if none is published."""
+def to_assemble(
+    role: str, architecture: str, settings: Settings, local: LocalFiles, available: Iterable[str]
+) -> list[str]:
+    """An image that no archive or runtime has is assembled if the folder has its program, or if none is published."""
     unpublished = architecture not in _PUBLISHED and settings.image_repository == KUBEADM_REPOSITORY
-    in_folder = {*stock.programs, *(["pause"] if "kube-proxy" in stock.programs else [])}
-    lacking = [name for name in _not_among(at_hand, role, settings) if not (name == "pause" and settings.pause_image)]
+    in_folder = {*local.programs, *(["pause"] if "kube-proxy" in local.programs else [])}
+    lacking = [name for name in _not_among(available, role, settings) if not (name == "pause" and settings.pause_image)]
     return [name for name in lacking if unpublished or name in in_folder]
 
 
-def beyond_the_folder(role: str, architecture: str, settings: Settings, stock: Stock) -> list[str]:
+def programs_not_in_folder(role: str, architecture: str, settings: Settings, local: LocalFiles) -> list[str]:
     """The programs that a host must have, or find in its repositories."""
-    assembled = to_assemble(role, architecture, settings, stock, stock.image_architectures)
+    assembled = to_assemble(role, architecture, settings, local, local.image_architectures)
     needed = programs_needed(role, settings, assembled, settings.runtime == CONTAINERD)
-    return [name for name in needed if name not in stock.programs]
+    return [name for name in needed if name not in local.programs]
 
 
 def cluster_version(layout: Layout) -> str:
     """Empty where only the hosts will find out."""
     if layout.built:
         return str(layout.built["version"])
-    return _source(layout, layout.leader, layout.settings.kubernetes_version).version
+    return _sources_for(layout, layout.leader, layout.settings.kubernetes_version).version
 
 
-def source(layout: Layout, node: Node) -> Sourcing:
-    return _source(layout, node, cluster_version(layout) or layout.settings.kubernetes_version)
+def sources_for(layout: Layout, node: Node) -> Sources:
+    return _sources_for(layout, node, cluster_version(layout) or layout.settings.kubernetes_version)
 
 
-def _source(layout: Layout, node: Node, version: str) -> Sourcing:
-    facts, settings, stock = layout.facts(node), layout.settings, layout.run.stocks.get(node.architecture, Stock())
-    at_hand = [*facts["runtime"]["held"], *stock.image_architectures]
-    assembled = to_assemble(node.role, node.architecture, settings, stock, at_hand)
+def _sources_for(layout: Layout, node: Node, version: str) -> Sources:
+    facts, settings, local = (
+        layout.facts(node),
+        layout.settings,
+        layout.run.local_files.get(node.architecture, LocalFiles()),
+    )
+    available = [*facts["runtime"]["held"], *local.image_architectures]
+    assembled = to_assemble(node.role, node.architecture, settings, local, available)
     needed = programs_needed(node.role, settings, assembled, facts["runtime"]["own"])
-    has_busybox = "busybox" in (*needed, *stock.programs, *facts["programs"])
-    if has_busybox and BASE_IMAGE not in at_hand and facts["runtime"]["loads_images"]:
+    has_busybox = "busybox" in (*needed, *local.programs, *facts["programs"])
+    if has_busybox and BASE_IMAGE not in available and facts["runtime"]["loads_images"]:
         assembled, needed = [*assembled, "busybox"], list(dict.fromkeys([*needed, "busybox"]))
 
     # Nothing says which CNI programs another network plugin calls.
-    extras = [name for name in stock.programs if name.startswith(CNI) and not settings.has_built_in_network]
-    files = {name: stock.programs[name] for name in (*needed, *extras) if _is_carried(name, stock, layout, node)}
+    extras = [name for name in local.programs if name.startswith(CNI) and not settings.has_built_in_network]
+    files = {name: local.programs[name] for name in (*needed, *extras) if _is_copied(name, local, layout, node)}
     lacking = [name for name in needed if name not in files and name not in facts["programs"]]
     chosen = {name: _package(name, facts, version) for name in lacking}
     by_name = {package.partition("=")[0]: package for package in (*facts["packages_lacking"], *chosen.values())}
-    kubeadm = stock.version if "kubeadm" in files else chosen.get("kubeadm") or facts["versions"].get("kubeadm", "")
-    return Sourcing(
-        Supply(files, list(filter(None, by_name.values())), _archives_to_load(layout, node, stock), assembled),
+    kubeadm = local.version if "kubeadm" in files else chosen.get("kubeadm") or facts["versions"].get("kubeadm", "")
+    return Sources(
+        InstallPlan(files, list(filter(None, by_name.values())), _archives_to_load(layout, node, local), assembled),
         missing=[name for name in lacking if not chosen[name]],
-        pulled=[name for name in _not_among(at_hand, node.role, settings) if name not in assembled],
+        pulled=[name for name in _not_among(available, node.role, settings) if name not in assembled],
         version=version_in(kubeadm),
     )
 
 
-def _archives_to_load(layout: Layout, node: Node, stock: Stock) -> dict[str, dict[str, str]]:
+def _archives_to_load(layout: Layout, node: Node, local: LocalFiles) -> dict[str, dict[str, str]]:
     loaded = {name: layout.record(node)["images"][name] for name in layout.facts(node)["runtime"]["held"]}
-    return {path: images for path, images in stock.archives.items() if not images.items() <= loaded.items()}
+    return {path: images for path, images in local.archives.items() if not images.items() <= loaded.items()}
 
 
-def _is_carried(name: str, stock: Stock, layout: Layout, node: Node) -> bool:
-    if name not in stock.programs or name in IMAGE_PROGRAMS:
-        return name in stock.programs
+def _is_copied(name: str, local: LocalFiles, layout: Layout, node: Node) -> bool:
+    if name not in local.programs or name in IMAGE_PROGRAMS:
+        return name in local.programs
     facts = layout.facts(node)
     at, version = facts["programs"].get(name), facts["versions"].get(name)
     if layout.has_joined(node):
         return not at and name in PACKAGES
     if not (follows_kubernetes(name) or name.startswith(CNI)):
         return not at  # ours would also take the place of the containerd or runc that Docker uses
-    return at != destination(name) or bool(version and stock.version and version != stock.version)
+    return at != destination(name) or bool(version and local.version and version != local.version)
 
 
 def _package(program: str, facts: Data, version: str) -> str:

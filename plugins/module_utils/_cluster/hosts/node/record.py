@@ -6,7 +6,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
-import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,17 +13,17 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...._base.errors import SeatrialError
 from ...._base.files import write_atomically
+from ...._base.records import RecordFormat
 
-FORMAT = 1
+_FORMAT = RecordFormat("host record", "restore it, or run `kubeadm reset` and delete it")
 HOME = Path("/var/lib/seatrial")
 RECORD = HOME / "host.json"
 AUTHORITY = Path("/etc/kubernetes/pki/ca.crt")
 
 
 @dataclass
-class Ledger:
+class HostRecord:
     id: str
     settings: dict[str, Any] = field(default_factory=dict)
     node: dict[str, Any] = field(default_factory=dict)
@@ -34,7 +33,7 @@ class Ledger:
     socket: str = ""
     own_runtime: bool = False
     started: bool = False
-    """kubeadm began; with `joined`, it ended."""
+    """Whether kubeadm was started. `joined` says whether it finished."""
     joined: bool = False
     authority: str = ""
     """A digest of the certificate authority of the cluster that it joined."""
@@ -43,41 +42,40 @@ class Ledger:
     """Where the file that was there before is kept, if there was one."""
     folders: list[str] = field(default_factory=list)
     claimed: dict[str, list[str]] = field(default_factory=dict)
-    """What was in each folder that Kubernetes fills."""
+    """The earlier entries of each folder that Kubernetes writes to. Removal deletes the others."""
     sysctls: dict[str, str] = field(default_factory=dict)
-    """Earlier values."""
+    """The earlier value of each kernel setting that was changed."""
     chains: list[str] = field(default_factory=list)
     """The iptables chains that were there before."""
     units: dict[str, dict[str, bool]] = field(default_factory=dict)
     """Whether each was `enabled` and `active` before."""
     stale_units: list[str] = field(default_factory=list)
-    """Those whose files have changed since they started."""
+    """The systemd units whose files have changed since they started."""
     packages: list[str] = field(default_factory=list)
     openings: list[list[str]] = field(default_factory=list)
+    """The commands with which the firewall was opened."""
     images: dict[str, str] = field(default_factory=dict)
     """An archive's ID for the image, `assembled` or `pulled`, by reference."""
     kept_images: list[str] = field(default_factory=list)
     """Those of `images` that the runtime had before, under that name."""
+    built_for_run: str = ""
+    """The Ansible run that built the cluster as a throwaway."""
+    used_by_others: bool = False
 
     def __post_init__(self) -> None:
         self.changed = False
 
     @classmethod
-    def load(cls) -> Ledger | None:
+    def load(cls) -> HostRecord | None:
         try:
-            fields = json.loads(RECORD.read_bytes())
-            version = fields.pop("format")
-            if version != FORMAT:
-                raise SeatrialError(f"{RECORD} has format {version}, which is newer than ours; upgrade seatrial.k8s.")
-            # Somebody may have run `kubeadm reset`.
-            return cls(**{**fields, "joined": fields["joined"] and AUTHORITY.exists()})
+            record = _FORMAT.loads(RECORD.read_bytes(), RECORD, lambda fields: cls(**fields))
         except FileNotFoundError:
             return None
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise SeatrialError(f"{RECORD} is damaged; restore it, or run `kubeadm reset` and delete it.") from error
+        record.joined = record.joined and AUTHORITY.exists()  # somebody may have run `kubeadm reset`
+        return record
 
     def save(self) -> None:
-        write_atomically(RECORD, json.dumps({"format": FORMAT, **asdict(self)}, indent=1), 0o600)
+        write_atomically(RECORD, _FORMAT.dumps(asdict(self), indent=1), 0o600)
         self.changed = True
 
     def update(self, **values: Any) -> None:
@@ -108,7 +106,7 @@ class Ledger:
         del self.files[str(draft)]
         self.save()
 
-    def claim(self, folder: str) -> None:
+    def track_folder(self, folder: str) -> None:
         """Whatever appears in the folder from now on is the cluster's."""
         if folder not in self.claimed:
             self.make_folder(Path(folder))

@@ -20,7 +20,7 @@ _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 
 
 @dataclass(frozen=True)
-class Stock:
+class LocalFiles:
     programs: dict[str, str] = field(default_factory=dict)
     """Paths, by program."""
     built_for: dict[str, str] = field(default_factory=dict)
@@ -31,14 +31,14 @@ class Stock:
     image_architectures: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_stocks(folder: Path | None, archives: Sequence[Path]) -> dict[str, Stock]:
+def read_local_files(folder: Path | None, archives: Sequence[Path]) -> dict[str, LocalFiles]:
     """By architecture. `archives` are for every host."""
     if folder and not any((folder / name).is_dir() for name in ARCHITECTURES):
         raise SeatrialError(f"{folder} has no folder amd64, arm64 or riscv64; put the programs in ARCHITECTURE/bin.")
     return {name: _read(folder and folder / name, archives) for name in ARCHITECTURES}
 
 
-def _read(folder: Path | None, common: Sequence[Path]) -> Stock:
+def _read(folder: Path | None, common: Sequence[Path]) -> LocalFiles:
     def files(part: str) -> list[Path]:
         return sorted(path for path in folder.glob(f"{part}/*") if path.is_file()) if folder else []
 
@@ -46,7 +46,7 @@ def _read(folder: Path | None, common: Sequence[Path]) -> Stock:
     built_for = {name: machine for name, path in programs.items() if (machine := elf_architecture(path))}
     archives = [*(path for path in files("images") if path.name.endswith(_ARCHIVE_SUFFIXES)), *common]
     runs_here = sys.platform == "linux" and built_for.get("kubeadm") == host_architecture()
-    return Stock(
+    return LocalFiles(
         {name: str(path) for name, path in programs.items()},
         built_for,
         _version(programs["kubeadm"]) if runs_here else "",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Trying the cluster's ports before there is a cluster: a stand-in answers on them for a moment."""
+"""Trying the cluster's ports before there is a cluster: a temporary listener answers on them for a moment."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 # An abstract socket leaves no file behind.
-_CONTROL = "\0seatrial-stand-in"
+_CONTROL = "\0seatrial-listener"
 _GREETING = b"seatrial"
 _TRIES, _SECONDS_A_TRY = 3, 1.0
 _KINDS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
 
 
-def stand_in(ports: Sequence[str], seconds: float) -> list[str]:
-    """Answers on those of the ports that are free, and returns them, until `dismiss` or for `seconds`."""
+def listen(ports: Sequence[str], seconds: float) -> list[str]:
+    """Answers on those of the ports that are free, and returns them, until `stop_listening` or for `seconds`."""
     bound = {}
     for port in ports:
         with contextlib.suppress(OSError):
@@ -40,7 +40,7 @@ def stand_in(ports: Sequence[str], seconds: float) -> list[str]:
     return list(bound)
 
 
-def dismiss() -> None:
+def stop_listening() -> None:
     """Returns when the ports are free."""
     with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as control:
         control.settimeout(5)

@@ -9,12 +9,12 @@ from ...._base.findings import Finding, Gap
 from ...._base.image_names import ImageName
 from ...._clients.registry.lookup import Answer
 from ...packaged_images import BASE_IMAGE
+from ..codes import about, joined
 from ..layout import Layout
+from ..local_files import LocalFiles
 from ..model import Node
 from ..programs import CNI, PACKAGES, fits, follows_kubernetes, numbers, version_in
-from ..stock import Stock
-from ..supply import Sourcing, cluster_version, source
-from ..wording import about, joined
+from ..sources import Sources, cluster_version, sources_for
 
 AskRegistries = Callable[[Iterable[ImageName]], dict[ImageName, Answer]]
 _OLDEST_VERSION = "1.26"
@@ -22,39 +22,39 @@ _OLDEST_VERSION = "1.26"
 
 def check(layout: Layout, ask_registries: AskRegistries) -> Iterator[Finding | Gap]:
     version = cluster_version(layout)
-    sourced = {node: source(layout, node) for node in layout.nodes if node.architecture in layout.run.stocks}
-    pulls = {node: _pulls(layout, node, sourcing, version) for node, sourcing in sourced.items()}
+    sourced = {node: sources_for(layout, node) for node in layout.nodes if node.architecture in layout.run.local_files}
+    pulls = {node: _pulls(layout, node, sources, version) for node, sources in sourced.items()}
     answers = ask_registries({ImageName.parse(name) for names in pulls.values() for name in names})
-    for node, sourcing in sourced.items():
-        stock = layout.run.stocks[node.architecture]
-        yield from _missing(layout, node, sourcing)
-        yield from _programs(node, sourcing, stock)
-        yield from _images_at_hand(layout, node, sourcing, stock)
+    for node, sources in sourced.items():
+        local = layout.run.local_files[node.architecture]
+        yield from _missing(layout, node, sources)
+        yield from _programs(node, sources, local)
+        yield from _local_images(layout, node, sources, local)
         if not layout.has_joined(node):
-            yield from _versions(layout, node, sourcing, version)
+            yield from _versions(layout, node, sources, version)
         for name in pulls[node]:
             yield from _in_registry(layout, node, name, answers[ImageName.parse(name)])
-        if sourcing.pulled and not version:
+        if sources.pulled and not version:
             yield Gap("Kubernetes' images", "their version is known only once kubeadm is installed")
 
 
-def _missing(layout: Layout, node: Node, sourcing: Sourcing) -> Iterator[Finding | Gap]:
+def _missing(layout: Layout, node: Node, sources: Sources) -> Iterator[Finding | Gap]:
     facts = layout.facts(node)
     offers, manager = facts["offers"], facts["package_manager"]
     if offers is None:
-        if sourcing.missing or facts["packages_lacking"]:
-            yield Gap(f"packages for {node.host}", f"the lists of {manager} are not at hand")
+        if sources.missing or facts["packages_lacking"]:
+            yield Gap(f"packages for {node.host}", f"the package lists of {manager} are not available")
         return
     if unknown := [name for name in facts["packages_lacking"] if name not in offers]:
         summary = f"No repository of {node.host} ({node.architecture}) offers the package {joined(unknown)}."
         yield about(node.host, "host-program-missing", summary, "Correct the name, or add its repository to the host.")
-    elif sourcing.missing and set(facts["packages_lacking"]) - {name for names in PACKAGES.values() for name in names}:
-        yield Gap(f"{joined(sourcing.missing)} on {node.host}", "a package that is still to come may have it")
-    elif sourcing.missing:
-        yield _nowhere(node, sourcing.missing, offers, manager)
+    elif sources.missing and set(facts["packages_lacking"]) - {name for names in PACKAGES.values() for name in names}:
+        yield Gap(f"{joined(sources.missing)} on {node.host}", "a package that is still to come may have it")
+    elif sources.missing:
+        yield _missing_programs(node, sources.missing, offers, manager)
 
 
-def _nowhere(node: Node, programs: list[str], offers: dict[str, list[str]], manager: str) -> Finding:
+def _missing_programs(node: Node, programs: list[str], offers: dict[str, list[str]], manager: str) -> Finding:
     packages = [package for name in programs for package in PACKAGES[name]]
     versions = sorted({version_in(one) for package in packages for one in offers.get(package, ())}, key=numbers)
     offered = f"only version {joined(versions[-3:])}" if versions else "no package"
@@ -65,20 +65,20 @@ def _nowhere(node: Node, programs: list[str], offers: dict[str, list[str]], mana
     return about(node.host, "host-program-missing", summary, fix)
 
 
-def _programs(node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
-    built_for = {name: stock.built_for.get(name, node.architecture) for name in sourcing.supply.files}
+def _programs(node: Node, sources: Sources, local: LocalFiles) -> Iterator[Finding]:
+    built_for = {name: local.built_for.get(name, node.architecture) for name in sources.plan.files}
     if wrong := {name: built for name, built in built_for.items() if built != node.architecture}:
-        paths = joined(stock.programs[name] for name in wrong)
+        paths = joined(local.programs[name] for name in wrong)
         summary = f"{node.host} is {node.architecture}, and these programs are for {joined(wrong.values())}: {paths}."
         yield about(
             node.host, "host-program-wrong-architecture", summary, f"Replace them with builds for {node.architecture}."
         )
 
 
-def _versions(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> Iterator[Finding]:
-    coming = {*sourcing.supply.files, *sourcing.missing}
+def _versions(layout: Layout, node: Node, sources: Sources, version: str) -> Iterator[Finding]:
+    coming = {*sources.plan.files, *sources.missing}
     found = {
-        "kubeadm": sourcing.version,
+        "kubeadm": sources.version,
         "kubelet": "" if "kubelet" in coming else layout.facts(node)["versions"].get("kubelet"),
     }
     wanted = layout.settings.kubernetes_version or version.rpartition(".")[0]
@@ -86,42 +86,40 @@ def _versions(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> I
         summary = f"{node.host} would run {joined(wrong)}, and the cluster is to be Kubernetes {wanted}."
         fix = "Provide that version, in programs_dir or on the host, or change cluster_setup_kubernetes_version."
         yield about(node.host, "host-version-mismatch", summary, fix)
-    elif sourcing.version and numbers(sourcing.version) < numbers(_OLDEST_VERSION):
-        summary = (
-            f"{node.host} would run kubeadm {sourcing.version}, which cannot read the configuration that we write."
-        )
+    elif sources.version and numbers(sources.version) < numbers(_OLDEST_VERSION):
+        summary = f"{node.host} would run kubeadm {sources.version}, which cannot read the configuration that we write."
         yield about(node.host, "host-version-mismatch", summary, f"Provide Kubernetes {_OLDEST_VERSION} or newer.")
 
 
-def _images_at_hand(layout: Layout, node: Node, sourcing: Sourcing, stock: Stock) -> Iterator[Finding]:
+def _local_images(layout: Layout, node: Node, sources: Sources, local: LocalFiles) -> Iterator[Finding]:
     facts, settings = layout.facts(node), layout.settings
     runtime = facts["runtime"]
-    for path, images in sourcing.supply.archives.items():
+    for path, images in sources.plan.archives.items():
         for name in images:
-            yield from _fit(layout, node, name, stock.image_architectures.get(name, []), f"in {path}")
-    if runtime["pause_architecture"] and settings.pause_image not in stock.image_architectures:
+            yield from _fit(layout, node, name, local.image_architectures.get(name, []), f"in {path}")
+    if runtime["pause_architecture"] and settings.pause_image not in local.image_architectures:
         yield from _fit(layout, node, settings.pause_image, [runtime["pause_architecture"]], f"in {settings.runtime}")
-    loads = sourcing.supply.archives or sourcing.supply.assembled
-    if loads and not runtime["loads_images"] and not runtime["silence"] and not facts["packages_lacking"]:
+    loads = sources.plan.archives or sources.plan.assembled
+    if loads and not runtime["loads_images"] and not runtime["connection_error"] and not facts["packages_lacking"]:
         summary = f"{node.host} has no program that loads images into {settings.runtime}."
         fix = "Install its own (ctr, isula, or podman for CRI-O), or serve the images from a registry."
         yield about(node.host, "host-program-missing", summary, fix)
 
 
-def _pulls(layout: Layout, node: Node, sourcing: Sourcing, version: str) -> list[str]:
+def _pulls(layout: Layout, node: Node, sources: Sources, version: str) -> list[str]:
     """Only kubeadm knows the tags of etcd, CoreDNS and its own pause image."""
     settings, runtime = layout.settings, layout.facts(node)["runtime"]
     names = [
         f"{settings.image_repository}/{name}:v{version}"
-        for name in sourcing.pulled
+        for name in sources.pulled
         if follows_kubernetes(name) and version
     ]
-    if "pause" in sourcing.pulled and settings.pause_image and runtime["pause_architecture"] is None:
+    if "pause" in sources.pulled and settings.pause_image and runtime["pause_architecture"] is None:
         names.append(settings.pause_image)
-    at_hand = {*runtime["held"], *layout.run.stocks[node.architecture].image_architectures}
-    has_own = "busybox" in sourcing.supply.assembled or BASE_IMAGE in at_hand
+    available = {*runtime["held"], *layout.run.local_files[node.architecture].image_architectures}
+    has_own = "busybox" in sources.plan.assembled or BASE_IMAGE in available
     if (
-        settings.proof_image not in at_hand
+        settings.proof_image not in available
         and not layout.has_joined(node)
         and ("proof_image" in layout.run.given or not has_own)
     ):

@@ -114,6 +114,8 @@ def _headline(run: Run, result: Data) -> str:
     subject = f"Cluster {result['name']}"
     if result["verdict"] == "failed":
         return f"{subject} {_after_failure(run, result['changed'])}"
+    if run.state == "absent" and result["state"] == "present":
+        return f"{subject} is left as it is."
     if run.check_mode and result["changed"] and not (result["created"] or result["removed"]):
         return f"{subject} would be changed."
     return headline(result, run.check_mode)
@@ -121,10 +123,10 @@ def _headline(run: Run, result: Data) -> str:
 
 def _after_failure(run: Run, changed: bool) -> str:
     if run.state == "status":
-        return "is not whole."
+        return "is incomplete."
     existed = any(dig(run.facts(member.host), "record", "joined") for member in run.members)
     lacking = "removed" if run.state == "absent" else "proved" if existed else "up"
     or_remove = "" if run.state == "absent" else ", or remove it with cluster_action=down"
     return f"is not {lacking}. " + (
-        f"Run again to carry on from here{or_remove}." if changed else "No host was changed."
+        f"Run again to continue from here{or_remove}." if changed else "No host was changed."
     )

@@ -11,19 +11,19 @@ from ..packaged_images import BASE_IMAGE
 from ..result import image_listing
 from .failures import failed_hosts, findings_so_far
 from .layout import Layout, lay_out
-from .model import CONTROL_PLANE, PHASES, PULLED, WORKER, Data, Node, Order, Settings, Supply
+from .model import CONTROL_PLANE, PHASES, PULLED, WORKER, Data, HostTask, InstallPlan, Node, Settings
 from .options import DNS_NAME
 from .ports import API, routes
 from .preflight.network import opens_a_firewall, target_of
 from .run import Run
-from .supply import beyond_the_folder, cluster_version, source
+from .sources import cluster_version, programs_not_in_folder, sources_for
 
-_STAND_IN_SECONDS_A_HOST = 60
-_STAND_IN_SECONDS_AFTER_INSTALL = 3600
+_LISTEN_SECONDS_PER_HOST = 60
+_LISTEN_SECONDS_AFTER_INSTALL = 3600
 _LOG_MARGIN_SECONDS = 60
 
 
-def order_for(run: Run, phase: str, host: str) -> Order | None:
+def task_for(run: Run, phase: str, host: str) -> HostTask | None:
     """None where the phase has nothing to do on that host."""
     if phase == "inspect":
         return _inspection(run, host)
@@ -34,9 +34,9 @@ def order_for(run: Run, phase: str, host: str) -> Order | None:
     details = _DETAILS[phase](layout, node) if run.state in _STATES.get(phase, ["present"]) else None
     if details is None or (run.check_mode and phase not in ("probe", "prove", "close")):
         return None
-    supply = source(layout, node).supply if phase == "install" else Supply()
+    plan = sources_for(layout, node).plan if phase == "install" else InstallPlan()
     settings = replace(layout.settings, packages=run.member(host).packages)
-    return Order(settings, node, layout.nodes, layout.id, supply, details)
+    return HostTask(settings, node, layout.nodes, layout.id, plan, details)
 
 
 def phases_after_preflight(run: Run) -> list[str]:
@@ -55,7 +55,7 @@ def loaded_images(run: Run) -> list[str]:
     return sorted(name for name in held[0] if all(images.get(name) not in (None, "", PULLED) for images in held))
 
 
-def _inspection(run: Run, host: str) -> Order:
+def _inspection(run: Run, host: str) -> HostTask:
     member = run.member(host)
     settings = Settings(**run.given, packages=member.packages)
     nodes = {one.host: Node(one.host, one.role, address=one.node_address) for one in run.members}
@@ -64,20 +64,20 @@ def _inspection(run: Run, host: str) -> Order:
         "state": run.state,
         "given": [*run.given, "packages"],
         "reached_at": member.reached_at,
-        "lacking": {name: beyond_the_folder(member.role, name, settings, stock) for name, stock in run.stocks.items()},
-        "stand_in_seconds": _STAND_IN_SECONDS_A_HOST * len(nodes) if probes else 0,
+        "lacking": {
+            name: programs_not_in_folder(member.role, name, settings, local) for name, local in run.local_files.items()
+        },
+        "listen_seconds": _LISTEN_SECONDS_PER_HOST * len(nodes) if probes else 0,
     }
-    return Order(settings, nodes[host], list(nodes.values()), details=details)
+    return HostTask(settings, nodes[host], list(nodes.values()), details=details)
 
 
 def _targets(layout: Layout, node: Node, after: str) -> Data | None:
-    """The ports on which a stand-in, or the real program, should answer."""
+    """The ports on which the temporary listener, or the real program, should answer."""
 
     def answers(target: Node, port: str) -> bool:
         running = layout.has_joined(target) and port.endswith("tcp") and port in layout.facts(target)["ports_in_use"]
-        return bool(target.address) and (
-            running or port in layout.run.outcome(after, target.host).get("standing_in", ())
-        )
+        return bool(target.address) and (running or port in layout.run.outcome(after, target.host).get("listening", ()))
 
     own = [route for route in routes(layout.nodes, layout.settings) if route.source == node]
     targets = [target_of(route) for route in own if answers(route.target, route.port)]
@@ -86,11 +86,14 @@ def _targets(layout: Layout, node: Node, after: str) -> Data | None:
     return {"targets": targets} if targets else None
 
 
-def _install(layout: Layout, _node: Node) -> Data:
+def _install(layout: Layout, node: Node) -> Data:
     return {
+        "inspected_id": layout.record(node).get("id", ""),
+        "run": layout.run.id,
+        "ends_with_run": layout.run.ends_with_run,
         "peers": layout.peers,
         "version": cluster_version(layout),
-        "stand_in_seconds": _STAND_IN_SECONDS_AFTER_INSTALL if opens_a_firewall(layout) else 0,
+        "listen_seconds": _LISTEN_SECONDS_AFTER_INSTALL if opens_a_firewall(layout) else 0,
     }
 
 
@@ -127,8 +130,8 @@ def _join(layout: Layout, node: Node, role: str) -> Data | None:
 
 def _prove(layout: Layout, node: Node) -> Data | None:
     run = layout.run
-    only_look = run.check_mode or run.state == "status"
-    if node != layout.leader or (only_look and not layout.built):
+    read_only = run.check_mode or run.state == "status"
+    if node != layout.leader or (read_only and not layout.built):
         return None
 
     def image(host: str) -> str:
@@ -136,7 +139,7 @@ def _prove(layout: Layout, node: Node) -> Data | None:
         return BASE_IMAGE if has_own and "proof_image" not in run.given else layout.settings.proof_image
 
     return {
-        "only_look": only_look,
+        "read_only": read_only,
         "images": {one.host: image(one.host) for one in layout.nodes},
         "listing": image_listing(loaded_images(run), pullable=False),
         "token_id": run.token.partition(".")[0] if _joining(layout) else "",
@@ -144,7 +147,7 @@ def _prove(layout: Layout, node: Node) -> Data | None:
 
 
 def _close(layout: Layout, node: Node) -> Data | None:
-    """Reads the logs of a host that failed, and dismisses a stand-in that no later phase did."""
+    """Reads the logs of a host that failed, and stops a temporary listener that is still running."""
     run = layout.run
     done = {phase: outcome for phase in run.outcomes if (outcome := run.outcome(phase, node.host))}
     if any("unreachable" in outcome for outcome in done.values()):
@@ -153,7 +156,7 @@ def _close(layout: Layout, node: Node) -> Data | None:
         clocks = [outcome["clock"][0] for phase, outcome in done.items() if "clock" in outcome and phase != "prove"]
         return {"logs_since": max(clocks) - _LOG_MARGIN_SECONDS * layout.has_joined(node)}
     last = max(done.keys() - {"probe", "recheck"}, key=lambda phase: done[phase]["asked"])
-    return {"logs_since": 0} if done[last].get("standing_in") else None
+    return {"logs_since": 0} if done[last].get("listening") else None
 
 
 _STATES = {"prove": ["present", "status"], "remove": ["absent"]}
@@ -165,6 +168,6 @@ _DETAILS: dict[str, Callable[[Layout, Node], Data | None]] = {
     "join_control_plane": lambda layout, node: _join(layout, node, CONTROL_PLANE),
     "join": lambda layout, node: _join(layout, node, WORKER),
     "prove": _prove,
-    "remove": lambda layout, node: {} if layout.record(node) else None,
+    "remove": lambda layout, node: {} if layout.record(node) and not layout.why_it_stays else None,
     "close": _close,
 }
