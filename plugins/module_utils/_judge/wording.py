@@ -30,6 +30,17 @@ def listed(names: Iterable[object], nothing: str = "none") -> str:
     return (", ".join(unique[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")) or nothing
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(int(seconds // length), unit)
+    return counted(int(seconds), "second")
+
+
 def pairs(labels: Object) -> str:
     return listed(f"{key}={value}" for key, value in labels.items())
 

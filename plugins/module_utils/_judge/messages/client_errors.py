@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Clients' error messages and what they mean; those of nodes are in `_failures`. The more exact entry comes first."""
+"""The error messages of Helm, kubectl and Go, and what they mean. A more specific entry comes before a general one."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ _API = (
         Reason.IMMUTABLE.value,
         "{kind}/{name}",
         "{field} of {kind} {name} is immutable, and the change would alter it.",
-        "Keep the old value, or delete {kind} {name} so that it is created anew; that interrupts it.",
+        "Keep the old value, or delete {kind} {name} so that it is created again. Deleting it causes downtime.",
     ),
     KnownError(
         "object-invalid",
@@ -142,7 +142,7 @@ _API = (
         Reason.NAMESPACE_TERMINATING.value,
         "Namespace/{by}",
         "Namespace {by} is being deleted, so nothing can be created in it.",
-        "Wait until it is gone. If it stays, diagnose that namespace to see what holds it.",
+        "Wait until it is gone. If it stays, diagnose that namespace to see what blocks the deletion.",
     ),
     KnownError(
         "object-too-large",
@@ -231,7 +231,7 @@ _HELM = (
         r"chart requires kubeVersion: (?P<wanted>.*) which is incompatible with Kubernetes (?P<have>\S+)",
         "Chart/chart",
         "The chart requires Kubernetes {wanted}, and the cluster has {have}.",
-        "Use a chart version for this cluster. A constraint needs the suffix -0 to admit vendors' versions.",
+        "Use a chart version for this cluster. A constraint needs the suffix -0 to match a version like 1.34.0-gke.",
     ),
     KnownError(
         "job-failed",

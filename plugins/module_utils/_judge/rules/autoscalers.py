@@ -27,8 +27,12 @@ _METRICS_SECONDS = 120
 def broken_autoscalers(view: View) -> Iterator[Cause]:
     for autoscaler in view.judged(AUTOSCALER):
         key = _target(autoscaler)
-        rivals = [other for other in view.all(AUTOSCALER, key.namespace) if _target(other) == key]
-        cause = _missing_target(view, autoscaler, key) or _competing(key, rivals) or _blind(view, autoscaler, key)
+        competitors = [other for other in view.all(AUTOSCALER, key.namespace) if _target(other) == key]
+        cause = (
+            _missing_target(view, autoscaler, key)
+            or _competing(key, competitors)
+            or _without_metrics(view, autoscaler, key)
+        )
         if cause:
             conditions = (c for c in each(autoscaler, "status", "conditions") if c.get("status") == "False")
             cause.evidence = [
@@ -50,7 +54,7 @@ def _missing_target(view: View, autoscaler: Object, key: Key) -> Cause | None:
         able.get("reason") != "FailedGetScale" or ("not found" in str(able.get("message")) and view.get(*key))
     ):
         return None
-    namesakes = [w.title for w in view.workloads_in(key.namespace) if w.name == key.name and w.key != key]
+    same_name = [w.title for w in view.workloads_in(key.namespace) if w.name == key.name and w.key != key]
     problem = (
         f"which does not exist.{near_misses(view, *key)}"
         if absent
@@ -60,34 +64,34 @@ def _missing_target(view: View, autoscaler: Object, key: Key) -> Cause | None:
         "autoscaler-cannot-work",
         autoscaler,
         f"The scaleTargetRef of {title(autoscaler)} names {key.kind} {key.name}, {problem}"
-        + "".join(f" There is a {other}." for other in namesakes),
+        + "".join(f" There is a {other}." for other in same_name),
         "Give scaleTargetRef the apiVersion, kind and name of a workload that can be scaled.",
         missing=key if absent else None,
     )
 
 
-def _competing(key: Key, rivals: list[Object]) -> Cause | None:
-    if len(rivals) < 2:
+def _competing(key: Key, competitors: list[Object]) -> Cause | None:
+    if len(competitors) < 2:
         return None
     return Cause(
         "autoscalers-compete",
-        rivals[0],
-        f"{len(rivals)} HorizontalPodAutoscalers, {listed(map(name_of, rivals))}, target the same {key.kind} "
+        competitors[0],
+        f"{len(competitors)} HorizontalPodAutoscalers, {listed(map(name_of, competitors))}, target the same {key.kind} "
         f"{key.name}. They conflict, and Kubernetes stops them with AmbiguousSelector.",
         "Keep one autoscaler, and give it the metrics of all.",
         severity="warning",
     )
 
 
-def _blind(view: View, autoscaler: Object, key: Key) -> Cause | None:
+def _without_metrics(view: View, autoscaler: Object, key: Key) -> Cause | None:
     workload = view.workload_of(view.snapshot.get(key) or {})
     if not workload or not workload.desired_replicas:
         return None
-    if lacking := list(_unrequested(view, autoscaler, workload)):
+    if lacking := list(_missing_requests(view, autoscaler, workload)):
         return Cause(
             "autoscaler-cannot-work",
             workload.obj,
-            f"{title(autoscaler)} cannot scale {workload.title}: it targets utilization, a share of the request, "
+            f"{title(autoscaler)} cannot scale {workload.title}: it targets utilization, a percentage of the request, "
             f"but {listed(lacking)}.",
             "Set that resource request in every container of the pod, sidecars too, or use an AverageValue target.",
             severity="warning" if view.before_install else "error",
@@ -104,14 +108,16 @@ def _blind(view: View, autoscaler: Object, key: Key) -> Cause | None:
         "autoscaler-cannot-work",
         autoscaler,
         f"{title(autoscaler)} cannot scale {workload.title} ({active.get('reason')}): {quoted(message)}",
-        "Install metrics-server, or the adapter that serves this metrics API." if no_api else "Mend what it names.",
+        "Install metrics-server, or the adapter that serves this metrics API."
+        if no_api
+        else "Fix the error that it reports.",
         severity="warning",
         identity=("metrics", key.namespace) if no_api else None,
         caused_by=[key, *(Key("APIService", "", name_of(api)) for api in apis)],
     )
 
 
-def _unrequested(view: View, autoscaler: Object, workload: Workload) -> Iterator[str]:
+def _missing_requests(view: View, autoscaler: Object, workload: Workload) -> Iterator[str]:
     sources = [mapping(m, "resource") or mapping(m, "containerResource") for m in each(autoscaler, "spec", "metrics")]
     if dig(autoscaler, "spec", "targetCPUUtilizationPercentage"):
         sources.append({"name": "cpu", "target": {"type": "Utilization"}})

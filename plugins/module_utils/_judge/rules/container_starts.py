@@ -89,7 +89,8 @@ def _explain(view: View, container: Container, message: str) -> Cause:
         return Cause(
             "mount-failed",
             at,
-            f"{subject}: a volume cannot be mounted at {path}.{mount_note(view, container, path)} {quoted(message)}",
+            f"{subject}: a volume cannot be mounted at {path}.{mount_note(view, container, path)} "
+            f"The runtime says {quoted(message)}.",
             "Mount a file on a file and a directory on a directory: a single file needs a subPath that is a key of "
             "the volume. A mount point cannot be created inside a read-only volume.",
             fail_after=SHORT_WAIT,
@@ -176,7 +177,7 @@ def _failed_hook(view: View, container: Container) -> Cause | None:
         container.workload.obj,
         f"The postStart lifecycle hook of {container.title}, {action}, "
         + ("fails, so the kubelet kills the container." if failed else "does not end, so the container never starts.")
-        + (f" {quoted(said)}" if said else ""),
+        + (f" The kubelet says {quoted(said)}." if said else ""),
         "Correct or remove the postStart hook. It runs at the same time as the program, which may not be up yet.",
         evidence=[event_evidence(container.pod, event) for event in events[:1]],
         fail_after=2 * SHORT_WAIT if failed else 2 * LONG_WAIT,

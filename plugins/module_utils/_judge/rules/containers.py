@@ -19,7 +19,7 @@ from ..wording import cut, evidence_of, quoted, sentence
 from .connections import failed_call
 from .container_starts import out_of_memory, start_failure
 from .crashes import Crash
-from .crds import definition_skew
+from .crds import missing_api
 from .image_pulls import pull_failure
 from .probes import FailingProbe, failing_probe, unanswered_probe, wrong_probe
 from .webhooks import blamed_in
@@ -108,7 +108,7 @@ def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
         return wrong
     if is_stopped_by_denial(view, container):
         return None
-    if cause := definition_skew(view, container) or (call if call and not call.is_only_symptom else None):
+    if cause := missing_api(view, container) or (call if call and not call.is_only_symptom else None):
         return cause
     if not probe.is_overdue:
         return None
@@ -153,7 +153,7 @@ def _crash(view: View, container: Container) -> Cause | None:
 
 
 def _external_cause(view: View, container: Container, fatal: list[str]) -> Cause | None:
-    if cause := definition_skew(view, container):
+    if cause := missing_api(view, container):
         return cause
     is_vague = bool(fatal) and len(fatal[0].split()) <= 5 and not re.search("[/=\"']", fatal[0])
     lines = [text for text in (fatal if is_vague else fatal[:1]) if symptom_of(text)]

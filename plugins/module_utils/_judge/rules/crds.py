@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Operators that are out of step with their CustomResourceDefinitions."""
+"""Operators that do not match the installed CustomResourceDefinitions."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..facts.container_state import Container
 from ..facts.view import View
 from ..messages.log_lines import RECENT_SECONDS
 from ..messages.refusals import Reason, find_refusals
-from ..rule import LONG_WAIT, ON_CLUSTER, Cause, rule
+from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, Cause, rule
 from ..wording import evidence_of, listed, quoted, title
 
 CODES = {
@@ -28,15 +28,16 @@ _NO_GROUP = re.compile(r"(?P<group>[\w.-]+\.\w+)/(?P<version>v\w+): the server c
 
 
 @rule(ON_CLUSTER)
-def skewed_operators(view: View) -> Iterator[Cause]:
-    """In pods that are Ready, and say so again and again."""
+def operators_missing_apis(view: View) -> Iterator[Cause]:
+    """Checks Ready pods, where the error must repeat."""
     for container in view.healthy_containers:
-        if cause := definition_skew(view, container, repeats=2):
+        if cause := missing_api(view, container, repeats=2):
             cause.affected = [container.workload.obj]
             yield cause
 
 
-def definition_skew(view: View, container: Container, repeats: int = 1) -> Cause | None:
+def missing_api(view: View, container: Container, repeats: int = 1) -> Cause | None:
+    """A kind or version that the container's log asks for, and that the cluster does not serve."""
     log = view.log(container)[-60:]
     recent = [line for line in log if container.has_crashed or view.now - (line.time or view.now) < RECENT_SECONDS]
     texts = [re.sub(r'\\+"', '"', line.text) for line in recent if "no matches" in line.text or "not find" in line.text]
@@ -59,8 +60,10 @@ def _unserved(view: View, container: Container, match: re.Match[str]) -> Cause |
     if definition and (not version or version in served):
         return None  # installed since
     if definition:
-        summary = f"{subject}, but {title(definition)} serves only version {listed(served)}: they are out of step."
-        fix = "Upgrade the CRD to the one that ships with this operator (Helm never upgrades crds/), or the operator."
+        summary = (
+            f"{subject}, but {title(definition)} serves only version {listed(served)}: their versions do not match."
+        )
+        fix = "Upgrade the operator, or apply the CRD that ships with it. Helm never upgrades what is in crds/."
     elif "." not in group or (group.endswith(".k8s.io") and not re.search("gateway|snapshot", group)):
         summary = f"{subject}, an API version that this cluster does not serve any more, or not yet."
         fix = "Run a version of the program that supports this version of Kubernetes."
@@ -72,9 +75,11 @@ def _unserved(view: View, container: Container, match: re.Match[str]) -> Cause |
 
 def _definition(view: View, group: str, kind: str, plural: str = "") -> Object | None:
     folded = kind.lower()
-    guesses = [plural] if plural else [f"{folded}s", f"{folded}es", f"{folded[:-1]}ies", folded] * bool(kind)
-    found = (view.get(DEFINITION, "", f"{guess}.{group}") for guess in guesses if "." in group)
-    return next(iter([definition for definition in found if definition]), None)
+    if "." not in group or not (plural or kind):
+        return None
+    guesses = [plural] if plural else [f"{folded}s", f"{folded}es", f"{folded[:-1]}ies", folded]
+    found = [view.get(DEFINITION, "", f"{guess}.{group}") for guess in guesses]  # a list, to request all in one pass
+    return next(filter(None, found), None)
 
 
 def pruned_fields(view: View, container: Container, definition: Object) -> Cause | None:
@@ -105,6 +110,6 @@ def refused_definitions(view: View) -> Iterator[Cause]:
     for definition in view.judged(DEFINITION):
         names = condition(definition, "NamesAccepted")
         if names.get("status") == "False":
-            summary = f"{title(definition)} is not served, as its names clash: {quoted(names.get('message'))}"
+            summary = f"{title(definition)} is not served, because its names conflict: {quoted(names.get('message'))}"
             fix = "Give it names that no other CRD of its group has."
-            yield Cause("object-invalid", definition, summary, fix, fail_after=0)
+            yield Cause("object-invalid", definition, summary, fix, fail_after=AT_ONCE)

@@ -12,7 +12,7 @@ from ..._base.selectors import format_selector
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..rule import BEFORE_INSTALL, ON_CLUSTER, Cause, rule
-from ..wording import evidence_of, listed, title
+from ..wording import counted, evidence_of, listed, title
 
 CODES = {
     "disruption-budget-blocks": "A PodDisruptionBudget allows no eviction at all.",
@@ -70,7 +70,8 @@ def _allows_none(view: View, budget: Object, workloads: list[Workload]) -> Cause
     return Cause(
         "disruption-budget-blocks",
         budget,
-        f"{title(budget)} has {field}: {text} for the {total} replicas of {listed(w.title for w in workloads)}, so it "
+        f"{title(budget)} has {field}: {text} for the {counted(total, 'replica')} of "
+        f"{listed(w.title for w in workloads)}, so it "
         f"allows 0 disruptions: no pod can be evicted, which blocks the drain of {listed(draining, 'a node')}.",
         "Allow one disruption, with maxUnavailable: 1 or more replicas.",
         affected=[budget],

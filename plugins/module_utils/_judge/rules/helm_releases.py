@@ -11,8 +11,8 @@ from ..._base.secrets.sources import is_helm_record
 from ..._snapshot.kinds import stub
 from ..facts.view import View
 from ..facts.workloads import Workload
-from ..rule import ON_CLUSTER, STARTING, Cause, rule
-from ..wording import evidence_of, quoted
+from ..rule import ON_CLUSTER, Cause, rule, still_starting
+from ..wording import duration, evidence_of, quoted
 
 CODES = {
     "helm-release-pending": "A Helm release is left pending, which blocks every upgrade.",
@@ -34,7 +34,9 @@ def stuck_releases(view: View) -> Iterator[Cause]:
     scope = view.snapshot.scope
     known = scope.release_name in {name for _, name in history} or any(view.in_scope(w.obj) for w in view.workloads)
     if scope.release_name and not known and all(view.covers("Secret", place) for place in scope.places):
-        view.gaps.append(Gap(f"release {scope.release_name}", "nothing of it was found; check the name and namespace"))
+        view.gaps.append(
+            Gap(f"release {scope.release_name}", "none of its objects was found; check the name and namespace")
+        )
 
 
 def _revision(record: Object) -> int:
@@ -45,16 +47,20 @@ def _revision(record: Object) -> int:
 def _judge(view: View, release: Object, records: list[Object]) -> Cause | None:
     last, name = records[-1], release["metadata"]["name"]
     status, members = labels_of(last).get("status", ""), _members(view, release)
-    good = [_revision(record) for record in records if labels_of(record).get("status") == "deployed"]
+    deployed_revisions = [_revision(record) for record in records if labels_of(record).get("status") == "deployed"]
     subject = f"Helm release {name} is {status} at revision {_revision(last)}"
-    cure = f"`helm rollback {name} {good[-1]}`" if good else f"`helm uninstall {name}`, then install it again"
+    recovery = (
+        f"`helm rollback {name} {deployed_revisions[-1]}`"
+        if deployed_revisions
+        else f"`helm uninstall {name}`, then install it again"
+    )
     evidence = [evidence_of(last, "helm", f"status={status} {dig(last, 'release', 'description') or ''}")]
     if status == "failed":
         return Cause(
             "helm-release-failed",
             release,
             f"{subject}: {quoted(dig(last, 'release', 'description') or 'no reason is recorded')}",
-            f"Mend the cause and upgrade again, or run {cure}.",
+            f"Fix the cause and upgrade again, or run {recovery}.",
             affected=[release],
             evidence=evidence,
             caused_by=[member.key for member in members],
@@ -65,20 +71,15 @@ def _judge(view: View, release: Object, records: list[Object]) -> Cause | None:
     age = max(view.age(last), view.since(began) if began and not began.startswith("0001") else 0)
     busy = [member for member in members if member.desired_replicas and (member.is_batch or not member.is_serving)]
     if age < (_HELM_TIMEOUT if busy else _IDLE_SECONDS):
-        return Cause(
-            STARTING,
-            release,
-            f"it is {status}, and Helm may still be at work",
-            "",
-            severity="info",
-            caused_by=[m.key for m in busy],
+        return still_starting(
+            release, f"it is {status}, and Helm may still be running", [member.key for member in busy]
         )
     return Cause(
         "helm-release-pending",
         release,
-        f"{subject}, and has been for {age:.0f} s: the operation was probably interrupted. "
+        f"{subject}, and has been for {duration(age)}: the operation was probably interrupted. "
         'Helm refuses every upgrade with "another operation is in progress".',
-        f"If no Helm is at work on it, run {cure}. Its record is Secret {last['metadata']['name']}.",
+        f"If no Helm command is running for it, run {recovery}. Its record is Secret {last['metadata']['name']}.",
         affected=[release],
         evidence=evidence,
         confidence="likely",

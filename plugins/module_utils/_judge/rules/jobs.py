@@ -14,7 +14,7 @@ from ..facts.view import View
 from ..facts.workloads import Workload, is_ready, job_is, statuses_of
 from ..messages.log_lines import Line, without_time
 from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, Cause, rule
-from ..wording import cut, event_evidence, evidence_of, kubectl, listed, quoted, title
+from ..wording import cut, duration, event_evidence, evidence_of, kubectl, listed, quoted, title
 
 CODES = {
     "job-failed": "A Job ran out of time or retries, and its pods do not show why.",
@@ -47,7 +47,7 @@ def _failed(view: View, workload: Workload, job: Object) -> Cause:
     failed = condition(job, "Failed") or condition(job, "FailureTarget")
     spec = mapping(pod_template(job), "spec")
     commands = listed(cut(command_line(container, {}), 160) for container in each(spec, "containers"))
-    summary = f"{title(job)} failed with {failed.get('reason')}: {quoted(failed.get('message'))}"
+    summary = f"{title(job)} failed with {failed.get('reason')}: {quoted(failed.get('message'))}."
     fix = "Its pods and their logs are gone. Run it again with restartPolicy: Never to keep them."
     if failed.get("reason") == "DeadlineExceeded":
         summary += f" It was stopped after activeDeadlineSeconds: {dig(job, 'spec', 'activeDeadlineSeconds')}."
@@ -138,7 +138,7 @@ def _blocked_schedule(view: View, workload: Workload) -> Iterator[Cause]:
     yield Cause(
         "cron-job-blocked",
         cron,
-        f"{workload.title} skips its runs: {title(job)} is still active after {view.age(job):.0f} s, "
+        f"{workload.title} skips its runs: {title(job)} is still active after {duration(view.age(job))}, "
         "and concurrencyPolicy is Forbid.",
         f"Delete {title(job)} if it hangs, and set activeDeadlineSeconds in the jobTemplate.",
         affected=[cron],

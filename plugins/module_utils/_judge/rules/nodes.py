@@ -16,6 +16,7 @@ CODES = {
 }
 
 _JOINING_SECONDS = 30
+_NEVER_REPORTED = {"type": "Ready", "status": "Unknown", "reason": "NoStatus", "message": "it has never reported"}
 _PRESSURES = {
     "MemoryPressure": "Free memory on it, and give its pods requests that cover what they use.",
     "DiskPressure": "Free disk space on it: unused images, logs and emptyDir volumes.",
@@ -32,7 +33,7 @@ def unhealthy_nodes(view: View) -> Iterator[Cause]:
             c for c in each(node, "status", "conditions") if c.get("type") in _PRESSURES and c.get("status") == "True"
         ]
         if ready.get("status") != "True":
-            problems.insert(0, ready or {"type": "Ready", "status": "Unknown", "message": "it has never reported"})
+            problems.insert(0, ready or _NEVER_REPORTED)
         if problems:
             yield _unhealthy(view, node, problems)
 
@@ -48,7 +49,9 @@ def _unhealthy(view: View, node: Object, problems: list[Object]) -> Cause:
     is_down = problems[0]["type"] == "Ready"
     pods = view.cached("pods by node", lambda: _pods_by_node(view)).get(name_of(node), [])
     pods = [pod for pod in pods if is_down or dig(pod, "status", "reason") == "Evicted"]
-    is_joining = problems[0].get("reason") in (None, "KubeletNotReady") and view.age(node) < _JOINING_SECONDS
+    is_joining = (
+        problems[0].get("reason") in (None, "NoStatus", "KubeletNotReady") and view.age(node) < _JOINING_SECONDS
+    )
     if is_down and not pods and is_joining:
         return replace(still_starting(node, "it is still joining the cluster"), affected=[node])
     said = "; ".join(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Why a controller that was found does not act on a custom resource."""
+"""Why an installed operator does not act on a custom resource."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ..facts.workloads import Workload
 from ..messages.log_lines import is_fault
 from ..rule import LONG_WAIT, SHORT_WAIT, Cause
 from ..wording import evidence_of, kubectl, pairs, quoted, target, title
-from .crds import definition_skew, pruned_fields
+from .crds import missing_api, pruned_fields
 from .permissions import denial_cause, permission_cause
 
 CODES = {
@@ -163,12 +163,12 @@ class OperatorCheck:
         pods = [name_of(pod) for pod in self.operator.pods]
         if any(holder.startswith(pod) for pod in pods) or min(map(self.view.age, self.operator.pods)) < _LEASE_SECONDS:
             return
-        rival = next((w for w in self.view.workloads if any(holder.startswith(name_of(p)) for p in w.pods)), None)
-        whose = f"a pod of {rival.title}" if rival else "which is none of its pods"
+        other = next((w for w in self.view.workloads if any(holder.startswith(name_of(p)) for p in w.pods)), None)
+        whose = f"a pod of {other.title}" if other else "which is none of its pods"
         logged = next((text for text in reversed(lines) if is_fault(text)), waits.string)
         yield Cause(
             "operator-without-lease",
-            self.operator.obj if rival or not holder else lease or self.operator.obj,
+            self.operator.obj if other or not holder else lease or self.operator.obj,
             f"{self.subject} is not the leader: it waits for Lease {waits[1]}/{waits[2]}"
             + (
                 f", held by {holder}, {whose}, for {dig(lease, 'spec', 'leaseDurationSeconds')} s at a time."
@@ -183,7 +183,7 @@ class OperatorCheck:
 
     def _crd_mismatch(self) -> Iterator[Cause]:
         for container in containers_with_logs(self.operator):
-            if cause := definition_skew(self.view, container) or pruned_fields(self.view, container, self.definition):
+            if cause := missing_api(self.view, container) or pruned_fields(self.view, container, self.definition):
                 yield self._with_symptom(cause)
                 return
         logged = self.logged_error()

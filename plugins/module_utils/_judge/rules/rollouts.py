@@ -94,7 +94,7 @@ def _slow_to_stop(view: View, workload: Workload) -> Iterator[Cause]:
                 "pod-slow-to-stop",
                 workload.obj,
                 f"{workload.title} gets no new pod while {title(pod)} is Terminating, which may take "
-                f"terminationGracePeriodSeconds: {grace}, as "
+                f"terminationGracePeriodSeconds: {grace}, because "
                 + ("its preStop hook has not ended." if hooked else "its program does not stop on SIGTERM."),
                 "Make the program and any preStop hook end promptly, or lower terminationGracePeriodSeconds.",
                 affected=[pod],

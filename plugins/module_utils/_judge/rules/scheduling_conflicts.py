@@ -17,7 +17,7 @@ from ..facts.pod_resources import amounts, pod_amounts
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
-from ..wording import evidence_of, listed, pairs, patch, quoted, title
+from ..wording import counted, evidence_of, listed, pairs, patch, quoted, title
 from .scheduling import obstacles, scheduler_message, unscheduled
 from .storage import CLAIM, SELECTED_NODE, is_unbound
 
@@ -206,7 +206,7 @@ def _anti_affinity(view: View, workload: Workload, pod: Object) -> Cause | None:
             summary = (
                 f"{workload.title} cannot be scheduled: its required pod anti-affinity ({_format(term)}) keeps it "
                 f"away from {who}, which are on every node. "
-                f"It wants {workload.desired_replicas} replicas on {nodes} node(s)."
+                f"It wants {counted(workload.desired_replicas, 'replica')} on {counted(nodes, 'node')}."
             )
             cause = Cause("pod-affinity-unmet", workload.obj, summary, fix, fail_after=LONG_WAIT)
             return (
@@ -258,7 +258,9 @@ def _spread(view: View, workload: Workload, pod: Object) -> Cause | None:
         key, domains = constraint.get("topologyKey"), _domains(view, constraint)
         limits = pairs({name: constraint[name] for name in ("maxSkew", "minDomains") if name in constraint})
         problem = (
-            f"cannot be met ({limits}) by {len(domains)} domain(s)" if domains else "names a label that no node has"
+            f"cannot be met ({limits}) by {counted(len(domains), 'domain')}"
+            if domains
+            else "names a label that no node has"
         )
         return Cause(
             "topology-spread-unmet",

@@ -126,7 +126,7 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
                 "provisioning-failed",
                 claim,
                 f"{title(claim)} ({modes}, {_size(claim)}) is Pending because provisioner {provisioner} of "
-                f"StorageClass {name} fails: {quoted(event.get('message'))}",
+                f"StorageClass {name} fails: {quoted(event.get('message'))}.",
                 "Ask only for what this class offers, use another StorageClass, or fix the error that it reports.",
                 fail_after=2 * LONG_WAIT,
             )
