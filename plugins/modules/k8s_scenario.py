@@ -13,6 +13,7 @@ description:
     C(logs), C(events) and C(can_i). The collection's C(docs/scenario-reference.md) describes them.
   - Every file is validated before anything is applied. Scenarios run in parallel, each in a namespace of its own
     unless it names one, and what they create is removed afterwards.
+    Any other object that they change or delete is restored.
   - A failed step returns what it expected beside what it found, and the root causes.
 extends_documentation_fragment:
   - seatrial.k8s.connection
@@ -48,7 +49,7 @@ options:
     type: int
     default: 10
   keep:
-    description: Leave everything that the scenarios create. No later run removes it.
+    description: Leave everything that the scenarios create. No later run removes it. Other objects are still restored.
     type: bool
     default: false
   fail_fast:
@@ -66,7 +67,8 @@ options:
     default: false
   cache_dir:
     description:
-      - The folder on the task's host that records what is being created, for the next run to remove after a kill.
+      - The folder on the task's host that records what is being created or changed, so that the next run can clean up
+        after a kill.
       - Defaults to E(SEATRIAL_CACHE_DIR), or else C(seatrial) in the user's cache folder.
     type: path
   carried_files:
@@ -121,8 +123,12 @@ scenarios:
       type: list
       elements: dict
     cleanup:
-      description: C(status), and the lists C(removed), C(kept) and C(left).
+      description: C(status), and the lists C(removed), C(restored), C(kept) and C(left).
       type: dict
+    kinds:
+      description: The kinds of the objects that its passed steps wrote or saw, each as C(Kind.group).
+      type: list
+      elements: str
 findings:
   description: Root causes, then failed steps, in the form that M(seatrial.k8s.k8s_diagnose) returns.
   returned: with a verdict
@@ -134,7 +140,7 @@ not_checked:
   type: list
   elements: dict
 repaired:
-  description: What a killed run had left, and this one removed.
+  description: What a killed run had left, and this one removed or restored.
   returned: with a verdict
   type: list
   elements: str

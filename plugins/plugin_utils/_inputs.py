@@ -109,7 +109,7 @@ class ScenarioInputs:
         return str(self._action.find(name) or os.path.abspath(name))
 
     def _decrypt(self, path: str) -> str:
-        from ..module_utils._scenario.secrecy import private_strings
+        from ..module_utils._scenario.masking import private_strings
 
         known = list(self._action.secrets)
         text = self._action.read_text(Path(path))

@@ -10,12 +10,12 @@ IMAGE = "busybox:1.36"
 IDLE = "trap exit TERM; sleep 3600 & wait"
 
 
-def run_scenarios(kubeconfig, cache_dir, *scenarios, **options):
+def run_scenarios(kubeconfig, cache_dir, *scenarios, throwaway=None, **options):
     given = {"kubeconfig": kubeconfig, "cache_dir": str(cache_dir), "scenarios": list(scenarios), **options}
     checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(given)
     assert not checked.error_messages, checked.error_messages
     request = Request(checked.validated_parameters)
-    return request.redactor.data(verify_scenarios(request))
+    return request.redactor.data(verify_scenarios(request, throwaway))
 
 
 def failed_step(result, index=-1):

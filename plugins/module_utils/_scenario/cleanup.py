@@ -1,56 +1,162 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Removing what a scenario created, and seeing it gone."""
+"""Restoring what a scenario changed, and removing what it created."""
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .._base.errors import SeatrialError
 from .._base.findings import ObjectRef
-from .._base.objects import Object, annotations_of, controller_of, dig, group_of, name_of, namespace_of, uid_of
+from .._base.objects import (
+    Object,
+    controller_of,
+    dig,
+    each,
+    group_of,
+    is_terminating,
+    name_of,
+    namespace_of,
+    pod_template,
+    uid_of,
+)
 from .._base.progress import progress
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import NAMESPACES, PODS
-from .._clients.kube.errors import ApiError, UnknownKind
+from .._clients.kube.discovery import NAMESPACES, PODS, Resource
+from .._clients.kube.errors import ApiError, UnknownKind, Unreachable
 from .._clients.kube.watcher import Watches
-from .._judge.health.assess import is_built_in_group
-from .ledger import OWNER_ANNOTATION, Ledger, Owned
+from .._diagnose.contents import why_it_must_stay
+from .._judge.health.assess import assess, is_built_in_group
+from .record import Address, Change, Record
+from .restore import backup_name, original_of, restore
+
+_CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 
 
 @dataclass
 class Cleanup:
+    """The maps give the reason for each object."""
+
     removed: list[ObjectRef] = field(default_factory=list)
+    restored: list[ObjectRef] = field(default_factory=list)
     kept: list[ObjectRef] = field(default_factory=list)
-    left: dict[ObjectRef, str] = field(default_factory=dict)  # with the reason
+    shared: dict[ObjectRef, str] = field(default_factory=dict)  # kept, as others' objects would go with them
+    not_restored: dict[ObjectRef, str] = field(default_factory=dict)  # for good
+    left: dict[ObjectRef, str] = field(default_factory=dict)  # the next run tries again
+    unreachable: bool = False  # the cluster stopped answering
 
 
-def clean_up(client: KubeClient, ledger: Ledger, timeout: float) -> Cleanup:
-    """Never raises for what the cluster does: whatever could not be removed is in `left`."""
+def clean_up(client: KubeClient, record: Record, timeout: float) -> Cleanup:
+    """Never raises for what the cluster does: whatever is not done is in `left`."""
     with Watches(client) as watches:
-        removal = _Removal(client, watches, ledger, time.monotonic() + timeout)
-        removal.run()
-    ledger.close(settled=not (removal.result.left or removal.result.kept))
-    return removal.result
+        cleaner = _Cleaner(client, watches, record, time.monotonic() + timeout)
+        cleaner.run()
+    record.close(settled=not (cleaner.result.left or cleaner.waits_for_another_run))
+    return cleaner.result
 
 
-def still_ours(client: KubeClient, ledger: Ledger, entry: Owned) -> Object | None:
-    obj = client.get(entry.resource, entry.name, entry.namespace)
-    return obj if obj and annotations_of(obj).get(OWNER_ANNOTATION) == ledger.run_id else None
+def is_claim_of_stateful_set(obj: Object) -> bool:
+    """Such a PersistentVolumeClaim has no owner reference; only its field manager shows who created it."""
+    return obj["kind"] == _CLAIMS.kind and any(
+        entry.get("manager") == "kube-controller-manager"
+        and dig(entry, "fieldsV1", "f:spec", "f:accessModes") is not None
+        for entry in each(obj, "metadata", "managedFields")
+    )
 
 
-class _Removal:
-    def __init__(self, client: KubeClient, watches: Watches, ledger: Ledger, deadline: float) -> None:
+class _Cleaner:
+    def __init__(self, client: KubeClient, watches: Watches, record: Record, deadline: float) -> None:
         self.result = Cleanup()
-        self._client, self._watches, self._ledger, self._deadline = client, watches, ledger, deadline
-        self._objects: dict[Owned, Object] = {}
-        self._doomed: dict[str, bool] = {}  # by uid: whether it is ours, or goes with something of ours
+        self.waits_for_another_run = False
+        self._client, self._watches, self._record, self._deadline = client, watches, record, deadline
+        self._objects: dict[Address, Object] = {}
+        self._going: dict[str, bool] = {}  # by uid: whether it is ours, or goes with something of ours
         self._children_of_custom: list[Object] = []
 
     def run(self) -> None:
-        for entry in reversed(self._ledger.owned):
-            self._try(entry, self._find)
+        # Restoring comes first: a step may have stopped the controller that removes our finalizers, or have made one
+        # of our objects the owner of someone else's. What fails here may work once our objects are gone.
+        with contextlib.suppress(SeatrialError):
+            for change in sorted(self._pending_changes(), key=lambda change: change.deleted):
+                self._restore(change, last_try=False)
+        for address in reversed(self._record.created):
+            self._try(address, self._find)
+        if self._record.keep:
+            self.result.kept = [address.ref for address in reversed(self._objects)]
+        else:
+            self._remove_contents()
+        for change in self._pending_changes():
+            self._try(change.address, self._finish_restoring)
+        for address in self._objects:
+            if address.resource == NAMESPACES and not self._record.keep:
+                self._try(address, self._delete_namespace)
+        for change in self._record.changes.values():
+            self._await_recovery(change)
+        staying = {*self.result.left, *self.result.kept}
+        self.result.removed = [address.ref for address in self._objects if address.ref not in staying]
+
+    def _try(self, address: Address, action: Callable[[Address], None]) -> None:
+        if address.ref in self.result.left or address.ref in self.result.kept:
+            return
+        try:
+            if self.result.unreachable:
+                raise Unreachable("the cluster did not answer")
+            action(address)
+        except SeatrialError as error:
+            self.result.left[address.ref] = str(error)
+            self.result.unreachable |= isinstance(error, Unreachable)
+
+    def _pending_changes(self) -> list[Change]:
+        return [change for change in self._record.changes.values() if not change.done]
+
+    def _restore(self, change: Change, last_try: bool) -> None:
+        was_changed = change.fields or change.deleted or change.writing
+        if problem := restore(self._client, self._record, change, last_try):
+            self.result.not_restored[change.address.ref] = problem
+        elif was_changed:
+            self.result.restored.append(change.address.ref)
+
+    def _finish_restoring(self, address: Address) -> None:
+        change = self._record.changes[address]
+        if change.deleted:
+            self._wait_for(address, lambda obj: not is_terminating(obj))
+        try:
+            self._restore(change, last_try=True)
+        except Unreachable:
+            raise
+        except SeatrialError as error:
+            backup = (
+                f"Secret {change.backup_namespace}/{backup_name(address)}" if change.backup_namespace else "cache_dir"
+            )
+            raise SeatrialError(f"it is not restored ({str(error).rstrip('.')}); its backup is in {backup}") from error
+
+    def _await_recovery(self, change: Change) -> None:
+        """The next scenario should find a workload as ready as this one found it."""
+        ref, original = change.address.ref, original_of(self._record, change)
+        if ref in self.result.restored and pod_template(original) and assess(original).ready:
+            progress(f"{ref} to be ready again")
+            with contextlib.suppress(SeatrialError):
+                if not self._wait_for(change.address, lambda obj: not obj or assess(obj).ready):
+                    self.result.not_restored[ref] = "it has its earlier spec, but has not become ready again"
+
+    def _wait_for(self, address: Address, holds: Callable[[Object], bool]) -> bool:
+        """`holds` gets an empty object for one that is gone."""
+        with Watches(self._client) as watches:
+            watch = watches.of(address.resource, address.namespace, field_selector=f"metadata.name={address.name}")
+            return watches.wait_until(lambda: holds(watch.get(address.name) or {}), self._deadline - time.monotonic())
+
+    def _find(self, address: Address) -> None:
+        if obj := self._still_ours(address):
+            self._objects[address] = obj
+            self._going[uid_of(obj)] = True
+
+    def _still_ours(self, address: Address) -> Object | None:
+        obj = self._client.get(address.resource, address.name, address.namespace)
+        return obj if obj and self._record.owns(obj) else None
+
+    def _remove_contents(self) -> None:
         contents = [entry for entry in self._objects if entry.resource != NAMESPACES]
         # A cluster-scoped object may have pods too, and then they are most likely in a namespace of ours.
         places = {entry.namespace or entry.name for entry in self._objects if entry.namespace or entry not in contents}
@@ -61,39 +167,35 @@ class _Removal:
         for entry in contents:
             self._try(entry, self._await)
         self._await_pods(places)
-        for entry in self._objects:
-            if entry.resource == NAMESPACES:
-                self._try(entry, self._delete_namespace)
-        staying = {*self.result.left, *self.result.kept}
-        self.result.removed = [entry.ref for entry in self._objects if entry.ref not in staying]
 
-    def _try(self, entry: Owned, action: Callable[[Owned], None]) -> None:
-        try:
-            if entry.ref not in self.result.left:
-                action(entry)
-        except SeatrialError as error:
-            self.result.left[entry.ref] = str(error)
-
-    def _find(self, entry: Owned) -> None:
-        if obj := still_ours(self._client, self._ledger, entry):
-            self._objects[entry] = obj
-            self._doomed[uid_of(obj)] = True
-
-    def _delete(self, entry: Owned) -> None:
+    def _delete(self, entry: Address) -> None:
         obj = self._objects[entry]
+        ours = [uid for uid, is_going in self._going.items() if is_going]
+        if reason := why_it_must_stay(self._client, obj, ours):
+            self._keep(entry, reason)
+            return
         self._client.delete(entry.resource, entry.name, entry.namespace, uid=uid_of(obj))
         # Its controller may be among the objects still to delete.
         if dig(obj, "metadata", "finalizers") and not is_built_in_group(group_of(entry.api_version)):
             self._await(entry)
 
-    def _delete_namespace(self, entry: Owned) -> None:
-        if self._ledger.is_used_by_another(entry.name):
-            self.result.kept.append(entry.ref)
-        else:
-            self._delete(entry)
+    def _delete_namespace(self, entry: Address) -> None:
+        if self._record.is_used_by_another(entry.name):
+            self._keep(entry, "another run has objects in it")
+            self.waits_for_another_run = True
+            return
+        if not self._record.is_abandoned:  # long after the scenario, such a claim may be of someone else's StatefulSet
+            with contextlib.suppress(ApiError):
+                claims = self._client.list(_CLAIMS, entry.name, metadata_only=True)
+                self._going.update({uid_of(claim): True for claim in claims if is_claim_of_stateful_set(claim)})
+        self._delete(entry)
 
-    def _await(self, entry: Owned) -> None:
-        if not still_ours(self._client, self._ledger, entry):
+    def _keep(self, entry: Address, reason: str) -> None:
+        self.result.kept.append(entry.ref)
+        self.result.shared[entry.ref] = reason
+
+    def _await(self, entry: Address) -> None:
+        if not self._still_ours(entry):
             return
         progress(f"{entry.ref} to be removed")
         try:
@@ -124,23 +226,23 @@ class _Removal:
         pods = []
         for namespace in places:
             try:
-                pods += [pod for pod in self._watches.of(PODS, namespace).objects() if self._is_doomed(pod)]
+                pods += [pod for pod in self._watches.of(PODS, namespace).objects() if self._is_going(pod)]
             except SeatrialError as error:
                 if not (isinstance(error, ApiError) and error.status == 403):
                     self.result.left[ObjectRef("Namespace", namespace, "", "v1")] = str(error)
         return pods
 
-    def _is_doomed(self, obj: Object) -> bool:
+    def _is_going(self, obj: Object) -> bool:
         uid, link = uid_of(obj), controller_of(obj)
-        if uid not in self._doomed:
-            self._doomed[uid] = False  # owner references can form a loop
-            if link and link["uid"] not in self._doomed:
+        if uid not in self._going:
+            self._going[uid] = False  # owner references can form a loop
+            if link and link["uid"] not in self._going:
                 owner = self._owner(link, namespace_of(obj))
-                self._doomed[link["uid"]] = uid_of(owner) == link["uid"] and self._is_doomed(owner)
-            self._doomed[uid] = bool(link) and self._doomed[link["uid"]]
-            if self._doomed[uid] and not is_built_in_group(group_of(link["apiVersion"])):
+                self._going[link["uid"]] = uid_of(owner) == link["uid"] and self._is_going(owner)
+            self._going[uid] = bool(link) and self._going[link["uid"]]
+            if self._going[uid] and not is_built_in_group(group_of(link["apiVersion"])):
                 self._children_of_custom.append(obj)
-        return self._doomed[uid]
+        return self._going[uid]
 
     def _owner(self, link: Object, namespace: str) -> Object:
         try:

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a running step has at hand."""
+"""A running step's arguments, and its access to the cluster."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from .._base.findings import ObjectRef
@@ -24,8 +24,10 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import CRDS, PODS, Resource
 from .._clients.kube.errors import UnknownKind
 from .._judge.health.assess import is_built_in_group
-from .outcome import NotCheckable
+from .history import History
+from .model import NotCheckable
 from .parsing import Arguments
+from .restore import BACKUP_TYPE
 from .state import ScenarioState
 from .targets import Target
 from .waiting import Waiter
@@ -43,6 +45,7 @@ class Context:
     waiter: Waiter
     subjects: list[ObjectRef] = field(default_factory=list)  # what to diagnose if the step fails
     namespaces_read: set[str] = field(default_factory=set)
+    kinds_seen: set[str] = field(default_factory=set)
 
     @property
     def client(self) -> KubeClient:
@@ -58,9 +61,19 @@ class Context:
         return target
 
     @property
-    def since(self) -> float:
-        """From when, on the cluster's clock, logs and events count."""
-        start = time.time() - self.args["since"] if "since" in self.args else self.state.began
+    def history_key(self) -> Hashable:
+        return self.target, self.namespace, self.args.get("container"), "excludes" in self.args
+
+    @property
+    def history(self) -> History | None:
+        return self.state.histories.get(self.history_key) if "target" in self.args else None
+
+    def since(self, default: str) -> float:
+        """From when, on the cluster's clock, logs and events count. It is 0 for `all`."""
+        since = self.args.get("since", default)
+        if since == "all":
+            return 0
+        start = self.state.began if since == "start" else time.time() - since
         return max(0.0, float(start) + self.state.run.clock_skew)
 
     def namespace_for(self, target: Target) -> str | None:
@@ -81,7 +94,9 @@ class Context:
             label_selector=target.selector or None,
             field_selector=fields.field_selector or None,
         )
-        objects = sorted(watch.objects(), key=lambda obj: (namespace_of(obj), name_of(obj)))
+        objects = [obj for obj in watch.objects() if obj.get("type") != BACKUP_TYPE]
+        objects.sort(key=lambda obj: (namespace_of(obj), name_of(obj)))
+        self.kinds_seen.update(map(kind_and_group, objects))
         self.namespaces_read.update(map(namespace_of, objects))
         return objects
 
@@ -89,11 +104,11 @@ class Context:
         deleted = self.state.changes.deleted_pods
         return [obj for obj in self.select(target) if not is_terminating(obj) and uid_of(obj) not in deleted]
 
-    def concerns(self, target: Target, objects: Iterable[Object], *, needs_health: bool) -> None:
-        """Says which objects the step is waiting on, and whether a lasting fault in them dooms it."""
-        self.subjects = [ObjectRef.of(obj) for obj in (*objects, *self._makers_of(target))]
+    def waits_on(self, target: Target, objects: Iterable[Object], *, needs_health: bool) -> None:
+        """Says which objects the step is waiting on, and whether a lasting fault in them ends the wait."""
+        self.subjects = [ObjectRef.of(obj) for obj in (*objects, *self._workloads_behind(target))]
         if needs_health:
-            self.waiter.suspects = tuple(self.subjects)
+            self.waiter.watched_for_faults = tuple(self.subjects)
 
     def require_nodes(self) -> None:
         if self.state.run.has_no_nodes:
@@ -107,7 +122,7 @@ class Context:
         if overdue and self.state.run.has_no_nodes and next(self.client.pages(PODS, metadata_only=True))["items"]:
             raise NotCheckable(f"{_NO_NODES}, an operator's included")
 
-    def _makers_of(self, target: Target) -> list[Object]:
+    def _workloads_behind(self, target: Target) -> list[Object]:
         """The scenario's workloads whose pods a target would select: they hold the reason when there are none."""
         if target.name or self.resource(target) != PODS:
             return []
@@ -135,6 +150,10 @@ def runs_pods(obj: Object) -> bool:
         return bool(dig(obj, "spec", "selector"))
     has_pods = bool(pod_template(obj)) and dig(obj, "spec", "replicas") != 0 and obj.get("kind") != "CronJob"
     return has_pods or obj.get("kind") in ("Endpoints", "EndpointSlice", "PodDisruptionBudget", "PersistentVolumeClaim")
+
+
+def kind_and_group(obj: Object) -> str:
+    return f"{obj['kind']}.{group_of(obj['apiVersion'])}".rstrip(".")
 
 
 def describe(obj: Object) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from .._base.errors import SeatrialError
 from .._base.findings import Source
 from .._base.yamlio import Node, Reader, parse, plain_value
-from .problems import Invalid, KeyPath, at
+from .errors import InvalidScenario, KeyPath, at
 
 MAX_VALUES = 500_000
 # The keys of a step whose values are text, and the keys below which field names are the user's own.
@@ -28,7 +28,7 @@ _TYPED = re.compile(
 )
 
 
-class Misplaced(Exception):
+class LocatedError(Exception):
     """A mistake whose message names its file and line. No SeatrialError, so that an outer file does not claim it."""
 
 
@@ -45,13 +45,13 @@ class Document:
         return Source(self.file, self._line(path))
 
     @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         """Gives errors raised inside their place in this document."""
         try:
             with at():
                 yield
-        except Invalid as error:
-            raise Misplaced(f"{self._place(error.path)}: {error}") from error
+        except InvalidScenario as error:
+            raise LocatedError(f"{self._place(error.path)}: {error}") from error
 
     def _place(self, path: KeyPath) -> str:
         if self.node:
@@ -121,9 +121,9 @@ def read_documents(text: str, file: str) -> list[Document]:
     try:
         documents = [Document(reader.read_own(node), file, node) for node in parse(text, file, MAX_VALUES)]
     except SeatrialError as error:
-        raise Misplaced(str(error)) from error
+        raise LocatedError(str(error)) from error
     for key in reader.repeated_keys:  # YAML keeps the last of two equal keys, which would silently drop a check
-        raise Misplaced(f"{file}, line {key.line}: '{key.text}' is given twice; remove one.")
+        raise LocatedError(f"{file}, line {key.line}: '{key.text}' is given twice; remove one.")
     return documents
 
 
@@ -132,7 +132,9 @@ def plain_document(data: Any, file: str) -> Document:
     try:
         return Document(json.loads(json.dumps(data, allow_nan=False)), file)
     except (TypeError, ValueError) as error:
-        raise Misplaced(f"{file} holds a value that JSON lacks (binary, a set, infinity); write it as text.") from error
+        raise LocatedError(
+            f"{file} holds a value that JSON lacks (binary, a set, infinity); write it as text."
+        ) from error
 
 
 def _child(node: Node, part: str | int) -> tuple[int, Node] | None:

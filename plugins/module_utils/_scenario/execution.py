@@ -10,27 +10,27 @@ from dataclasses import replace
 
 from .._base.durations import format_duration
 from .._base.errors import SeatrialError
-from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity
+from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef
 from .._base.progress import milestone, progress
+from .._clients.kube.errors import Unreachable
 from .._diagnose.api import diagnose
-from .._judge.wording import kubectl
 from .._snapshot.scope import Scope
-from .cleanup import Cleanup, clean_up, still_ours
+from .cleanup import clean_up
 from .context import Context
+from .history import History
 from .jsonpath import follow
-from .ledger import Ledger, Owned
-from .model import Scenario
+from .masking import learn_secrets, learn_secrets_in, masked_for_result, shortened
+from .model import NotCheckable, Observation, Scenario, Stopped, unmet
 from .namespaces import prepare_namespace
-from .outcome import NotCheckable, Outcome, Stopped, unmet
 from .parsing import read_step
-from .results import STEP_FAILED, ScenarioResult, StepResult
-from .secrecy import learn_secrets, learn_secrets_in, presentable, shortened
+from .record import Record
+from .results import STEP_FAILED, ScenarioResult, StepResult, cleanup_findings
 from .state import Run, ScenarioState
 from .steps import checks, commands, events, logs, permissions, web, writes
-from .variables import as_text, substitute
+from .variables import as_text, references, substitute
 from .waiting import Waiter
 
-PERFORMERS: dict[str, Callable[[Context], Outcome]] = {
+PERFORMERS: dict[str, Callable[[Context], Observation]] = {
     "apply": writes.apply,
     "patch": writes.patch,
     "scale": writes.scale,
@@ -45,16 +45,17 @@ PERFORMERS: dict[str, Callable[[Context], Outcome]] = {
     "events": events.await_events,
     "can_i": permissions.can_i,
 }
+_FOLLOWERS: dict[str, Callable[[Context], History | None]] = {"logs": logs.follow, "events": events.follow}
 _QUOTING_ACTIONS = ("expect", "refuse", "exec", "http", "logs", "events")
 _OBSERVED_WIDTH = 500
 _DIAGNOSED_SUBJECTS = 50
 
 
 def run_scenario(run: Run, scenario: Scenario) -> ScenarioResult:
-    keep = scenario.keep or run.settings.keep
-    ledger = Ledger(scenario.id, None if keep else run.settings.ledgers)
-    state = ScenarioState(run, scenario, ledger, dict(scenario.variables))
-    result = replace(ScenarioResult.unrun(scenario), started=state.began)
+    record = Record(scenario.id, run.settings.records, keep=scenario.keep or run.settings.keep)
+    result = ScenarioResult.unrun(scenario)
+    state = ScenarioState(run, scenario, record, dict(scenario.variables), gaps=result.gaps)
+    result.started = state.began
     try:
         with contextlib.suppress(Stopped):
             for step_result in result.steps:
@@ -62,29 +63,19 @@ def run_scenario(run: Run, scenario: Scenario) -> ScenarioResult:
                 if step_result.status != "passed":
                     break
     finally:
-        result.cleanup = _kept(run, ledger) if keep else clean_up(run.client, ledger, run.settings.cleanup_timeout)
-    result.findings += leftover_findings(result.cleanup, f"Scenario '{scenario.name}'", "error")
-    result.changed = state.changed_existing or bool(result.cleanup.kept or result.cleanup.left)
+        for history in state.histories.values():
+            history.close()
+        result.cleanup = cleanup = clean_up(run.client, record, run.settings.cleanup_timeout)
+    result.findings += cleanup_findings(
+        cleanup, f"Scenario '{scenario.name}'", "warning" if cleanup.unreachable else "error"
+    )
+    if cleanup.unreachable:
+        result.gaps.append(Gap(f"The clean-up of scenario '{scenario.name}'", "the cluster stopped answering"))
+    result.changed = state.changed_existing or bool(cleanup.kept or cleanup.left or cleanup.not_restored)
     result.seconds = time.time() - state.began
     if not run.stop.is_set():
         milestone(f"scenario  {result.status}  {format_duration(result.seconds)}  {scenario.name}")
     return result
-
-
-def leftover_findings(cleanup: Cleanup, maker: str, severity: Severity) -> list[Finding]:
-    return [
-        Finding(
-            "scenario-cleanup-incomplete",
-            severity,
-            ref,
-            f"{maker} left {ref} behind: {reason.rstrip('.')}.",
-            Fix(
-                "Remove what holds it; the next run tries again.",
-                (kubectl(ref.namespace, "describe", ref.kind.lower(), ref.name),),
-            ),
-        )
-        for ref, reason in cleanup.left.items()
-    ]
 
 
 def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -> None:
@@ -94,28 +85,28 @@ def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -
     try:
         context.waiter.check_stop()
         if result is whole.steps[0]:
-            prepare_namespace(run.client, scenario, state.ledger)
+            prepare_namespace(run.client, scenario, state.record)
+        _follow_targets(state, next(index for index, step_result in enumerate(whole.steps) if step_result is result))
         context = _context_for(state, result)
         with context.waiter:
-            outcome = _capture(context, PERFORMERS[step.action](context))
-    except NotCheckable as reason:
-        result.status, result.observed, result.seconds = (
-            "incomplete",
-            f"not checked: {reason}",
-            time.time() - result.started,
-        )
+            seen = _capture(context, PERFORMERS[step.action](context))
+    except (NotCheckable, Unreachable) as reason:
+        result.status, result.observed = "incomplete", f"not checked: {reason}"
+        result.seconds = time.time() - result.started
         whole.gaps.append(Gap(f"Scenario '{scenario.name}' from the step '{step.title}' on", str(reason)))
         return
     except SeatrialError as error:
-        outcome = unmet(str(error), "the step can be carried out", str(error), next(iter(context.subjects), None))
+        seen = unmet(str(error), "the step can be carried out", str(error), next(iter(context.subjects), None))
     result.seconds = time.time() - result.started
-    if step.action in _QUOTING_ACTIONS or not outcome.holds:
+    if step.action in _QUOTING_ACTIONS or not seen.holds:
         learn_secrets_in(run.client, run.redactor, {context.namespace, *context.namespaces_read})
-        outcome = replace(outcome, observed=presentable(outcome.observed, run.redactor, _OBSERVED_WIDTH))
-    result.status = "passed" if outcome.holds else "failed"
-    result.observed = outcome.observed
-    if not outcome.holds:
-        _explain(context, outcome, result, whole)
+        seen = replace(seen, observed=masked_for_result(seen.observed, run.redactor, _OBSERVED_WIDTH))
+    result.status = "passed" if seen.holds else "failed"
+    result.observed = seen.observed
+    if seen.holds:
+        whole.kinds |= context.kinds_seen
+    else:
+        _explain(context, seen, result, whole)
 
 
 def _context_for(state: ScenarioState, result: StepResult) -> Context:
@@ -132,34 +123,34 @@ def _context_for(state: ScenarioState, result: StepResult) -> Context:
     return Context(state, args, manifests, Waiter(run, title, timeout, fail_fast, step.action not in _QUOTING_ACTIONS))
 
 
-def _capture(context: Context, outcome: Outcome) -> Outcome:
-    for name, path in context.args.get("capture", {}).items() if outcome.holds else ():
-        value = follow(outcome.value, path)
+def _capture(context: Context, seen: Observation) -> Observation:
+    for name, path in context.args.get("capture", {}).items() if seen.holds else ():
+        value = follow(seen.value, path)
         if value is None or value == "":
             expected = f"a value at {'.'.join(map(as_text, path))}"
             return unmet(
                 f"there is nothing to capture as {name}", expected, "absent", next(iter(context.subjects), None)
             )
         context.state.variables[name] = value
-    return outcome
+    return seen
 
 
-def _explain(context: Context, outcome: Outcome, result: StepResult, whole: ScenarioResult) -> None:
+def _explain(context: Context, seen: Observation, result: StepResult, whole: ScenarioResult) -> None:
     run, scenario, step, waiter = context.state.run, whole.scenario, result.step, context.waiter
     whole.findings += waiter.faults or _diagnosis(context, whole)
-    result.expected, result.actual = presentable([outcome.expected, outcome.actual], run.redactor)
+    result.expected, result.actual = masked_for_result([seen.expected, seen.actual], run.redactor)
     ending = "stopped at a fault that cannot heal" if waiter.faults else "timed out" if waiter.timed_out else "failed"
     result.message = f"The step {ending} after {format_duration(result.seconds)}: {result.observed.rstrip('.')}."
-    subject = outcome.nearest or ObjectRef("File", scenario.file or scenario.name)
+    subject = seen.nearest or ObjectRef("File", scenario.file or scenario.name)
     sides = f"expected {as_text(result.expected)}; actual {as_text(result.actual)}"
-    advice = "Mend the cause, or correct the step" + (" or its timeout" if waiter.timed_out else "")
+    advice = "Fix the cause, or correct the step" + (" or its timeout" if waiter.timed_out else "")
     whole.findings.append(
         Finding(
             STEP_FAILED,
             "error",
             subject,
             f"Scenario '{scenario.name}', step '{step.title}', {result.message.removeprefix('The step ')}",
-            Fix(f"{advice}; `keep` leaves the objects in place for a look."),
+            Fix(f"{advice}; `keep` leaves its objects in place, so that you can inspect them."),
             evidence=(Evidence(subject, "scenario", shortened(sides, _OBSERVED_WIDTH)),),
             source=step.source if step.source.line else None,
         )
@@ -173,7 +164,7 @@ def _diagnosis(context: Context, whole: ScenarioResult) -> list[Finding]:
     touched = dict.fromkeys([*context.subjects, *map(ObjectRef.of, state.written)])
     outside = tuple(ref for ref in touched if not own or ref.namespace != own)[:_DIAGNOSED_SUBJECTS]
     scopes = [
-        *([Scope(namespaces=(own,))] if own and state.ledger.owned else []),
+        *([Scope(namespaces=(own,))] if own and state.record.created else []),
         *([Scope(objects=outside)] if outside else []),
     ]
     findings: list[Finding] = []
@@ -188,10 +179,18 @@ def _diagnosis(context: Context, whole: ScenarioResult) -> list[Finding]:
     return findings
 
 
-def _kept(run: Run, ledger: Ledger) -> Cleanup:
-    def exists(entry: Owned) -> bool:
-        with contextlib.suppress(SeatrialError):
-            return still_ours(run.client, ledger, entry) is not None
-        return True
-
-    return Cleanup(kept=[entry.ref for entry in ledger.owned if exists(entry)])
+def _follow_targets(state: ScenarioState, position: int) -> None:
+    """Starts a History for each coming step that needs one, as soon as its variables are known."""
+    pending: set[str] = set()
+    for step in state.scenario.steps[position:]:
+        if step.action in _FOLLOWERS:
+            with contextlib.suppress(SeatrialError):  # the step itself reports it
+                _, args = read_step(substitute(step.written, state.variables), pending)
+                context = Context(state, args, [], Waiter(state.run, step.title, 0, fail_fast=False))
+                is_known = args.get("target") and args.get("namespace", "") is not None
+                is_new = is_known and not references(str(context.history_key)) and not context.history
+                if is_new and (history := _FOLLOWERS[step.action](context)):
+                    state.histories[context.history_key] = history
+        pending.update(step.preview.get("capture") or ())
+    for history in state.histories.values():
+        history.catch_up()

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.durations import parse_duration
+from .errors import InvalidScenario, at, unknown
 from .jsonpath import Segment, parse_path
 from .matching import OPERATORS, check_pattern, compile_regex, operators_in
-from .problems import Invalid, at, unknown
 from .targets import NAMESPACE as NAMESPACE_PATTERN
 from .targets import REFERENCE_KEYS, Target, label_selector, namespace_name, parse_targets
 from .variables import BUILT_IN, NAME, as_text
@@ -19,6 +19,7 @@ from .variables import BUILT_IN, NAME, as_text
 Schema = dict[str, Any]
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _CONDITION_KEYS = ("type", "status", "reason", "message")
+_MOMENTS = ("all", "start")
 _LONGEST_WAIT = 7 * 24 * 3600
 
 
@@ -38,7 +39,7 @@ def one_or_list(schema: Schema) -> Schema:
 
 def as_list(value: Any) -> list[Any]:
     if value == []:
-        raise Invalid("the list is empty; give at least one entry.")
+        raise InvalidScenario("the list is empty; give at least one entry.")
     return value if isinstance(value, list) else [value]
 
 
@@ -48,20 +49,20 @@ def _spelt(pattern: str) -> Schema:
 
 def _text(value: Any) -> str:
     if value is None or isinstance(value, (dict, list)) or value == "":
-        raise Invalid("text is needed here; put it in quotes if it has a colon or brackets.")
+        raise InvalidScenario("text is needed here; put it in quotes if it has a colon or brackets.")
     return as_text(value)
 
 
 def _whole_number(value: Any) -> int:
     found = re.fullmatch(r"([0-9]{1,9})(?:\.0)?", as_text(value).strip())
     if not found:
-        raise Invalid(f"'{as_text(value)}' is no whole number; give one such as 3.")
+        raise InvalidScenario(f"'{as_text(value)}' is not a whole number; give one such as 3.")
     return int(found[1])
 
 
 def _truth(value: Any) -> bool:
     if as_text(value).lower() not in _TRUTHS:
-        raise Invalid(f"'{as_text(value)}' is neither true nor false; give one of them.")
+        raise InvalidScenario(f"'{as_text(value)}' is neither true nor false; give one of them.")
     return _TRUTHS[as_text(value).lower()]
 
 
@@ -78,21 +79,21 @@ def _number_pattern(value: Any) -> Any:
 
 def _pattern(value: Any) -> Any:
     if value is None or value == {}:
-        raise Invalid("an empty pattern checks nothing; name a field.")
+        raise InvalidScenario("an empty pattern checks nothing; name a field.")
     check_pattern(value)
     return value
 
 
 def _object_pattern(value: Any) -> Any:
     if not isinstance(value, dict):
-        raise Invalid("a map of fields is needed here, such as {status: {phase: Running}}.")
+        raise InvalidScenario("a map of fields is needed here, such as {status: {phase: Running}}.")
     return _pattern(value)
 
 
 def _text_patterns(value: Any) -> list[Any]:
     for part in as_list(value):
         if isinstance(part, dict) and not all(str(key).startswith("$") for key in _pattern(part)):
-            raise Invalid("text or an operator such as $regex is needed here; put text with a colon in quotes.")
+            raise InvalidScenario("text or an operator such as $regex is needed here; put text with a colon in quotes.")
     return [part if isinstance(part, dict) else {"$contains": _text(part)} for part in as_list(value)]
 
 
@@ -104,25 +105,25 @@ def _condition(value: Any) -> dict[str, Any]:
         if key not in _CONDITION_KEYS:
             raise unknown("key", key, _CONDITION_KEYS, key)
     if not value.get("type"):
-        raise Invalid("a condition needs a type, such as Ready.")
+        raise InvalidScenario("a condition needs a type, such as Ready.")
     return {"type": value["type"], "status": "True", **_pattern(value)}
 
 
 def _one_target(value: Any) -> list[Target]:
     targets = parse_targets(value)
     if len(targets) > 1 or isinstance(value, list):
-        raise Invalid("this step takes one target; write a step for each.")
+        raise InvalidScenario("this step takes one target; write a step for each.")
     return targets
 
 
 def _named(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise Invalid("a map from variable names is needed here.")
+        raise InvalidScenario("a map from variable names is needed here.")
     for name in value:
         if not re.fullmatch(NAME, str(name)):
-            raise Invalid(f"'{name}' cannot name a variable; use letters, digits and underscores.", name)
+            raise InvalidScenario(f"'{name}' cannot name a variable; use letters, digits and underscores.", name)
         if name in BUILT_IN:
-            raise Invalid(f"the variable '{name}' is built in; choose another name.", name)
+            raise InvalidScenario(f"the variable '{name}' is built in; choose another name.", name)
     return value
 
 
@@ -136,13 +137,13 @@ def _captures(value: Any) -> dict[str, list[Segment]]:
 
 def _headers(value: Any) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise Invalid("a map of header names to values is needed here.")
+        raise InvalidScenario("a map of header names to values is needed here.")
     return {str(name): _text(text) for name, text in value.items()}
 
 
 def _patch(value: Any) -> Any:
     if not isinstance(value, (dict, list)) or not value:
-        raise Invalid("a patch is a map of the fields to change, or a list of JSON patch operations.")
+        raise InvalidScenario("a patch is a map of the fields to change, or a list of JSON patch operations.")
     return value
 
 
@@ -180,7 +181,7 @@ TEXTS = Form(lambda value: [_text(item) for item in as_list(value)], one_or_list
 NUMBER = Form(_whole_number, _INTEGER)
 TRUTH = Form(_truth, any_of({"type": "boolean"}, choice(*_TRUTHS, "True", "False").schema, _VARIABLE))
 DURATION = Form(_duration, _SPAN)
-SINCE = Form(lambda value: float("inf") if value == "all" else _duration(value), any_of({"const": "all"}, _SPAN))
+SINCE = Form(lambda value: value if value in _MOMENTS else _duration(value), any_of({"enum": list(_MOMENTS)}, _SPAN))
 NAMESPACE = Form(namespace_name, any_of(_spelt(NAMESPACE_PATTERN.pattern), _INTEGER))
 TARGET = Form(_one_target, any_of(_WORDS, _REFERENCE))
 TARGETS = Form(parse_targets, one_or_list(TARGET.schema))

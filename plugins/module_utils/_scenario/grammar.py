@@ -38,6 +38,7 @@ SCENARIO = Table(
         "format": choice(FORMAT),
         "name": forms.TEXT,
         "goal": forms.TEXT,
+        "not_checked": forms.TEXTS,
         "namespace": forms.NAMESPACE,
         "variables": forms.VARIABLES,
         "timeout": forms.DURATION,
@@ -60,6 +61,7 @@ STEP_KEYS = {
 _ONE = {**STEP_KEYS, "target": forms.TARGET, "selector": forms.SELECTOR, "field_selector": forms.TEXT}
 _SEVERAL = {**_ONE, "target": forms.TARGETS}
 _WAIT = {"count": forms.NUMBER_PATTERN, "for": forms.DURATION, "fresh": forms.TRUTH}
+_RESTORE = {"restore": forms.TRUTH}
 _TEXT_CHECKS = {"contains": forms.TEXT_PATTERNS, "matches": forms.REGEX}
 _TARGET = (("target",),)
 _PODS = (("target", "selector"),)
@@ -75,20 +77,26 @@ _TARGETS_FORM = Form(short_forms.targets, forms.TARGETS.schema)
 REQUESTS = {
     "apply": Table(
         "Create or update objects.",
-        {**STEP_KEYS, "file": forms.MANIFESTS},
+        {**STEP_KEYS, **_RESTORE, "file": forms.MANIFESTS},
         required=(("file",),),
         aliases=dict.fromkeys(_MANIFEST_ALIASES, "file"),
         short=Form(lambda value: {"file": value}, forms.MANIFESTS.schema),
     ),
     "patch": Table(
         "Change part of an object.",
-        {**_ONE, "patch": forms.PATCH, "type": choice("strategic", "merge", "json"), "subresource": forms.TEXT},
+        {
+            **_ONE,
+            **_RESTORE,
+            "patch": forms.PATCH,
+            "type": choice("strategic", "merge", "json"),
+            "subresource": forms.TEXT,
+        },
         required=(*_TARGET, ("patch",)),
         aliases={"merge": "patch", "json": "patch", "with": "patch"},
     ),
     "scale": Table(
         "Set the replicas of anything with a scale subresource.",
-        {**_ONE, "replicas": forms.NUMBER},
+        {**_ONE, **_RESTORE, "replicas": forms.NUMBER},
         required=(*_TARGET, ("replicas",)),
         short=_text_form(short_forms.scale),
     ),
@@ -96,6 +104,7 @@ REQUESTS = {
         "Delete objects.",
         {
             **_SEVERAL,
+            **_RESTORE,
             "count": forms.NUMBER,
             "all": forms.TRUTH,
             "grace_period": forms.DURATION,

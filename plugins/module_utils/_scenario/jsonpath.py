@@ -6,8 +6,8 @@ from __future__ import annotations
 import re
 from typing import Any, Union
 
+from .errors import InvalidScenario
 from .matching import same_scalar
-from .problems import Invalid
 
 # A field name, a list index, or a filter (the path inside an element, and the value that it must have).
 Segment = Union[str, int, "tuple[list[Any], str]"]
@@ -35,7 +35,7 @@ def parse_path(text: str) -> list[Segment]:
         segments.append(_segment(found))
         position = found.end()
     if position < len(path) or not segments:
-        raise Invalid(f"{text!r} is no path; write one such as .status.podIP or .spec.ports[0].port.")
+        raise InvalidScenario(f"{text!r} is not a path; write one such as .status.podIP or .spec.ports[0].port.")
     return segments
 
 

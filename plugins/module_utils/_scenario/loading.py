@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from .._base.errors import SeatrialError
+from .._base.objects import Object, dig
 from .._base.suggest import nearest
-from .documents import Document, Misplaced, plain_document, read_documents
+from .documents import Document, LocatedError, plain_document, read_documents
+from .errors import InvalidScenario, at, unknown
 from .grammar import ACTION_SPELLINGS, FORMAT, SCENARIO
-from .manifests import collect_manifests
 from .model import Scenario, Step
 from .parsing import Arguments, action_key, read_step, read_table, request_of
-from .problems import Invalid, at, unknown
 from .sources import DiskFiles, Files
 from .variables import as_text, references, substitute
 
@@ -38,14 +38,14 @@ def load_scenarios(
     for number, entry in enumerate(entries, 1):
         try:
             documents = list(_documents(entry, number, files))
-        except (Misplaced, SeatrialError) as error:
+        except (LocatedError, SeatrialError) as error:
             mistakes.append(str(error))
             continue
         for document in documents:
             try:
-                with document.blamed():
+                with document.locating_errors():
                     scenarios.append(_scenario(document, variables or {}, files))
-            except Misplaced as error:
+            except LocatedError as error:
                 mistakes.append(str(error))
     if mistakes:
         raise SeatrialError("\n".join(list(dict.fromkeys(mistakes))[:_SHOWN_MISTAKES]))
@@ -109,6 +109,7 @@ def _scenario(document: Document, given: Mapping[str, Any], files: Files) -> Sce
     return Scenario(
         name=name,
         goal=values.get("goal", "").strip(),
+        not_checked=tuple(values.get("not_checked", ())),
         file="" if inline else document.file,
         id=run_id,
         namespace=namespace,
@@ -123,14 +124,16 @@ def _scenario(document: Document, given: Mapping[str, Any], files: Files) -> Sce
 
 def _check_outline(written: Any) -> None:
     if not isinstance(written, dict) or ("kind" in written and "apiVersion" in written):
-        raise Invalid("this is no scenario; write a map with a list of steps.")
+        raise InvalidScenario("this is not a scenario; write a map with a list of steps.")
     if as_text(written.get("format", FORMAT)) != FORMAT:
-        raise Invalid(f"this collection reads format {FORMAT} only; correct the number or upgrade it.", "format")
+        raise InvalidScenario(
+            f"this collection reads format {FORMAT} only; correct the number or upgrade it.", "format"
+        )
     for key in written:
         if key not in SCENARIO.spellings():
             raise unknown("key", key, SCENARIO.spellings(), key)
     if not isinstance(written.get("steps"), list) or not written["steps"]:
-        raise Invalid("a scenario needs a list of steps; add at least one.", "steps")
+        raise InvalidScenario("a scenario needs a list of steps; add at least one.", "steps")
 
 
 def _steps(document: Document, variables: Mapping[str, Any], files: Files) -> Iterator[Step]:
@@ -177,7 +180,7 @@ def _check_references(value: Any, known: Collection[str], key: str | int = "") -
                 raise unknown("variable", name, known)
         for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", text):
             if name in known:
-                raise Invalid(f"a scenario is no Jinja template; write ${{{name}}}.")
+                raise InvalidScenario(f"a scenario is no Jinja template; write ${{{name}}}.")
 
 
 def _title(action: str, preview: Arguments) -> str:
@@ -216,3 +219,49 @@ def _distinctly_named(scenarios: list[Scenario]) -> Iterator[Scenario]:
         yield (
             scenario if seen[scenario.name] == 1 else replace(scenario, name=f"{scenario.name} ({seen[scenario.name]})")
         )
+
+
+def collect_manifests(entries: list[Any], folder: str, files: Files) -> list[Object]:
+    objects: list[Object] = []
+    for index, entry in enumerate(entries):
+        with at(index):
+            found = list(_objects_in(entry) if not isinstance(entry, str) else _objects_at(entry, folder, files))
+            if not found:
+                raise InvalidScenario(f"{entry if isinstance(entry, str) else 'the list'} holds no object; add one.")
+            objects += found
+    return objects
+
+
+def _objects_at(entry: str, folder: str, files: Files) -> Iterator[Object]:
+    for document in _documents_at(entry, folder, files):
+        with document.locating_errors():
+            objects = list(_objects_in(document.data))
+        yield from objects
+
+
+def _documents_at(entry: str, folder: str, files: Files) -> list[Document]:
+    if "\n" in entry:
+        return read_documents(entry, "The manifest given as text")
+    if not entry or "://" in entry or "\0" in entry:
+        raise InvalidScenario("a manifest is a file or folder beside the scenario, or an object; give one.")
+    path = files.locate(entry, folder)
+    listing = files.listing(path)
+    paths = [path] if listing is None else listing
+    return [document for path in paths for document in read_documents(files.read(path), path)]
+
+
+def _objects_in(data: Any) -> Iterator[Object]:
+    if isinstance(data, dict) and str(data.get("kind")).endswith("List") and isinstance(data.get("items"), list):
+        with at("items"):
+            yield from _objects_in(data["items"])
+    elif isinstance(data, list):
+        for index, item in enumerate(data):
+            with at(index):
+                yield from _objects_in(item)
+    else:
+        name = dig(data, "metadata", "name") or dig(data, "metadata", "generateName")
+        fields = {"apiVersion": dig(data, "apiVersion"), "kind": dig(data, "kind"), "metadata.name": name}
+        for field, value in fields.items():
+            if not value or not isinstance(value, str):
+                raise InvalidScenario(f"this is not a Kubernetes object, as it has no text for {field}; add it.")
+        yield data

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Does a value have the parts that a pattern names?"""
+"""Matching values and text against the patterns of a step."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.quantities import parse_quantity
-from .problems import Invalid, KeyPath, at, unknown
+from .errors import InvalidScenario, KeyPath, at, unknown
 from .variables import as_text, references
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -87,7 +87,7 @@ def same_scalar(expected: Any, actual: Any) -> bool:
 
 
 def check_pattern(pattern: Any) -> None:
-    """Raises Invalid for an unknown operator or an operand that it cannot use."""
+    """Raises InvalidScenario for an unknown operator or an operand that it cannot use."""
     if isinstance(pattern, list):
         for index, part in enumerate(pattern):
             with at(index):
@@ -105,22 +105,22 @@ def compile_regex(text: Any) -> re.Pattern[str]:
     try:
         return re.compile(as_text(text), re.MULTILINE)
     except (re.error, OverflowError, RecursionError) as error:
-        raise Invalid(f"'{text}' is no regular expression ({error}); correct it.") from error
+        raise InvalidScenario(f"'{text}' is not a regular expression ({error}); correct it.") from error
 
 
 def _check_operator(name: str, operand: Any, siblings: dict[str, Any]) -> None:
     if name not in OPERATORS:
         raise unknown("operator", name, OPERATORS)
     if not all(str(key).startswith("$") for key in siblings):
-        raise Invalid(f"{name} stands beside field names; put operators in a map of their own.")
+        raise InvalidScenario(f"{name} stands beside field names; put operators in a map of their own.")
     if isinstance(operand, str) and references(operand):
         return
     if name in _ORDERINGS and parse_quantity(operand) is None:
-        raise Invalid(f"{name} needs a number or a quantity, such as 2 or 500Mi.")
+        raise InvalidScenario(f"{name} needs a number or a quantity, such as 2 or 500Mi.")
     if name == "$in" and not isinstance(operand, list):
-        raise Invalid("$in needs a list.")
+        raise InvalidScenario("$in needs a list.")
     if name == "$exists" and not (same_scalar(True, operand) or same_scalar(False, operand)):
-        raise Invalid("$exists needs true or false.")
+        raise InvalidScenario("$exists needs true or false.")
     if name == "$regex":
         compile_regex(operand)
     if name in ("$all", "$not", "$length", "$contains"):
@@ -187,3 +187,21 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "$all": lambda part, value: isinstance(value, list) and bool(value) and all(matches(part, item) for item in value),
     "$not": lambda part, value: value is not None and not matches(part, value),
 }
+
+
+def text_patterns(args: dict[str, Any], key: str = "contains") -> list[Any]:
+    return [*args.get(key, ()), *([{"$regex": args["matches"]}] if "matches" in args else ())]
+
+
+def lacking(patterns: list[Any], text: str) -> list[Any]:
+    """The patterns that the text does not satisfy. The line end that closes most output does not count."""
+    return [pattern for pattern in patterns if not (matches(pattern, text) or matches(pattern, text.strip()))]
+
+
+def in_words(patterns: list[Any]) -> str:
+    def words(pattern: Any) -> str:
+        if set(pattern) == {"$contains"}:
+            return f"'{as_text(pattern['$contains'])}'"
+        return f"/{pattern['$regex']}/" if set(pattern) == {"$regex"} else as_text(pattern)
+
+    return " and ".join(map(words, patterns))

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A scenario that has been validated and is ready to run."""
+"""A validated scenario, and what a step observes when it runs."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.findings import Source
+from .._base.errors import SeatrialError
+from .._base.findings import ObjectRef, Source
 from .._base.objects import Object
 from .parsing import Arguments
 
@@ -25,6 +26,7 @@ class Step:
 class Scenario:
     name: str
     goal: str
+    not_checked: tuple[str, ...]  # what its author says that it leaves out
     file: str
     id: str
     namespace: str
@@ -34,3 +36,34 @@ class Scenario:
     alone: bool
     keep: bool
     steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The result of a step, or of one look at the cluster while the step waits."""
+
+    holds: bool
+    observed: str
+    value: Any = None  # what `capture` reads
+    expected: Any = None
+    actual: Any = None
+    nearest: ObjectRef | None = None
+    final: bool = False  # waiting cannot change it
+
+
+def passed(observed: str, value: Any = None) -> Observation:
+    return Observation(True, observed, value)
+
+
+def unmet(
+    observed: str, expected: Any, actual: Any, nearest: ObjectRef | None = None, final: bool = False
+) -> Observation:
+    return Observation(False, observed, None, expected, actual, nearest, final)
+
+
+class NotCheckable(SeatrialError):
+    """The step can neither pass nor fail here. The message says why."""
+
+
+class Stopped(Exception):
+    """The run was interrupted."""

@@ -12,26 +12,27 @@ from .._clients.kube.discovery import NAMESPACES, Resource
 from .._clients.kube.errors import ApiError
 from .._clients.kube.namespaces import ensure_namespace
 from .._clients.kube.watcher import Watches
-from .ledger import OWNER_ANNOTATION, Ledger, Owned
 from .model import Scenario
+from .record import OWNER_ANNOTATION, Address, Record
 
 SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
 _LABELS = {"app.kubernetes.io/managed-by": "seatrial"}
 _CONTROLLER_SECONDS = 10
 
 
-def prepare_namespace(client: KubeClient, scenario: Scenario, ledger: Ledger) -> None:
+def prepare_namespace(client: KubeClient, scenario: Scenario, record: Record) -> None:
     name = scenario.namespace
     if scenario.names_its_namespace and _is_usable(client, name):
         return
-    entry = Owned.of(NAMESPACES, "", name)
-    ledger.record(entry)
+    entry = Address.of(NAMESPACES, "", name)
+    record.will_create(entry)
     try:
-        ensure_namespace(client, name, _LABELS, {OWNER_ANNOTATION: ledger.run_id})
+        if not ensure_namespace(client, name, _LABELS, {OWNER_ANNOTATION: record.run_id}):
+            record.created.remove(entry)  # someone else was quicker
     except ApiError as error:
         if error.status != 403:
             raise
-        ledger.owned.remove(entry)
+        record.created.remove(entry)
         raise SeatrialError(f"{error}; name a namespace that you may use with the scenario's `namespace`.") from error
     await_service_account(client, name)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.redact import strings_in
+from .errors import InvalidScenario, at, unknown
 from .forms import TEXT, Form
 from .grammar import ACTION_SPELLINGS, ACTIONS, REQUESTS, STEP_KEYS, Table
-from .problems import Invalid, at, unknown
 from .targets import Target
 from .variables import references
 
@@ -21,7 +21,7 @@ _BESIDE_THE_ACTION = ("name", *STEP_KEYS)
 def action_key(step: Any) -> str:
     """The key, as spelt, that names the step's action."""
     if not isinstance(step, dict):
-        raise Invalid("a step is a map such as 'ready: deployment/web'; write it so.")
+        raise InvalidScenario("a step is a map such as 'ready: deployment/web'; write it so.")
     actions = [key for key in step if key in ACTION_SPELLINGS]
     for key in step:
         if key in actions or key in _BESIDE_THE_ACTION:
@@ -29,12 +29,14 @@ def action_key(step: Any) -> str:
         if not actions:
             raise unknown("step", key, [*ACTIONS, *_BESIDE_THE_ACTION], key)
         if key in ACTIONS[ACTION_SPELLINGS[actions[0]]].spellings():
-            raise Invalid(f"'{key}' belongs among the keys of {actions[0]}; indent it under that.", key)
+            raise InvalidScenario(f"'{key}' belongs among the keys of {actions[0]}; indent it under that.", key)
         raise unknown("key", key, [*_BESIDE_THE_ACTION, *ACTIONS[ACTION_SPELLINGS[actions[0]]].keys], key)
     if len(actions) > 1:
-        raise Invalid(f"one step has both {actions[0]} and {actions[1]}; start each with its own dash.", actions[1])
+        raise InvalidScenario(
+            f"one step has both {actions[0]} and {actions[1]}; start each with its own dash.", actions[1]
+        )
     if not actions:
-        raise Invalid(f"the step has no action; add one of {', '.join(ACTIONS)}.")
+        raise InvalidScenario(f"the step has no action; add one of {', '.join(ACTIONS)}.")
     return str(actions[0])
 
 
@@ -47,7 +49,7 @@ def read_step(step: Any, pending: Collection[str] = ()) -> tuple[str, Arguments]
     for name, form in {"name": TEXT, **STEP_KEYS}.items():
         if name in step:
             if name in arguments:
-                raise Invalid(f"'{name}' is given twice in this step; remove one.", name)
+                raise InvalidScenario(f"'{name}' is given twice in this step; remove one.", name)
             with at(name):
                 arguments[name] = _read(form, step[name], pending)
     return action, arguments
@@ -60,14 +62,14 @@ def read_table(table: Table, written: Mapping[str, Any], pending: Collection[str
         if spelling not in spellings:
             raise unknown("key", spelling, [word for word in spellings if "-" not in word], spelling)
         if value is None:
-            raise Invalid(f"'{spelling}' has no value; give it one, or remove it.", spelling)
+            raise InvalidScenario(f"'{spelling}' has no value; give it one, or remove it.", spelling)
         if spellings[spelling] in values:
-            raise Invalid(f"'{spelling}' repeats '{spellings[spelling]}'; remove one.", spelling)
+            raise InvalidScenario(f"'{spelling}' repeats '{spellings[spelling]}'; remove one.", spelling)
         with at(spelling):
             values[spellings[spelling]] = _read(table.keys[spellings[spelling]], value, pending)
     for group in table.required:
         if not any(key in values for key in group):
-            raise Invalid(f"{' or '.join(repr(key) for key in group)} is missing; add it.")
+            raise InvalidScenario(f"{' or '.join(repr(key) for key in group)} is missing; add it.")
     return values
 
 
@@ -79,12 +81,14 @@ def _read_action(action: str, body: Any, pending: Collection[str]) -> Arguments:
     table = ACTIONS[action]
     if not isinstance(body, dict) or ("kind" in body and table.short):
         if table.short is None or body is None:
-            raise Invalid(f"{action} needs a map with {', '.join(group[0] for group in table.required)}; add it.")
+            raise InvalidScenario(
+                f"{action} needs a map with {', '.join(group[0] for group in table.required)}; add it."
+            )
         body = table.short.read(body)
     arguments = read_table(table, body, pending)
     if action == "refuse":
         if sum(name in arguments for name in REQUESTS) > 1:
-            raise Invalid("refuse takes one request; write a step for each.")
+            raise InvalidScenario("refuse takes one request; write a step for each.")
         request = request_of(arguments)
         with at(request):
             arguments[request] = _read_action(request, arguments[request], pending)
@@ -98,8 +102,8 @@ def _read(form: Form, value: Any, pending: Collection[str]) -> Any:
     try:
         return form.read(value)
     except SeatrialError as error:
-        # An error with a path is about one key inside the value, which no variable can mend.
-        about_a_key = isinstance(error, Invalid) and error.path
+        # An error with a path is about one key inside the value, which no variable can correct.
+        about_a_key = isinstance(error, InvalidScenario) and error.path
         if not about_a_key and any(name in pending for text in strings_in(value) for name in references(text)):
             return None
         raise
@@ -115,15 +119,17 @@ def _fold_selectors(arguments: Arguments) -> None:
 def _check_combination(action: str, arguments: Arguments) -> None:
     targets = [target for target in arguments.get("target") or () if isinstance(target, Target)]
     if action in REQUESTS and any(target.all_namespaces for target in targets):
-        raise Invalid(f"{action} works in one namespace; remove --all-namespaces.")
+        raise InvalidScenario(f"{action} works in one namespace; remove --all-namespaces.")
     if action == "delete":
         if arguments.get("count") == 0:
-            raise Invalid("a count of 0 deletes nothing; give at least 1.", "count")
+            raise InvalidScenario("a count of 0 deletes nothing; give at least 1.", "count")
         meant = arguments.get("all") or "count" in arguments or "selector" in arguments
         bare = [target for target in targets if not (target.name or target.selector or target.field_selector)]
         if bare and not meant:
-            raise Invalid(f"this would delete all {bare[0].kind}; give a name or a selector, or say all: true.")
+            raise InvalidScenario(f"this would delete all {bare[0].kind}; give a name or a selector, or say all: true.")
     if action == "http" and "body" in arguments and "method" not in arguments:
-        raise Invalid("'body' is sent with the request; add a method, or check the answer with 'contains'.", "body")
+        raise InvalidScenario(
+            "'body' is sent with the request; add a method, or check the answer with 'contains'.", "body"
+        )
     if action == "can_i" and "as" in arguments and "service_account" in arguments:
-        raise Invalid("'as' and 'service_account' both name the user; remove one.", "as")
+        raise InvalidScenario("'as' and 'service_account' both name the user; remove one.", "as")

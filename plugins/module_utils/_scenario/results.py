@@ -4,15 +4,23 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._base.findings import Finding, Gap, ObjectRef, render_findings, verdict_of, worst_first
+from .._base.findings import Finding, Fix, Gap, ObjectRef, Severity, render_findings, verdict_of, worst_first
 from .._base.yamlio import dump
+from .._judge.wording import kubectl
 from .cleanup import Cleanup
 from .model import Scenario, Step
 
 STEP_FAILED = "scenario-step-failed"
+CODES = {
+    "scenario-step-failed": "A step of a scenario did not see what it expects.",
+    "scenario-cleanup-incomplete": "Something that a scenario created or changed could not be removed or restored.",
+    "scenario-change-not-undone": "A scenario changed an object of someone else's, and the change cannot be undone.",
+    "scenario-object-kept": "A namespace or CRD that a scenario created stays, because it holds objects of others.",
+}
 
 
 @dataclass
@@ -49,11 +57,13 @@ class ScenarioResult:
     cleanup: Cleanup | None = None
     findings: list[Finding] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)  # that the passed steps wrote or saw, as Kind.group
     changed: bool = False
 
     @classmethod
     def unrun(cls, scenario: Scenario) -> ScenarioResult:
-        return cls(scenario, [StepResult(step) for step in scenario.steps])
+        gaps = [Gap(f"A part of scenario '{scenario.name}'", reason) for reason in scenario.not_checked]
+        return cls(scenario, [StepResult(step) for step in scenario.steps], gaps=gaps)
 
     @property
     def status(self) -> str:
@@ -63,9 +73,12 @@ class ScenarioResult:
 
     @property
     def _cleanup_status(self) -> str:
-        if self.cleanup is None or (self.cleanup.kept and not (self.cleanup.removed or self.cleanup.left)):
+        cleanup = self.cleanup
+        if cleanup is None or (cleanup.kept and not (cleanup.removed or cleanup.restored or cleanup.left)):
             return "skipped"
-        return "failed" if self.cleanup.left else "passed"
+        if cleanup.left:
+            return "incomplete" if cleanup.unreachable else "failed"
+        return "passed"
 
     def to_dict(self) -> dict[str, Any]:
         scenario, cleanup = self.scenario, self.cleanup or Cleanup()
@@ -78,10 +91,14 @@ class ScenarioResult:
             "started": self.started,
             "seconds": round(self.seconds, 3),
             "steps": [step.to_dict() for step in self.steps],
+            "kinds": sorted(self.kinds),
             "cleanup": {
                 "status": self._cleanup_status,
                 "removed": [_removal(ref) for ref in cleanup.removed],
-                "kept": [str(ref) for ref in cleanup.kept],
+                "restored": [str(ref) for ref in cleanup.restored],
+                "kept": [
+                    f"{ref} ({cleanup.shared[ref]})" if ref in cleanup.shared else str(ref) for ref in cleanup.kept
+                ],
                 "left": [f"{ref} ({reason})" for ref, reason in cleanup.left.items()],
             },
         }
@@ -92,7 +109,8 @@ class RunResult:
     scenarios: list[ScenarioResult]
     findings: list[Finding] = field(default_factory=list)  # about the run itself
     gaps: list[Gap] = field(default_factory=list)
-    repaired: list[ObjectRef] = field(default_factory=list)
+    repaired: list[ObjectRef] = field(default_factory=list)  # what an earlier run left, and this one removed
+    restored: list[ObjectRef] = field(default_factory=list)  # what an earlier run changed
 
     def to_dict(self) -> dict[str, Any]:
         everything = dict.fromkeys([*(item for each in self.scenarios for item in each.findings), *self.findings])
@@ -103,12 +121,12 @@ class RunResult:
         gaps = list(dict.fromkeys([*(gap for each in self.scenarios for gap in each.gaps), *self.gaps]))
         verdict = verdict_of([*(each.status for each in self.scenarios), "incomplete" if self.gaps else "passed"])
         return {
-            "changed": bool(self.repaired) or any(each.changed for each in self.scenarios),
+            "changed": bool(self.repaired or self.restored) or any(each.changed for each in self.scenarios),
             "verdict": verdict,
             "scenarios": [each.to_dict() for each in self.scenarios],
             "findings": [finding.to_dict() for finding in findings],
             "not_checked": [gap.to_dict() for gap in gaps],
-            "repaired": [_removal(ref) for ref in self.repaired],
+            "repaired": [*map(_removal, self.repaired), *(f"{ref} (restored)" for ref in self.restored)],
             "text": self._text(verdict, findings, gaps),
         }
 
@@ -121,10 +139,31 @@ class RunResult:
             *failures,
             causes,
             f"Removed what an earlier run left: {', '.join(map(str, self.repaired))}." if self.repaired else "",
+            f"Restored what an earlier run changed: {', '.join(map(str, self.restored))}." if self.restored else "",
             f"Kept: {', '.join(kept)}." if kept else "",
             f"Scenarios {verdict}: {passed} of {len(self.scenarios)} passed.",
         ]
         return "\n\n".join(filter(None, blocks))
+
+
+def cleanup_findings(cleanup: Cleanup, who: str, severity_of_left: Severity) -> Iterator[Finding]:
+    def finding(code: str, severity: Severity, ref: ObjectRef, summary: str, advice: str) -> Finding:
+        command = kubectl(ref.namespace, "describe", ref.kind.lower(), ref.name)
+        return Finding(code, severity, ref, summary.rstrip(".") + ".", Fix(advice, (command,)))
+
+    for ref, reason in cleanup.left.items():
+        summary = f"{who} could not clean up {ref}: {reason}"
+        yield finding(
+            "scenario-cleanup-incomplete", severity_of_left, ref, summary, "Fix the cause; the next run tries again."
+        )
+    for ref, reason in cleanup.not_restored.items():
+        advice = "Check the object. If the change is meant to stay, add `restore: false` to the step."
+        yield finding(
+            "scenario-change-not-undone", "warning", ref, f"{who} did not fully restore {ref}: {reason}", advice
+        )
+    for ref, reason in cleanup.shared.items():
+        summary = f"{who} created {ref}. It stays, because {reason}"
+        yield finding("scenario-object-kept", "info", ref, summary, "Delete it when nobody needs what it holds.")
 
 
 def _failure(result: ScenarioResult, step: StepResult) -> str:

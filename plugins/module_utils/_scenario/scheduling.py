@@ -28,7 +28,7 @@ class Footprint:
 
 
 def predecessors(scenarios: Sequence[Scenario], discovery: Discovery) -> list[tuple[int, list[int]]]:
-    """Indexes in the order of starting, each with the earlier ones that must have ended. Loners go last."""
+    """Indexes in starting order, each with the earlier ones that must have ended. Those that run alone go last."""
     prints = [footprint_of(scenario, discovery) for scenario in scenarios]
     order = sorted(range(len(scenarios)), key=lambda index: scenarios[index].alone)
     return [

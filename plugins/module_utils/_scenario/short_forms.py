@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import Any
 
-from .problems import Invalid
+from .errors import InvalidScenario
 from .targets import split_words, take_flags
 
 _ADDRESS = re.compile(
@@ -35,14 +35,14 @@ def delete(value: Any) -> dict[str, Any]:
 def command(text: str) -> dict[str, Any]:
     target, dashes, words = text.partition(" -- ")
     if not dashes:
-        raise Invalid("the short form of exec is TARGET -- COMMAND; add the command.")
+        raise InvalidScenario("the short form of exec is TARGET -- COMMAND; add the command.")
     return {**targets(target, **{"-c": "container", "--container": "container"}), "command": split_words(words)}
 
 
 def request(text: str) -> dict[str, Any]:
     found = _ADDRESS.fullmatch(text.strip())
     if not found or "." in found["target"].partition("/")[0].replace(".apps", "") or ":" in found["target"]:
-        raise Invalid("the short form of http is KIND/NAME:PORT/PATH, such as svc/web:80/healthz; write it so.")
+        raise InvalidScenario("the short form of http is KIND/NAME:PORT/PATH, such as svc/web:80/healthz; write it so.")
     return {key: value for key, value in found.groupdict().items() if value}
 
 
@@ -51,5 +51,5 @@ def access(text: str) -> dict[str, Any]:
     scopes = {"-n": "namespace", "--namespace": "namespace", "-A": "all_namespaces"}
     words, keys = take_flags(split_words(text), {**flags, **scopes, "--all-namespaces": "all_namespaces"})
     if len(words) != 2:
-        raise Invalid("the short form of can_i is VERB KIND, with --as=USER if need be; write it so.")
+        raise InvalidScenario("the short form of can_i is VERB KIND, with --as=USER if need be; write it so.")
     return {"verb": words[0], "target": words[1], **keys}

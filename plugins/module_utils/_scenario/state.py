@@ -1,37 +1,49 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a run, and each scenario in it, knows."""
+"""The state of a run, and of each scenario in it."""
 
 from __future__ import annotations
 
 import contextlib
 import threading
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from .._base.findings import Gap
 from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NODES
 from .._clients.kube.errors import ApiError
-from .freshness import Changes
-from .ledger import Ledger
+from .history import History
 from .model import Scenario
+from .record import Record
+from .stale_status import Changes
 
 _SKEW_TOLERATED = 1.0
 
 
 @dataclass(frozen=True)
+class Throwaway:
+    """A release that the trial removes afterwards. What was created in its namespace `since` then is the trial's."""
+
+    namespace: str
+    since: float
+
+
+@dataclass(frozen=True)
 class Settings:
-    ledgers: Path
+    records: Path
     timeout: float = 60
     cleanup_timeout: float = 120
     parallel: int = 10
     keep: bool = False
     fail_fast: bool = True
+    throwaway: Throwaway | None = None
 
 
 @dataclass
@@ -63,9 +75,11 @@ class Run:
 class ScenarioState:
     run: Run
     scenario: Scenario
-    ledger: Ledger
+    record: Record
     variables: dict[str, Any]
     began: float = field(default_factory=time.time)
     changes: Changes = field(default_factory=Changes)
     written: list[Object] = field(default_factory=list)  # as the server returned them
-    changed_existing: bool = False  # it changed something that clean-up does not remove
+    changed_existing: bool = False  # it changed something that clean-up neither removes nor restores
+    histories: dict[Hashable, History] = field(default_factory=dict)  # by Context.history_key
+    gaps: list[Gap] = field(default_factory=list)

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._base.objects import group_of
 from .._base.selectors import format_selector, parse_selector
-from .problems import Invalid, at, unknown
+from .errors import InvalidScenario, at, unknown
 from .variables import as_text
 
 SWITCHES = frozenset({"all", "all_namespaces", "ignore_not_found"})
@@ -57,7 +57,7 @@ def parse_targets(value: Any) -> list[Target]:
     if isinstance(value, list) and value and not any(isinstance(item, list) for item in value):
         return [target for item in value for target in parse_targets(item)]
     if not isinstance(value, str) or not value.strip():
-        raise Invalid("a target is needed here, such as deployment/web or pods.")
+        raise InvalidScenario("a target is needed here, such as deployment/web or pods.")
     words, flags = take_flags(split_words(value), TARGET_FLAGS)
     if stray := next((word for word in words if word.startswith("-")), None):
         raise unknown("flag", stray.partition("=")[0], TARGET_FLAGS)
@@ -71,14 +71,16 @@ def label_selector(value: Any) -> str:
         labels = {key: item if isinstance(item, (dict, list)) else as_text(item) for key, item in value.items()}
         value = format_selector(labels)
     if not isinstance(value, str) or not value.strip():
-        raise Invalid("a selector is text such as app=web, or a map of labels.")
+        raise InvalidScenario("a selector is text such as app=web, or a map of labels.")
     parse_selector(value)
     return value.strip()
 
 
 def namespace_name(value: Any) -> str:
     if value is None or isinstance(value, bool) or not NAMESPACE.fullmatch(as_text(value)):
-        raise Invalid(f"'{value}' cannot name a namespace; use at most 63 lower-case letters, digits and dashes.")
+        raise InvalidScenario(
+            f"'{value}' cannot name a namespace; use at most 63 lower-case letters, digits and dashes."
+        )
     return as_text(value)
 
 
@@ -86,7 +88,7 @@ def split_words(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise Invalid(f"'{text}' has an unfinished quote or escape; close it.") from error
+        raise InvalidScenario(f"'{text}' has an unfinished quote or escape; close it.") from error
 
 
 def take_flags(words: list[str], flags: Mapping[str, str]) -> tuple[list[str], dict[str, Any]]:
@@ -103,7 +105,7 @@ def take_flags(words: list[str], flags: Mapping[str, str]) -> tuple[list[str], d
         else:
             values[flags[flag]] = value if equals else next(remaining, "")
             if not values[flags[flag]]:
-                raise Invalid(f"{flag} needs a value.")
+                raise InvalidScenario(f"{flag} needs a value.")
     return rest, values
 
 
@@ -112,7 +114,7 @@ def _kinds_and_names(words: list[str], text: str) -> list[tuple[str, str]]:
         return [(word.split("/")[0], word.split("/")[1]) for word in words]
     if words and not any("/" in word for word in words) and all(words):
         return [(kind, name) for kind in words[0].split(",") for name in words[1:] or [""]]
-    raise Invalid(f"'{text}' is no target; write KIND, KIND/NAME or KIND.GROUP/NAME.")
+    raise InvalidScenario(f"'{text}' is not a target; write KIND, KIND/NAME or KIND.GROUP/NAME.")
 
 
 def _from_reference(reference: dict[str, Any]) -> Target:
@@ -128,7 +130,7 @@ def _from_reference(reference: dict[str, Any]) -> Target:
 
 def _checked(target: Target) -> Target:
     if not _KIND.fullmatch(target.kind) or (target.name and not _NAME.fullmatch(target.name)):
-        raise Invalid(f"'{target}' is no target; write KIND, KIND/NAME or KIND.GROUP/NAME.")
+        raise InvalidScenario(f"'{target}' is not a target; write KIND, KIND/NAME or KIND.GROUP/NAME.")
     if target.namespace:
         namespace_name(target.namespace)
     return target

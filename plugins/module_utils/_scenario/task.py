@@ -1,20 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The k8s_scenario module's one call."""
+"""The entry point, for the module k8s_scenario and for the pipeline: it loads scenarios and runs them in parallel."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
 from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
+from .._base.findings import Gap
 from .._base.module import Request, Result, fail_on_option
 from .._clients.kube.client import KubeClient
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.programs.api import PROGRAMS_SPEC
 from .._clients.programs.cache import ProgramSettings, writable_cache
-from .ledger import ledger_folder
+from .cleanup import clean_up
+from .execution import run_scenario
 from .loading import load_scenarios
-from .runner import run_scenarios, validated_only
+from .model import Scenario
+from .record import Record, record_folder
+from .results import RunResult, ScenarioResult, cleanup_findings
+from .scheduling import predecessors
 from .sources import CarriedFiles, DiskFiles
-from .state import Run, Settings
+from .state import Run, Settings, Throwaway
 
 ARGUMENT_SPEC = {
     **CONNECTION_SPEC,
@@ -30,9 +38,11 @@ ARGUMENT_SPEC = {
     "cache_dir": PROGRAMS_SPEC["cache_dir"],
     "carried_files": {"type": "dict"},
 }
+# Short, or one stuck object would hold up every later run; a step that needs its name waits for it anyway.
+_REPAIR_SECONDS = 45
 
 
-def verify_scenarios(request: Request) -> Result:
+def verify_scenarios(request: Request, throwaway: Throwaway | None = None) -> Result:
     params = request.params
     timeout, cleanup_timeout = (parse_duration(params[name], name) for name in ("timeout", "cleanup_timeout"))
     if params["parallel"] < 1:
@@ -42,6 +52,53 @@ def verify_scenarios(request: Request) -> Result:
     if request.check_mode:
         return validated_only(scenarios).to_dict()
     client = KubeClient.from_params(params, request.redactor)
-    ledgers = ledger_folder(writable_cache(ProgramSettings.from_params(params)), client.connection.server)
-    settings = Settings(ledgers, timeout, cleanup_timeout, params["parallel"], params["keep"], params["fail_fast"])
+    records = record_folder(writable_cache(ProgramSettings.from_params(params)), client.connection.server)
+    settings = Settings(
+        records, timeout, cleanup_timeout, params["parallel"], params["keep"], params["fail_fast"], throwaway
+    )
     return run_scenarios(Run(client, request.redactor, settings), scenarios).to_dict()
+
+
+def run_scenarios(run: Run, scenarios: Sequence[Scenario]) -> RunResult:
+    """An interrupt stops every scenario, waits for its clean-up, and is then raised again."""
+    plan = predecessors(scenarios, run.client.discovery())
+    result = RunResult([])
+    _repair(run, result)
+    started: dict[int, Future[ScenarioResult]] = {}
+    with ThreadPoolExecutor(run.settings.parallel) as pool:
+        try:
+            while running := _start_what_may(pool, run, scenarios, plan, started):
+                wait(running, return_when=FIRST_COMPLETED)
+        except BaseException:
+            run.stop.set()
+            raise
+    result.scenarios = [started[index].result() for index in range(len(scenarios))]
+    return result
+
+
+def validated_only(scenarios: Sequence[Scenario]) -> RunResult:
+    gap = Gap("Scenarios", "check mode validates them and runs none")
+    return RunResult([ScenarioResult.unrun(scenario) for scenario in scenarios], gaps=[gap])
+
+
+def _start_what_may(
+    pool: ThreadPoolExecutor,
+    run: Run,
+    scenarios: Sequence[Scenario],
+    plan: list[tuple[int, list[int]]],
+    started: dict[int, Future[ScenarioResult]],
+) -> list[Future[ScenarioResult]]:
+    """Returns those that had not ended."""
+    ended = {index for index, future in started.items() if future.done()}
+    for index, earlier in plan:
+        if index not in started and ended.issuperset(earlier):
+            started[index] = pool.submit(run_scenario, run, scenarios[index])
+    return [future for index, future in started.items() if index not in ended]
+
+
+def _repair(run: Run, result: RunResult) -> None:
+    for record in Record.abandoned(run.settings.records):
+        cleanup = clean_up(run.client, record, min(_REPAIR_SECONDS, run.settings.cleanup_timeout))
+        result.repaired += cleanup.removed
+        result.restored += cleanup.restored
+        result.findings += cleanup_findings(cleanup, "An earlier run", "warning")

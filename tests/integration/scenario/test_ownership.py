@@ -11,7 +11,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.ledger import Ledger, Owned, ledger_folder
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.record import Address, Record, record_folder
 from support.ansible_runs import ansible_environment, playbook_command
 from support.scenarios import cluster_role, config_map, deployment, failed_step, manifest, pod_spec, widget_crd
 
@@ -74,7 +74,7 @@ def test_after_a_failure_only_its_own_objects_are_gone(steps, namespace, kubectl
     )
 
     failed_step(result)
-    assert result["scenarios"][0]["cleanup"]["status"] == "passed" and result["changed"]
+    assert result["scenarios"][0]["cleanup"]["status"] == "passed" and not result["changed"]
     assert exists("namespace", namespace) and exists("-n", namespace, "cm/theirs")
     assert not exists("-n", namespace, "cm/ours") and not exists("clusterrole", unique)
     assert kubectl("get", "pods", "-n", namespace, "-o", "name").split() == ["pod/theirs"]
@@ -83,11 +83,11 @@ def test_after_a_failure_only_its_own_objects_are_gone(steps, namespace, kubectl
 def test_a_custom_resource_goes_with_what_it_controls(steps, kubectl, namespace, unique):
     group = f"{unique}.example.com"
     owner = {"apiVersion": f"{group}/v1", "kind": "Widget", "name": "w", "uid": "${uid}", "controller": True}
-    adoption = {"metadata": {"ownerReferences": [owner]}}
-    kubectl("create", "-n", namespace, "-f", "-", stdin=deployment())
+    adoption = {"metadata": {"ownerReferences": [owner], "annotations": None}}
     result = steps(
         {"apply": widget_crd(group)},
         {"apply": manifest("Widget", "w", f"{group}/v1"), "capture": {"uid": ".metadata.uid"}},
+        {"apply": deployment()},
         {"patch": {"target": "deployment/web", "patch": adoption}},
         {"ready": "deployment/web"},
         namespace=namespace,
@@ -153,10 +153,10 @@ def test_independent_scenarios_overlap_and_the_others_take_turns(run, unique):
 
 
 def test_a_namespace_outlasts_its_maker_while_another_run_has_objects_in_it(run, kubeconfig, tmp_path, exists, unique):
-    other = Ledger(
-        "other", ledger_folder(tmp_path / "cache", Connection.from_params({"kubeconfig": kubeconfig}).server)
+    other = Record(
+        "other", record_folder(tmp_path / "cache", Connection.from_params({"kubeconfig": kubeconfig}).server)
     )
-    other.record(Owned.of(CONFIG_MAPS, unique, "theirs"))
+    other.will_create(Address.of(CONFIG_MAPS, unique, "theirs"))
     result = run({"namespace": unique, "steps": [{"apply": config_map("ours")}]})
     assert result["verdict"] == "passed" and exists("namespace", unique)
 

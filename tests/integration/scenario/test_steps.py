@@ -298,3 +298,14 @@ def test_https_with_a_method_and_headers(steps, kubeconfig):
     answer = {"status": 201, "json": {"method": "POST", "team": "blue", "bytes": 8}}
     result = steps({"apply": [site, pod]}, {"http": {"target": "pod/web", **request, **answer}})
     assert result["verdict"] == "passed", result["text"]
+
+
+@pytest.mark.parametrize("count", [{}, {"count": 0}])
+def test_ready_does_not_pass_on_a_status_that_it_cannot_read(steps, unique, count):
+    group = f"{unique}.example.com"
+    result = steps(
+        {"apply": [widget_crd(group), manifest("Widget", "w", f"{group}/v1")]},
+        {"patch": {"target": f"widget.{group}/w", "subresource": "status", "patch": {"status": {"colour": "red"}}}},
+        {"ready": {"target": f"widgets.{group}", **count}, **BRIEF},
+    )
+    assert "with expect" in failed_step(result)["observed"]

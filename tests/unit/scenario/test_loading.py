@@ -58,11 +58,11 @@ def test_files_as_people_save_them(load, content):
         ("ready: pods\n    absent: pods", 4, "both ready and absent"),
         ("ready: pods\n    ready: nodes", 4, "'ready' is given twice"),
         ("expect:\n      target: pods\n      match:\n        a: {$gtt: 1}", 6, "did you mean '$gt'?"),
-        ("expect: {target: pods, match: {a: {$regex: '('}}}", 3, "no regular expression"),
+        ("expect: {target: pods, match: {a: {$regex: '('}}}", 3, "not a regular expression"),
         ("expect: {target: pods, match: {}}", 3, "checks nothing"),
         ("expect: {target: pods, selector: ''}", 3, "a selector is"),
         ("scale: {target: deploy/web}", 3, "'replicas' is missing"),
-        ("scale: {target: deploy/web, replicas: three}", 3, "no whole number"),
+        ("scale: {target: deploy/web, replicas: three}", 3, "not a whole number"),
         ("ready: {target: pods, timeout: soon}", 3, "no duration"),
         ("absent: pod/${nmae}", 3, "unknown variable 'nmae'; did you mean 'name'?"),
         ("absent: pod/{{ name }}", 3, "write ${name}"),
@@ -73,7 +73,7 @@ def test_files_as_people_save_them(load, content):
         ("refuse: {patch: {target: 'cm/${typo}', patch: {a: 1}}}", 3, "unknown variable 'typo'"),
         ("http: {target: svc/web, body: hello}", 3, "check the answer with 'contains'"),
         ("http: http://example.com/path", 3, "KIND/NAME:PORT/PATH"),
-        ("ready: pods\n    capture: {x: 'a['}", 4, "is no path"),
+        ("ready: pods\n    capture: {x: 'a['}", 4, "is not a path"),
         ("ready: [pods", 4, "not valid YAML"),
     ],
 )
@@ -89,7 +89,7 @@ def test_a_mistake_is_told_with_its_file_and_line(load, step, line, words):
         ("", "holds no scenario"),
         ("steps: []", "needs a list of steps"),
         ("format: 2\nfuture: 1", "format 1 only"),
-        (json.dumps(config_map("x")), "no scenario"),
+        (json.dumps(config_map("x")), "not a scenario"),
         ("a: " + "[" * 200 + "]" * 200, "100 levels"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)), "500,000"),
         ("#" * (MAX_BYTES + 1), "8 MiB"),
@@ -218,3 +218,15 @@ def test_objects_are_read_as_kubectl_does_and_steps_as_they_were_typed(load):
     assert (command.preview["timeout"], command.preview["command"]) == (5, ["chmod", "0755"])
     assert command.preview["stdout"] == [{"$contains": "yes"}, {"$contains": "1.10"}, {"$length": 2}]
     assert expect.preview["match"] == {"spec": {"y": "n", "ssh": "22:22", "enabled": True, "message": 3}}
+
+
+def test_a_scenario_of_format_1_means_what_it_did_to_the_first_release():
+    folder = ROOT / "tests/fixtures/format-1/scenario"
+    (scenario,) = load_scenarios([str(folder / "spellings.yaml")])
+    meaning = {
+        "alone": scenario.alone,
+        "timeout": scenario.timeout,
+        "variables": {name: value for name, value in scenario.variables.items() if name not in ("id", "namespace")},
+        "steps": [[step.action, step.preview, step.manifests] for step in scenario.steps],
+    }
+    assert json.dumps(meaning, default=str, indent=1) + "\n" == (folder / "spellings.json").read_text()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.errors import InvalidScenario
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.jsonpath import follow, parse_path
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.matching import (
     OPERATORS,
@@ -14,7 +15,6 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.matching im
     excerpt,
     matches,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.problems import Invalid
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.variables import substitute
 
 KEYS = st.sampled_from("abcd")
@@ -112,7 +112,7 @@ def test_lists_match_as_trying_every_order_would(patterns, items):
 def test_a_pattern_that_was_accepted_gives_an_answer_and_its_negation_the_other(pattern, value):
     try:
         check_pattern(pattern)
-    except Invalid:
+    except InvalidScenario:
         return
     excerpt(pattern, value)
     assert matches(pattern, value) != matches({"$not": pattern}, value)

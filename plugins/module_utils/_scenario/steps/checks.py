@@ -17,14 +17,14 @@ from ..._judge.health.assess import assess
 from ..._judge.health.state import NO_STATUS
 from ..cleanup import why_still_there
 from ..context import Context, describe, describe_all, runs_pods
-from ..freshness import claimed_ready_pods, is_serving, without_stale_conditions
 from ..matching import differences, excerpt, matches
-from ..outcome import Outcome, passed, unmet
+from ..model import Observation, passed, unmet
+from ..stale_status import claimed_ready_pods, is_serving, without_stale_conditions
 from ..targets import Target
 from ..variables import as_text
 from .pods import service_backends
 
-Judge = Callable[[Object], Outcome]
+Judge = Callable[[Object], Observation]
 # A step that expects trouble must not be cut short by the trouble that it expects.
 _SPEAKS_OF_TROUBLE = re.compile(
     r"false|fail|err|backoff|pending|waiting|terminated|laststate|restart|unavailable|unschedul|degraded|invalid"
@@ -34,24 +34,24 @@ _SPEAKS_OF_TROUBLE = re.compile(
 _SHOWN_DIFFERENCES = 3
 
 
-def ready(context: Context) -> Outcome:
-    def probe() -> Outcome:
-        outcomes = []
+def ready(context: Context) -> Observation:
+    def probe() -> Observation:
+        observations = []
         for target in context.args["target"]:
             objects = context.live(target)
-            context.concerns(target, objects, needs_health=True)
+            context.waits_on(target, objects, needs_health=True)
             if any(map(runs_pods, objects)) or context.resource(target) == PODS:
                 context.require_nodes()
-            outcomes.append(_judge_all(context, target, objects, lambda obj: _readiness(context, obj), "ready"))
-            if not outcomes[-1].holds:
+            observations.append(_judge_all(context, target, objects, lambda obj: _readiness(context, obj), "ready"))
+            if not observations[-1].holds:
                 context.require_operator()
-                return outcomes[-1]
-        return replace(outcomes[0], observed="; ".join(outcome.observed for outcome in outcomes))
+                return observations[-1]
+        return replace(observations[0], observed="; ".join(seen.observed for seen in observations))
 
     return context.waiter.until(probe, context.args.get("for", 0))
 
 
-def expect(context: Context) -> Outcome:
+def expect(context: Context) -> Observation:
     target, conditions = context.target, context.args.get("condition")
     patterns = [
         part for part in (context.args.get("match"), conditions and {"status": {"conditions": conditions}}) if part
@@ -59,34 +59,34 @@ def expect(context: Context) -> Outcome:
     reads_status = any("status" in pattern or "status" in mapping(pattern, "$not") for pattern in patterns)
     wants_health = reads_status and not _SPEAKS_OF_TROUBLE.search(as_text(patterns))
 
-    def probe() -> Outcome:
+    def probe() -> Observation:
         if context.args.get("count") == 0 and not patterns:
             return _absence(context, target)
         objects = context.live(target)
-        context.concerns(target, objects, needs_health=wants_health or not (objects or patterns))
-        outcome = _judge_all(
-            context, target, objects, lambda obj: _likeness(context, obj, patterns, reads_status), _wanted(patterns)
+        context.waits_on(target, objects, needs_health=wants_health or not (objects or patterns))
+        seen = _judge_all(
+            context, target, objects, lambda obj: _match(context, obj, patterns, reads_status), _wanted(patterns)
         )
-        if not outcome.holds:
+        if not seen.holds:
             rests_on_pods = any(map(runs_pods, objects)) or context.resource(target) == PODS
             if rests_on_pods and (wants_health or (reads_status and context.waiter.elapsed > 3)):
                 context.require_nodes()
             context.require_operator()
-        return outcome
+        return seen
 
     return context.waiter.until(probe, context.args.get("for", 0))
 
 
-def absent(context: Context) -> Outcome:
-    def probe() -> Outcome:
-        outcomes = [_absence(context, target) for target in context.args["target"]]
-        all_gone = passed("; ".join(outcome.observed for outcome in outcomes))
-        return next((outcome for outcome in outcomes if not outcome.holds), all_gone)
+def absent(context: Context) -> Observation:
+    def probe() -> Observation:
+        observations = [_absence(context, target) for target in context.args["target"]]
+        all_gone = passed("; ".join(seen.observed for seen in observations))
+        return next((seen for seen in observations if not seen.holds), all_gone)
 
     return context.waiter.until(probe, context.args.get("for", 0))
 
 
-def _absence(context: Context, target: Target) -> Outcome:
+def _absence(context: Context, target: Target) -> Observation:
     objects = context.select(target)
     if not objects:
         return passed(f"no {target}")
@@ -95,7 +95,7 @@ def _absence(context: Context, target: Target) -> Outcome:
     return unmet(f"found {describe_all(objects)}: {state}", "absent", state, ObjectRef.of(objects[0]))
 
 
-def _judge_all(context: Context, target: Target, objects: list[Object], judge: Judge, wanted: Any) -> Outcome:
+def _judge_all(context: Context, target: Target, objects: list[Object], judge: Judge, wanted: Any) -> Observation:
     if not objects:
         return _nothing_selected(context, target, wanted)
     verdicts = [judge(obj) for obj in objects]
@@ -103,8 +103,9 @@ def _judge_all(context: Context, target: Target, objects: list[Object], judge: J
     bad = sorted((verdict for verdict in verdicts if not verdict.holds), key=lambda verdict: verdict.value or 0)
     count = context.args.get("count")
     tally = f"{len(good)} of {len(objects)} {target} as expected"
-    undecided = [verdict for verdict in bad if verdict.value is None and wanted != "ready"]
-    if (not bad) if count is None else (matches(count, len(good)) and not undecided):
+    undecided = [verdict for verdict in bad if verdict.value is None]
+    possible_counts = range(len(good), len(good) + len(undecided) + 1)
+    if (not bad) if count is None else all(matches(count, possible) for possible in possible_counts):
         if len(objects) == 1 and good:
             return good[0]
         return passed(f"{tally}: {good[0].observed}" if good else tally, good[0].value if good else None)
@@ -117,7 +118,7 @@ def _judge_all(context: Context, target: Target, objects: list[Object], judge: J
     return unmet(f"{tally}, not {as_text(count)}; {nearest.observed}", expected, actual, nearest.nearest)
 
 
-def _nothing_selected(context: Context, target: Target, wanted: Any) -> Outcome:
+def _nothing_selected(context: Context, target: Target, wanted: Any) -> Observation:
     place = f" in namespace {context.namespace_for(target)}" if context.resource(target).namespaced else ""
     others = [obj for obj in context.select(target) if is_terminating(obj)]
     if others:
@@ -129,7 +130,7 @@ def _wanted(patterns: list[Object]) -> Any:
     return patterns[0] if len(patterns) == 1 else patterns or "exists"
 
 
-def _likeness(context: Context, obj: Object, patterns: list[Object], reads_status: bool) -> Outcome:
+def _match(context: Context, obj: Object, patterns: list[Object], reads_status: bool) -> Observation:
     """When it does not hold, the value is the distance, or None while the status cannot be trusted."""
     ref = ObjectRef.of(obj)
     current = without_stale_conditions(obj) if context.args.get("fresh", True) else obj
@@ -141,7 +142,7 @@ def _likeness(context: Context, obj: Object, patterns: list[Object], reads_statu
     misses = [miss for pattern in patterns for miss in differences(pattern, current)]
     if not misses:
         observed = f"{describe(obj)} has {', '.join(_facts(actual))}" if patterns else f"{describe(obj)} exists"
-        return Outcome(True, observed, obj, expected, actual, ref)
+        return Observation(True, observed, obj, expected, actual, ref)
     said = [
         f"{miss.field} is {'absent' if miss.actual is None else _quoted(obj, miss.actual)}, "
         f"expected {_quoted(obj, miss.expected)}"
@@ -149,10 +150,10 @@ def _likeness(context: Context, obj: Object, patterns: list[Object], reads_statu
     ]
     stale_note = " (a condition is from an earlier generation)" if current is not obj and reads_status else ""
     distance = None if stale_note else len(misses)
-    return Outcome(False, f"{describe(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
+    return Observation(False, f"{describe(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
 
 
-def _readiness(context: Context, obj: Object) -> Outcome:
+def _readiness(context: Context, obj: Object) -> Observation:
     health = assess(obj)
     problem = _why_stale(context, obj) or (_why_unserved(context, obj) if health.ready else health.message)
     if health.state == "unknown":
@@ -161,10 +162,11 @@ def _readiness(context: Context, obj: Object) -> Outcome:
         problem = "it has no status, so no controller has handled it (for plain configuration use expect)"
     if not problem:
         state = "has a ready endpoint" if _needs_backends(obj) else health.message
-        return Outcome(True, f"{describe(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))
+        return Observation(True, f"{describe(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))
     # A failed Job stays failed; a Deployment past its deadline or a custom resource may yet recover.
     final = health.state == "failed" and obj["kind"] in ("Job", "Pod") and not _will_be_replaced(obj)
-    return unmet(f"{describe(obj)}: {problem}", "ready", problem, ObjectRef.of(obj), final)
+    distance = None if health.state == "unknown" or health == NO_STATUS else 1
+    return Observation(False, f"{describe(obj)}: {problem}", distance, "ready", problem, ObjectRef.of(obj), final)
 
 
 def _will_be_replaced(obj: Object) -> bool:

@@ -10,26 +10,25 @@ from ..._base.objects import Object, dig, name_of, namespace_of
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import StreamError, execute
 from ..context import Context, describe
-from ..freshness import is_serving
-from ..matching import matches
-from ..outcome import Outcome, passed, unmet
+from ..matching import in_words, lacking, matches, text_patterns
+from ..model import Observation, passed, unmet
+from ..stale_status import is_serving
 from ..variables import as_text
 from .pods import chosen_container, container_statuses, pod_target, pods_behind
-from .text import in_words, lacking, text_patterns
 
 # So that the last try, or one after a long wait for the pod, has time to give its own answer.
 _SHORTEST_TRY = 2.0
 
 
-def run_command(context: Context) -> Outcome:
-    def attempt() -> Outcome:
+def run_command(context: Context) -> Observation:
+    def attempt() -> Observation:
         found = context.waiter.until(lambda: _running_pod(context))
         return _run_in(context, found.value) if found.holds else found
 
     return context.waiter.poll(attempt) if context.args.get("retry") else attempt()
 
 
-def _running_pod(context: Context) -> Outcome:
+def _running_pod(context: Context) -> Observation:
     pods = pods_behind(context)
     # The newest of the ready ones: in a rollout, the others are about to go.
     for pod in sorted(pods, key=lambda pod: (is_serving(pod), pod["metadata"]["creationTimestamp"]), reverse=True):
@@ -41,7 +40,7 @@ def _running_pod(context: Context) -> Outcome:
     return unmet(f"{pod_target(context)} has no running pod", "a running pod", actual, nearest)
 
 
-def _run_in(context: Context, pod: Object) -> Outcome:
+def _run_in(context: Context, pod: Object) -> Observation:
     args, waiter, ref = context.args, context.waiter, ObjectRef.of(pod)
     container = chosen_container(pod, args.get("container"))
     seconds = max(waiter.remaining, _SHORTEST_TRY)

@@ -14,12 +14,12 @@ from ..._base.suggest import did_you_mean
 from ..._clients.kube.errors import ApiError
 from ..._judge.messages.refusals import UNREADABLE, Reason, parse_refusal
 from ..context import Context, describe
+from ..matching import in_words, lacking, text_patterns
+from ..model import Observation, passed, unmet
 from ..namespaces import SERVICE_ACCOUNTS
-from ..outcome import Outcome, passed, unmet
 from ..parsing import request_of
 from ..targets import Target
 from ..variables import as_text
-from .text import in_words, lacking, text_patterns
 from .writes import find_targets, placed, send_apply, send_patch, send_scale
 
 # A new policy, webhook or role takes a moment to reach the API server's caches, and nothing says when it has.
@@ -30,7 +30,7 @@ _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "delete
 _SPECIAL_VERBS = ("use", "bind", "escalate", "impersonate", "approve", "sign", "attest", "proxy")
 
 
-def refuse(context: Context) -> Outcome:
+def refuse(context: Context) -> Observation:
     action = request_of(context.args)
     inner = replace(context, args={"namespace": context.namespace, **context.args[action]})
     if action == "apply":
@@ -42,21 +42,21 @@ def refuse(context: Context) -> Outcome:
         objects = found.value
     context.subjects = [ObjectRef.of(obj) for obj in objects]
 
-    def probe() -> Outcome:
-        outcomes = [_refusal(context, obj, partial(_DRY_RUNS[action], inner, obj, True)) for obj in objects]
-        return next((outcome for outcome in outcomes if not outcome.holds), outcomes[0])
+    def probe() -> Observation:
+        observations = [_refusal(context, obj, partial(_DRY_RUNS[action], inner, obj, True)) for obj in objects]
+        return next((seen for seen in observations if not seen.holds), observations[0])
 
     return context.waiter.poll(probe, _patience(context))
 
 
-def can_i(context: Context) -> Outcome:
+def can_i(context: Context) -> Observation:
     args = context.args
     attributes, user, wanted = _attributes(context), _user(context), args.get("allowed", True)
     question = f"{args['verb']} {args['target']}" + (
         f" in {attributes['namespace']}" if "namespace" in attributes else ""
     )
 
-    def probe() -> Outcome:
+    def probe() -> Observation:
         allowed = context.client.can_i(attributes, user, tuple(args.get("groups", ())))
         observed = f"{user or 'this user'} may {'' if allowed else 'not '}{question}"
         return passed(observed) if allowed == wanted else unmet(observed, {"allowed": wanted}, {"allowed": allowed})
@@ -81,7 +81,7 @@ _DRY_RUNS: dict[str, Callable[[Context, Object, bool], Object]] = {
 }
 
 
-def _refusal(context: Context, obj: Object, send: Callable[[], object]) -> Outcome:
+def _refusal(context: Context, obj: Object, send: Callable[[], object]) -> Observation:
     patterns, ref = text_patterns(context.args), ObjectRef.of(obj)
     expected = f"refused with {in_words(patterns)}" if patterns else "refused"
     try:

@@ -29,7 +29,7 @@ def pods_behind(context: Context, *, terminating_too: bool = False) -> list[Obje
     context.require_nodes()
     target, select = pod_target(context), context.select if terminating_too else context.live
     objects = select(target)
-    context.concerns(target, objects, needs_health=True)
+    context.waits_on(target, objects, needs_health=True)
     if context.resource(target) == PODS:
         return objects
     return [pod for obj in objects for pod in select(Target("pods", "", namespace_of(obj), _selector(context, obj)))]

@@ -18,13 +18,12 @@ from ..._clients.kube.discovery import SERVICES
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
 from ..context import Context, describe
-from ..freshness import is_serving
-from ..matching import differences, matches
-from ..outcome import Outcome, passed, unmet
+from ..matching import differences, in_words, lacking, matches, text_patterns
+from ..model import Observation, passed, unmet
 from ..parsing import Arguments
+from ..stale_status import is_serving
 from ..variables import as_text
 from .pods import pod_target, pods_behind, service_backends
-from .text import in_words, lacking, text_patterns
 
 _SUCCESS = {"$gte": 200, "$lt": 300}
 _SHORTEST_TRY, _LONGEST_REPEATED_TRY = 2.0, 15.0
@@ -38,10 +37,10 @@ class _Backend:
     host: str
 
 
-def send_request(context: Context) -> Outcome:
+def send_request(context: Context) -> Observation:
     repeats = context.args.get("retry", context.args.get("method", "GET") in ("GET", "HEAD"))
 
-    def attempt() -> Outcome:
+    def attempt() -> Observation:
         found = context.waiter.until(lambda: _backend(context))
         if not found.holds:
             return found
@@ -56,12 +55,12 @@ def send_request(context: Context) -> Outcome:
     return context.waiter.poll(attempt) if repeats else attempt()
 
 
-def _backend(context: Context) -> Outcome:
+def _backend(context: Context) -> Observation:
     context.require_nodes()
     target, wanted = pod_target(context), context.args.get("port")
     if context.resource(target) == SERVICES:
         services = context.live(target)
-        context.concerns(target, services, needs_health=True)
+        context.waits_on(target, services, needs_health=True)
         return _behind_service(context, services[0]) if services else unmet(f"no {target}", "a Service", "not found")
     pod = next(filter(is_serving, pods_behind(context)), None)
     if pod is None:
@@ -74,7 +73,7 @@ def _backend(context: Context) -> Outcome:
     return passed("found", _Backend(ObjectRef.of(pod), port, f"localhost:{port}"))
 
 
-def _behind_service(context: Context, service: Object) -> Outcome:
+def _behind_service(context: Context, service: Object) -> Observation:
     chosen = _chosen_port(service, each(service, "spec", "ports"), "port", context.args.get("port"))
     host = f"{name_of(service)}.{namespace_of(service)}.svc:{chosen['port']}"
     for endpoint, ports in service_backends(context, service):
@@ -87,10 +86,10 @@ def _behind_service(context: Context, service: Object) -> Outcome:
 
 
 def _chosen_port(obj: Object, ports: list[Object], number_key: str, wanted: str | None) -> Object:
-    """Without a wish: the only port, or the one that is plainly HTTP's."""
-    for wish in [wanted] if wanted else ["http", "80"]:
+    """Without `wanted`: the only port, or the one that is plainly HTTP's."""
+    for choice in [wanted] if wanted else ["http", "80"]:
         for port in ports:
-            if wish in (port.get("name"), str(port[number_key])):
+            if choice in (port.get("name"), str(port[number_key])):
                 return port
     if not wanted and len(ports) == 1:
         return ports[0]
@@ -131,13 +130,13 @@ def _exchange(context: Context, backend: _Backend, seconds: float) -> dict[str, 
 
 
 def _secured(link: Any, host: str) -> ssl.SSLSocket:
-    """Unverified: the API server has vouched for the pod, whose certificate is for names inside the cluster."""
+    """Unverified: the API server has identified the pod, whose certificate is for names inside the cluster."""
     settings = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     settings.check_hostname, settings.verify_mode = False, ssl.CERT_NONE
     return settings.wrap_socket(link, server_hostname=host.partition(":")[0])
 
 
-def _judge(args: Arguments, answer: dict[str, Any], backend: _Backend) -> Outcome:
+def _judge(args: Arguments, answer: dict[str, Any], backend: _Backend) -> Observation:
     patterns, status = text_patterns(args), args.get("status", _SUCCESS)
     expected = {"status": args.get("status", "2xx"), **({"body": in_words(patterns)} if patterns else {})}
     problems = [] if matches(status, answer["status"]) else [f"expected status {as_text(expected['status'])}"]

@@ -16,50 +16,51 @@ from ..._clients.kube.discovery import CRDS, NAMESPACES, PODS, Resource
 from ..._clients.kube.errors import ApiError
 from ..._judge.health.assess import is_built_in_group
 from ..cleanup import why_still_there
-from ..context import Context, describe, describe_all
-from ..ledger import OWNER_ANNOTATION, Owned
+from ..context import Context, describe, describe_all, kind_and_group
+from ..model import Observation, passed, unmet
 from ..namespaces import await_service_account
-from ..outcome import Outcome, passed, unmet
+from ..record import OWNER_ANNOTATION, Address
+from ..restore import SERVER_FIELDS
 from ..targets import Target
+from .protection import protect_from_deletion, protect_from_scaling, protected_write
 
 _STRICT = {"fieldValidation": "Strict"}
 _FIRST_KINDS = (NAMESPACES.kind, CRDS.kind)
-# What `kubectl get -o yaml` adds, and an apply must not carry.
-_SERVER_FIELDS = ("resourceVersion", "uid", "creationTimestamp", "generation", "managedFields", "selfLink")
 
 
-def apply(context: Context) -> Outcome:
+def apply(context: Context) -> Observation:
     ordered = sorted(context.manifests, key=lambda obj: obj["kind"] not in _FIRST_KINDS)
     applied = [_apply_one(context, placed(context, manifest)) for manifest in ordered]
-    older = [obj for obj in applied if not _is_ours(context, obj)]
-    note = f" ({describe_all(older)} existed before and will stay)" if older else ""
+    older = [obj for obj in applied if not context.state.record.owns(obj)]
+    note = f" ({describe_all(older)} existed before)" if older else ""
     return passed(f"applied {describe_all(applied)}{note}", applied[ordered.index(context.manifests[0])])
 
 
-def patch(context: Context) -> Outcome:
+def patch(context: Context) -> Observation:
     return _change_each(context, send_patch, "patched {}")
 
 
-def scale(context: Context) -> Outcome:
+def scale(context: Context) -> Observation:
     return _change_each(context, send_scale, f"scaled {{}} to {context.args['replicas']}")
 
 
-def delete(context: Context) -> Outcome:
+def delete(context: Context) -> Observation:
     found = find_targets(context, context.args.get("count"))
     if not found.holds:
         return found
     objects: list[Object] = found.value
     grace = context.args.get("grace_period")
+    context.subjects = [ObjectRef.of(obj) for obj in objects]
+    protect_from_deletion(context, objects)
     for obj in objects:
         resource, place = context.resource_of(obj), namespace_of(obj)
         seconds = None if grace is None else round(grace)
         context.client.delete(resource, name_of(obj), place, uid=uid_of(obj), grace_seconds=seconds)
-        context.state.changed_existing |= not _goes_with_clean_up(context, obj)
         if resource == PODS:
             context.state.changes.deleted_pods.add(uid_of(obj))
     awaited = {uid_of(obj) for obj in objects if context.args.get("wait", obj["kind"] != PODS.kind)}
 
-    def gone() -> Outcome:
+    def gone() -> Observation:
         present = [obj for target in context.args["target"] for obj in context.select(target)]
         for obj in present:
             if uid_of(obj) in awaited:
@@ -71,15 +72,15 @@ def delete(context: Context) -> Outcome:
     return context.waiter.until(gone)
 
 
-def find_targets(context: Context, count: int | None = None) -> Outcome:
-    """Waits until there is something to act on; the objects are the outcome's value."""
+def find_targets(context: Context, count: int | None = None) -> Observation:
+    """Waits until there is something to act on; the objects are the observation's value."""
 
-    def probe() -> Outcome:
+    def probe() -> Observation:
         chosen: list[Object] = []
         for target in context.args["target"]:
             objects = context.live(target)
             if len(objects) < (count or 1) and not context.args.get("ignore_not_found"):
-                context.concerns(target, objects, needs_health=not objects)
+                context.waits_on(target, objects, needs_health=not objects)
                 context.require_operator()
                 wanted = f"at least {count or 1} of {target}"
                 return unmet(f"{len(objects) or 'none'} of {target} found", wanted, f"{len(objects)} found")
@@ -91,7 +92,7 @@ def find_targets(context: Context, count: int | None = None) -> Outcome:
 
 def placed(context: Context, manifest: Object) -> Object:
     """With its namespace and a name, which must be on record before the object exists."""
-    metadata = {key: value for key, value in manifest["metadata"].items() if key not in _SERVER_FIELDS}
+    metadata = {key: value for key, value in manifest["metadata"].items() if key not in SERVER_FIELDS}
     metadata["name"] = str(metadata.get("name") or metadata["generateName"] + uuid.uuid4().hex[:5])
     namespace = metadata.pop("namespace", None) or context.namespace
     if context.resource_of(manifest).namespaced:
@@ -125,23 +126,26 @@ def _patch_style(resource: Resource, change: Any) -> str:
     return "strategic" if is_built_in_group(resource.group) else "merge"
 
 
-def _change_each(context: Context, send: Callable[[Context, Object], Object], words: str) -> Outcome:
+def _change_each(context: Context, send: Callable[[Context, Object], Object], words: str) -> Observation:
     found = find_targets(context)
     if not found.holds:
         return found
     changed = []
     for obj in found.value:
         context.subjects = [ObjectRef.of(obj)]
-        answer = send(context, obj)
-        if answer.get("kind") != obj["kind"]:
-            answer = _after_subresource(context, obj, answer)
-        _note_write(context, obj, answer)
-        changed.append(answer)
+        if send is send_scale:
+            protect_from_scaling(context, obj)
+        before, after = protected_write(context, obj, partial(_whole_object_after, context, obj, send))
+        _note_write(context, before, after)
+        changed.append(after)
     return passed(words.format(describe_all(changed)), changed[0])
 
 
-def _after_subresource(context: Context, before: Object, answer: Object) -> Object:
+def _whole_object_after(context: Context, before: Object, send: Callable[[Context, Object], Object]) -> Object:
     """The whole object as the write left it, although its controller may have been quicker than this read."""
+    answer = send(context, before)
+    if answer.get("kind") == before["kind"]:
+        return answer
     now = context.client.get(context.resource_of(before), name_of(before), namespace_of(before)) or before
     version = dig(answer, "metadata", "resourceVersion")
     if version == dig(now, "metadata", "resourceVersion"):
@@ -150,7 +154,7 @@ def _after_subresource(context: Context, before: Object, answer: Object) -> Obje
 
 
 def _apply_one(context: Context, obj: Object) -> Object:
-    resource, ledger = context.resource_of(obj), context.state.ledger
+    resource, record = context.resource_of(obj), context.state.record
     context.waiter.check_stop()
     context.subjects = [ObjectRef.of(obj)]
     before = context.client.get(resource, name_of(obj), namespace_of(obj))
@@ -158,10 +162,13 @@ def _apply_one(context: Context, obj: Object) -> Object:
         _wait_out(context, resource, before)
         before = None
     if before is None:
-        ledger.record(Owned.of(resource, namespace_of(obj), name_of(obj)))
-    if before is None or _is_ours(context, before):
-        obj["metadata"]["annotations"] = {**annotations_of(obj), OWNER_ANNOTATION: ledger.run_id}
-    after = _apply_when_served(context, obj)
+        record.will_create(Address.of(resource, namespace_of(obj), name_of(obj)))
+    if before is None or record.owns(before):
+        obj["metadata"]["annotations"] = {**annotations_of(obj), OWNER_ANNOTATION: record.run_id}
+    if before is None:
+        after = _apply_when_served(context, obj)
+    else:
+        before, after = protected_write(context, before, partial(_apply_when_served, context, obj))
     _note_write(context, before, after)
     if before is None and resource == NAMESPACES:
         await_service_account(context.client, name_of(obj))
@@ -172,7 +179,7 @@ def _apply_when_served(context: Context, obj: Object) -> Object:
     """Discovery can list a new CRD's kind a moment before its path answers."""
     refusals: list[ApiError] = []
 
-    def attempt() -> Outcome:
+    def attempt() -> Observation:
         try:
             return passed("applied", send_apply(context, obj))
         except ApiError as error:
@@ -181,17 +188,17 @@ def _apply_when_served(context: Context, obj: Object) -> Object:
             refusals.append(error)
             return unmet(error.message, None, None)
 
-    outcome = context.waiter.poll(attempt, at_most=5)
-    if not outcome.holds:
+    seen = context.waiter.poll(attempt, at_most=5)
+    if not seen.holds:
         raise refusals[-1]
-    return dict(outcome.value)
+    return dict(seen.value)
 
 
 def _wait_out(context: Context, resource: Resource, old: Object) -> None:
     target = Target(str(resource), name_of(old), namespace_of(old))
     waiting = unmet(f"an earlier {describe(old)} is terminating", None, None)
-    outcome = context.waiter.until(lambda: replace(waiting, holds=not context.select(target)))
-    if not outcome.holds:
+    seen = context.waiter.until(lambda: replace(waiting, holds=not context.select(target)))
+    if not seen.holds:
         raise SeatrialError(f"An earlier {describe(old)} is in the way, as {why_still_there(old)}; remove it.")
 
 
@@ -200,13 +207,4 @@ def _note_write(context: Context, before: Object | None, after: Object) -> None:
     state.changes.note_write(before, after)
     state.written.append(after)
     context.namespaces_read.add(namespace_of(after))
-    differs = dig(before, "metadata", "resourceVersion") != dig(after, "metadata", "resourceVersion")
-    state.changed_existing |= differs and not _goes_with_clean_up(context, after)
-
-
-def _is_ours(context: Context, obj: Object) -> bool:
-    return annotations_of(obj).get(OWNER_ANNOTATION) == context.state.ledger.run_id
-
-
-def _goes_with_clean_up(context: Context, obj: Object) -> bool:
-    return _is_ours(context, obj) or Owned.of(NAMESPACES, "", namespace_of(obj)) in context.state.ledger.owned
+    context.kinds_seen.add(kind_and_group(after))

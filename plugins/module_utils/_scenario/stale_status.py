@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Telling a status from before a change from one after it."""
+"""Recognising a stale status: one that a controller wrote before a step changed the object."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Making what a step saw fit to show."""
+"""Masking and shortening what a step saw, before it goes into a result."""
 
 from __future__ import annotations
 
@@ -48,13 +48,13 @@ def private_strings(value: Any, in_payload: bool = False) -> Iterator[str]:
                 yield from private_strings(item, in_payload or key in _PAYLOAD)
 
 
-def presentable(value: Any, redactor: Redactor, width: int = _LONGEST_TEXT) -> Any:
+def masked_for_result(value: Any, redactor: Redactor, width: int = _LONGEST_TEXT) -> Any:
     """Redacted before it is cut, since half of a secret would no longer be recognised."""
     if isinstance(value, dict):
-        return {key: presentable(item, redactor) for key, item in value.items() if key != "managedFields"}
+        return {key: masked_for_result(item, redactor) for key, item in value.items() if key != "managedFields"}
     if isinstance(value, list):
         more = [f"... and {len(value) - _LONGEST_LIST} more"] if len(value) > _LONGEST_LIST else []
-        return [presentable(item, redactor) for item in value[:_LONGEST_LIST]] + more
+        return [masked_for_result(item, redactor) for item in value[:_LONGEST_LIST]] + more
     return shortened(redactor.text(value), width) if isinstance(value, str) else value
 
 

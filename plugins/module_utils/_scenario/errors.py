@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A mistake in a scenario, and the keys that lead to it."""
+"""Errors in a scenario's text, with the path of keys that locates them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .._base.suggest import nearest
 KeyPath = tuple[Union[str, int], ...]
 
 
-class Invalid(SeatrialError):
+class InvalidScenario(SeatrialError):
     """`path` grows as the error leaves each `at`; the loader turns it into a line."""
 
     def __init__(self, message: str, *path: str | int) -> None:
@@ -25,15 +25,15 @@ class Invalid(SeatrialError):
 def at(*path: str | int) -> Iterator[None]:
     try:
         yield
-    except Invalid as error:
+    except InvalidScenario as error:
         error.path = (*path, *error.path)
         raise
     except SeatrialError as error:
-        raise Invalid(str(error), *path) from error
+        raise InvalidScenario(str(error), *path) from error
 
 
-def unknown(what: str, word: object, valid: Iterable[str], *path: str | int) -> Invalid:
+def unknown(what: str, word: object, valid: Iterable[str], *path: str | int) -> InvalidScenario:
     words = sorted(valid)
     near = nearest(str(word), words)
     advice = f"did you mean '{near}'?" if near else f"use one of {', '.join(words)}."
-    return Invalid(f"unknown {what} '{word}'; {advice}", *path)
+    return InvalidScenario(f"unknown {what} '{word}'; {advice}", *path)

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A step that says that something never happened sees the whole life of what it selects."""
+
+from support.scenarios import IDLE, config_map, deployment, failed_step, manifest, pod_spec
+
+EXCLUDES = {"target": "deployment/web", "excludes": "FATAL"}
+REPLACE_POD = [{"delete": {"target": "pods -l app=web", "wait": True}}, {"ready": "deployment/web"}]
+
+
+def test_excludes_sees_lines_from_before_the_scenario(run, namespace, kubectl):
+    kubectl("create", "-n", namespace, "-f", "-", stdin=deployment(script=f"echo FATAL early; {IDLE}"))
+    logged = {"logs": {"target": "deployment/web", "contains": "early", "since": "all"}}
+    result = run(
+        *(
+            {"namespace": namespace, "steps": [step]}
+            for step in (logged, {"logs": EXCLUDES}, {"logs": {**EXCLUDES, "since": "start"}})
+        )
+    )
+    assert [each["status"] for each in result["scenarios"]] == ["passed", "failed", "passed"], result["text"]
+
+
+def test_excludes_sees_a_pod_that_is_gone_up_to_its_last_line(steps):
+    result = steps(
+        {"apply": deployment(script="trap 'echo last words; exit' TERM; sleep 3600 & wait")},
+        {"ready": "deployment/web"},
+        *REPLACE_POD,
+        {"logs": EXCLUDES},
+        {"logs": {**EXCLUDES, "excludes": "last words"}},
+    )
+    assert "logged: last words" in failed_step(result)["observed"]
+
+
+def test_excludes_sees_every_run_of_a_container_or_does_not_pass(run, namespace, kubectl):
+    script = f"echo >> /runs/n; n=$(wc -l < /runs/n); echo run $n; [ $n -ge 3 ] || {{ sleep 2; exit 1; }}; {IDLE}"
+    spec = pod_spec(script, volumeMounts=[{"name": "runs", "mountPath": "/runs"}])
+    pod = manifest("Pod", "web", spec={**spec, "volumes": [{"name": "runs", "emptyDir": {}}]})
+    third = {
+        "expect": {
+            "target": "pod/web",
+            "match": {"status": {"containerStatuses": [{"restartCount": 2, "ready": True}]}},
+        }
+    }
+    never = {"logs": {"target": "pod/web", "excludes": "FATAL"}}
+    during = [{"apply": pod}, third, never, {"logs": {"target": "pod/web", "excludes": "run 1"}}]
+    result = run({"namespace": namespace, "keep": True, "steps": during}, {"namespace": namespace, "steps": [never]})
+
+    followed, late = result["scenarios"]
+    assert [step["status"] for step in followed["steps"]] == ["passed"] * 3 + ["failed"], result["text"]
+    assert late["status"] == "incomplete" and "run 1 of the container main" in late["steps"][0]["observed"]
+
+
+def test_a_count_of_no_events_sees_old_events_and_deleted_objects(run, client, namespace):
+    made = {name: client.create(config_map(name, {"namespace": namespace, "labels": {"set": name}})) for name in "ab"}
+    for name, uid in (("a", made["a"]["metadata"]["uid"]), ("b", "of-an-earlier-object")):
+        about = {"kind": "ConfigMap", "name": name, "namespace": namespace, "uid": uid}
+        fields = {"involvedObject": about, "type": "Warning", "lastTimestamp": "2020-01-01T00:00:00Z"}
+        client.create(manifest("Event", name, metadata={"namespace": namespace}, **fields))
+
+    def none(**keys):
+        return {"events": {"type": "Warning", "count": 0, "timeout": 0, **keys}}
+
+    replace = [{"delete": "cm/a"}, {"apply": config_map("a", {"labels": {"set": "a"}})}]
+    cases = [
+        ("failed", [none(target="cm/a")]),
+        ("failed", [none()]),
+        ("failed", [none(namespace=f"{namespace}-absent")]),
+        ("passed", [none(target="cm/a", since="start")]),
+        ("passed", [none(target="cm/b")]),
+        ("failed", [*replace, none(target="cm -l set=a")]),
+    ]
+    result = run(*({"namespace": namespace, "steps": steps} for _, steps in cases))
+    assert [each["steps"][-1]["status"] for each in result["scenarios"]] == [status for status, _ in cases]
