@@ -19,7 +19,7 @@ from .cleanup import clean_up
 from .context import Context
 from .history import History
 from .jsonpath import follow
-from .masking import learn_secrets, learn_secrets_in, masked_for_result, shortened
+from .masking import learn_secrets_in, masked_for_result, shortened
 from .model import NotCheckable, Observation, Scenario, Stopped, unmet
 from .namespaces import prepare_namespace
 from .parsing import read_step
@@ -113,7 +113,7 @@ def _context_for(state: ScenarioState, result: StepResult) -> Context:
     run, scenario, step = state.run, state.scenario, result.step
     _, args = read_step(substitute(step.written, state.variables))
     manifests = substitute(list(step.manifests), state.variables, in_manifest=True)
-    learn_secrets(run.redactor, manifests)
+    run.redactor.learn(manifests)
     timeout = next(
         value for value in (args.get("timeout"), scenario.timeout, run.settings.timeout) if value is not None
     )

@@ -8,30 +8,26 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._base.errors import SeatrialError
-from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import SECRETS
 from .grammar import ACTION_SPELLINGS
+from .restore import BACKUP_TYPE
 
 _LONGEST_TEXT = 2000
 _LONGEST_LIST = 20
-_USERS_SECRETS = "type!=helm.sh/release.v1"
+_USERS_SECRETS = f"type!=helm.sh/release.v1,type!={BACKUP_TYPE}"
 _STRUCTURE = frozenset(
     {"apiVersion", "kind", "name", "namespace", "labels", "matchLabels", "selector", "image", "goal", "target", "file"}
 )
 _PAYLOAD = frozenset({"data", "stringData", "variables", "vars"})
 
 
-def learn_secrets(redactor: Redactor, objects: Iterable[Object]) -> None:
-    redactor.learn(objects)
-
-
 def learn_secrets_in(client: KubeClient, redactor: Redactor, namespaces: Iterable[str]) -> None:
     """Logs and commands repeat the Secrets that their pods use."""
     for namespace in filter(None, namespaces):
         with contextlib.suppress(SeatrialError):
-            learn_secrets(redactor, client.list(SECRETS, namespace, field_selector=_USERS_SECRETS))
+            redactor.learn(client.list(SECRETS, namespace, field_selector=_USERS_SECRETS))
 
 
 def private_strings(value: Any, in_payload: bool = False) -> Iterator[str]:

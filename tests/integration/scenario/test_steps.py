@@ -309,3 +309,24 @@ def test_ready_does_not_pass_on_a_status_that_it_cannot_read(steps, unique, coun
         {"ready": {"target": f"widgets.{group}", **count}, **BRIEF},
     )
     assert "with expect" in failed_step(result)["observed"]
+
+
+def test_a_secret_that_the_user_may_not_read_is_not_quoted(run, namespace, kubectl, unique):
+    password = "Zq81-unread-Pa55"
+    script = f'echo "word $WORD"; mkdir /www; echo "$WORD" > /www/index.html; httpd -p 80 -h /www; {IDLE}'
+    rule = {"apiGroups": [""], "resources": ["pods", "pods/log", "pods/exec", "pods/portforward"], "verbs": ["*"]}
+    for obj in (
+        manifest("Secret", "login", stringData={"WORD": password}),
+        manifest("Pod", "web", spec=pod_spec(script, envFrom=[{"secretRef": {"name": "login"}}])),
+        manifest("Role", "pods", "rbac.authorization.k8s.io/v1", rules=[rule]),
+    ):
+        kubectl("create", "-n", namespace, "-f", "-", stdin=obj)
+    kubectl("create", "-n", namespace, "rolebinding", "pods", "--role=pods", f"--user={unique}")
+    steps = [
+        {"logs": {"target": "web", "contains": "word", "since": "all"}},
+        {"exec": {"target": "web", "command": "echo $WORD", "stdout": "unread"}},
+        {"http": "pod/web:80/"},
+        {"http": {"target": "pod/web", "port": 80, "contains": "other", "retry": False}},
+    ]
+    result = run({"namespace": namespace, "steps": steps}, impersonate_user=unique)
+    assert "the body lacks" in failed_step(result)["observed"] and password not in json.dumps(result)

@@ -57,8 +57,9 @@ def _run_in(context: Context, pod: Object) -> Observation:
         if missing := lacking(patterns, getattr(done, name)):
             problems.append(f"{name} lacks {in_words(missing)}")
     result = {**asdict(done), "stdout": done.stdout.rstrip("\n"), "stderr": done.stderr.rstrip("\n")}
-    said = (done.stdout + done.stderr).strip()
+    shown = {**result, **{name: context.client.quotable(result[name], pod) for name in output}}
+    said = "\n".join(shown[name] for name in output).strip()
     if not problems:
         return passed(f"exit code {done.exit_code} in {describe(pod)}" + (f": {said}" if said else ""), result)
     expected = {"exit_code": code, **{name: in_words(patterns) for name, patterns in output.items() if patterns}}
-    return unmet(f"in {describe(pod)}, {'; '.join(problems)}", expected, result, ref)
+    return unmet(f"in {describe(pod)}, {'; '.join(problems)}", expected, shown, ref)

@@ -59,6 +59,7 @@ class _Reader:
         self._hits: dict[tuple[str, int], _Line] = {}  # by the pod's uid and the pattern's index
         self._offending: list[tuple[Object, str]] = []
         self._latest: list[_Line] = []
+        self._masked: dict[_Line, str] = {}
 
     def probe(self) -> Observation:
         context = self._context
@@ -69,7 +70,8 @@ class _Reader:
             self._read_history(self._history, set(map(uid_of, pods)))
         expected = self._expectation()
         if self._offending:
-            pod, line = self._offending[0]
+            pod, raw = self._offending[0]
+            line = context.client.quotable(raw, pod)
             return unmet(f"{describe(pod)} logged: {line}", expected, line, ObjectRef.of(pod), final=True)
         if not pods:
             return unmet(f"{pod_target(context)} has no pod", expected, "no pod")
@@ -118,7 +120,7 @@ class _Reader:
             for index, pattern in enumerate(self._wanted):
                 if not any((uid_of(pod), index) in self._hits for pod in group):
                     who = describe(group[0]) if len(group) == 1 else f"{len(group)} pods"
-                    actual = [f"{line.pod}: {line.line}" for line in self._latest] or "nothing was logged"
+                    actual = [f"{line.pod}: {self._quotable(line)}" for line in self._latest] or "nothing was logged"
                     observed = f"no line from {who} has {in_words([pattern])}{self._period()}"
                     return unmet(observed, expected, actual, ObjectRef.of(group[0]))
         if not self._wanted:
@@ -127,7 +129,14 @@ class _Reader:
         hit = next(self._hits[uid_of(pod), last] for pod in pods if (uid_of(pod), last) in self._hits)
         found = re.search(self._context.args.get("matches", ""), hit.line)
         value: dict[str, Any] = {**asdict(hit), "groups": list(found.groups()) if found else []}
-        return passed(f"Pod {hit.pod} logged: {hit.line}", value)
+        return passed(f"Pod {hit.pod} logged: {self._quotable(hit)}", value)
+
+    def _quotable(self, line: _Line) -> str:
+        """Remembered, as masking reads the pod's Secrets and the step asks again and again."""
+        if line not in self._masked:
+            pod = next(pod for pod in self._pods.values() if name_of(pod) == line.pod)
+            self._masked[line] = self._context.client.quotable(line.line, pod)
+        return self._masked[line]
 
     def _period(self) -> str:
         return "" if self._context.args.get("since", "start") != "start" else " since the scenario began"

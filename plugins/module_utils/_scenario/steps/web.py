@@ -8,19 +8,19 @@ import http.client
 import json
 import ssl
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from ..._base.errors import SeatrialError
 from ..._base.findings import ObjectRef
 from ..._base.objects import Object, containers_of, dig, each, name_of, namespace_of
-from ..._clients.kube.discovery import SERVICES
+from ..._clients.kube.discovery import PODS, SERVICES
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
 from ..context import Context, describe
 from ..matching import differences, in_words, lacking, matches, text_patterns
 from ..model import Observation, passed, unmet
-from ..parsing import Arguments
 from ..stale_status import is_serving
 from ..variables import as_text
 from .pods import pod_target, pods_behind, service_backends
@@ -50,7 +50,7 @@ def send_request(context: Context) -> Observation:
         except (StreamError, ApiError) as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
             return unmet(str(error), "an HTTP answer", str(error), backend.ref, final=forbidden)
-        return _judge(context.args, answer, backend)
+        return _judge(context, answer, backend)
 
     return context.waiter.poll(attempt) if repeats else attempt()
 
@@ -136,7 +136,8 @@ def _secured(link: Any, host: str) -> ssl.SSLSocket:
     return settings.wrap_socket(link, server_hostname=host.partition(":")[0])
 
 
-def _judge(args: Arguments, answer: dict[str, Any], backend: _Backend) -> Observation:
+def _judge(context: Context, answer: dict[str, Any], backend: _Backend) -> Observation:
+    args, quotable = context.args, partial(_quotable, context, backend)
     patterns, status = text_patterns(args), args.get("status", _SUCCESS)
     expected = {"status": args.get("status", "2xx"), **({"body": in_words(patterns)} if patterns else {})}
     problems = [] if matches(status, answer["status"]) else [f"expected status {as_text(expected['status'])}"]
@@ -145,12 +146,22 @@ def _judge(args: Arguments, answer: dict[str, Any], backend: _Backend) -> Observ
     if "json" in args:
         expected["json"] = args["json"]
         misses = differences(args["json"], answer.get("json"), ("json",))
-        said = [f"{miss.field} is {as_text(miss.actual)}, expected {as_text(miss.expected)}" for miss in misses[:3]]
+        said = [
+            f"{miss.field} is {quotable(as_text(miss.actual))}, expected {as_text(miss.expected)}"
+            for miss in misses[:3]
+        ]
         problems += said if "json" in answer else ["the body is not JSON"]
     observed = (
         f"{args.get('method', 'GET')} {args.get('path', '/')} gave {answer['status']} from Pod {backend.ref.name}"
     )
     if problems:
-        actual = {"status": answer["status"], "body": answer["body"]}
+        actual = {"status": answer["status"], "body": quotable(answer["body"])}
         return unmet(f"{observed}; {'; '.join(problems)}", expected, actual, backend.ref)
     return passed(observed + (f", with {in_words(patterns)}" if patterns else ""), answer)
+
+
+def _quotable(context: Context, backend: _Backend, text: str) -> str:
+    with contextlib.suppress(ApiError):
+        if pod := context.client.get(PODS, backend.ref.name, backend.ref.namespace):
+            return context.client.quotable(text, pod)
+    return context.client.redactor.strictly(text, {})
