@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Small charts and releases for the images and preflight stages."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,13 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import R
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.render import RenderOptions, render_chart
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.rendered import RenderedObject, RenderedRelease
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import Values
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.preflight import InstallContext, preflight
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.kinds import KNOWN
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.needs import Listing
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.snapshot import Snapshot
+
+RBAC = "rbac.authorization.k8s.io"
 
 
 def write_chart(folder, files, version="1.0.0"):
@@ -38,6 +44,38 @@ def preflight_chart(helm, client, chart, namespace, name="demo", values=None, **
 def release_of(*objects, namespace="shop"):
     """Plain manifests."""
     return RenderedRelease("demo", namespace, objects=tuple(RenderedObject.of(obj, "app.yaml") for obj in objects))
+
+
+def predict(*objects, live=(), chart_dir=None, **context):
+    """The report for a cluster that has only the `live` objects, without an API server."""
+    kinds = (*KNOWN, "Certificate.cert-manager.io", "Issuer.cert-manager.io")
+    cluster = Snapshot(Scope(), covered={Listing(kind) for kind in kinds})
+    cluster.add([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}, *live])
+    release = replace(release_of(*objects), chart_dir=chart_dir and str(chart_dir))
+    return preflight(release, None, InstallContext(known=cluster, **context), Redactor())
+
+
+def chart_of(folder, *objects):
+    return write_chart(folder, {f"templates/{number}.yaml": json.dumps(obj) for number, obj in enumerate(objects)})
+
+
+def named(kind, name, api_version="v1", **rest):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **rest}
+
+
+def account_with(verbs, resource, name="app"):
+    subjects = [{"kind": "ServiceAccount", "name": name}]
+    return [
+        named("ServiceAccount", name),
+        named("Role", name, f"{RBAC}/v1", rules=[{"apiGroups": [""], "resources": [resource], "verbs": verbs}]),
+        named(
+            "RoleBinding",
+            name,
+            f"{RBAC}/v1",
+            roleRef={"apiGroup": RBAC, "kind": "Role", "name": name},
+            subjects=subjects,
+        ),
+    ]
 
 
 def deployment(image="busybox:1.36", name="web", policy=None, **pod_spec):

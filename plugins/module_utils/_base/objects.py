@@ -4,10 +4,13 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 Object = dict[str, Any]
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -28,6 +31,13 @@ def each(value: Any, *path: str) -> list[Object]:
 def mapping(value: Any, *path: str) -> Object:
     found = dig(value, *path)
     return found if isinstance(found, dict) else {}
+
+
+def grouped(pairs: Iterable[tuple[_K, _V]]) -> dict[_K, list[_V]]:
+    groups: dict[_K, list[_V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def group_of(api_version: str | None) -> str:

@@ -3,26 +3,23 @@
 
 from __future__ import annotations
 
-import copy
 import gc
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from .._base.findings import Finding, Gap, has_errors, render_findings
-from .._base.objects import Object, group_of, name_of, namespace_of
+from .._base.objects import group_of
 from .._base.redact import Redactor
 from .._base.selectors import parse_selector
 from .._clients.kube.client import KubeClient
 from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
-from .._judge.rules.table import judge, judge_before_install
+from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
 from .._snapshot.scope import Scope
-from .._snapshot.scrub import scrub_objects
 from .._snapshot.snapshot import Snapshot
-from .._snapshot.trim import trim
 from .reader import Reader
 
 MOST_PASSES = 10
@@ -62,7 +59,7 @@ def diagnose(client: KubeClient, scope: Scope, redactor: Redactor, healthy_logs:
         reader.read(listings)
         snapshot.gaps += snapshot.unanswered(listings)
         snapshot.gaps += [Gap(f"objects of API {api}", "it does not answer") for api in reader.unavailable]
-        return _settle(snapshot, reader, lambda: judge(snapshot, healthy_logs))
+        return Diagnosis.of(snapshot, collect_and_judge(reader, lambda: judge(snapshot, healthy_logs)))
 
 
 def collect(client: KubeClient, scope: Scope, redactor: Redactor) -> Snapshot:
@@ -88,28 +85,14 @@ def diagnose_ready(client: KubeClient, scope: Scope, redactor: Redactor) -> Diag
     return Diagnosis(findings, list(dict.fromkeys([*whole.not_checked, *unread])), whole.snapshot)
 
 
-def predict(client: KubeClient | None, planned: Iterable[Object], redactor: Redactor) -> Diagnosis:
-    """What will go wrong when these objects, with their namespaces filled in, are laid over the cluster."""
-    objects = [copy.deepcopy(obj) for obj in planned if name_of(obj) and obj.get("kind")]
-    redactor.learn(objects)
-    scrub_objects([trim(obj) for obj in objects], redactor)
-    snapshot = Snapshot(Scope(tuple(sorted({namespace_of(obj) for obj in objects} - {""}))), time.time())
-    snapshot.plan(objects)
-    if client is None:
-        return Diagnosis.of(snapshot, judge_before_install(snapshot))
-    reader = Reader(client, snapshot, redactor, history=False)
-    reader.read(reader.first_pass())
-    return _settle(snapshot, reader, lambda: judge_before_install(snapshot))
-
-
-def _settle(snapshot: Snapshot, reader: Reader, judge_now: Callable[[], Judgement]) -> Diagnosis:
-    """Rules say what else they would like to know, and judge again once it is read."""
+def collect_and_judge(reader: Reader, judge_now: Callable[[], Judgement]) -> Judgement:
+    """The collect loop: rules say what else they would like to know, and judge again once it is read."""
     judgement = judge_now()
     for _pass in range(MOST_PASSES):
         if not reader.read(judgement.needs):
             break
         judgement = judge_now()
-    return Diagnosis.of(snapshot, judgement)
+    return judgement
 
 
 @contextmanager

@@ -1,27 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Filling a snapshot from a live cluster, in passes. It only reads."""
+"""Filling a snapshot from a live cluster, in passes. It changes nothing."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from .._base.errors import present
 from .._base.objects import Object, condition, dig, group_of
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import Resource
+from .._clients.kube.discovery import Discovery, Resource
 from .._clients.kube.errors import ApiError, Unreachable
 from .._judge.health.assess import is_built_in_group
-from .._snapshot.kinds import BUILT_IN, KNOWN, Key, is_custom, key_of, kind_name
-from .._snapshot.needs import Access, Listing, LogOf, Need
+from .._snapshot.kinds import BUILT_IN, KNOWN, Key, is_custom, key_of, kind_name, namespace_key
+from .._snapshot.needs import Access, Listing, LogOf, Need, Question
 from .._snapshot.scrub import scrub_container_output, scrub_log, scrub_objects
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.trim import trim
 
-N = TypeVar("N", Listing, LogOf, Access)
+N = TypeVar("N", bound=Need)
 T = TypeVar("T")
+Answerers = Mapping[type, Callable[[Any], Any]]
+"""For each sort of Question, the function that answers it. It raises NotAnswered or ApiError to leave a gap."""
 
 MOST_LOGS = 150
 MOST_REVIEWS = 300
@@ -31,23 +34,31 @@ LOG_CHARACTERS = 96 * 1024
 DEADLINE_SECONDS = 120
 CUT_MARK = "[earlier lines cut]"
 _RETRY_SECONDS = 8
-_THREADS = 6
+_THREADS = 8
 _READ_ON_DEMAND = ("Lease", "Role", "RoleBinding", "EndpointSlice")
 _ALWAYS_READ = ("Node", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService")
 _HELM_TYPE = "helm.sh/release.v1"
 
 
 class Reader:
-    def __init__(self, client: KubeClient, snapshot: Snapshot, redactor: Redactor, history: bool = True) -> None:
-        """Without `history`, events and custom resources are left out: a prediction reads neither."""
-        self._client, self._snapshot, self._redactor, self._history = client, snapshot, redactor, history
+    def __init__(
+        self, client: KubeClient | None, snapshot: Snapshot, redactor: Redactor, answerers: Answerers | None = None
+    ) -> None:
+        """Without a client, it only answers questions."""
+        self._optional_client, self._snapshot, self._redactor = client, snapshot, redactor
+        self._answerers = answerers or {}
+        self._history = snapshot.install is None  # a prediction reads neither events nor all custom resources
         self._deadline = time.monotonic() + DEADLINE_SECONDS
         self._silent_nodes: dict[str, str] = {}
-        discovery = client.discovery()
+        discovery = client.discovery() if client else Discovery()
         self.unavailable = discovery.unavailable
         self._resources = {kind_name(r.api_version, r.kind): r for r in discovery.preferred() if "watch" in r.verbs}
         self._resources.update({kind: Resource(v, kind, plural, ns) for kind, (v, plural, ns) in BUILT_IN.items()})
         snapshot.definitions.update({kind: str(r) for kind, r in self._resources.items() if is_custom(kind)})
+
+    @property
+    def _client(self) -> KubeClient:
+        return present(self._optional_client)
 
     def first_pass(self) -> list[Listing]:
         scope = self._snapshot.scope
@@ -74,11 +85,20 @@ class Reader:
         asked = [need for need in wanted if isinstance(need, Access)]
         reviews = self._within(MOST_REVIEWS, "access reviews", asked, snapshot.reviews)
         snapshot.reviews.update(self._answers(self._review, reviews))
+        questions = [need for need in wanted if isinstance(need, Question)]
+        snapshot.answers.update(self._answers(self._try, questions))
         return bool(wanted)
+
+    def _try(self, question: Question[Any]) -> Any:
+        try:
+            return self._answerers[type(question)](question)
+        except (AttributeError, LookupError, TypeError) as error:  # a template can put any type into any field
+            raise NotAnswered(f"an object has a value of a type that its field does not take ({error})") from error
 
     def _unasked(self, needs: Iterable[Need]) -> list[Need]:
         snapshot = self._snapshot
-        return [need for need in dict.fromkeys(needs) if not snapshot.knows(need) and need not in snapshot.refused]
+        possible = (need for need in dict.fromkeys(needs) if self._optional_client or isinstance(need, Question))
+        return [need for need in possible if not snapshot.knows(need) and need not in snapshot.refused]
 
     def _whole_namespace(self, place: str) -> list[Listing]:
         kinds = [kind for kind, known in BUILT_IN.items() if known.namespaced and kind not in _READ_ON_DEMAND]
@@ -104,9 +124,9 @@ class Reader:
         def attempt(need: N) -> None:
             try:
                 if time.monotonic() > self._deadline:
-                    raise _NotRead(f"the {DEADLINE_SECONDS} s for reading the cluster were over")
+                    raise NotAnswered(f"the {DEADLINE_SECONDS} s for reading the cluster were over")
                 answers[need] = ask(need)
-            except (ApiError, Unreachable, _NotRead) as error:
+            except (ApiError, Unreachable, NotAnswered) as error:
                 if isinstance(error, Unreachable) and isinstance(need, Listing) and need.kind == "Pod":
                     raise
                 reason = error.message if isinstance(error, ApiError) else str(error)
@@ -129,10 +149,12 @@ class Reader:
             known = KNOWN.get(listing.kind)
             group = group_of(known.api_version) if known else listing.kind.partition(".")[2]
             if group in map(group_of, self.unavailable):
-                raise _NotRead(f"the API group {group} does not answer")
+                raise NotAnswered(f"the API group {group} does not answer")
             return
-        if listing.name and not resource.namespaced:
-            yield from filter(None, [self._client.get(resource, listing.name)])
+        if self._snapshot.install and listing.namespace and self._snapshot.is_absent(namespace_key(listing.namespace)):
+            return
+        if listing.name and (listing.namespace or not resource.namespaced):
+            yield from filter(None, [self._client.get(resource, listing.name, listing.namespace)])
             return
         for options in _selections(listing):
             try:
@@ -147,14 +169,14 @@ class Reader:
         scrub_objects(objects, self._redactor)
         for listing, found in sorted(answers.items()):
             # An object that was read by name has only its metadata, which must not replace the whole of it.
-            self._snapshot.add([o for o in found if not (listing.name and self._snapshot.get(key_of(o)))], listing)
+            self._snapshot.add([o for o in found if not (listing.name and self._snapshot.live(key_of(o)))], listing)
         scrub_container_output(objects, self._snapshot, self._redactor)
 
     def _log(self, need: LogOf) -> str:
         pod = self._snapshot.get(Key("Pod", need.namespace, need.pod)) or {}
         node = str(dig(pod, "spec", "nodeName"))
         if node in self._silent_nodes:
-            raise _NotRead(self._silent_nodes[node])
+            raise NotAnswered(self._silent_nodes[node])
         quiet = condition(pod, "Ready").get("status") == "True" and not need.previous
         try:
             text = self._tail(need, HEALTHY_LOG_LINES if quiet else LOG_LINES)
@@ -192,8 +214,8 @@ class Reader:
         return self._client.can_i({**attributes, "namespace": access.namespace, "name": access.name}, access.user)
 
 
-class _NotRead(Exception):
-    pass
+class NotAnswered(Exception):
+    """Its message is the reason for the gap."""
 
 
 def _selections(listing: Listing) -> list[Object]:

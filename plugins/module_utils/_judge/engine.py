@@ -15,6 +15,7 @@ from .facts.service_users import service_users
 from .facts.view import View
 from .facts.workloads import Workload
 from .rule import STARTING, UNEXPLAINED, Cause, Rule
+from .severity import weigh_before_install
 from .wording import listed, title
 
 MOST_FINDINGS = 200
@@ -30,6 +31,7 @@ class Judgement:
     gaps: list[Gap] = field(default_factory=list)
     needs: dict[Need, bool] = field(default_factory=dict)  # what rules asked in vain; true when that leaves a gap
     fail_after: dict[Finding, float] = field(default_factory=dict)  # seconds in which each may still heal by itself
+    causes: dict[Finding, Cause] = field(default_factory=dict)  # what each finding was made from
 
 
 @dataclass(eq=False)
@@ -47,7 +49,8 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
     judgement, causes, starting = Judgement(needs=view.needs), list[Cause](), list[Gap]()
     for rule in rules:
         try:
-            causes.extend(rule.check(view))
+            for cause in rule.check(view):
+                causes.append(weigh_before_install(view, cause) if view.before_install else cause)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             # Rendered and custom objects may hold anything, and one of them must not cost the other findings.
             what = rule.check.__name__.replace("_", " ")
@@ -59,7 +62,8 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
         if cause.code == STARTING:
             starting.append(Gap(str(ObjectRef.of(cause.at)), cause.summary))
         else:
-            judgement.fail_after[_finding(view, root)] = cause.fail_after
+            finding = _finding(view, root)
+            judgement.fail_after[finding], judgement.causes[finding] = cause.fail_after, cause
     findings = worst_first(judgement.fail_after)
     judgement.findings = findings[:MOST_FINDINGS]
     if findings[MOST_FINDINGS:]:
@@ -78,7 +82,7 @@ def _merge(causes: list[Cause], spread: _Spread) -> list[_Root]:
     for cause in sorted(
         causes, key=lambda c: (SEVERITIES.index(c.severity), bool(c.caused_by), c.confidence != "proven")
     ):
-        root = roots.setdefault(cause.identity or (cause.code, key_of(cause.at)), _Root(cause, {}))
+        root = roots.setdefault(cause.identity or (cause.code, key_of(cause.at), *cause.field), _Root(cause, {}))
         if cause.severity == root.cause.severity:
             root.broken.update(spread.of(cause))
             root.also += [] if cause is root.cause else [cause.at]
@@ -126,7 +130,7 @@ def _finding(view: View, root: _Root) -> Finding:
         confidence=cause.confidence,
         object=ObjectRef.of(cause.at),
         summary=summary,
-        fix=Fix(cause.fix, () if others or view.before_install else tuple(cause.commands)),
+        fix=Fix(cause.fix, () if others else tuple(cause.preparation if view.before_install else cause.commands)),
         affected=tuple(map(ObjectRef.of, affected[:MOST_AFFECTED])),
         evidence=tuple(evidence),
     )

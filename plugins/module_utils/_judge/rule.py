@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from .._base.fields import FieldPath
-from .._base.findings import Confidence, Evidence, Severity
+from .._base.findings import Confidence, Evidence, Severity, Source
 from .._base.objects import Object
 from .._snapshot.kinds import Key
 from .facts.view import View
@@ -38,11 +38,13 @@ class Cause:
     severity: Severity = "error"
     confidence: Confidence = "proven"
     fail_after: float = NEVER  # how long the fault must last before it ends a wait early
-    identity: Hashable = None  # causes that share one become one finding; by default the code and `at`
+    identity: Hashable = None  # causes that share one become one finding; by default the code, `at` and `field`
     caused_by: Sequence[Key] = ()  # when another cause affects one of these, this one is folded into it
     is_only_symptom: bool = False  # dropped unless it is folded into another cause
     # The rest is used only before an install.
     field: FieldPath = ()  # the field of `at` to change, which leads to the line of its template
+    field_value: str = ""  # or the text that this field holds
+    source: Source | None = None  # or the place in the chart, where no object leads to it
     missing: Key | None = None  # the object whose absence is the fault; something in the release may yet create it
     preparation: Sequence[str] = ()  # commands that prepare the cluster; `commands` would change what is not there
 

@@ -57,6 +57,9 @@ BUILT_IN = {
     "APIService": Kind("apiregistration.k8s.io/v1", "apiservices", False),
     "CustomResourceDefinition": Kind("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
 }
+CRD = "CustomResourceDefinition"
+CERTIFICATE = "Certificate.cert-manager.io"
+NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 ROUTE = "Route.route.openshift.io"
 DEPLOYMENT_CONFIG = "DeploymentConfig.apps.openshift.io"
 OPENSHIFT = {
@@ -96,6 +99,10 @@ def key_of(obj: Object) -> Key:
 
 def key_of_ref(ref: ObjectRef) -> Key:
     return Key(kind_name(ref.api_version, ref.kind), ref.namespace, ref.name)
+
+
+def namespace_key(name: str) -> Key:
+    return Key("Namespace", "", name)
 
 
 def stub(kind: str, namespace: str, name: str) -> Object:

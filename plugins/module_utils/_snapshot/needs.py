@@ -4,7 +4,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Union
+from typing import Any, Generic, TypeVar, Union
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, order=True)
@@ -51,4 +53,8 @@ class Access:
         return f"whether ServiceAccount {self.account_namespace}/{self.account} may {self.verb} {self.resource}"
 
 
-Need = Union[Listing, LogOf, Access]
+class Question(Generic[Answer]):
+    """Something to try, and not only to read. Each sort is a frozen dataclass, whose text names it in a gap."""
+
+
+Need = Union[Listing, LogOf, Access, Question[Any]]

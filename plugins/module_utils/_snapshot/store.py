@@ -12,7 +12,7 @@ from .._base.files import read_text, write_atomically
 from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, name_of
 from .._base.records import RecordFormat
-from .needs import Access, Listing, LogOf, Need
+from .needs import Access, Listing, LogOf, Need, Question
 from .scope import Scope
 from .snapshot import Snapshot
 
@@ -28,7 +28,11 @@ def dump_snapshot(snapshot: Snapshot) -> str:
         "taken_at": snapshot.taken_at,
         "scope": asdict(snapshot.scope),
         "covered": sorted(map(astuple, snapshot.covered)),
-        "refused": sorted([type(need).__name__, astuple(need), why] for need, why in snapshot.refused.items()),
+        "refused": sorted(
+            [type(need).__name__, astuple(need), why]
+            for need, why in snapshot.refused.items()
+            if not isinstance(need, Question)
+        ),
         "gaps": [astuple(gap) for gap in snapshot.gaps],
         "logs": sorted([astuple(need), text] for need, text in snapshot.logs.items()),
         "reviews": sorted([astuple(need), allowed] for need, allowed in snapshot.reviews.items()),

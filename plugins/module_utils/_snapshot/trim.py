@@ -9,11 +9,12 @@ import re
 import zlib
 from collections.abc import Callable
 
-from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping
+from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, secret_text
 from .._base.secrets.sources import is_helm_record, secret_values
 from .kinds import is_custom, kind_of
 
 ENDS_WITH_NEWLINE = "(ends with a newline)"
+HOLDS_CERTIFICATE = "(set)"
 _LONGEST_ANNOTATION = 500
 _LARGEST_RELEASE = 32 * 2**20
 _SETTING_KEY = re.compile(r"host|url|uri|addr|port|endpoint|server|service|upstream|namespace", re.IGNORECASE)
@@ -28,7 +29,8 @@ _TOKEN_VOLUME = "kube-api-access-"
 def trim(obj: Object) -> Object:
     """In place."""
     kind, metadata = kind_of(obj), obj.setdefault("metadata", {})
-    managers = metadata.pop("managedFields", None) or ()
+    managers = each(metadata, "managedFields")
+    metadata.pop("managedFields", None)
     if is_custom(kind):
         metadata["managedFields"] = [_pick(entry, "manager", "time", "subresource") for entry in managers]
     _drop(metadata, _UNREAD_IN_METADATA)
@@ -47,7 +49,10 @@ def _secret(obj: Object) -> None:
     values = secret_values(obj)
     keys = [*mapping(obj, "data"), *mapping(obj, "stringData")]
     obj.pop("stringData", None)
-    obj["data"] = {key: ENDS_WITH_NEWLINE * bool(re.fullmatch(r"[^\n]+\n", values.get(key, ""))) for key in keys}
+    ends_with_newline = {key for key, value in values.items() if re.fullmatch(r"[^\n]+\n", value)}
+    obj["data"] = {key: ENDS_WITH_NEWLINE if key in ends_with_newline else "" for key in keys}
+    if empty := [key for key, value in values.items() if not value.strip()]:
+        obj["emptyKeys"] = empty
     obj["metadata"]["annotations"] = {key: value for key, value in annotations_of(obj).items() if "helm.sh/" in key}
     if is_helm_record(obj) and labels_of(obj).get("status") != "deployed":
         obj["release"] = _release_summary(values.get("release", ""))
@@ -137,7 +142,8 @@ def _webhooks(obj: Object) -> None:
 
 def _without_bundle(holder: Object) -> None:
     if holder.get("caBundle"):
-        holder["caBundle"] = "(set)"
+        has_certificate = "CERTIFICATE" in secret_text({"data": holder}, "caBundle")
+        holder["caBundle"] = HOLDS_CERTIFICATE if has_certificate else "(no certificate)"
 
 
 def _route(obj: Object) -> None:

@@ -139,7 +139,10 @@ def test_preflight_names_the_fault_and_nothing_else(scene):
     assert [finding.code for finding in found] == [wanted["code"] for wanted in expected], [f.summary for f in found]
     assert report.gaps == []
     for finding, wanted in zip(found, expected):
-        assert finding.severity == wanted.get("severity", finding.severity)
+        assert (finding.severity, f"{finding.object.kind}/{finding.object.name}") == (
+            wanted["severity"],
+            wanted["object"],
+        )
         assert wanted["says"] in f"{finding.summary} {finding.fix.description}"
         assert finding.source.file == wanted.get("file", "templates/app.yaml")
         assert finding.source.value_path == wanted.get("value", finding.source.value_path)

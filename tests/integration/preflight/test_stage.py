@@ -12,34 +12,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.runner 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.pod_security import violations
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
-from support.preflight import deployment, preflight_chart, release_of, write_chart
-
-RBAC = "rbac.authorization.k8s.io"
-
-
-def chart_of(folder, *objects):
-    return write_chart(folder, {f"templates/{number}.yaml": json.dumps(obj) for number, obj in enumerate(objects)})
-
-
-def named(kind, name, api_version="v1", **rest):
-    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **rest}
-
-
-def account_with(verbs, resource, name="app"):
-    subjects = [{"kind": "ServiceAccount", "name": name}]
-    return [
-        named("ServiceAccount", name),
-        named("Role", name, f"{RBAC}/v1", rules=[{"apiGroups": [""], "resources": [resource], "verbs": verbs}]),
-        named(
-            "RoleBinding",
-            name,
-            f"{RBAC}/v1",
-            roleRef={"apiGroup": RBAC, "kind": "Role", "name": name},
-            subjects=subjects,
-        ),
-    ]
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.preflight import InstallContext, preflight
+from support.preflight import RBAC, account_with, chart_of, deployment, named, preflight_chart, release_of
 
 
 @pytest.mark.parametrize("fixture", ["helm_path", "helm4_path"])

@@ -2,29 +2,21 @@
 """Checks that involve other projects' kinds or pods that write objects, and the pure parts of the rest."""
 
 import copy
-from dataclasses import replace
 
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.fields import differences
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.helmignore import is_ignored
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.values import leaves
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import Discovery, Resource
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight import links, trust
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.api import preflight
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.context import InstallContext
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.custom_resources import mismatches
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.hooks import waits_for_later_hook
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.limits import object_sizes
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.next_release import rewrite
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.plan import Plan
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.shared_fields import shared_fields
-from ansible_collections.seatrial.k8s.plugins.module_utils._preflight.upgrade import changing_immutables, differences
-from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.kinds import Key
-from support.preflight import deployment, release_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.handshakes import why_refused
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.crd_schemas import check_value
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.next_upgrade import rewrite
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.preflight import InstallContext, preflight
+from support.preflight import deployment, predict, release_of
 from support.registry import self_signed
 
 SHOP = """
@@ -60,6 +52,7 @@ SHOP = """
   kind: Certificate
   metadata: {name: web}
   spec: {secretName: tls, dnsNames: [web.shop.svc], issuerRef: {name: own}}
+- {apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}
 - {apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own}}
 - apiVersion: monitoring.coreos.com/v1
   kind: ServiceMonitor
@@ -84,10 +77,14 @@ SHOP = """
   rules: [{apiGroups: [admissionregistration.k8s.io], resources: ["*"], verbs: [get]}]
 """
 SHOP_OBJECTS = yaml.safe_load(SHOP)
-CHECKS = (
-    *(links.monitors, links.issuers, links.closed_ports),
-    *(trust.untrusted_back_ends, shared_fields, changing_immutables),
-)
+CERT_MANAGER = [
+    {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "certificates.cert-manager.io"},
+        "spec": {"group": "cert-manager.io", "names": {"kind": "Certificate", "plural": "certificates"}},
+    }
+]
 NO_INJECTION = (", annotations: {cert-manager.io/inject-ca-from: shop/web}", "")
 PLACEHOLDER = ("clientConfig: {", "clientConfig: {caBundle: Cg==, ")
 MAY_PATCH = ("verbs: [get]", "verbs: [patch]")
@@ -125,18 +122,16 @@ def certgen(*flags):
         ([("{app: web}}\n    template", "{app: web, version: v1}}\n    template")], None, ""),
     ],
 )
-def test_one_slip_draws_one_finding(edits, code, says):
+def test_one_mistake_draws_one_finding(edits, code, says):
     text = SHOP
     for old, new in edits:
         assert old in text
         text = text.replace(old, new)
-    served = Discovery([Resource("cert-manager.io/v1", "Certificate", "certificates")])
-    absent = {Key(f"{kind}.cert-manager.io", "shop", "gone"): None for kind in ("Issuer", "Certificate")}
-    plan = Plan(release_of(*yaml.load(text, yaml.CSafeLoader)), InstallContext(), served, absent)
 
-    found = [finding for check in CHECKS for finding in check(plan)]
+    report = predict(*yaml.load(text, yaml.CSafeLoader), prerequisites=CERT_MANAGER)
 
-    assert [(finding.code, says in finding.summary) for finding in found] == [(code, True)] * bool(code)
+    found = [(finding.code, says in finding.summary) for finding in report.findings if finding.severity != "info"]
+    assert found == ([(code, True)] if code else [])
 
 
 @settings(max_examples=300)
@@ -158,26 +153,27 @@ def test_a_malformed_object_never_crashes_the_stage(path, junk):
     assert all(finding.source.file for finding in report.findings)
 
 
-def test_an_init_container_that_waits_for_a_post_install_hook_is_a_deadlock(tmp_path):
+def test_an_init_container_that_waits_for_a_post_install_hook_is_likely_a_deadlock(tmp_path):
     job = {**deployment(name="migrate"), "apiVersion": "batch/v1", "kind": "Job"}
     job["metadata"]["annotations"] = {"helm.sh/hook": "post-install"}
     waiting = deployment(initContainers=[{"name": "wait", "args": ["job", "migrate"]}])
-    plan = Plan(replace(release_of(job, waiting), chart_dir=str(tmp_path)), InstallContext())
 
-    assert [finding.object.name for finding in waits_for_later_hook(plan)] == ["migrate"]
+    findings = predict(job, waiting, chart_dir=tmp_path).findings
+
+    assert [(f.code, f.severity, f.object.name) for f in findings] == [("hook-order", "warning", "migrate")]
 
 
 @pytest.mark.parametrize(("size", "severities"), [(200_000, []), (300_000, ["warning"]), (1_600_000, ["error"])])
 def test_large_manifests(size, severities):
-    plan = Plan(release_of(deployment(hostname="a" * size)), InstallContext())
+    findings = predict(deployment(hostname="a" * size)).findings
 
-    assert [finding.severity for finding in object_sizes(plan)] == severities
+    assert [finding.severity for finding in findings if finding.code == "object-too-large"] == severities
 
 
 def test_an_expired_certificate_is_refused():
     certificate, key = (pem.decode() for pem in self_signed(["web.shop.svc"], days=-1))
 
-    assert trust.refusal(certificate, "web.shop.svc", certificate, key) == "certificate has expired"
+    assert why_refused(certificate, "web.shop.svc", certificate, key) == "certificate has expired"
 
 
 @pytest.mark.parametrize(
@@ -219,11 +215,19 @@ def test_values_differ_somewhere_exactly_when_they_are_unequal(one, other):
         (
             {"type": "object", "required": ["a"], "properties": {"a": {}}},
             {"a": None, "b": 1},
-            ["is required", "is unknown"],
+            ["is required"],
         ),
         ({"type": "object", "x-kubernetes-preserve-unknown-fields": True}, {"b": 1}, []),
         ({"type": "array", "items": {"enum": ["a"]}}, ["a", "b"], ["must be one of a"]),
+        ({"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}, {"a": 1}, []),
+        (
+            {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+            {"a": 1, "b": 1},
+            ["fits 2 of the 2 schemas under oneOf"],
+        ),
+        ({"anyOf": [{"required": ["a"]}], "properties": {"a": {"default": 1}}}, {}, []),
+        ({"not": {"enum": ["a"]}}, "a", ["fits the schema under not"]),
     ],
 )
 def test_schemas_of_custom_resources(schema, value, problems):
-    assert [problem for _, problem in mismatches(value, schema)] == problems
+    assert [problem for _, problem in check_value(value, schema).problems] == problems

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.fields import parse_field
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import Source
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.locate import (
     Locator,
     field_holding,
-    parse_field,
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.rendered import RenderedObject, RenderedRelease
 from support.preflight import deployment, write_chart

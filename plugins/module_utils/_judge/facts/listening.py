@@ -13,17 +13,23 @@ from .settings import Setting, command_line
 
 _HOST = r"(?P<host>\d+\.\d+\.\d+\.\d+|localhost|\[::1?\]|\*|)"
 _IN_COMMAND = re.compile(
-    rf"(?P<flag>\b(?:httpd|nc|ncat|tcpsvd|serve\w*)\b[^;|&\n]*?\s-\w*p|http\.server"
-    rf"|--?(?:port|http-port|[\w.-]*(?:listen|bind)[\w.-]*))[= ]*[\"']?(?:{_HOST}:)?(?P<port>\d{{2,5}})\b(?!\.)"
+    r"(?P<flag>\b(?:httpd|tcpsvd|serve\w*|(?:nc|ncat)(?=[^;|&\n]*\s-\w*l))\b[^;|&\n]*?\s-\w*p|http\.server"
+    r"|(?<![\w.-])--?(?:(?:https?|web|metrics|health|admin)[-_.])?port|(?<![\w.-])--?[\w.-]*(?:listen|bind)[\w.-]*)"
+    rf"[= ]*[\"']?(?:{_HOST}:)?(?P<port>\d{{2,5}})\b(?!\.)"
 )
 _IN_LOG = re.compile(
     r"(?P<flag>.*\b(?:listen(?:ing|s)?|serving|running (?:on|at)|started|starting [\w ]*server|bound to)\b.*?)"
     rf"(?:\bport\W{{1,6}}|[\s\"'=/]{_HOST}:)(?P<port>\d{{2,5}})\b(?![:.]\d)",
     re.IGNORECASE,
 )
-_NAMES_A_SERVER = re.compile(r"--host[= ](?!0\.0\.0\.0|::)|wait|isready")
+# A command that names another host, or is a well-known client, gives the port that it dials.
+_DIALS = re.compile(
+    r"(?:--(?:host(?:name)?|server)[= ]|\s-h )[\"']?(?!0\.0\.0\.0|\[?::|[/.\"']|localhost|127\.)|wait|isready|-cli\b"
+)
 _SIDE_LINE = re.compile(r"metric|health|probe|admin|debug|prof|telemetry|management", re.IGNORECASE)
-_NOT_LISTENING = re.compile(r"error|fail|cannot|can't|connect|wait|upstream", re.IGNORECASE)
+_NOT_LISTENING = re.compile(
+    r"error|fail|cannot|can't|connect|wait|upstream|dial|proxying|forwarding|scraping|remote", re.IGNORECASE
+)
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
@@ -47,8 +53,12 @@ def listening(container: Object, settings: dict[str, Setting], log: Sequence[Lin
     lines = [line.text for line in log if len(line.text) < 400 and not _NOT_LISTENING.search(line.text)]
     announced = [match for text in lines if (match := _IN_LOG.match(text))]
     found = Listening(text=" ".join([command, *(s.value for s in settings.values()), *(m.string for m in announced)]))
-    is_client = bool(_NAMES_A_SERVER.search(command))
-    matches = [*(m for m in _IN_COMMAND.finditer(command) if not (is_client and m["flag"] == "--port")), *announced]
+    matches = list(announced)
+    for part in re.split(r"[;|&\n]", command):
+        dials = _DIALS.search(part)
+        matches += [
+            match for match in _IN_COMMAND.finditer(part) if not dials or re.search("listen|bind", match["flag"])
+        ]
     for match in matches:
         port = int(match["port"])
         # Programs like to announce "localhost" whatever they bind, so only an address is believed of a log.

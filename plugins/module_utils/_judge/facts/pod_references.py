@@ -32,13 +32,13 @@ def references_of(spec: Object) -> list[Reference]:
     for secret in each(spec, "imagePullSecrets"):
         found.append(Reference("Secret", secret.get("name") or "", field="imagePullSecrets", optional=True))
     used = {
-        mount.get("name")
+        str(mount.get("name"))
         for container in containers_of(spec)
         for mount in each(container, "volumeMounts") + each(container, "volumeDevices")
     }
     for volume in each(spec, "volumes"):
         # The kubelet leaves a volume alone that no container mounts, but the scheduler still needs its PVC.
-        unused = volume.get("name") not in used and "persistentVolumeClaim" not in volume
+        unused = str(volume.get("name")) not in used and "persistentVolumeClaim" not in volume
         found += [ref._replace(optional=ref.optional or unused) for ref in volume_references(volume)]
     for container in containers_of(spec):
         found += environment_references(container)

@@ -21,8 +21,9 @@ from ..._base.objects import (
     pod_template,
 )
 from ..._base.selectors import parse_selector, requirements, selects
+from ..._snapshot.install import Install, Rendered
 from ..._snapshot.kinds import KNOWN, Key, key_of, key_of_ref, kind_name
-from ..._snapshot.needs import Access, Listing, LogOf, Need
+from ..._snapshot.needs import Access, Listing, LogOf, Need, Question
 from ..._snapshot.snapshot import Snapshot
 from ..messages.log_lines import Line, parse_log
 from .container_state import Container, serving_containers
@@ -35,9 +36,9 @@ _DEEPEST_OWNER = 8
 
 
 class View:
-    def __init__(self, snapshot: Snapshot, before_install: bool = False, healthy_logs: bool = True) -> None:
+    def __init__(self, snapshot: Snapshot, healthy_logs: bool = True) -> None:
         self.snapshot = snapshot
-        self.before_install = before_install
+        self.before_install = snapshot.install is not None
         self.healthy_logs = healthy_logs  # whether the logs of pods that run well are worth asking for
         self.now = snapshot.taken_at
         self.needs: dict[Need, bool] = {}  # in the order asked; true when its absence leaves a gap
@@ -108,6 +109,38 @@ class View:
         place = namespace_of(obj)
         entered = self.cached(("entered", place), lambda: self.snapshot.covers(Listing("Pod", place)))
         return entered or key_of(obj) in self.snapshot.planned
+
+    def answer(self, question: Question[T]) -> T | None:
+        """None until it is answered, and where the collector does not try such things."""
+        is_answered = type(question) in self.snapshot.askable and self._ask(question)
+        answer: T | None = self.snapshot.answers[question] if is_answered else None
+        return answer
+
+    @property
+    def install(self) -> Install:
+        """Before an install, `get` and `all` give the objects as they will be, and `live` as they are now."""
+        return self.snapshot.planned_install()
+
+    def live(self, key: Key) -> Object | None:
+        return self.snapshot.live(key) if self.was_looked_up(key) else None
+
+    def is_new(self, key: Key) -> bool:
+        """True only when it is known not to be on the cluster now."""
+        return self.was_looked_up(key) and self.snapshot.is_absent(key)
+
+    def was_looked_up(self, key: Key) -> bool:
+        """Whether the cluster has been asked for an object, with or without success."""
+        is_valid_name = key.name and "/" not in key.name
+        return not is_valid_name or self._ask(Listing(*key)) or Listing(*key) in self.snapshot.refused
+
+    def before_release(self, key: Key) -> Object | None:
+        """What is there before the release's first object is created."""
+        return self.install.prerequisites.get(key) or self.live(key)
+
+    def rendered_backends(self, service: Key) -> list[Rendered]:
+        """The workloads of the release that a Service selects."""
+        backends = self.backends(self.snapshot.get(service) or {})
+        return [item for item in (self.install.rendered_as(backend.obj) for backend in backends) if item]
 
     def age(self, obj: Object) -> float:
         return self.now - created(obj) if created(obj) else 0.0
@@ -240,7 +273,7 @@ class View:
     def in_scope(self, obj: Object) -> bool:
         scope, key = self.snapshot.scope, key_of(obj)
         if self.before_install:
-            return key in self.snapshot.planned
+            return bool(self.install.get(key)) or key == key_of(self.install.release)
         place = key.name if key.kind == "Namespace" else key.namespace
         inside = scope.all_namespaces or place in scope.namespaces
         if not scope.narrowed:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Iterator
 
 from ..._base.objects import Object, condition, containers_of, dig, labels_of, mapping, name_of
-from ..._snapshot.kinds import Key, stub
+from ..._snapshot.kinds import Key, namespace_key, stub
 from ..facts.pod_security import ENFORCE_LABEL, violations
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..messages.refusals import TEMPORARY, Reason, Refusal, parse_refusal
-from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
+from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import cut, evidence_of, listed, quoted, title
 from .quotas import limit_range_refusal, quota_refusal
 from .webhooks import configuration_of, failed_call
@@ -158,6 +158,28 @@ def waiting_pod_security(view: View) -> Iterator[Cause]:
             cause = _violation(workload, level, "; ".join(broken))
             cause.confidence = "likely"  # the API server may exempt it
             yield cause
+
+
+@rule(BEFORE_INSTALL)
+def pod_security_of_own_namespace(view: View) -> Iterator[Cause]:
+    """No dry run meets a level that the release itself gives to the namespace."""
+    for workload in view.install.workloads:
+        level = level_set_by_release(view, workload.namespace)
+        if broken := violations(workload.pod_spec, level):
+            yield Cause(
+                "pod-security",
+                workload.obj,
+                f"The release gives namespace {workload.namespace} the Pod Security level {level}, which refuses the "
+                f"pods of {workload.title}: {listed(broken)}.",
+                f"Change those fields, or lower the namespace's label {ENFORCE_LABEL}.",
+                field=(*workload.pod_spec_field, "containers", 0, "securityContext"),
+            )
+
+
+def level_set_by_release(view: View, namespace: str) -> str:
+    key = namespace_key(namespace)
+    planned = view.snapshot.get(key) if key in view.snapshot.planned else None
+    return str(labels_of(planned or {}).get(ENFORCE_LABEL) or "")
 
 
 def _constraints(_view: View, workload: Workload, refusal: Refusal) -> Cause:

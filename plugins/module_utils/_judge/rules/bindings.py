@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..._base.objects import Object, namespace_of
 from ..._base.suggest import nearest
+from ..facts.creators import bindings_by_account
 from ..facts.rbac import Grant, role_of
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, ON_CLUSTER, Cause, rule
@@ -53,7 +54,15 @@ def planned_bindings(view: View) -> Iterator[Cause]:
                 )
             elif name != "default" and view.absent("ServiceAccount", place, name):
                 summary = f"The subject of {title(binding)} is ServiceAccount {place}/{name}, which does not exist."
-                yield Cause("binding-wrong", binding, summary, "Correct the subject, or create it.", severity="warning")
+                cause = Cause(
+                    "binding-wrong", binding, summary, "Correct the subject, or create it.", severity="warning"
+                )
+                # Charts bind accounts that the user may create later. That matters only if a pod has no binding.
+                bound = bindings_by_account(view)
+                if all(w.hooks or (w.namespace, w.account) in bound for w in view.install.workloads):
+                    cause.summary += " Every workload of the release has a binding of its own."
+                    cause.severity, cause.confidence = "info", "likely"
+                yield cause
 
 
 def dangling_role(view: View, binding: Object) -> Cause:

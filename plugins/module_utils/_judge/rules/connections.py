@@ -12,6 +12,7 @@ from ..._base.suggest import nearest
 from ..._snapshot.kinds import Key, key_of, stub
 from ..facts.addresses import Address, Symptom, addresses_in_log, configured_addresses, symptom_of
 from ..facts.container_state import Container, containers_in
+from ..facts.creators import writer_of
 from ..facts.network_policies import Block, blocking_policy, dns_block
 from ..facts.settings import command_line, environment, probe_commands
 from ..facts.view import View
@@ -19,7 +20,7 @@ from ..facts.workloads import Workload
 from ..messages.log_lines import RECENT_SECONDS
 from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, Cause, rule, still_starting
 from ..wording import evidence_of, kubectl, listed, pairs, quoted, sentence, target, title
-from .references import near_misses, writer_of
+from .references import near_misses
 from .service_endpoints import has_no_endpoints
 from .services import format_ports, port_named
 

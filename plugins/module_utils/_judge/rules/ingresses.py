@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, annotations_of, dig, each, name_of, namespace_of
 from ..._snapshot.kinds import ROUTE, Key, key_of, kind_of, stub
+from ..facts.creators import writer_of
 from ..facts.service_users import ServiceUse, front_ends
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import evidence_of, listed, quoted, title
-from .references import near_misses, writer_of
+from .references import near_misses
 from .services import format_ports, port_named
 
 CODES = {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""ResourceQuotas and LimitRanges that refuse pods."""
+"""ResourceQuotas and LimitRanges that refuse pods and other objects."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ..._base.objects import Object, containers_of, dig, each, mapping, name_of
-from ..._base.quantities import format_quantity
-from ..facts.pod_resources import amounts, container_amounts, pod_amounts
+from ..._base.objects import Object, containers_of, dig, each, group_of, grouped, mapping, name_of
+from ..._base.quantities import format_quantity, parse_quantity
+from ..._snapshot.install import Rendered
+from ..facts.pod_resources import amounts, container_amounts, container_limits, pod_amounts
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..messages.refusals import Reason, Refusal
@@ -22,6 +23,7 @@ CODES = {
     "limit-range": "A LimitRange refuses the pods, or fills in a limit below their request.",
 }
 
+_COUNTED_BY_NAME = ("configmaps", "secrets", "services", "persistentvolumeclaims", "replicationcontrollers")
 _MUST_BE_SET = re.compile(r"(?:(requests|limits)\.)?(cpu|memory)")
 _COUNTED = re.compile(r"(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|(?<=\.).+/.+)")
 
@@ -177,3 +179,79 @@ def _over_quota(quota: Object, item: str, shares: dict[Workload, Fraction], othe
         affected=[user.obj for user in users],
         identity=("quota", users[0].namespace, name_of(quota)),
     )
+
+
+@rule(BEFORE_INSTALL)
+def planned_object_quotas(view: View) -> Iterator[Cause]:
+    """Each object may pass its own dry run while all together do not fit."""
+    install = view.install
+    for namespace, items in grouped((item.namespace, item) for item in install.objects if item.namespace).items():
+        for quota in _unscoped_quotas(view, namespace):
+            new = [item for item in items if item.is_ordinary and not view.live(item.key)]
+            shares = grouped((name, (item, amount)) for item in new for name, amount in _object_usage(item))
+            used = amounts(mapping(quota, "status", "used"))
+            for name, hard in amounts(mapping(quota, "spec", "hard")).items():
+                has_record = namespace == install.namespace and name.removeprefix("count/") == install.record_resource
+                needed = sum((amount for _, amount in shares.get(name, ())), Fraction(has_record))
+                if name in shares and needed + used.get(name, 0) > hard:
+                    users = [item.title for item, _ in shares[name]] + (["Helm's record"] if has_record else [])
+                    yield Cause(
+                        "quota-exceeded",
+                        shares[name][-1][0].obj,
+                        f"The release needs {format_quantity(needed)} of {name} ({listed(users)}), but {title(quota)} "
+                        f"in {namespace} allows {format_quantity(hard)}, of which "
+                        f"{format_quantity(used.get(name, Fraction()))} is used.",
+                        f"Raise {name} in {title(quota)}, or ask for less.",
+                        affected=[item.obj for item, _ in shares[name]],
+                        identity=("quota", namespace, name_of(quota)),
+                    )
+
+
+def _object_usage(item: Rendered) -> Iterator[tuple[str, Fraction]]:
+    group, spec = group_of(item.api_version), mapping(item.obj, "spec")
+    if item.plural and item.kind != "Pod":
+        yield f"count/{item.plural}.{group}".rstrip("."), Fraction(1)
+    if item.plural in _COUNTED_BY_NAME and not group:
+        yield item.plural, Fraction(1)
+    if item.kind == "Service" and spec.get("type") in ("NodePort", "LoadBalancer"):
+        yield "services.nodeports", Fraction(len(each(spec, "ports")))
+        if spec["type"] == "LoadBalancer":
+            yield "services.loadbalancers", Fraction(1)
+    if item.kind == "PersistentVolumeClaim":
+        yield "requests.storage", _storage(item.obj)
+    replicas = parse_quantity(spec.get("replicas"))
+    for claim in each(spec, "volumeClaimTemplates") if item.kind == "StatefulSet" else ():
+        count = Fraction(1) if replicas is None else replicas
+        yield from ((name, count) for name in ("persistentvolumeclaims", "count/persistentvolumeclaims"))
+        yield "requests.storage", _storage(claim) * count
+
+
+def _storage(claim: Object) -> Fraction:
+    return parse_quantity(dig(claim, "spec", "resources", "requests", "storage")) or Fraction()
+
+
+@rule(BEFORE_INSTALL)
+def own_limit_ranges(view: View) -> Iterator[Cause]:
+    """No dry run meets a LimitRange that is not there yet."""
+    for limit_range in view.install.of_kind("LimitRange"):
+        for workload in (w for w in view.install.workloads if w.namespace == limit_range.namespace and w.is_ordinary):
+            for field, container in workload.containers():
+                if breach := listed(_breaches(container, limit_range.obj), ""):
+                    yield Cause(
+                        "limit-range",
+                        workload.obj,
+                        f"{limit_range.title} refuses container {container.get('name')} of {workload.title}: {breach}.",
+                        f"Bring its resources within {limit_range.title}, or widen that.",
+                        identity=("limit-range", workload.key),
+                        field=(*field, "resources"),
+                    )
+
+
+def _breaches(container: Object, limit_range: Object) -> Iterator[str]:
+    for side in ("requests", "limits"):
+        for name, amount in container_amounts(container, side, [limit_range]).items():
+            for bounds in container_limits([limit_range]):
+                if amount > amounts(mapping(bounds, "max")).get(name, amount):
+                    yield f"{side}.{name} of {format_quantity(amount)} is above the maximum of {bounds['max'][name]}"
+                if amount < amounts(mapping(bounds, "min")).get(name, amount):
+                    yield f"{side}.{name} of {format_quantity(amount)} is below the minimum of {bounds['min'][name]}"

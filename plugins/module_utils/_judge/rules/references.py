@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ..._base.findings import Evidence
 from ..._base.objects import Object, annotations_of, dig, mapping, name_of
-from ..._base.redact import strings_in
 from ..._base.suggest import nearest
-from ..._snapshot.kinds import KNOWN, is_custom, key_of, stub
+from ..._snapshot.kinds import KNOWN, key_of, stub
+from ..facts.creators import stateful_set_of_claim, writer_of
 from ..facts.pod_references import Reference, keys_of, references_of
 from ..facts.view import View
 from ..facts.workloads import Workload, statuses_of
@@ -35,8 +35,7 @@ _CODES = {
     "RuntimeClass": "runtime-class-missing",
 }
 _FAIL_AFTER = {"Secret": LONG_WAIT, "ConfigMap": 2 * SHORT_WAIT, "PersistentVolumeClaim": SHORT_WAIT}
-_ONLY_READ = ("ServiceMonitor.", "PodMonitor.", "PrometheusRule.", "Issuer.", "HTTPRoute.")
-_SAME_BUT_FOR_A_SLIP = 0.8
+_SAME_BUT_FOR_A_TYPO = 0.8
 
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
@@ -67,6 +66,8 @@ def _judge(view: View, workload: Workload, reference: Reference) -> Cause | None
     if any(reference.field == f"volume {name_of(template)}" for template in templates):
         return None
     if view.absent(reference.kind, workload.namespace, reference.name):
+        if reference.kind == "PersistentVolumeClaim" and _comes_with_stateful_set(view, workload, reference.name):
+            return None
         return _missing_object(view, workload, reference)
     holder = view.get(reference.kind, workload.namespace, reference.name)
     filled_in_later = holder and holder.get("type") == "kubernetes.io/service-account-token"
@@ -75,33 +76,42 @@ def _judge(view: View, workload: Workload, reference: Reference) -> Cause | None
     return None
 
 
+def _comes_with_stateful_set(view: View, workload: Workload, claim: str) -> bool:
+    """A hook that runs before the ordinary objects would wait for the StatefulSet's claim for ever."""
+    stateful_set = stateful_set_of_claim(view, workload.namespace, claim)
+    is_early_hook = "pre-install" in str(annotations_of(workload.obj).get("helm.sh/hook"))
+    return stateful_set is not None and not is_early_hook
+
+
 def _missing_object(view: View, workload: Workload, reference: Reference) -> Cause:
     kind, name, namespace = reference.kind, reference.name, workload.namespace
     missing = stub(kind, namespace, name)
-    slip, hints = view.cached(
+    typo, hints = view.cached(
         ("hints", kind, namespace, name),
         lambda: (
-            nearest(name, view.names(kind, namespace), _SAME_BUT_FOR_A_SLIP),
+            nearest(name, view.names(kind, namespace), _SAME_BUT_FOR_A_TYPO),
             near_misses(view, kind, namespace, name),
         ),
     )
+    place = f" in namespace {namespace}" if KNOWN[kind].namespaced else ""
     effect = "create" if kind in ("ServiceAccount", "PriorityClass", "RuntimeClass") else "start"
     cause = Cause(
         _CODES[kind],
-        workload.obj if slip else missing,
+        workload.obj if typo else missing,
         f"{workload.title} cannot {effect} pods because {kind} {name}, named in {reference.field}, does not exist."
         + hints,
-        f"Change {reference.field} to {slip}, or create {kind} {name}."
-        if slip
-        else f"Create {kind} {name}{f' in namespace {namespace}' * KNOWN[kind].namespaced}, or correct the name.",
+        f"Change {reference.field} to {typo}, or create {kind} {name}."
+        if typo
+        else f"Create {kind} {name}{place}, or correct the name.",
         affected=[missing, workload.obj, *workload.unready_pods],
         evidence=_evidence(view, workload, reference),
         fail_after=_FAIL_AFTER.get(kind, AT_ONCE),
         identity=(kind, missing["metadata"]["namespace"], name),
+        missing=key_of(missing),
     )
     if kind == "ServiceAccount":
         cause.fix += " A newly made ServiceAccount has no permissions: bind a Role to it if the pods call the API."
-        cause.commands = [] if slip else [kubectl(namespace, "create", "serviceaccount", name), *_retry(workload)]
+        cause.commands = [] if typo else [kubectl(namespace, "create", "serviceaccount", name), *_retry(workload)]
     elif kind in _FAIL_AFTER:
         _allow_for_writers(view, cause, workload, name)
     return cause
@@ -137,6 +147,7 @@ def _missing_key(view: View, workload: Workload, reference: Reference, holder: O
         evidence=_evidence(view, workload, reference),
         fail_after=SHORT_WAIT if near else LONG_WAIT,
         identity=("keys", reference.kind, workload.namespace, reference.name),
+        missing=key_of(holder),
     )
     also = {ref.key for ref in references_of(workload.spec) if ref[:2] == reference[:2] and not ref.optional}
     if others := sorted(also - {reference.key, "", *keys}):
@@ -147,41 +158,14 @@ def _missing_key(view: View, workload: Workload, reference: Reference, holder: O
 
 
 def _allow_for_writers(view: View, cause: Cause, workload: Workload, name: str) -> None:
-    """An operator or a Job may be about to write it. Then the fault is theirs, or none."""
-    writer = writer_of(view, workload.namespace, name, workload)
+    """An operator or a Job may be about to write it. Before an install, the engine weighs that from `missing`."""
+    writer = None if view.before_install else writer_of(view, workload.namespace, name, workload)
     if writer is None:
         return
     cause.fail_after = NEVER
     cause.summary += f" {title(writer)} names it, and may be meant to write it."
     cause.caused_by = [key_of(writer)]
     cause.confidence = "likely"
-    if view.before_install:
-        cause.severity = "info"
-
-
-def writer_of(view: View, namespace: str, name: str, reader: Workload | None = None) -> Object | None:
-    """The custom resource, or the Job or annotated Service, that is likely to create an object of this name."""
-    for kind in (kind for kind in view.snapshot.kinds() if is_custom(kind) and not kind.startswith(_ONLY_READ)):
-        for resource in view.snapshot.of_kind(kind, namespace):
-            if reader and any(owner is resource for owner in (reader.obj, *view.owners(reader.obj))):
-                continue
-            if kind == "Certificate.cert-manager.io":
-                if name == dig(resource, "spec", "secretName"):
-                    return resource
-            elif name == name_of(resource) or name in strings_in(resource.get("spec")):
-                return resource
-    for job in view.workloads_in(namespace):
-        if job.kind == "Job" and job is not reader and job.desired_replicas:
-            reads = any(reference.name == name for reference in references_of(job.spec))
-            if not reads and any(name in text for text in strings_in(job.spec.get("containers"))):
-                return job.obj
-    annotated = (
-        s
-        for s in view.snapshot.of_kind("Service", namespace)
-        for key, value in annotations_of(s).items()
-        if value == name and "secret" in key
-    )
-    return next(annotated, None)
 
 
 def _evidence(view: View, workload: Workload, reference: Reference) -> list[Evidence]:

@@ -4,22 +4,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..._base.findings import SEVERITIES
 from ..._base.objects import (
     Object,
-    containers_of,
     controller_of,
     dig,
     each,
     is_terminating,
+    labels_of,
     mapping,
     name_of,
     namespace_of,
 )
 from ..._base.suggest import nearest
-from ..._snapshot.kinds import is_custom, key_of
+from ..._snapshot.kinds import key_of
 from ..facts.container_state import Container
+from ..facts.creators import may_get_other_pods, ordinal_of, permitted_workloads
 from ..facts.listening import Listening, listening, resolve_port
 from ..facts.settings import PROBES, environment
 from ..facts.view import View
@@ -36,6 +38,8 @@ CODES = {
 
 # Labels that a controller puts on pods while they run, so that no template has them.
 _RUN_TIME_LABELS = ("role", "leader", "master", "primary", "active", "pod-name", "pod-index", "hash", "job-name")
+_POD_NAME = "statefulset.kubernetes.io/pod-name"
+_POD_INDEX = "apps.kubernetes.io/pod-index"
 _SHARED_LABELS = ("instance", "release", "managed-by", "part-of", "heritage", "chart", "version")
 
 
@@ -45,7 +49,7 @@ def broken_services(view: View) -> Iterator[Cause]:
         selector = mapping(service, "spec", "selector")
         if not selector or dig(service, "spec", "type") == "ExternalName" or is_terminating(service):
             continue
-        backends = view.backends(service)
+        backends = view.backends(service) or _stateful_sets_selected(view, service, selector)
         if not backends and (view.covers("Pod", namespace_of(service)) or view.before_install):
             causes = [_selects_nothing(view, service, selector)]
         else:
@@ -70,6 +74,16 @@ def format_ports(service: Object) -> str:
     return listed(f"{item.get('port')} ({item['name']})" if item.get("name") else item.get("port") for item in ports)
 
 
+def _stateful_sets_selected(view: View, service: Object, selector: Object) -> list[Workload]:
+    """A StatefulSet labels each of its pods with the pod's name and index, so its template has neither."""
+    own = {key: value for key, value in selector.items() if key not in (_POD_NAME, _POD_INDEX)}
+    if not view.before_install or own == selector:
+        return []
+    candidates = (w for w in view.selected(namespace_of(service), own) if w.kind == "StatefulSet")
+    pods = {w: str(selector.get(_POD_NAME) or f"{w.name}-{selector[_POD_INDEX]}") for w in candidates}
+    return [workload for workload, pod in pods.items() if ordinal_of(workload.obj, pod) is not None]
+
+
 def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
     namespace = namespace_of(service)
     candidates = view.cached(("unlike", namespace), lambda: _unlike(view.workloads_in(namespace)))
@@ -90,14 +104,52 @@ def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
     else:
         near, cause.confidence = None, "likely"
     set_later = all(key.endswith(_RUN_TIME_LABELS) and not (near and key in near.labels) for key in unmet)
-    has_operator = any(view.snapshot.of_kind(kind, namespace) for kind in view.snapshot.kinds() if is_custom(kind))
-    if controller_of(service) or (view.before_install and (set_later or (has_operator and not near))):
+    if view.before_install:
+        _allow_for_run_time(view, cause, near, set_later or (near is not None and _labels_its_pods(view, near, unmet)))
+    elif controller_of(service):
         cause.severity, cause.commands, cause.fail_after = "info", [], NEVER  # its pods or labels come at run time
     elif set_later and near:
         cause.caused_by, cause.commands, cause.fail_after = [near.key], [], NEVER
     elif not near and not view.covers("Pod", namespace):
         cause.severity = "warning"
     return cause
+
+
+def _labels_its_pods(view: View, workload: Workload, unmet: Object) -> bool:
+    """As Patroni or Vault label their leader."""
+    is_only_absent = not set(unmet) & set(workload.labels)
+    return is_only_absent and bool(permitted_workloads(view, ("patch", "update"), "", "pods", workload.namespace))
+
+
+def _allow_for_run_time(view: View, cause: Cause, near: Workload | None, is_labelled_later: bool) -> None:
+    """Before an install it is an error only if the Service is clearly meant for one of the release's workloads."""
+    service, namespace = cause.at, namespace_of(cause.at)
+    selector, targets = mapping(service, "spec", "selector"), _targets(service)
+    neighbours = [workload for workload in view.install.workloads if workload.namespace == namespace]
+    has_namesake = any(workload.name == name_of(service) for workload in neighbours)
+    is_meant = has_namesake or any(
+        any(labels_of(workload.pod_template).get(key) == value for key, value in selector.items())
+        or any(port.get(part) in targets[:1] for port in workload.container_ports for part in ("name", "containerPort"))
+        for workload in neighbours
+    )
+    if is_labelled_later:
+        cause.severity, note = "info", "Its pods may get those labels at run time."
+    elif not neighbours and namespace != view.install.namespace:
+        cause.severity, note = "info", "It is for pods that the release does not bring."
+    elif not has_namesake and may_get_other_pods(view, namespace):
+        cause.severity, note = (
+            "warning" if near and is_meant else "info",
+            "An operator may create its pods at run time.",
+        )
+    elif not is_meant:
+        cause.severity, note = "warning", "It may be for pods that are installed separately."
+    else:
+        return
+    cause.summary, cause.confidence = f"{cause.summary} {note}", "likely"
+
+
+def _targets(service: Object) -> list[object]:
+    return [port.get("targetPort") or port.get("port") for port in each(service, "spec", "ports")]
 
 
 def _unlike(workloads: list[Workload]) -> list[Workload]:
@@ -122,33 +174,42 @@ class _Served:
     """What is known of the ports of one workload's pods."""
 
     workload: Workload
-    names: dict[str, int]
-    declared: dict[int, set[str]]  # protocols by number
-    probed: set[int]
-    heard: Listening
+    names: dict[str, int] = field(default_factory=dict)
+    declared: dict[int, set[str]] = field(default_factory=dict)  # protocols by number
+    probed: set[int] = field(default_factory=set)
+    heard: Listening = field(default_factory=Listening)  # by all containers together
+    heard_instead: dict[int, set[int]] = field(default_factory=dict)  # where the container that has a port listens
+    known: list[int] = field(default_factory=list)  # empty when nothing tells where the main container listens
 
     def serves(self, port: int) -> bool:
         return port in self.declared or port in self.probed or self.heard.mentions(port)
 
-    @property
-    def known(self) -> list[int]:
-        return sorted(self.heard.main) or sorted({*self.declared, *self.probed})
-
 
 def _served(view: View, workload: Workload) -> _Served:
-    served = _Served(workload, {}, {}, set(), Listening())
+    served = _Served(workload)
     pods = [] if view.before_install else workload.ready_pods[:1]
-    for spec in containers_of(mapping(pods[0], "spec") if pods else workload.spec):
+    pod_spec = mapping(pods[0], "spec") if pods else workload.spec
+    sidecars = [spec for spec in each(pod_spec, "initContainers") if spec.get("restartPolicy") == "Always"]
+    known, reachable = [], set()
+    for spec in (*each(pod_spec, "containers"), *sidecars):
         for port in each(spec, "ports"):
             served.names[port.get("name", "")] = port.get("containerPort", 0)
             served.declared.setdefault(port.get("containerPort", 0), set()).add(port.get("protocol") or "TCP")
         handlers = (mapping(spec, probe, kind) for probe in PROBES for kind in ("httpGet", "tcpSocket", "grpc"))
-        served.probed.update(filter(None, (resolve_port(spec, handler.get("port")) for handler in handlers if handler)))
+        probed = set(filter(None, (resolve_port(spec, handler.get("port")) for handler in handlers if handler)))
+        own = probed | {port.get("containerPort", 0) for port in each(spec, "ports")}
         log = view.log_if_loaded(Container(workload, pods, spec)) if pods else []
         heard = listening(spec, environment(view, workload, spec), log)
+        served.probed |= probed
         served.heard.main |= heard.main
         served.heard.loopback.update(heard.loopback)
         served.heard.text += f" {heard.text}"
+        served.heard_instead.update(dict.fromkeys(own, heard.main))
+        known.append(heard.main or own)
+        reachable |= (heard.open | own) - set(heard.loopback)
+    # A proxy in the pod may serve, on the pod's address, the port that the program has on loopback.
+    served.heard.loopback = {port: host for port, host in served.heard.loopback.items() if port not in reachable}
+    served.known = sorted(set().union(*known)) if known and known[0] else []
     return served
 
 
@@ -156,7 +217,7 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
     ports = each(service, "spec", "ports")
     headless = dig(service, "spec", "clusterIP") == "None"
     every = [_served(view, backend) for backend in _unlike(backends)] if ports else []
-    targets = [port.get("targetPort") or port.get("port") for port in ports]
+    targets = _targets(service)
     causes = []
     for index, (port, wanted) in enumerate(zip(ports, targets)):
         if isinstance(wanted, int):
@@ -169,10 +230,31 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
             cause = cause or (_strangers(service, number, right, every) if wanted == number and not headless else None)
         else:
             cause = _no_such_port(service, index, targets, max(every, key=lambda served: len(served.known)))
-        if cause and headless and isinstance(wanted, int):
+        if cause is None:
+            continue
+        if cause.code == "service-port-mismatch":
+            cause.field = ("spec", "ports", index, "targetPort")
+        if headless and isinstance(wanted, int):
             cause.severity = "info"  # clients of a headless Service go straight to the pod, on a port of their choice
-        causes += [cause] if cause else []
-    yield from sorted(causes, key=lambda cause: cause.severity != "error")
+        elif view.before_install and (right or isinstance(wanted, int)):
+            # Only the running program shows where it listens. Its command line and containerPort are claims.
+            is_undeclared = not right and _is_second_service(view, service, every)
+            cause.severity, cause.confidence = "info" if is_undeclared else "warning", "likely"
+        causes.append(cause)
+    yield from sorted(causes, key=lambda cause: SEVERITIES.index(cause.severity))
+
+
+def _is_second_service(view: View, service: Object, every: list[_Served]) -> bool:
+    """Whether another Service reaches these pods, while this one's ports are named like none of theirs."""
+    spellings = [spelling for served in every for spelling in (*served.names, *served.declared) if spelling]
+    if any(port.get("name") in spellings for port in each(service, "spec", "ports")):
+        return False
+    workloads = {served.workload for served in every}
+    return any(
+        any(target in spellings for target in _targets(other)) and workloads & set(view.backends(other))
+        for other in view.loaded("Service", namespace_of(service))
+        if other is not service and dig(other, "spec", "clusterIP") != "None"
+    )
 
 
 def _no_such_port(service: Object, index: int, targets: list[object], served: _Served) -> Cause | None:
@@ -221,15 +303,16 @@ def _unheard(service: Object, port: Object, number: int, served: _Served, count:
             f"Set the Service port's protocol to {other}.",
             confidence="likely",
         )
-    if count > 1 or not heard.main or heard.mentions(number) or heard.main & set(served.declared):
+    instead = served.heard_instead.get(number, set())
+    if count > 1 or not instead or heard.mentions(number) or instead & set(served.declared):
         return None
     if number in served.probed and workload.ready_pods:
         return None
     return Cause(
         "service-port-mismatch",
         service,
-        f"{subject} (its targetPort), but the program listens on port {listed(sorted(heard.main))}.",
-        f"Set targetPort and containerPort to {listed(sorted(heard.main))}, or make the program listen on {number}.",
+        f"{subject} (its targetPort), but the program listens on port {listed(sorted(instead))}.",
+        f"Set targetPort and containerPort to {listed(sorted(instead))}, or make the program listen on {number}.",
         confidence="likely",
         caused_by=[key_of(service)],
     )

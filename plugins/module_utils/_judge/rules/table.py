@@ -9,31 +9,45 @@ from ..facts.view import View
 from ..rule import BEFORE_INSTALL, ON_CLUSTER, Phase, Rule
 from . import (
     admission,
+    api_versions,
     autoscalers,
     bindings,
+    certificates,
     connections,
     container_starts,
     containers,
     crds,
     disruption_budgets,
+    dry_runs,
+    existing_objects,
     finalizers,
     helm_releases,
+    hooks,
     image_pulls,
     ingresses,
+    installer_permissions,
     jobs,
+    monitors,
+    namespaces,
+    next_upgrade,
     nodes,
     operators,
     permissions,
+    pod_templates,
     probes,
     quotas,
     references,
     rollouts,
     scheduling,
     scheduling_conflicts,
+    service_addresses,
     service_endpoints,
     services,
+    shared_fields,
+    size_limits,
     storage,
     unexplained,
+    webhook_timing,
     webhooks,
 )
 
@@ -67,6 +81,20 @@ RULE_FILES = (
     webhooks,
     autoscalers,
     disruption_budgets,
+    existing_objects,
+    namespaces,
+    api_versions,
+    installer_permissions,
+    hooks,
+    service_addresses,
+    monitors,
+    certificates,
+    webhook_timing,
+    pod_templates,
+    size_limits,
+    next_upgrade,
+    shared_fields,
+    dry_runs,
 )
 
 
@@ -81,5 +109,5 @@ def judge(snapshot: Snapshot, healthy_logs: bool = True) -> Judgement:
 
 
 def judge_before_install(snapshot: Snapshot) -> Judgement:
-    """What will go wrong with the snapshot's planned objects."""
-    return run_rules(View(snapshot, before_install=True), rules_for(BEFORE_INSTALL))
+    """What will go wrong with the install that the snapshot plans."""
+    return run_rules(View(snapshot), rules_for(BEFORE_INSTALL))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each, labels_of, mapping, name_of
 from ..._base.selectors import selects
-from ..._snapshot.kinds import Key, key_of, stub
+from ..._snapshot.kinds import NAMESPACE_NAME_LABEL, Key, key_of, stub
 from ..._snapshot.needs import Listing
 from ..facts.service_users import WEBHOOK_KINDS, ServiceUse, api_extensions
 from ..facts.view import View
@@ -23,8 +23,6 @@ CODES = {
     "webhook-blocks-itself": "A fail-closed webhook covers the pods that serve it.",
     "api-service-unavailable": "An aggregated API does not answer, which breaks discovery.",
 }
-
-NAME_LABEL = "kubernetes.io/metadata.name"
 
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
@@ -185,7 +183,10 @@ def covers_creation(webhook: Object, group: str, resource: str) -> bool:
 
 
 def intercepts_pods(view: View, webhook: Object, workload: Workload) -> bool:
-    labels = {**labels_of(view.get("Namespace", "", workload.namespace) or {}), NAME_LABEL: workload.namespace}
+    labels = {
+        **labels_of(view.get("Namespace", "", workload.namespace) or {}),
+        NAMESPACE_NAME_LABEL: workload.namespace,
+    }
     return (
         covers_creation(webhook, "", "pods")
         and selects(mapping(webhook, "namespaceSelector"), labels)
@@ -196,7 +197,7 @@ def intercepts_pods(view: View, webhook: Object, workload: Workload) -> bool:
 def _exempting_label(webhook: Object) -> str:
     """A namespace label that would keep the webhook away, as key=value."""
     for term in each(webhook, "namespaceSelector", "matchExpressions"):
-        if term.get("key") != NAME_LABEL and term.get("operator") in ("NotIn", "DoesNotExist"):
+        if term.get("key") != NAMESPACE_NAME_LABEL and term.get("operator") in ("NotIn", "DoesNotExist"):
             return f"{term.get('key')}={next(iter(term.get('values') or ()), 'true')}"
     return ""
 

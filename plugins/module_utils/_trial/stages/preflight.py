@@ -3,9 +3,8 @@
 
 from __future__ import annotations
 
-from ..._preflight.api import preflight
-from ..._preflight.context import InstallContext
 from ..._release.labels import ends_with_ours
+from ..._release.preflight import InstallContext, preflight
 from ..._release.stage import StageReport
 from ..trial import Trial
 
@@ -19,6 +18,7 @@ def run(trial: Trial) -> StageReport:
         prerequisites=trial.prerequisite_objects(),
         may_upgrade=not trial.options.throwaway,
         repairs_release=bool(trial.earlier_history) and ends_with_ours(trial.earlier_history),
+        will_run=trial.options.wants("install") and not context.check_mode,
     )
     found = preflight(release, context.cluster.client if context.cluster else None, install, context.redactor)
     return StageReport(found.summary, found.findings, found.gaps, found.details)

@@ -3,7 +3,7 @@
   template: |
     {{ include "deployment" "web" }}
               env: [{name: PORT, value: 8080}]
-  finds: [{code: object-invalid, severity: error, says: Quote the value}]
+  finds: [{code: object-invalid, severity: error, object: Deployment/web, says: Quote the value}]
   proof: {shows: cannot unmarshal number}
 
 - name: invalid-object-in-an-absent-namespace
@@ -18,33 +18,33 @@
       ports:
         - port: {{ .Values.service.port }}
   values: {service: {port: 70000}}
-  finds: [{code: object-invalid, severity: error, says: between 1 and 65535, value: service.port}]
+  finds: [{code: object-invalid, severity: error, object: Service/web, says: between 1 and 65535, value: service.port}]
   proof: {shows: between 1 and 65535}
 
 - name: unknown-field-on-helm-3
   template: &misplaced |
     {{ include "deployment" "web" }}
               nodeSelector: {disk: fast}
-  finds: [{code: unknown-field, severity: warning, says: Helm 3 drops it}]
+  finds: [{code: unknown-field, severity: warning, object: Deployment/web, says: Helm 3 drops it}]
   proof: {probe: "get deployment web -o jsonpath=<{..nodeSelector}>", shows: <>}
 
 - name: unknown-field-on-helm-4
   helm: 4
   template: *misplaced
-  finds: [{code: object-invalid, severity: error, says: nodeSelector}]
+  finds: [{code: object-invalid, severity: error, object: Deployment/web, says: nodeSelector}]
   proof: {shows: field not declared in schema}
 
 - name: variable-set-twice
   template: &twice |
     {{ include "deployment" "web" }}
               env: [{name: MODE, value: a}, {name: MODE, value: b}]
-  finds: [{code: duplicate-list-entry, severity: warning, says: MODE}]
+  finds: [{code: duplicate-list-entry, severity: warning, object: Deployment/web, says: MODE}]
   proof: {shows: hides previous definition}
 
 - name: variable-set-twice-on-helm-4
   helm: 4
   template: *twice
-  finds: [{code: object-invalid, severity: error, says: duplicate entries}]
+  finds: [{code: object-invalid, severity: error, object: Deployment/web, says: duplicate entries}]
   proof: {shows: duplicate entries}
 
 - name: pod-security-behind-a-new-account
@@ -55,7 +55,7 @@
     ---
     {{ include "deployment" "web" }}
           serviceAccountName: app
-  finds: [{code: pod-security, severity: error, says: runAsNonRoot}]
+  finds: [{code: pod-security, severity: error, object: Deployment/web, says: runAsNonRoot}]
   proof: {shows: forbidden. violates PodSecurity}
 
 - name: pod-security-of-the-charts-own-namespace
@@ -66,7 +66,7 @@
     ---
     {{ include "deployment" "agent" | replace "  name: agent" "  name: agent\n  namespace: @NS@-agents" }}
           hostPID: true
-  finds: [{code: pod-security, severity: error, says: hostPID is true}]
+  finds: [{code: pod-security, severity: error, object: Deployment/agent, says: hostPID is true}]
   proof: {probe: get events -n @NS@-agents, shows: forbidden. violates PodSecurity}
 
 - name: limit-range-maximum
@@ -74,7 +74,7 @@
   template: |
     {{ include "deployment" "web" }}
               resources: {limits: {memory: 64Mi}}
-  finds: [{code: limit-range, severity: error, says: 32Mi}]
+  finds: [{code: limit-range, severity: error, object: Deployment/web, says: 32Mi}]
   proof: {shows: maximum memory usage per Container}
 
 - name: quota-over-all-replicas
@@ -83,13 +83,13 @@
     {{ include "deployment" "web" }}
               resources: {requests: {memory: 16Mi}}
       replicas: 3
-  finds: [{code: quota-exceeded, severity: error, says: 40Mi}]
+  finds: [{code: quota-exceeded, severity: error, object: Deployment/web, says: 40Mi}]
   proof: {shows: exceeded quota}
 
 - name: quota-wants-limits
   before: "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {limits.memory: 1Gi}}}"
   template: '{{ include "deployment" "web" }}'
-  finds: [{code: quota-needs-resources, severity: error, says: limits.memory}]
+  finds: [{code: quota-needs-resources, severity: error, object: Deployment/web, says: limits.memory}]
   proof: {shows: must specify limits.memory}
 
 - name: no-node-fits
@@ -98,7 +98,7 @@
           nodeSelector:
             {{- toYaml .Values.nodeSelector | nindent 8 }}
   values: {nodeSelector: {disk: optical}}
-  finds: [{code: no-node-matches, severity: error, says: disk=optical}]
+  finds: [{code: no-node-matches, severity: error, object: Deployment/web, says: disk=optical}]
   proof: {shows: node affinity/selector}
 
 - name: policy-refuses
@@ -118,7 +118,7 @@
     spec: {policyName: "@NS@", validationActions: [Deny]}
   until_refused: run probe --image=busybox --dry-run=server
   template: '{{ include "deployment" "web" }}'
-  finds: [{code: admission-denied, severity: error, says: pods need a cost centre}]
+  finds: [{code: admission-denied, severity: error, object: Deployment/web, says: pods need a cost centre}]
   proof: {shows: pods need a cost centre}
 
 - name: root-under-run-as-non-root
@@ -126,12 +126,12 @@
     {{ include "deployment" "web" }}
               securityContext: {runAsUser: 0}
           securityContext: {runAsNonRoot: true}
-  finds: [{code: run-as-non-root, severity: error, says: runAsUser 0}]
+  finds: [{code: run-as-non-root, severity: error, object: Deployment/web, says: runAsUser 0}]
   proof: {shows: breaks non-root policy}
 
 - name: image-without-its-tag
   template: '{{ include "deployment" "web" | replace "busybox:1.36" "\"busybox:\"" }}'
-  finds: [{code: image-name-invalid, severity: error, says: tag is empty}]
+  finds: [{code: image-name-invalid, severity: error, object: Deployment/web, says: tag is empty}]
   proof: {shows: InvalidImageName}
 
 - name: stateful-set-name-too-long
@@ -143,19 +143,23 @@
     spec:
       selector: {matchLabels: {app: db}}
       {{ include "pod" "db" }}
-  finds: [{code: name-too-long, severity: error, says: 60 characters}]
+  finds:
+    - {code: name-too-long, severity: error, object: StatefulSet/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa,
+       says: 60 characters}
   proof: {shows: must be no more than 63}
 
 - name: config-map-too-large
   template: |
     {apiVersion: v1, kind: ConfigMap, metadata: {name: big}, data: {text: {{ repeat 1100000 "a" }} }}
-  finds: [{code: object-too-large, severity: error, says: "1048576"}]
+  finds: [{code: object-too-large, severity: error, object: ConfigMap/big, says: "1048576"}]
   proof: {shows: Too long}
 
 - name: release-too-large
   ballast: {files/manual.bin: 800000}
   template: "{apiVersion: v1, kind: ConfigMap, metadata: {name: small}}"
-  finds: [{code: release-too-large, severity: error, says: files/manual.bin, file: files/manual.bin}]
+  finds:
+    - {code: release-too-large, severity: error, object: HelmRelease/demo,
+       says: files/manual.bin, file: files/manual.bin}
   proof: {shows: sh.helm.release.* Too long}
 
 - name: ok-large-files-that-helm-ignores
@@ -169,7 +173,7 @@
     ---
     {apiVersion: v1, kind: Service, metadata: {name: {{ . }} }, spec: {type: NodePort, ports: [{port: 80, nodePort: @PORT@}]}}
     {{- end }}
-  finds: [{code: node-port-clash, severity: error, says: "@PORT@"}]
+  finds: [{code: node-port-clash, severity: error, object: Service/b, says: "@PORT@"}]
   proof: {shows: already allocated}
 
 - name: claims-of-all-replicas-pass-the-quota
@@ -185,7 +189,7 @@
       volumeClaimTemplates:
         - {metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Mi}}}}
       {{ include "pod" "db" }}
-  finds: [{code: quota-exceeded, severity: error, says: 4Mi of requests.storage}]
+  finds: [{code: quota-exceeded, severity: error, object: StatefulSet/db, says: 4Mi of requests.storage}]
   proof: {shows: exceeded quota}
 
 - name: the-charts-own-limit-range
@@ -194,7 +198,7 @@
     ---
     {{ include "deployment" "web" }}
               resources: {limits: {memory: 64Mi}}
-  finds: [{code: limit-range, severity: error, says: above the maximum of 32Mi}]
+  finds: [{code: limit-range, severity: error, object: Deployment/web, says: above the maximum of 32Mi}]
   proof: {shows: maximum memory usage per Container}
 
 - name: more-replicas-than-nodes
@@ -205,5 +209,5 @@
               requiredDuringSchedulingIgnoredDuringExecution:
                 - {topologyKey: kubernetes.io/os, labelSelector: {matchLabels: {app: web}}}
       replicas: 2
-  finds: [{code: pod-affinity-unmet, severity: error, says: room for 1}]
+  finds: [{code: pod-affinity-unmet, severity: error, object: Deployment/web, says: room for 1}]
   proof: {shows: anti-affinity rules}

@@ -6,7 +6,9 @@
     ---
     {{ include "hook" (list "migrate" "pre-install" 0) }}
           serviceAccountName: app
-  finds: [{code: hook-order, severity: error, says: pre-install hook Job migrate needs ServiceAccount app}]
+  finds:
+    - {code: hook-order, severity: error, object: Job/migrate,
+       says: pre-install hook Job migrate needs ServiceAccount app}
   proof: {shows: serviceaccount "app" not found}
 
 - name: hook-needs-a-heavier-hook
@@ -17,7 +19,7 @@
     ---
     {{ include "hook" (list "migrate" "pre-install" -1) }}
               envFrom: [{secretRef: {name: database}}]
-  finds: [{code: hook-order, severity: error, says: weight 5 against -1}]
+  finds: [{code: hook-order, severity: error, object: Job/migrate, says: weight 5 against -1}]
   proof: {shows: secret "database" not found}
 
 - name: hook-of-equal-weight-sorts-by-name
@@ -26,7 +28,7 @@
     ---
     {{ include "hook" (list "migrate" "pre-install" 0) }}
           serviceAccountName: runner
-  finds: [{code: hook-order, severity: error, says: then by name}]
+  finds: [{code: hook-order, severity: error, object: Job/migrate, says: then by name}]
   proof: {shows: serviceaccount "runner" not found}
 
 - name: ok-hook-of-equal-weight-and-name-sorts-by-kind
@@ -48,7 +50,7 @@
     ---
     {{ include "deployment" "web" }}
               envFrom: [{configMapRef: {name: settings}}]
-  finds: [{code: hook-order, severity: error, says: hook-succeeded deletes}]
+  finds: [{code: hook-order, severity: error, object: Deployment/web, says: hook-succeeded deletes}]
   proof: {shows: configmap "settings" not found}
 
 - name: workload-needs-a-post-install-hook
@@ -57,7 +59,7 @@
     ---
     {{ include "deployment" "web" }}
               envFrom: [{secretRef: {name: token}}]
-  finds: [{code: hook-order, severity: error, says: only when the pods are ready}]
+  finds: [{code: hook-order, severity: error, object: Deployment/web, says: only when the pods are ready}]
   proof: {shows: secret "token" not found}
 
 - name: post-delete-hook-needs-an-ordinary-account
@@ -66,7 +68,7 @@
     ---
     {{ include "hook" (list "sweep" "post-delete" 0) }}
           serviceAccountName: app
-  finds: [{code: hook-order, severity: warning, says: deleted that by then}]
+  finds: [{code: hook-order, severity: warning, object: Job/sweep, says: deleted that by then}]
   proof: {then: uninstall, shows: serviceaccount "app" not found}
 
 - name: hook-runs-before-its-binding
@@ -81,7 +83,9 @@
     ---
     {{ include "hook" (list "setup" "pre-install" 1) | replace "\"true\"" "sleep, '300'" }}
           serviceAccountName: setup
-  finds: [{code: hook-order, severity: warning, says: gets its permissions from RoleBinding setup}]
+  finds:
+    - {code: hook-order, severity: warning, object: RoleBinding/setup,
+       says: gets its permissions from RoleBinding setup}
   proof:
     probe: get pods,rolebindings -o jsonpath=<{.items[*].kind}>
     shows: <Pod>
@@ -94,7 +98,7 @@
       ports: [{port: 8080}]
     ---
     {{ include "hook" (list "migrate" "pre-install" 0) | replace "\"true\"" "nc, 'database:8080'" }}
-  finds: [{code: hook-order, severity: warning, says: connect to Service database}]
+  finds: [{code: hook-order, severity: warning, object: Job/migrate, says: connect to Service database}]
   proof: {probe: logs job/migrate, shows: bad address}
 
 - name: test-pod-restarts-for-ever
@@ -103,7 +107,7 @@
     kind: Pod
     metadata: {name: check, annotations: {helm.sh/hook: test}}
     spec: {containers: [{name: main, image: "busybox:1.36", command: ["true"]}]}
-  finds: [{code: hook-never-ends, severity: error, says: restartPolicy Always}]
+  finds: [{code: hook-never-ends, severity: error, object: Pod/check, says: restartPolicy Always}]
   proof: {then: test, shows: Back-off restarting}
 
 - name: hook-is-never-deleted
@@ -111,7 +115,7 @@
     apiVersion: v1
     kind: ConfigMap
     metadata: {name: step, annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: hook-failed}}
-  finds: [{code: hook-already-exists, severity: warning, says: next run fails}]
+  finds: [{code: hook-already-exists, severity: warning, object: ConfigMap/step, says: next run fails}]
   proof: {then: upgrade, shows: already exists}
 
 - name: claim-is-an-upgrade-hook
@@ -120,5 +124,7 @@
     kind: PersistentVolumeClaim
     metadata: {name: data, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
-  finds: [{code: upgrade-loses-data, severity: warning, says: every upgrade deletes it}]
+  finds:
+    - {code: upgrade-loses-data, severity: warning, object: PersistentVolumeClaim/data,
+       says: every upgrade deletes it}
   proof: {changes: "get pvc data -o jsonpath={.metadata.uid}"}

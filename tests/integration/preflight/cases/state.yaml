@@ -8,7 +8,9 @@
     metadata: {name: settings}
     {{- end }}
   values: {settings: {create: true}}
-  finds: [{code: helm-object-not-owned, severity: error, says: belongs to no Helm release, value: settings.create}]
+  finds:
+    - {code: helm-object-not-owned, severity: error, object: ConfigMap/settings,
+       says: belongs to no Helm release, value: settings.create}
   proof: {shows: cannot be imported into the current release}
 
 - name: object-of-another-release
@@ -20,7 +22,7 @@
       labels: {app.kubernetes.io/managed-by: Helm}
       annotations: {meta.helm.sh/release-name: other, meta.helm.sh/release-namespace: "@NS@"}
   template: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"
-  finds: [{code: helm-object-not-owned, severity: error, says: belongs to release other}]
+  finds: [{code: helm-object-not-owned, severity: error, object: ConfigMap/settings, says: belongs to release other}]
   proof: {shows: must equal "demo"}
 
 - name: ok-object-marked-for-adoption
@@ -38,13 +40,15 @@
   template: |
     {{ include "deployment" "web" }}
               readinessProbe: {exec: {command: ["false"]}}
-  finds: [{code: helm-release-pending, severity: error, says: pending-install, file: Chart.yaml}]
+  finds:
+    - {code: helm-release-pending, severity: error, object: HelmRelease/demo,
+       says: pending-install, file: Chart.yaml}
   proof: {shows: another operation}
 
 - name: namespace-made-twice
   namespace: absent
   template: "{apiVersion: v1, kind: Namespace, metadata: {name: '@NS@'}}"
-  finds: [{code: namespace-clash, severity: warning, says: Both Helm and the chart}]
+  finds: [{code: namespace-clash, severity: warning, object: "Namespace/@NS@", says: Both Helm and the chart}]
   proof: {shows: namespaces .* already exists}
 
 - name: ok-namespace-made-twice-on-helm-4
@@ -60,17 +64,19 @@
       name: dashboards
       namespace: {{ .Values.dashboards.namespace }}
   values: {dashboards: {namespace: "@NS@-monitoring"}}
-  finds: [{code: namespace-missing, severity: error, says: -monitoring, value: dashboards.namespace}]
+  finds:
+    - {code: namespace-missing, severity: error, object: ConfigMap/dashboards,
+       says: -monitoring, value: dashboards.namespace}
   proof: {shows: namespaces .* not found}
 
 - name: crd-missing
   template: "{apiVersion: '@NS@.example.com/v1', kind: Buoy, metadata: {name: north}}"
-  finds: [{code: kind-not-served, severity: error, says: no CRD for Buoy}]
+  finds: [{code: kind-not-served, severity: error, object: Buoy/north, says: no CRD for Buoy}]
   proof: {shows: no matches for kind "Buoy"}
 
 - name: api-removed
   template: "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: web}}"
-  finds: [{code: kind-not-served, severity: error, says: only as policy/v1}]
+  finds: [{code: kind-not-served, severity: error, object: PodDisruptionBudget/web, says: only as policy/v1}]
   proof: {shows: no matches for kind}
 
 - name: crd-beside-its-resource
@@ -78,7 +84,7 @@
     {{ include "crd" "@NS@" }}
     ---
     {apiVersion: "@NS@.example.com/v1", kind: Buoy, metadata: {name: north}, spec: {depth: 1}}
-  finds: [{code: crd-too-late, severity: error, says: into crds/}]
+  finds: [{code: crd-too-late, severity: error, object: Buoy/north, says: into crds/}]
   proof: {shows: ensure CRDs are installed first}
 
 - name: resource-breaks-the-schema-of-a-new-crd
@@ -91,7 +97,9 @@
     spec:
       depth: {{ .Values.depth }}
   values: {depth: 12}
-  finds: [{code: object-invalid, severity: error, says: spec.depth is beyond its maximum of 9, value: depth}]
+  finds:
+    - {code: object-invalid, severity: error, object: Buoy/north,
+       says: spec.depth is beyond its maximum of 9, value: depth}
   proof: {shows: less than or equal to 9}
 
 - name: ok-resource-as-a-hook-after-its-crd
@@ -106,7 +114,7 @@
 - name: hook-deletes-a-stranger
   before: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {owner: someone}}"
   template: "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, annotations: {helm.sh/hook: pre-install}}}"
-  finds: [{code: hook-replaces-object, severity: warning, says: Helm will delete it}]
+  finds: [{code: hook-replaces-object, severity: warning, object: ConfigMap/settings, says: Helm will delete it}]
   proof: {probe: "get configmap settings -o jsonpath=owner=({.data.owner})", shows: 'owner=\(\)'}
 
 - name: hook-left-from-an-earlier-try
@@ -115,5 +123,5 @@
     apiVersion: v1
     kind: ConfigMap
     metadata: {name: settings, annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}}
-  finds: [{code: hook-already-exists, severity: error, says: already exists}]
+  finds: [{code: hook-already-exists, severity: error, object: ConfigMap/settings, says: already exists}]
   proof: {shows: already exists}

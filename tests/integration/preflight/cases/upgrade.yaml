@@ -3,7 +3,7 @@
   quick: true
   template: |
     {{ include "deployment" "web" | replace "app: web" (printf "app: web, build: v%s" .Chart.AppVersion) }}
-  finds: [{code: immutable-field-changes, severity: warning, says: matchLabels.build=v1.0.0}]
+  finds: [{code: immutable-field-changes, severity: warning, object: Deployment/web, says: matchLabels.build=v1.0.0}]
   proof: {then: upgrade, shows: field is immutable}
 
 - name: chart-label-on-a-claim-template
@@ -18,7 +18,7 @@
         - metadata: {name: data, labels: {chart: demo-{{ .Chart.Version }} }}
           spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
       {{ include "pod" "db" }}
-  finds: [{code: immutable-field-changes, severity: warning, says: volumeClaimTemplates}]
+  finds: [{code: immutable-field-changes, severity: warning, object: StatefulSet/db, says: volumeClaimTemplates}]
   proof: {then: upgrade, shows: updates to statefulset spec}
 
 - name: ordinary-job-holds-the-revision
@@ -30,7 +30,7 @@
       {{ include "pod" "seed" }}
               command: [echo, "{{ $.Release.Revision }}"]
           restartPolicy: Never
-  finds: [{code: immutable-field-changes, severity: warning, says: Make the Job a hook}]
+  finds: [{code: immutable-field-changes, severity: warning, object: Job/seed, says: Make the Job a hook}]
   proof: {then: upgrade, shows: field is immutable}
 
 - name: ok-job-named-by-revision-and-pods-restarted-on-purpose
@@ -51,7 +51,7 @@
   template: |
     {{ include "deployment" "web" | replace "app: web" (printf "app: web, track: %s" .Values.track) }}
   values: {track: green}
-  finds: [{code: field-immutable, severity: error, says: spec.selector}]
+  finds: [{code: field-immutable, severity: error, object: Deployment/web, says: spec.selector}]
   proof: {shows: field is immutable}
 
 - name: ok-upgrade-of-the-installed-release
@@ -69,7 +69,7 @@
 - name: random-password
   template: |
     {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: {{ randAlpha 16 | quote }} }}
-  finds: [{code: value-differs-every-render, severity: warning, says: data.password}]
+  finds: [{code: value-differs-every-render, severity: warning, object: Secret/login, says: data.password}]
   proof: {changes: &login "get secret login -o jsonpath={.data}"}
 
 - name: ok-password-kept-by-lookup
@@ -91,7 +91,7 @@
     data:
       password: {{ $old.password | default (randAlpha 16 | b64enc) }}
       salt: {{ randAlpha 16 | b64enc }}
-  finds: [{code: value-differs-every-render, severity: warning, says: random data.salt on}]
+  finds: [{code: value-differs-every-render, severity: warning, object: Secret/login, says: random data.salt on}]
   proof: {changes: *login}
 
 - name: lookup-of-another-name
@@ -102,7 +102,7 @@
     kind: Secret
     metadata: {name: login}
     data: {password: {{ $old.password | default (randAlpha 16 | b64enc) }} }
-  finds: [{code: value-differs-every-render, severity: warning, says: data.password}]
+  finds: [{code: value-differs-every-render, severity: warning, object: Secret/login, says: data.password}]
   proof: {changes: *login}
 
 - name: lookup-encodes-twice
@@ -112,7 +112,7 @@
     kind: Secret
     metadata: {name: login}
     data: {password: {{ $old.password | default (randAlpha 16) | b64enc }} }
-  finds: [{code: value-differs-every-render, severity: warning, says: encodes it again}]
+  finds: [{code: value-differs-every-render, severity: warning, object: Secret/login, says: encodes it again}]
   proof: {changes: *login}
 
 - name: secret-rendered-only-while-absent
@@ -123,14 +123,14 @@
     ---
     {{ include "deployment" "web" }}
               envFrom: [{secretRef: {name: login}}]
-  finds: [{code: upgrade-loses-data, severity: warning, says: Deployment web still needs it}]
+  finds: [{code: upgrade-loses-data, severity: warning, object: Secret/login, says: Deployment web still needs it}]
   proof: {changes: *login}
 
 - name: upgrade-asks-for-a-value
   template: |
     {{- if .Release.IsUpgrade }}{{ required "give the present password" .Values.password }}{{ end }}
     {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
-  finds: [{code: upgrade-does-not-render, severity: warning, says: give the present password}]
+  finds: [{code: upgrade-does-not-render, severity: warning, object: HelmRelease/demo, says: give the present password}]
   proof: {then: upgrade, shows: give the present password}
 
 - name: replicas-beside-an-autoscaler
@@ -147,7 +147,7 @@
       minReplicas: 2
       maxReplicas: 3
       metrics: [{type: Pods, pods: {metric: {name: load}, target: {type: AverageValue, averageValue: "1"}}}]
-  finds: [{code: field-shared, severity: warning, says: spec.replicas}]
+  finds: [{code: field-shared, severity: warning, object: Deployment/web, says: spec.replicas}]
   proof: {do: "wait deployment/web --for=jsonpath={.spec.replicas}=2 --timeout=90s", then: upgrade, shows: conflict}
 
 - name: rules-of-an-aggregated-role
@@ -158,7 +158,7 @@
     metadata: {name: "@NS@"}
     aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}]}
     rules: []
-  finds: [{code: field-shared, severity: warning, says: sets rules}]
+  finds: [{code: field-shared, severity: warning, object: "ClusterRole/@NS@", says: sets rules}]
   proof: {do: "wait clusterrole/@NS@ --for=jsonpath={.rules[0].verbs} --timeout=90s", then: upgrade, shows: conflict}
 
 - name: empty-ca-bundle-beside-its-filler
@@ -185,7 +185,7 @@
     ---
     {{ include "webhook" . }}
           caBundle: ""
-  finds: [{code: field-shared, severity: warning, says: caBundle}]
+  finds: [{code: field-shared, severity: warning, object: "ValidatingWebhookConfiguration/@NS@", says: caBundle}]
   proof:
     do: >-
       patch validatingwebhookconfiguration @NS@

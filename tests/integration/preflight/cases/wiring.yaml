@@ -6,7 +6,9 @@
                 - secretRef:
                     name: {{ .Values.existingSecret }}
   values: {existingSecret: database-login}
-  finds: [{code: secret-missing, severity: error, says: database-login, value: existingSecret}]
+  finds:
+    - {code: secret-missing, severity: error, object: Secret/database-login,
+       says: database-login, value: existingSecret}
   proof: {shows: secret "database-login" not found}
 
 - name: target-port-with-another-name
@@ -17,7 +19,7 @@
     ---
     {{ include "service" "web" }}
       ports: [{port: 80, targetPort: http}]
-  finds: [{code: service-port-mismatch, severity: error, says: http}]
+  finds: [{code: service-port-mismatch, severity: error, object: Service/web, says: http}]
   proof: {probe: "get endpointslices -o jsonpath=<{..conditions.ready}:{..ports[*].port}>", shows: "<true:>"}
 
 - name: selector-matches-nothing
@@ -26,7 +28,7 @@
     ---
     {{ include "service" "web" | replace "app: web" "app: webb" }}
       ports: [{port: 8080}]
-  finds: [{code: service-selects-nothing, severity: error, says: app=webb}]
+  finds: [{code: service-selects-nothing, severity: error, object: Service/web, says: app=webb}]
   proof: {probe: "get pods,endpointslices -o jsonpath=<{..phase}:{..addresses}>", shows: "<Running:>"}
 
 - name: sub-path-names-no-key
@@ -36,7 +38,7 @@
     {{ include "deployment" "web" }}
               volumeMounts: [{name: settings, mountPath: /app.yaml, subPath: app.yaml}]
           volumes: [{name: settings, configMap: {name: settings}}]
-  finds: [{code: sub-path-missing, severity: warning, says: holds only app.yml}]
+  finds: [{code: sub-path-missing, severity: warning, object: Deployment/web, says: holds only app.yml}]
   proof: {probe: exec deployment/web -- stat -c %F /app.yaml, shows: directory}
 
 - name: webhook-intercepts-its-own-pods
@@ -49,7 +51,9 @@
     {{ include "webhook" . }}
           caBundle: {{ (genCA "ca" 1).Cert | b64enc }}
         rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
-  finds: [{code: webhook-blocks-itself, says: guard.example.com}]
+  finds:
+    - {code: webhook-blocks-itself, severity: warning, object: "ValidatingWebhookConfiguration/@NS@",
+       says: guard.example.com}
   # Whether the very first pod slips through is a race, so the probe asks for one like it.
   proof: {probe: run web --image=busybox --labels=app=web --dry-run=server, shows: failed calling webhook}
 
@@ -58,7 +62,7 @@
     {{ include "webhook" . }}
           caBundle: {{ (genCA "ca" 1).Cert | b64enc }}
         rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]
-  finds: [{code: webhook-unreachable, severity: error, says: web}]
+  finds: [{code: webhook-unreachable, severity: error, object: "ValidatingWebhookConfiguration/@NS@", says: web}]
   proof: {probe: create secret generic probe --dry-run=server, shows: service "web" not found}
 
 - name: webhook-intercepts-a-later-object
@@ -73,7 +77,9 @@
         rules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]
     ---
     {{ include "hook" (list "pause" "pre-install" 1) }}
-  finds: [{code: webhook-not-ready-in-time, severity: error, says: Deployment web}]
+  finds:
+    - {code: webhook-not-ready-in-time, severity: error, object: "ValidatingWebhookConfiguration/@NS@",
+       says: Deployment web}
   proof: {shows: failed calling webhook}
 
 - name: dead-webhook-on-the-cluster
@@ -93,7 +99,7 @@
     {apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}
     ---
     {apiVersion: v1, kind: ServiceAccount, metadata: {name: b}}
-  finds: [{code: webhook-unreachable, severity: error, says: leftover.example.com}]
+  finds: [{code: webhook-unreachable, severity: error, object: ServiceAccount/a, says: leftover.example.com}]
   proof: {shows: failed calling webhook}
 
 - name: webhook-with-no-ca
@@ -128,7 +134,9 @@
     ---
     {{ include "webhook" . }}
         rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [resourcequotas]}]
-  finds: [{code: webhook-not-trusted, severity: error, says: caBundle is empty}]
+  finds:
+    - {code: webhook-not-trusted, severity: error, object: "ValidatingWebhookConfiguration/@NS@",
+       says: caBundle is empty}
   proof: {probe: &call create quota probe --dry-run=server, shows: signed by unknown authority}
 
 - name: webhook-with-another-ca
@@ -139,7 +147,7 @@
     {{ include "webhook" . }}
           caBundle: {{ (genCA "other" 1).Cert | b64enc }}
         rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [resourcequotas]}]
-  finds: [{code: webhook-not-trusted, severity: error, says: Secret tls}]
+  finds: [{code: webhook-not-trusted, severity: error, object: "ValidatingWebhookConfiguration/@NS@", says: Secret tls}]
   proof: {probe: *call, shows: signed by unknown authority}
 
 - name: webhook-certificate-for-another-name
@@ -151,7 +159,9 @@
     {{ include "webhook" . }}
           caBundle: {{ $ca.Cert | b64enc }}
         rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [resourcequotas]}]
-  finds: [{code: webhook-not-trusted, severity: error, says: Hostname mismatch}]
+  finds:
+    - {code: webhook-not-trusted, severity: error, object: "ValidatingWebhookConfiguration/@NS@",
+       says: Hostname mismatch}
   proof: {probe: *call, shows: certificate is valid for web.default.svc}
 
 - name: ok-webhook-with-its-own-ca
@@ -174,7 +184,7 @@
     ---
     {{ include "deployment" "web" }}
               env: [{name: DATABASE_URL, value: "http://demo-db:8080"}]
-  finds: [{code: service-missing, severity: warning, says: "Did you mean 'demo-database'"}]
+  finds: [{code: service-missing, severity: warning, object: Deployment/web, says: "Did you mean 'demo-database'"}]
   proof: {probe: "exec deployment/web -- nc demo-db 8080", shows: bad address}
 
 - name: address-with-the-pods-port
@@ -184,7 +194,7 @@
     ---
     {{ include "service" "web" }}
       ports: [{port: 80, targetPort: 8080}]
-  finds: [{code: wrong-address, severity: warning, says: has only port 80}]
+  finds: [{code: wrong-address, severity: warning, object: Deployment/web, says: has only port 80}]
   proof:
     do: wait endpointslices --all --for=jsonpath={.endpoints[0].conditions.ready}=true --timeout=90s
     probe: exec deployment/web -- nc -w 2 web 8080
@@ -194,7 +204,7 @@
   template: |
     {{ include "deployment" "web" }}
               env: [{name: GREETING, value: "hello $(WHO)"}, {name: WHO, value: world}]
-  finds: [{code: variable-not-expanded, severity: warning, says: Move WHO before GREETING}]
+  finds: [{code: variable-not-expanded, severity: warning, object: Deployment/web, says: Move WHO before GREETING}]
   proof: {probe: exec deployment/web -- env, shows: 'hello \$\(WHO\)'}
 
 - name: ok-services-and-bindings-for-what-an-operator-makes

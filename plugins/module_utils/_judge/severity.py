@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How much a cause weighs before an install. An error must be a fact about this install."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._base.objects import name_of
+from .._base.suggest import nearest
+from .._snapshot.install import Rendered
+from .._snapshot.kinds import Key, key_of
+from .facts.creators import creator_of
+from .facts.view import View
+from .rule import Cause
+from .wording import title
+
+_SAME_BUT_FOR_A_TYPO = 0.8
+
+
+def weigh_before_install(view: View, cause: Cause) -> Cause:
+    install = view.install
+    touched = [item for item in map(install.rendered_as, (cause.at, *cause.affected)) if item]
+    if cause.missing and cause.severity != "info":
+        users = [item for item in touched if item.key != cause.missing]
+        cause = _allow_for_creator(view, cause, cause.missing, users)
+        touched = users
+    # A fault in a hook that this install does not run is a risk for later.
+    runs_now = any(install.runs_now(phase) for item in touched for phase in install.phases_of(item))
+    return replace(cause, severity="warning") if cause.severity == "error" and touched and not runs_now else cause
+
+
+def _allow_for_creator(view: View, cause: Cause, missing: Key, users: list[Rendered]) -> Cause:
+    creator = creator_of(view, missing, users)
+    if creator is None or (not creator.is_told and _looks_like_a_typo(view, cause, missing)):
+        return cause
+    doubt = "" if creator.is_told else ", although nothing gives it that name"
+    return replace(
+        cause,
+        summary=f"{cause.summary} That is no fault if {title(creator.obj)} writes it at run time{doubt}.",
+        severity="info" if creator.is_told else "warning",
+        confidence="likely",
+    )
+
+
+def _looks_like_a_typo(view: View, cause: Cause, missing: Key) -> bool:
+    if view.snapshot.get(missing):
+        return key_of(cause.at) != missing  # a key is missing, and the rule found one like it
+    return bool(nearest(missing.name, map(name_of, view.loaded(missing.kind, missing.namespace)), _SAME_BUT_FOR_A_TYPO))
