@@ -7,7 +7,6 @@
     # Only one given with -i: the configured inventory may hold production.
     _charts_has_inventory: >-
       {{ groups.all | length > 0 and ansible_inventory_sources | list != lookup('ansible.builtin.config', 'DEFAULT_HOST_LIST') }}
-    # As a trial spells them. In another play they may be meant for chart_install itself.
-    _charts_fallbacks: "{{ lookup('seatrial.k8s.options', 'chart_install_', 'chart_install_release_', names='stages namespace') }}"
+    _charts_is_playbook: true # so chart_install_stages and chart_install_release_namespace apply, as in a trial
   roles:
     - seatrial.k8s.charts

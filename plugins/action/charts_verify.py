@@ -13,7 +13,7 @@ from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import scratch_folder
 from ..module_utils._base.findings import verdict_of
 from ..module_utils._release.run_context import Needs
-from ..module_utils._trial.cases.spec import CONTROLLER_SPEC, unpack
+from ..module_utils._trial.cases.spec import CONTROLLER_SPEC, SET_FOR_EACH_CASE, unpack
 from ..module_utils._trial.stage_table import needs_of, select_stages
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
@@ -26,10 +26,6 @@ from ..plugin_utils._repository.selection import select_charts
 
 _CT_KEYS = {"only": "charts", "dirs": "chart-dirs", "excluded": "excluded-charts", "keep": "skip-clean-up"}
 _NAMED_AS_IN_CT = ("all", "remote", "target_branch", "since", "upgrade", "check_version_increment", "namespace")
-_SET_FOR_EACH_CASE = (
-    *("chart_ref", "chart_version", "chart_repo_url", "release_name", "name", "release_namespace", "namespace"),
-    *("stages", "upgrade_from", "throwaway", "keep", "remote_src", "scenarios", "scenario_options"),
-)
 
 
 class ActionModule(SeatrialAction):
@@ -54,6 +50,8 @@ class ActionModule(SeatrialAction):
         rows = [reports.write(case, [unpack(one)]) for case, one in zip(cases, packed or ())]
         for warning in dict.fromkeys(self._warnings):
             self.warn(warning)
+        if reports.error:
+            ran.update(failed=True, msg=reports.error)
         rows = rows or [reports.unrun(case) for case in cases]
         return {
             **ran,
@@ -81,7 +79,7 @@ class ActionModule(SeatrialAction):
         own = self.validated(CONTROLLER_SPEC, given)
         if own["parallel"] < 1:
             raise SeatrialError(f"parallel is {own['parallel']}, so nothing would run: give at least 1.")
-        for name in set(own["chart_options"]) & set(_SET_FOR_EACH_CASE):
+        for name in set(own["chart_options"]) & set(SET_FOR_EACH_CASE):
             raise SeatrialError(f"chart_options cannot hold {name}, which is set for each case: leave it out.")
         for name in set(own["chart_options"]) & {"values_files", "set_values", "prerequisites", "waivers"}:
             own["chart_options"][name] = listed(own["chart_options"][name])

@@ -10,11 +10,18 @@ from typing import Any
 from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
+from ...module_utils._base.records import RecordFormat
 from ...module_utils._trial.stage_table import STAGE_NAMES
 from .command import repeat_command
 
-FORMAT = 1
 Data = dict[str, Any]
+REPORT = RecordFormat("report", if_damaged="give a report.json that a trial wrote")
+INTERRUPTED: Data = {
+    "verdict": "incomplete",
+    "stages": [{"name": "run", "status": "incomplete", "summary": "interrupted, or still running"}],
+    "not_checked": [{"what": "the whole run", "reason": "It was interrupted before its end, or it is still running."}],
+}
+"""Reported at the start of a run, so that a run that is killed never leaves the verdict of the run before."""
 
 _AFTER_SCENARIOS = ("upgrade", "uninstall")
 
@@ -33,7 +40,7 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
     statuses = [result["verdict"] for result in results] + [stage["status"] for stage in stages]
     chart = _first(results, "chart") or {}
     report = {
-        "format": FORMAT,
+        "format": REPORT.version,
         "verdict": verdict_of(statuses) if results else "incomplete",
         **heading,
         "title": heading.get("title") or f"{chart.get('name', '')} {chart.get('version', '')}".strip() or "seatrial",

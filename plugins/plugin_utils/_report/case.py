@@ -8,12 +8,16 @@ import re
 from pathlib import Path
 
 from ...module_utils._base.codes import RUN_STOPPED
+from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.files import write_together
+from ...module_utils._base.findings import Finding, render_findings
 from ...module_utils._base.objects import each
 from ...module_utils._base.redact import Redactor
 from ...module_utils._clients.helm.chart_files import chart_metadata, local_dependencies
+from ...module_utils._release.stage import counted
 from .._action import Arguments, SeatrialAction
 from .._ansible import vaulted_strings
+from .._progress_view import show
 from .._repository.cases import Case, slug_of
 from .._repository.git import top_folder
 from .assemble import Data, assemble, heading_for
@@ -27,7 +31,8 @@ class CaseReports:
         self._top, self._host, self._language = top_folder(root), host, options["report_language"]
         self._folder = action.destination(options["report_dir"]) / "cases" / (host and slug_of(host, host))
         self._redactor = Redactor(vaulted_strings(action.task_vars))
-        self._writes = not action.check_mode
+        self._writes, self._shows = not action.check_mode, not action.no_log
+        self.error: str | None = None  # why a report could not be written
 
     def unrun(self, case: Case) -> Data:
         return {
@@ -49,8 +54,7 @@ class CaseReports:
             finding.update(_about_a_file(finding, case) if finding["code"] == RUN_STOPPED else {})
             finding["location"] = self._location(case, finding)
         folder = self._folder / case.slug
-        if self._writes:  # without a JUnit file, or a CI system's glob would count each test twice
-            write_together({folder / NAMES[name]: text for name, text in render_all(report).items() if name != "junit"})
+        written = self._writes and self._write_files(report, folder)
         timed = [stage for stage in report["stages"] if stage.get("started")]
         ended = max((stage["started"] + stage["seconds"] for stage in timed), default=0)
         return {
@@ -59,8 +63,19 @@ class CaseReports:
             "summary": _summary(report, case),
             "seconds": round(ended - min((stage["started"] for stage in timed), default=0), 2),
             "kubernetes_version": report["environment"].get("kubernetes_version"),
-            "report": str(folder) if self._writes else None,
+            "report": str(folder) if written else None,
         }
+
+    def _write_files(self, report: Data, folder: Path) -> bool:
+        """There is no JUnit file, since a CI system's glob would then count each test twice."""
+        try:
+            write_together({folder / NAMES[name]: text for name, text in render_all(report).items() if name != "junit"})
+        except SeatrialError as error:
+            self.error = str(error)
+            if self._shows:  # the summary reads the findings from these files
+                show(f"== {report['title']}\n{render_findings(map(Finding.from_dict, report['findings']))}")
+            return False
+        return True
 
     def _location(self, case: Case, finding: Data) -> Data:
         """The file to change, from the top of the repository."""
@@ -113,8 +128,7 @@ def _summary(report: Data, case: Case) -> str:
     if report["not_checked"]:
         return "Not checked: {what}: {reason}".format(**report["not_checked"][0])
     warnings = sum(finding["severity"] == "warning" for finding in report["findings"])
-    notes = [
-        "a library chart: linted only" * case.is_library,
-        f"{warnings} warning{'s' * (warnings > 1)}" * bool(warnings),
-    ]
-    return "; ".join(filter(None, notes))
+    notes = ["a library chart: linted only"] if case.is_library else []
+    if warnings:
+        notes.append(counted(warnings, "warning"))
+    return "; ".join(notes)

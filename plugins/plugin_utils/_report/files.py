@@ -6,9 +6,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.files import read_text
-from .assemble import FORMAT, Data
+from .assemble import REPORT, Data
 from .html_page import render_html
 from .junit import render_junit
 from .labels import Labels
@@ -38,12 +37,4 @@ def as_bytes(texts: dict[str, str]) -> dict[str, bytes]:
 
 
 def load_report(path: Path) -> Data:
-    try:
-        report = json.loads(read_text(path, "report"))
-    except (ValueError, RecursionError) as error:
-        raise SeatrialError(f"{path} is not valid JSON ({error}): give a report.json that a trial wrote.") from error
-    if not isinstance(report, dict) or not isinstance(report.get("format"), int):
-        raise SeatrialError(f"{path} has no `format`: give a report.json that a trial wrote.")
-    if report["format"] > FORMAT:
-        raise SeatrialError(f"{path} has format {report['format']}, newer than {FORMAT}: upgrade seatrial.k8s.")
-    return report
+    return REPORT.loads(read_text(path, "report"), path, REPORT.stamp)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, verdict_of
-from .assemble import FORMAT, Data, stopped
+from .assemble import INTERRUPTED, REPORT, Data, stopped
 from .files import NAMES, load_report
 
 KIND = "charts"
@@ -23,6 +23,7 @@ def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool
     rows.sort(key=lambda row: (_WORST_FIRST.index(row["verdict"]), row["name"], row["host"]))
     findings = [finding for share in shares for finding in _own_findings(share)]
     gaps = _missing_shards(shares) if every_shard else []
+    gaps += [gap for gap in INTERRUPTED["not_checked"] if any(gap in share.get("not_checked", ()) for share in shares)]
     for row, report in case_reports(rows, folder):
         about = {"case": row["name"], "host": row["host"]}
         shown = (finding for finding in report["findings"] if finding["severity"] != "info")
@@ -36,7 +37,7 @@ def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool
     failed = ["failed" for finding in findings if "case" not in finding]
     shards = _shards(shares)
     return {
-        "format": FORMAT,
+        "format": REPORT.version,
         "kind": KIND,
         "verdict": verdict_of([*failed, *(row["verdict"] for row in rows), *("incomplete" for _ in gaps[:1])]),
         **heading,

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.findings import Finding, Gap, render_findings
+from ...module_utils._release.stage import counted
 from .assemble import Data
 
 
 def closing_text(report: Data, paths: list[Path]) -> str:
     warnings = sum(finding["severity"] == "warning" for finding in report["findings"])
-    counted = f", with {warnings} warning{'s' * (warnings > 1)}" if warnings else ""
-    lines = [*filter(None, [_findings_text(report)]), f"\nVerdict: {report['verdict']}{counted}"]
+    tally = f", with {counted(warnings, 'warning')}" if warnings else ""
+    lines = [*filter(None, [_findings_text(report)]), f"\nVerdict: {report['verdict']}{tally}"]
     return "\n".join([*lines, *paths_text(paths)])
 
 

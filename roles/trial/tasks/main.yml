@@ -1,41 +1,21 @@
 ---
-- name: Forget any earlier trial in this play
-  ansible.builtin.set_fact:
-    _trial_cluster: {}
-    _trial_installed: {}
-    _trial_results: "{{ _trial_given.results | default([]) }}"
-  tags: [always]
-
+# The decisions are in plugins/plugin_utils/_roles/trial.py.
 - name: Run the trial
-  module_defaults:
-    group/seatrial.k8s.k8s: "{{ _trial_connection }}"
-    seatrial.k8s.k8s_cluster: "{{ {'egress': false} if _trial_needs_no_way_out | bool else {} }}"
   vars:
-    cluster_setup_fail: false
-    chart_install_fail: false
-    scenario_verify_fail: false
+    _trial_role: trial
+  tags: [always] # the step verify reads the tags chart_install and scenario_verify
   block:
-    - name: Check the scenarios and start the cluster
-      ansible.builtin.import_tasks: prepare.yml
-      when: not _trial_given.report_only | default(false) | bool
-      tags: [always]
+    - name: Check the input, and mark the report as unfinished
+      seatrial.k8s.trial_step: {role: trial, step: begin}
+      register: _trial_begun
 
-    - name: Install the chart and run the scenarios
-      ansible.builtin.import_tasks: exercise.yml
-      when: _trial_cluster_is_up | bool
+    - name: Verify the chart on a cluster, and write the report
+      ansible.builtin.import_tasks: run.yml
 
-  rescue:
-    - name: Note why the trial stopped
-      ansible.builtin.set_fact:
-        _trial_results: "{{ _trial_results + [{'failed': true, 'msg': ansible_failed_result.msg | default('')}] }}"
-      tags: [always]
+    - name: Publish the verdicts
+      ansible.builtin.set_stats:
+        data: "{{ lookup('seatrial.k8s.role_state', 'verdicts', 'trial', 'cluster_setup', 'chart_install', 'scenario_verify') }}"
+        aggregate: false
 
-  always:
-    - name: Remove the release and the cluster
-      ansible.builtin.import_tasks: clean_up.yml
-      when: _trial_cluster_is_up | bool
-      tags: [always]
-
-    - name: Write the report and give the verdict
-      ansible.builtin.import_tasks: report.yml
-      tags: [always]
+    - name: Show the findings, and give the verdict
+      seatrial.k8s.trial_step: {role: trial, step: conclude}

@@ -37,6 +37,11 @@ CONTROLLER_SPEC: dict[str, Any] = {
     "report_dir": {"type": "str", "default": "reports"},
     "report_language": {"type": "str", "choices": ["en", "zh"], "default": "en"},
 }
+# Options of helm_verify that `chart_options` may not hold.
+SET_FOR_EACH_CASE = (
+    *("chart_ref", "chart_version", "chart_repo_url", "release_name", "name", "release_namespace", "namespace"),
+    *("stages", "upgrade_from", "throwaway", "keep", "remote_src", "scenarios", "scenario_options"),
+)
 
 
 @dataclass

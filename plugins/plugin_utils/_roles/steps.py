@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the steps of all three roles share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...module_utils._base.module import fail_on_option
+from .._action import Arguments, SeatrialAction
+from .._ansible import plain
+from .._progress_view import show
+from .parts import Result, Tolerance
+
+_SWITCHES = {
+    **{name: {"type": "bool"} for name in ("keep", "allow_incomplete", "fail", "deploy", "push", "list_only")},
+    "fail_on": {"type": "str", "choices": fail_on_option("error")["fail_on"]["choices"]},
+}
+
+
+class Steps:
+    role = ""
+
+    def __init__(self, action: SeatrialAction, run_module: Callable[[Arguments], Result]) -> None:
+        self.action, self.run_module = action, run_module
+
+    def variable(self, role: str, name: str, default: Any = None) -> Any:
+        """The variable ROLE_NAME. A switch is converted, since `-e` gives text."""
+        given = self.action.variables.of(role, [name])
+        if name in _SWITCHES and given:
+            given = self.action.validated({f"{role}_{name}": _SWITCHES[name]}, {f"{role}_{name}": given[name]})
+        return next(iter(given.values()), default)
+
+    def registered(self, name: str) -> Result:
+        return dict(plain(self.action.task_vars.get(name) or {}))
+
+    def tolerance(self, role: str) -> Tolerance:
+        allowed = self.variable(role, "allow_incomplete", False) or self.action.check_mode
+        return Tolerance(self.variable(role, "fail_on"), allowed)
+
+    def show(self, text: str | None) -> None:
+        if text and not self.action.no_log:
+            show(text)
+
+    def ending(self, failure: str | None) -> Result:
+        return {"failed": True, "msg": failure} if failure and self.variable(self.role, "fail") else {}
+
+
+def stopped(message: str) -> Result:
+    """The result of work that an error kept from starting."""
+    return {"failed": True, "verdict": "failed", "msg": message, "stages": [], "findings": [], "not_checked": []}
+
+
+def removal_of(cluster: Result) -> Arguments | None:
+    """The options that remove a cluster, if this role created it for this run."""
+    return {"state": "absent", "name": cluster["name"]} if cluster.get("created") and cluster["throwaway"] else None
