@@ -28,6 +28,6 @@ class ActionModule(SeatrialAction):
             raise SeatrialError("charts_report needs either `results` or `sources`, the report folders of shards.")
         chosen = {key: args[key] for key in ("title", "language")}
         result = write_summary(self, args["results"], args["sources"], args["dest"], chosen)
-        if result.get("failed") and not self.no_log:
+        if result.get("failed") and not self.task.no_log:
             show(result["text"])  # the play ends here, and no file holds the findings
         return result

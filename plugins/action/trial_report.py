@@ -33,6 +33,6 @@ class ActionModule(SeatrialAction):
             result = rewrite_report(self, args["source"], args["dest"], chosen)
         else:
             result = write_report(self, args["results"], args["cluster"], args["dest"], chosen)
-        if result.get("failed") and not self.no_log:
+        if result.get("failed") and not self.task.no_log:
             show(result["text"])  # the play ends here, and no file holds the findings
         return result

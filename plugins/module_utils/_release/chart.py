@@ -72,7 +72,7 @@ class Chart:
         return self._rendering
 
     def require_rendered(self, role: str) -> RenderedRelease:
-        """For a chart beside the one under test, whose faults are bad input and no findings."""
+        """For a prerequisite or an earlier version. A fault in it is bad input, and not a finding."""
         try:
             return self.rendered
         except (RenderError, DependencyError) as error:
@@ -106,7 +106,7 @@ class Chart:
         )
 
     def _misled_by_builtin_apis(self, release: RenderedRelease) -> bool:
-        """Away from a cluster Helm claims every API that it was built with, removed ones too."""
+        """`helm template` reports every API that Helm was built with as available, even those that were removed."""
         served = self.render_options.api_versions
         return (
             bool(self._context.cluster)

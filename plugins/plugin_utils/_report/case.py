@@ -31,7 +31,7 @@ class CaseReports:
         self._top, self._host, self._language = top_folder(root), host, options["report_language"]
         self._folder = action.destination(options["report_dir"]) / "cases" / (host and slug_of(host, host))
         self._redactor = Redactor(vaulted_strings(action.task_vars))
-        self._writes, self._shows = not action.check_mode, not action.no_log
+        self._writes, self._shows = not action.check_mode, not action.task.no_log
         self.error: str | None = None  # why a report could not be written
 
     def unrun(self, case: Case) -> Data:

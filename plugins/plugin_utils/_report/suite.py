@@ -89,5 +89,5 @@ def _missing_shards(shares: list[Data]) -> list[Data]:
     seen = _shards(shares)
     wanted = ({**shard, "number": number} for shard in seen for number in range(1, shard["count"] + 1))
     missing = sorted({(shard["number"], shard["count"]) for shard in wanted if shard not in seen})
-    why = "no report of it was given that was dealt from the same cases"
+    why = "none of the given reports is this shard of the same list of cases"
     return [{"what": f"shard {number} of {count}", "reason": why} for number, count in missing]

@@ -106,7 +106,7 @@ def _masked(action: SeatrialAction, report: Data) -> Data:
 
 
 def _tell_github(action: SeatrialAction, summary: Data, annotate: bool) -> None:
-    if annotate and os.environ.get("GITHUB_ACTIONS") == "true" and not action.no_log:
+    if annotate and os.environ.get("GITHUB_ACTIONS") == "true" and not action.task.no_log:
         for line in annotation_lines(summary):
             Display().display(line)
     if os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every chart and values file as a case, and sharing the cases out."""
+"""Makes a case of each chart and values file, and divides the cases among shards."""
 
 from __future__ import annotations
 
@@ -56,12 +56,12 @@ def cases_of(selection: Selection, root: Path, warnings: list[str]) -> list[Case
 
 
 def digest_of(cases: list[Case]) -> str:
-    """Shards fit together only if they were dealt from the same cases."""
+    """Shards can be merged only if they were made from the same list of cases."""
     return slug_of("cases", repr([case.name for case in cases]))
 
 
 def shard(items: Sequence[T], number: int, count: int) -> list[T]:
-    """Dealt in turn, so that the values files of a slow chart are spread."""
+    """Round robin, so that the values files of a slow chart go to different shards."""
     if not 1 <= number <= count:
         raise SeatrialError(f"There is no shard {number} of {count}: the number counts from 1 up to the count.")
     return list(items[number - 1 :: count])

@@ -10,11 +10,12 @@ from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.files import read_text
+from ...module_utils._base.records import RecordFormat
 from ...module_utils._base.suggest import did_you_mean
 from ...module_utils._base.yamlio import load_mapping
 from ...module_utils._release.manifests import kustomization_in
 
-FORMAT = 1
+_FORMAT = RecordFormat("settings file", if_damaged="set its format to 1, or leave that key out")
 VALUES_SUFFIX = "-values.yaml"
 _SETTINGS = {"prerequisites": list, "waivers": list, "timeout": (str, int)}
 _LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
@@ -26,7 +27,7 @@ def values_files(chart: Path) -> list[Path]:
 
 
 def misnamed(chart: Path) -> list[Path]:
-    """What is not read, though its author will have meant it to be."""
+    """Files that are not read, though their names come close to those that are."""
     files = values_files(chart)
     folders = (_folders(chart, values, kind) for values in (None, *files) for kind in ("scenarios", "prerequisites"))
     read = {*files, chart / "ci/seatrial.yaml", *(folder for found in folders for folder in found)}
@@ -59,9 +60,9 @@ def _entries(folder: Path) -> list[Path]:
 
 def _read_settings(path: Path) -> dict[str, Any]:
     written = load_mapping(read_text(path), str(path)) if path.exists() else {}
-    settings = {key: value for key, value in written.items() if value is not None}
-    if str(settings.pop("format", FORMAT)) != str(FORMAT):
-        raise SeatrialError(f"{path} has format {written['format']}, not {FORMAT}: upgrade seatrial.k8s.")
+    given = {key: value for key, value in written.items() if value is not None}
+    version = str(given.get("format", 1))  # people leave it out, or quote it
+    settings = _FORMAT.restore({**given, "format": int(version) if version.isdecimal() else None}, path, dict)
     for key, value in settings.items():
         if key not in _SETTINGS:
             hint = did_you_mean(str(key), _SETTINGS) or f" It takes {', '.join(_SETTINGS)}."
@@ -72,7 +73,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
 
 
 def _placed(entry: Any, folder: Path) -> Any:
-    """With its paths starting in `folder`. What is malformed is left for helm_verify to refuse."""
+    """The prerequisite with its relative paths starting in `folder`. helm_verify refuses a malformed one later."""
     if isinstance(entry, str):
         is_path = entry.startswith(".") or os.path.exists(folder / entry)
         return os.path.normpath(folder / entry) if is_path else entry

@@ -39,7 +39,7 @@ class Steps:
         return Tolerance(self.variable(role, "fail_on"), allowed)
 
     def show(self, text: str | None) -> None:
-        if text and not self.action.no_log:
+        if text and not self.action.task.no_log:
             show(text)
 
     def ending(self, failure: str | None) -> Result:

@@ -160,6 +160,12 @@ class TrialSteps(Steps):
     def _is_example(self) -> bool:
         return self.variable("trial", "chart") is None and self.variable("chart_install", "chart_ref") is None
 
+    def _tag_is_selected(self, tag: str) -> bool:
+        """Whether Ansible would run a task with this tag in the place of this step."""
+        tags = {tag, *self.action.task.tags} - {"always"}
+        wanted, skipped = (set(self.action.task_vars[name]) for name in ("ansible_run_tags", "ansible_skip_tags"))
+        return bool(wanted & {"all", "tagged", *tags}) and tag not in skipped
+
     def _asked_stages(self) -> list[str]:
         return [str(name) for name in listed(self.variable("chart_install", "stages"))]
 
@@ -170,7 +176,7 @@ class TrialSteps(Steps):
         scenarios, own = self.scenario_sources(given, cluster)
         names = ("variables", "timeout", "cleanup_timeout", "parallel", "keep", "fail_fast", "remote_src", "cache_dir")
         options = {name: given[name] for name in names if name in given}
-        if not scenarios or not self.action.tag_is_selected("scenario_verify"):
+        if not scenarios or not self._tag_is_selected("scenario_verify"):
             return [], {}
         return scenarios if isinstance(scenarios, list) else [scenarios], {**options, **own}
 
@@ -180,7 +186,7 @@ class TrialSteps(Steps):
         given["values_files"] = listed(self.variable("trial", "values_files", given.get("values_files")) or [])
         scenarios, scenario_options = self._scenarios(self.cluster)
         stages = ["scenarios"] if scenarios else []
-        if self.action.tag_is_selected("chart_install"):
+        if self._tag_is_selected("chart_install"):
             stages += [stage.name for stage in select_stages(self._asked_stages()) if stage.name != "uninstall"]
             if given.get("upgrade_from"):
                 stages.append("upgrade")
@@ -245,7 +251,10 @@ def _existing_cluster(result: Result) -> Result:
     if not seen.get("server"):
         return {}
     return {
-        "name": "seatrial", "provider": "existing", "verdict": "passed", "state": "present",
+        "name": "seatrial",
+        "provider": "existing",
+        "verdict": "passed",
+        "state": "present",
         **{key: seen[key] for key in ("context", "server", "nodes")},
         **dict.fromkeys(("changed", "created", "throwaway"), False),
         "version": seen["kubernetes_version"],

@@ -8,6 +8,7 @@ import pytest
 
 from support.ansible_runs import ansible_environment, playbook_command
 from support.charts import hook, thing
+from support.interrupts import descendants
 
 pytestmark = pytest.mark.slow
 
@@ -45,9 +46,3 @@ def test_an_interrupt_cleans_up_and_the_next_run_repairs_a_kill(repository, kube
 
     assert done.returncode == 0, done.stdout
     becomes(present=False)
-
-
-def descendants(pid):
-    """Ansible's workers leave the process group."""
-    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True, check=False).stdout.split()
-    return [found for child in map(int, children) for found in (child, *descendants(child))]

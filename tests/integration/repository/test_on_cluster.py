@@ -136,6 +136,8 @@ def test_a_case_that_lacked_room_beside_others_is_tried_again_alone(repository, 
     done = repository.run(all=True, namespace=namespace, kubeconfig=kubeconfig, chart_install_settle=4)
 
     assert done.returncode == 0, done.stdout
+    notes = [finding for report in repository.reports().values() for finding in report["findings"]]
+    assert any("tried again alone" in finding["summary"] for finding in notes)
     assert kubectl("get", "namespace", namespace, "-o=jsonpath={.status.phase}") == "Active"
 
 

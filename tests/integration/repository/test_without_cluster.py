@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from support.chart_server import LOGIN, serving
 from support.charts import MESSAGE, found, write_chart
 from support.installs import succeed
+from support.interrupts import kill_at_first_request
 
 OFFLINE = {"stages": ["lint", "render"]}
 
@@ -105,3 +106,24 @@ def test_the_cases_can_be_listed(repository):
     assert not (repository.folder / "reports").exists()
     refused = repository.run(only=["wbe"], list_only=True)
     assert refused.returncode == 2 and "FAILED: The listed chart wbe" in refused.stdout, refused.stdout
+
+
+def test_a_killed_run_leaves_no_report_of_the_run_before(repository):
+    repository.chart("charts/web", MESSAGE)
+    assert repository.run(all=True, **OFFLINE).returncode == 0
+
+    kill_at_first_request("seatrial.k8s.charts", {"charts_all": True}, repository.folder)
+
+    summary = repository.summary()
+    assert summary["verdict"] == "incomplete" and "interrupted" in summary["not_checked"][0]["reason"]
+    assert not list(repository.folder.glob("reports/cases/*"))
+    assert ElementTree.parse(repository.folder / "reports/junit.xml").getroot().get("errors") == "1"
+    assert "interrupted" in repository.run(merge=["reports"], report_dir="merged").stdout
+
+
+def test_the_findings_are_printed_when_a_cases_report_cannot_be_written(repository):
+    repository.chart("charts/web", "{{ fail `the real cause` }}")
+    repository.write("reports/cases", "a file")
+    done = repository.run(all=True, **OFFLINE)
+    assert done.returncode == 2 and "cannot be written" in done.stdout, done.stdout
+    assert "the real cause" in done.stdout.partition("== charts/web")[2]

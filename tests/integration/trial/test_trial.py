@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 
 import jsonschema
@@ -6,7 +7,9 @@ import pytest
 import yaml
 
 from support.ansible_runs import ROOT
+from support.charts import MESSAGE, write_chart
 from support.installs import succeed
+from support.interrupts import kill_at_first_request
 
 
 def leftovers(kubectl, namespace):
@@ -97,3 +100,65 @@ def test_the_named_context_is_the_only_one_used(trial, chart, kubeconfig, tmp_pa
     assert unreachable.report["verdict"] == "failed"
     assert named.returncode == 0, named.stdout
     assert named.report["environment"]["context"] == config["current-context"]
+
+
+def test_each_roles_options_and_results_are_its_own(run_playbook, kubeconfig, namespace, tmp_path):
+    write_chart(tmp_path / "sound", MESSAGE)
+    write_chart(tmp_path / "broken", "{{ fail `no` }}")
+    failing = [{"name": "Fails", "steps": [{"expect": "configmap/absent", "timeout": 1}]}]
+
+    def trial(name, **variables):
+        role = {"ansible.builtin.include_role": {"name": "seatrial.k8s.trial"}, "vars": variables}
+        parts = "[trial_result, cluster_setup_result, chart_install_result, scenario_verify_result]"
+        told = f"{name}: {{{{ {parts} | map(attribute='verdict', default='none') | join(' ') }}}}"
+        return {"block": [role], "rescue": [{"debug": {"msg": f"{name} fails"}}], "always": [{"debug": {"msg": told}}]}
+
+    tasks = [
+        trial("chart", trial_chart="broken", trial_scenarios=failing, scenario_verify_fail_on="never"),
+        trial("scenario", trial_chart="sound", trial_scenarios=failing, chart_install_fail_on="never"),
+        trial("own", trial_chart="sound", trial_scenarios=failing, scenario_verify_fail_on="never"),
+    ]
+    variables = {
+        "cluster_setup_provider": "existing",
+        "cluster_setup_kubeconfig": kubeconfig,
+        "chart_install_release_namespace": namespace,
+        "chart_install_stages": "render",
+    }
+    done = run_playbook([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}], variables=variables)
+
+    assert re.findall(r'"msg": "((?:chart|scenario|own)(?: fails|: .*))"', done.stdout) == [
+        "chart fails",
+        "chart: failed passed failed none",
+        "scenario fails",
+        "scenario: failed passed passed failed",
+        "own: failed passed passed failed",
+    ], done.stdout
+
+
+def test_a_killed_trial_leaves_a_report_that_says_so(tmp_path):
+    """It is killed while it waits for a cluster that never answers."""
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/report.json").write_text('{"verdict": "passed"}')
+    write_chart(tmp_path / "chart", MESSAGE)
+    kill_at_first_request("seatrial.k8s.trial", {"trial_chart": "chart"}, tmp_path)
+    report = json.loads((tmp_path / "reports/report.json").read_text())
+    assert report["verdict"] == "incomplete" and "interrupted" in report["not_checked"][0]["reason"]
+    jsonschema.validate(report, json.loads((ROOT / "docs/schemas/report.schema.json").read_text()))
+    assert "<error" in (tmp_path / "reports/junit.xml").read_text()
+
+
+def test_an_unwritable_report_folder_is_refused_before_any_work(trial, tmp_path):
+    (tmp_path / "file").touch()
+    done = trial(trial_report_dir="file/reports")
+    assert done.returncode == 2 and "cannot be written" in done.last_lines and "lint" not in done.stdout, done.stdout
+
+
+def test_the_findings_are_printed_when_the_report_cannot_be_written_at_the_end(trial, tmp_path, helm_path):
+    write_chart(tmp_path / "broken", "{{ fail `the real cause` }}")
+    spoiler = tmp_path / "helm"
+    page = tmp_path / "reports/report.html"
+    spoiler.write_text(f'#!/bin/sh\n[ -d {page} ] || {{ rm {page}; mkdir {page}; }}\nexec {helm_path} "$@"\n')
+    spoiler.chmod(0o755)
+    done = trial(trial_chart="broken", chart_install_stages="render", chart_install_binary_path=spoiler)
+    assert done.returncode == 2 and "the real cause" in done.stdout and "cannot be written" in done.stdout, done.stdout
+    assert done.report["verdict"] == "incomplete"

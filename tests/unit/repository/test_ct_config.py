@@ -152,3 +152,17 @@ def test_prerequisites_are_found_beside_the_chart(tmp_path):
 def test_a_mistake_in_a_charts_settings_is_named(tmp_path, settings, said):
     with pytest.raises(SeatrialError, match=said):
         chart_settings(write_chart(tmp_path, files={"ci/seatrial.yaml": settings}), None)
+
+
+def test_settings_of_format_1_are_read_as_the_first_release_read_them():
+    chart = ROOT / "tests/fixtures/format-1/ci-settings"
+    queue = {"chart_ref": f"{chart}/ci/queue", "release_name": "queue", "values_files": [f"{chart}/ci/queue.yaml"]}
+    assert chart_settings(chart, None) == {
+        "timeout": "10m",
+        "prerequisites": [
+            str(chart.parent / "database"),
+            "oci://registry.example.com/charts/cache",
+            {**queue, "release_values": {"replicas": 1}},
+        ],
+        "waivers": [{"code": "uninstall-leftover", "object": "Job/migrate", "reason": "Kept for its log."}],
+    }

@@ -25,7 +25,7 @@ def namespaces_for(context: RunContext, suite: SuiteSpec, cases: list[CaseSpec],
         _choose_own(context, cases, warnings)
         yield
         return
-    # Made here, or the first case to end would remove it from under the others.
+    # Created here. If a case created it, that case would delete it while the others still use it.
     holder = Release(context, present(context.cluster), suite.name, suite.shared_namespace)
     prepare_namespace(holder, None, throwaway=True)
     try:
@@ -39,7 +39,7 @@ def namespaces_for(context: RunContext, suite: SuiteSpec, cases: list[CaseSpec],
 
 
 def _choose_own(context: RunContext, cases: list[CaseSpec], warnings: list[str]) -> None:
-    """The last run's namespace takes 5 s to go, which is not waited for."""
+    """A namespace that is still terminating takes 5 s to go, so the case gets a numbered one instead."""
     existing = present(context.cluster).every(NAMESPACES, "", [], metadata_only=True)
     taken = set(map(name_of, existing))
     left = {annotations_of(item).get(MADE_FOR): name_of(item) for item in existing if not is_terminating(item)}
@@ -52,7 +52,7 @@ def _choose_own(context: RunContext, cases: list[CaseSpec], warnings: list[str])
 
 
 def _remove_leftover(context: RunContext, case: CaseSpec, namespace: str, warnings: list[str]) -> bool:
-    """Before any case starts, as its cluster-scoped objects could be in another's way. What was kept stays."""
+    """Removes what a killed run left, before its cluster-scoped objects block any case. A kept release stays."""
     progress(f"looking for what an earlier run left of {case.name}")
     release = Release(context, present(context.cluster), case.release, namespace)
     try:
