@@ -1,53 +1,40 @@
-"""One sound chart with two pods: beside `ct install`, and beside Helm alone."""
+"""helm_verify from lint to uninstall, beside `ct install`. Helm is 4; the chart has no tests and ignores SIGTERM."""
 
 from __future__ import annotations
 
 import tempfile
-import uuid
-from collections import defaultdict
 
-from peers import Contest
+from peers import Comparison
 
 from harness import Figure, ratio, timed
-from support.installs import succeed
+from support.ansible_runs import run_playbook
 from support.repositories import web_templates
 
-STAGES = ["lint", "render", "preflight", "install", "health", "test", "uninstall"]
+STAGES = ["lint", "render", "images", "preflight", "install", "health", "test", "uninstall"]
 RUNS = 7
+# A process with the id 1 ignores SIGTERM unless it handles it. The default grace period of 30 s would flatter us.
+IGNORES_SIGTERM = {
+    "script": "echo up > /tmp/index.html; exec httpd -f -p 8080 -h /tmp",
+    "terminationGracePeriodSeconds": 3,
+}
 
 
 def run(kubeconfig: str) -> list[Figure]:
-    samples: dict[str, list[float]] = defaultdict(list)
+    theirs, ours = Figure("`ct install`, Helm 4", []), Figure("A playbook with one `helm_verify` task", [])
     with tempfile.TemporaryDirectory() as folder:
-        contest = Contest(folder, kubeconfig)
-        contest.repository.chart("charts/web", *web_templates())
-        contest.ours(stages=STAGES)  # fills Python's caches
-        contest.rest()
-        for _ in range(RUNS):  # in turn, so that a slow minute hits all
-            samples["ct"] += timed(lambda: contest.theirs("install"), 1, contest.rest)
-            samples["helm"] += _helm_alone(contest)
-            samples["ours"] += timed(lambda: contest.ours(stages=STAGES), 1, contest.check_pods_are_gone)
-            stages = contest.repository.reports()["charts/web"]["stages"]
-            for stage in stages:
-                samples[stage["name"]].append(stage["seconds"])
-            samples["rest"].append(samples["ours"][-1] - sum(stage["seconds"] for stage in stages))
-            contest.rest()
-    theirs, ours = Figure("`ct install`", samples["ct"]), Figure("The `charts` playbook", samples["ours"])
-    overhead = [whole - floor for whole, floor in zip(samples["ours"], samples["helm"])]
-    return [
-        theirs,
-        ours,
-        ratio("Ours against `ct install`", ours, theirs, 0.8),
-        Figure("Bare `helm install --wait`", samples["helm"]),
-        Figure("Our overhead over it", overhead),
-        *(Figure(f"Our {stage} stage", samples[stage]) for stage in STAGES),
-        Figure("Starting Ansible and the module, and the reports", samples["rest"]),
-    ]
+        comparison = Comparison(folder, kubeconfig, "helm4")
+        deployment, service, _test = web_templates(**IGNORES_SIGTERM)
+        chart = comparison.repository.chart("charts/web", deployment, service)
+        options = {"chart_ref": chart, "stages": STAGES, "kubeconfig": kubeconfig, "binary_path": comparison.helm}
+        play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"seatrial.k8s.helm_verify": options}]}
 
+        def verify() -> None:
+            done = run_playbook([play], cwd=folder)
+            assert done.returncode == 0, done.stdout
 
-def _helm_alone(contest: Contest) -> list[float]:
-    namespace, place = f"floor-{uuid.uuid4().hex[:8]}", {"cwd": contest.repository.folder, "env": contest.environment}
-    install = ("helm", "install", "web", "charts/web", "--wait", "--create-namespace", "-n", namespace)
-    return timed(
-        lambda: succeed(*install, **place), 1, lambda: succeed("kubectl", "delete", "namespace", namespace, **place)
-    )
+        timed(verify, 1, comparison.wait_until_idle)  # fills Python's caches
+        for _ in range(RUNS):  # in turn, so that a slow minute affects both
+            theirs.samples.extend(timed(lambda: comparison.theirs("install"), 1, comparison.wait_until_idle))
+            ours.samples.extend(timed(verify, 1, lambda: comparison.check_no_pods("web")))
+            comparison.wait_until_idle()
+    return [theirs, ours, ratio("`helm_verify` against `ct install`", ours, theirs, 0.8)]

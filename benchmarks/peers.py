@@ -1,4 +1,4 @@
-"""A chart repository that chart-testing and the charts playbook both test."""
+"""A chart repository that both this collection and its peers, chart-testing and Helm, work on."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from support.programs import program
 from support.repositories import Repository, ct_environment
 
 
-class Contest:
-    def __init__(self, folder: str, kubeconfig: str) -> None:
+class Comparison:
+    def __init__(self, folder: str, kubeconfig: str, helm: str = "helm3") -> None:
+        self.helm = program(helm)
         self.repository = Repository(Path(folder))
-        self.environment = {**os.environ, **ct_environment(kubeconfig)}
+        self.environment = {**os.environ, **ct_environment(kubeconfig, helm)}
         self._kubeconfig, self._client = kubeconfig, KubeClient.from_params({"kubeconfig": kubeconfig})
         defaults = Path(program("ct")).parent.parent / "etc"
         linting = {
@@ -27,7 +28,7 @@ class Contest:
         self.repository.write("ct.yaml", {**linting, "validate-maintainers": False})  # which needs a forge
 
     def ours(self, passes: bool = True, **variables: object) -> None:
-        helm = {"chart_install_binary_path": program("helm3")}
+        helm = {"chart_install_binary_path": self.helm}
         done = self.repository.run(all=True, kubeconfig=self._kubeconfig, **helm, **variables)
         assert (done.returncode == 0) == passes, done.stdout
 
@@ -38,9 +39,12 @@ class Contest:
 
     def check_pods_are_gone(self) -> None:
         for report in self.repository.reports().values():
-            assert self._client.list(PODS, report["release"]["namespace"]) == []
+            self.check_no_pods(report["release"]["namespace"])
 
-    def rest(self) -> None:
-        """Until the cluster has finished deleting, so that no run pays for the one before."""
+    def check_no_pods(self, namespace: str) -> None:
+        assert self._client.list(PODS, namespace) == []
+
+    def wait_until_idle(self) -> None:
+        """Waits for the cluster to finish deleting, so that no run pays for the one before."""
         while any(map(is_terminating, self._client.list(NAMESPACES))):
             time.sleep(0.5)

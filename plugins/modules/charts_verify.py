@@ -84,11 +84,11 @@ options:
     type: int
     default: 1
   shard_count:
-    description: Into how many parts the cases are dealt.
+    description: The number of parts into which the cases are divided.
     type: int
     default: 1
   shared_with:
-    description: The inventory hosts among which the shard is dealt out. By default this host runs all of it.
+    description: The inventory hosts that divide the shard among themselves. By default this host runs all of it.
     type: list
     elements: str
   list_only:
@@ -158,7 +158,7 @@ selection:
   type: str
   returned: success
 shard:
-  description: The shard's C(number) and C(count), and in C(of) a digest of the cases that it was dealt from.
+  description: The shard's C(number) and C(count), and in C(of) a digest of the list of all cases.
   type: dict
   returned: success
 notes:

@@ -73,7 +73,7 @@ def web_templates(**pod):
     return web, service(), hook("test", "web-test", ask)
 
 
-def ct_environment(kubeconfig=None):
+def ct_environment(kubeconfig=None, helm="helm3"):
     """chart-testing finds Helm, kubectl and its linters on PATH."""
-    folders = [str(Path(program(name)).parent) for name in ("helm3", "kubectl", "ct")]
+    folders = [str(Path(program(name)).parent) for name in (helm, "kubectl", "ct")]
     return {"PATH": os.pathsep.join([*folders, os.environ["PATH"]]), "KUBECONFIG": str(kubeconfig or os.devnull)}

@@ -21,7 +21,7 @@ from .._release.options import Options
 from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run
-from .stage_table import Stage, needs_of, select_stages
+from .stage_table import Stage, failed, needs_of, select_stages
 from .stages import health, install, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
@@ -141,7 +141,7 @@ def _sentence_for(error: Exception, stage: str) -> str:
 def _count_restarts(trial: Trial) -> None:
     """A container that restarts during the tests or the scenarios fails the health stage afterwards."""
     context = trial.context
-    if context.needs is not Needs.RELEASE or not context.cluster or context.check_mode or trial.results.first_failed():
+    if context.needs is not Needs.RELEASE or not context.cluster or context.check_mode or failed(trial):
         return
     late = _guarded(trial, "health", lambda: health.since_healthy(trial))
     if late.findings or late.broken or trial.results.error:

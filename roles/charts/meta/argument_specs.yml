@@ -62,10 +62,10 @@ argument_specs:
         description: Which part of the cases to run, from 1.
         type: int
       charts_shard_count:
-        description: Into how many parts the cases are dealt.
+        description: The number of parts into which the cases are divided.
         type: int
       charts_leg:
-        description: Hosts with the same leg deal the cases out. By default those that would start the same cluster.
+        description: Hosts with the same value divide the cases among themselves. By default, hosts that would start the same kind of cluster do.
         type: str
       charts_list_only:
         description: Print the cases and run none.

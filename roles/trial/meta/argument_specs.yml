@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Take a chart through every stage and its scenarios, write the report, and clean up
     description:
-      - Runs the roles cluster_setup, chart_install and scenario_verify, and takes their variables too.
+      - Does the work of the roles cluster_setup, chart_install and scenario_verify, and takes their variables too.
       - Uses a release of its own and refuses to take over another. Removes that release, and a cluster that it created.
       - Leaves the verdict, the findings and the report's paths in C(trial_result).
     author: seatrial.k8s contributors
@@ -32,7 +32,7 @@ argument_specs:
         description: The report's title. By default the chart's name and version.
         type: str
       trial_keep:
-        description: Leave the release, the scenarios' objects and the cluster in place for a look.
+        description: Leave the release, the scenarios' objects and the cluster in place, to inspect them.
         type: bool
         default: false
       trial_allow_incomplete:
