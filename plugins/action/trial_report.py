@@ -22,7 +22,7 @@ ARGUMENT_SPEC = {
 
 
 class ActionModule(SeatrialAction):
-    _requires_connection = False
+    needs_connection = False
 
     def perform(self, args: Arguments) -> dict[str, Any]:
         args = self.validated(ARGUMENT_SPEC, args)

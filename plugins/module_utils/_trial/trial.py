@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +49,7 @@ class Trial:
         self.unrenderable = False
         self.earlier_history: list[Revision] = []  # of the release, before the first stage
         self.release_existed: bool | None = None  # None until a stage has claimed the release
+        self.claimed_at: float | None = None
         self.installed: Revision | None = None  # what the install stage left
         self.rollback_target: Revision | None = None
         self.lost_release = False  # someone else has changed it during this run
@@ -79,7 +81,7 @@ class Trial:
                     lock.acquire(namespace_expected=True)
         history = release.history()
         if self.release_existed is None:
-            self.release_existed = bool(history)
+            self.release_existed, self.claimed_at = bool(history), time.time()
         return history
 
     def crds(self) -> tuple[RenderedObject, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import hashlib
 
+from ...module_utils._base.ci_commands import unescape_ci_commands
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._clients.programs.api import PROGRAMS_SPEC
 from ...module_utils._trial.cases.spec import CONTROLLER_SPEC, SET_FOR_EACH_CASE
@@ -68,7 +69,7 @@ class ChartsSteps(Steps):
         if share.get("failed") or share.get("unreachable"):
             host = self._host if self._is_matrix else ""
             share = {**plan["listing"], **share, "failed": True, "verdict": "failed", "text": "", "host": host}
-        for_ansible = {key: share.pop(key) for key in ("warnings", "deprecations") if key in share}
+        for_ansible: Result = {key: share.pop(key) for key in ("warnings", "deprecations") if key in share}
         return {"changed": bool(share.get("changed")), **for_ansible, "share": share, "removal": removal_of(cluster)}
 
     def report(self) -> Result:
@@ -114,7 +115,7 @@ class ChartsSteps(Steps):
         return self.registered("_charts_begun")["error"] or self._registered_on(first, "_charts_begun").get("error")
 
     def _registered_on(self, host: str, name: str) -> Result:
-        return dict(plain(self.action.task_vars["hostvars"][host].get(name) or {}))
+        return dict(unescape_ci_commands(plain(self.action.task_vars["hostvars"][host].get(name) or {})))
 
     def _share_of(self, host: str) -> Result:
         verified = self._registered_on(host, "_charts_verified")

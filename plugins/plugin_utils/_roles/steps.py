@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ...module_utils._base.ci_commands import unescape_ci_commands
 from ...module_utils._base.module import fail_on_option
 from .._action import Arguments, SeatrialAction
 from .._ansible import plain
@@ -32,7 +33,7 @@ class Steps:
         return next(iter(given.values()), default)
 
     def registered(self, name: str) -> Result:
-        return dict(plain(self.action.task_vars.get(name) or {}))
+        return dict(unescape_ci_commands(plain(self.action.task_vars.get(name) or {})))
 
     def tolerance(self, role: str) -> Tolerance:
         allowed = self.variable(role, "allow_incomplete", False) or self.action.check_mode

@@ -75,7 +75,7 @@ class TrialSteps(Steps):
             result = stopped(str(error))
         if result.get("unreachable"):
             return result
-        for_ansible = {key: result.pop(key) for key in ("diff", "warnings", "deprecations") if key in result}
+        for_ansible: Result = {key: result.pop(key) for key in ("diff", "warnings", "deprecations") if key in result}
         if result.get("failed"):
             result = {**stopped("The module helm_verify failed."), **result}
         return {"changed": bool(result.get("changed")), **for_ansible, "result": result}
@@ -220,7 +220,8 @@ class TrialSteps(Steps):
         removal = self.registered("cluster_setup_result")
         self._show_cluster(removal)
         if removal.get("verdict") == "passed":
-            return {**cluster, "outcome": "removed"}, []
+            # It stays if someone has brought it up as a kept cluster in the meantime.
+            return {**cluster, "outcome": "kept" if removal.get("state") == "present" else "removed"}, []
         return {**cluster, "outcome": "left"}, [removal]
 
     def _cluster_fact(self, cluster: Result) -> Result:

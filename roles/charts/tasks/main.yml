@@ -24,6 +24,7 @@
     - name: Verify this host's cases
       seatrial.k8s.charts_step: {step: verify}
       register: _charts_verified
+      failed_when: false # the clean-up and the report come first
 
     - name: Remove a cluster that this run created
       ansible.builtin.include_role:

@@ -3,7 +3,7 @@
   seatrial.k8s.hosts_cluster:
     step: begin
     _role: cluster_setup
-    _fixed: "{{ _cluster_setup_fixed | default(_cluster_setup_overrides) | default({}) }}"
+    _fixed: "{{ _cluster_setup_fixed | default({}) }}"
   register: _cluster_setup_begun
   run_once: true # noqa: run-once[task]
 

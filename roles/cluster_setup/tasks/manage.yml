@@ -3,7 +3,7 @@
 - name: Manage the cluster
   seatrial.k8s.k8s_cluster:
     _role: cluster_setup
-    _fixed: "{{ _cluster_setup_fixed | default(_cluster_setup_overrides) | default({}) }}"
+    _fixed: "{{ _cluster_setup_fixed | default({}) }}"
   register: cluster_setup_result
   failed_when: false # the result's verdict says so
   when: cluster_setup_provider != 'hosts'

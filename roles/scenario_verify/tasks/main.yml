@@ -2,7 +2,6 @@
 - name: Run the scenarios
   seatrial.k8s.k8s_scenario:
     _role: scenario_verify
-    _fixed: "{{ _scenario_verify_overrides | default({}) | combine({'variables': _scenario_verify_overrides.variables | default({}) | combine(scenario_verify_variables | default({}))}) }}"
   register: scenario_verify_result
   failed_when: false # the last task fails, with the cause alone
   tags: [scenario_verify]

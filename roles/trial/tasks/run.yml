@@ -9,6 +9,7 @@
 - name: Run the stages
   seatrial.k8s.trial_step: {role: "{{ _trial_role }}", step: verify}
   register: _trial_verified
+  failed_when: false # the clean-up and the report come first
 
 - name: Remove a cluster that this run created
   ansible.builtin.include_role:

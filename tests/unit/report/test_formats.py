@@ -144,7 +144,8 @@ def test_a_stored_report_of_format_1_opens_whole():
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"format": 2}', "upgrade seatrial.k8s"), ("[]", "no `format`"), ("{", "not valid JSON")]
+    ("content", "message"),
+    [('{"format": 2}', "upgrade seatrial.k8s"), ("[]", "is not a report"), ("{", "is not a report")],
 )
 def test_another_file_is_refused(tmp_path, content, message):
     (tmp_path / "report.json").write_text(content)

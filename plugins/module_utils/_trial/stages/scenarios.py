@@ -17,9 +17,12 @@ if TYPE_CHECKING:
 
 
 def run(trial: Trial) -> StageReport:
+    from ..._scenario.state import Throwaway
     from ..._scenario.task import verify_scenarios
 
-    result = verify_scenarios(_request(trial))
+    # A step may destroy what a throwaway release created, such as a PersistentVolumeClaim.
+    since = trial.claimed_at if trial.options.throwaway else None
+    result = verify_scenarios(_request(trial), Throwaway(trial.chart.namespace, since) if since else None)
     trial.context.changed |= result["changed"]
     trial.returns["scenarios"] = result.pop("scenarios")
     trial.returns["scenario_run"] = result
