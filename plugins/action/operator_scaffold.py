@@ -7,10 +7,11 @@ import dataclasses
 import json
 from typing import Any
 
+from ..module_utils._operator.scaffold.api import ARGUMENT_SPEC
 from ..module_utils._operator.scaffold.compatibility import differences_between_versions
 from ..module_utils._operator.scaffold.declaration import read_project
-from ..module_utils._operator.scaffold.layout import moved_files
-from ..module_utils._operator.scaffold.options import ARGUMENT_SPEC
+from ..module_utils._operator.scaffold.layout import move_candidates
+from ..module_utils._operator.scaffold.scenarios import omissions
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._operator_files import generate
 
@@ -24,7 +25,7 @@ class ActionModule(SeatrialAction):
         project = read_project(self.validated(ARGUMENT_SPEC, args))
         rendered: dict[str, Any] = {
             "state": dataclasses.asdict(generate(project)),
-            "moves": moved_files(project),
-            "warnings": list(differences_between_versions(project)),
+            "move_candidates": [dataclasses.asdict(entry) for entry in move_candidates(project)],
+            "warnings": [*differences_between_versions(project), *omissions(project)],
         }
         return {**args, "rendered": json.dumps(rendered, indent=0)}

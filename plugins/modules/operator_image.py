@@ -178,8 +178,7 @@ digest:
 """
 
 from ..module_utils._base.module import run_module
-from ..module_utils._operator.build.api import build
-from ..module_utils._operator.build.options import ARGUMENT_SPEC, CONSTRAINTS
+from ..module_utils._operator.build.api import ARGUMENT_SPEC, CONSTRAINTS, build
 
 
 def main() -> None:

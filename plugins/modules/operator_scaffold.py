@@ -141,8 +141,7 @@ breaking_changes:
 """
 
 from ..module_utils._base.module import run_module
-from ..module_utils._operator.scaffold.api import scaffold
-from ..module_utils._operator.scaffold.options import ARGUMENT_SPEC
+from ..module_utils._operator.scaffold.api import ARGUMENT_SPEC, scaffold
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cac
     entry_name,
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build import api as build_api
-from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.options import ARGUMENT_SPEC
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.api import ARGUMENT_SPEC
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
-from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.layout import moved_files
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.layout import move_candidates
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.state import load_state
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.update import apply_plan, plan_update
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._operator_files import generate
@@ -36,7 +36,7 @@ def awkward(language="go"):
 def scaffold(dest, declaration, **options):
     """Returns the plan, which is applied unless something stands in its way."""
     project = read_project(declaration)
-    plan = plan_update(Path(dest), load_state(Path(dest)), generate(project), moved_files(project), **options)
+    plan = plan_update(Path(dest), load_state(Path(dest)), generate(project), list(move_candidates(project)), **options)
     if not plan.conflicts and not plan.foreign:
         apply_plan(Path(dest), plan)
     return plan

@@ -68,7 +68,7 @@ def run_scenarios(run: Run, scenarios: Sequence[Scenario]) -> RunResult:
     with ThreadPoolExecutor(run.settings.parallel) as pool:
         try:
             while running := _start_what_may(pool, run, scenarios, plan, started):
-                wait(running, return_when=FIRST_COMPLETED)
+                wait(running, timeout=1, return_when=FIRST_COMPLETED)  # a signal does not always wake this thread
         except BaseException:
             run.stop.set()
             raise

@@ -79,3 +79,19 @@ def test_the_copy_of_a_foreign_project_has_its_files_and_no_way_back(tmp_path):
     assert not (copy / "config").is_symlink() and not source.needs_its_neighbours()
     (tmp_path / "go.mod").write_text("replace example.com/lib => ../lib\n")
     assert source.needs_its_neighbours()
+
+
+@pytest.mark.parametrize(("failing", "code"), [("test", "operator-tests-failed"), ("build", "operator-build-failed")])
+def test_a_failing_go_command_is_quoted_and_tests_get_no_kubeconfig(dest, tmp_path, failing, code):
+    script = f"""#!/bin/sh
+        case $1 in
+          version) echo go version go1.26.0 linux/amd64;;
+          {failing}) echo "broken, with $KUBECONFIG" >&2; exit 1;;
+          build) while [ "$1" != -o ]; do shift; done; mkdir -p "$(dirname "$2")"; echo program > "$2";;
+        esac
+    """
+    (tmp_path / "go").write_text(script)
+    (tmp_path / "go").chmod(0o755)
+    (finding,) = build(dest, go_binary=str(tmp_path / "go"))["findings"]
+    assert finding["code"] == code and "broken" in finding["summary"]
+    assert failing == "build" or "with /dev/null" in finding["summary"]

@@ -1,5 +1,6 @@
 """Running the scaffold again over a project that someone has worked on."""
 
+import ast
 import json
 
 import pytest
@@ -7,11 +8,14 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.scenarios import omissions
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
+from support.ansible_runs import ROOT
 from support.operators import awkward, edit, files_in, memcached, scaffold
 
 TYPES = "api/v1alpha1/memcached_types.go"
 CONTROLLER = "internal/controller/memcached_controller.go"
+CHORE = {"group": "batch", "version": "v1", "kind": "Chore"}
 CRD = "config/crd/bases/cache.example.com_memcacheds.yaml"
 
 
@@ -95,7 +99,7 @@ def test_a_state_cannot_name_a_file_outside_dest(dest):
     assert (dest.parent / "precious").exists()
 
 
-@pytest.mark.parametrize(("text", "reason"), [("{", "damaged"), ("[]", "damaged"), ('{"format": 2}', "newer")])
+@pytest.mark.parametrize(("text", "reason"), [("{", "damaged"), ("[]", "damaged"), ('{"format": 2}', "upgrade")])
 def test_an_unusable_state_is_refused(dest, text, reason):
     (dest / ".seatrial/state.json").write_text(text)
     with pytest.raises(SeatrialError, match=reason):
@@ -144,3 +148,84 @@ def test_removed_and_retyped_fields_are_named_once_each():
     gone, retyped = compatibility.breaking_changes(*served)
     assert gone.startswith("spec.gone was removed")
     assert retyped.startswith("spec.retyped[*] changed type from string to integer")
+
+
+def with_new_stored_version(language, keep_old=True):
+    declaration = memcached(language)
+    (old,) = declaration["apis"]
+    served = {key: old[key] for key in ("group", "version", "kind")}
+    served["spec"] = {"size": old["spec"]["size"]}
+    return {**declaration, "apis": [*([served] if keep_old else []), {**old, "version": "v1", "storage": True}]}
+
+
+@pytest.mark.parametrize("keep_old", [True, False], ids=["old version served", "old version removed"])
+@pytest.mark.parametrize(
+    ("language", "reconciler", "webhook", "name"),
+    [
+        ("go", CONTROLLER, "internal/webhook/{}/memcached_webhook.go", "cache{}.MemcachedSpec"),
+        (
+            "python",
+            "memcached_operator/controllers/memcached_{}.py",
+            "memcached_operator/webhooks/memcached_{}.py",
+            "api.memcached_{}",
+        ),
+    ],
+    ids=["go", "python"],
+)
+def test_edits_move_to_a_new_stored_version(tmp_path, language, reconciler, webhook, name, keep_old):
+    dest, fresh = tmp_path / "edited", tmp_path / "fresh"
+    scaffold(dest, memcached(language))
+    scaffold(fresh, with_new_stored_version(language, keep_old))
+    for project, version in ((dest, "v1alpha1"), (fresh, "v1")):
+        edit(project / reconciler.format(version), "YOUR LOGIC GOES HERE", f"my logic uses {name.format(version)}")
+        edit(project / webhook.format(version), "of your own", "of mine")
+        edit(project / f"scenarios/cache_{version}_memcached_lifecycle.yaml", "reason: Available", "reason: Mine")
+
+    plan = scaffold(dest, with_new_stored_version(language, keep_old))
+
+    assert not plan.conflicts and files_in(dest) == files_in(fresh)
+
+
+def test_a_project_of_format_1_keeps_its_edits_and_gets_unit_tests_without_a_cluster(tmp_path):
+    written = (ROOT / "tests/fixtures/format-1/scaffold-state/state.json").read_text()
+    for path, text in {**json.loads(written)["files"], ".seatrial/state.json": written}.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+    edit(tmp_path / "tests/testkit.py", "An in-memory cluster.", "My cluster.")
+
+    plan = scaffold(tmp_path, {"language": "python", "name": "chores", "domain": "example.com", "apis": [CHORE]})
+
+    assert not plan.conflicts and plan.merged == ["tests/testkit.py"]
+    assert "os.devnull" in (tmp_path / "tests/__init__.py").read_text()
+    real, fake = (methods_of(tmp_path / path) for path in ("chores_operator/runtime/kube.py", "tests/testkit.py"))
+    assert {name for name, code in real.items() if name == "client" or "self.client" in code} <= set(fake)
+
+
+def methods_of(path):
+    (found,) = (node for node in ast.parse(path.read_text()).body if isinstance(node, ast.ClassDef))
+    return {node.name: ast.unparse(node) for node in found.body if hasattr(node, "name")}
+
+
+@pytest.mark.parametrize(
+    ("on_field", "on_spec", "counts"),
+    [
+        ("self % 2 == 1", None, [3, 1]),
+        ("self >= oldSelf", None, [2]),
+        ("!(self in [2, 3]) && self != 4", None, [0, 1]),
+        (None, "!has(self.size) || self.size * 32 > self.memoryMB || self.size == 1", [3, 1]),
+        (None, "string(self.memoryMB).size() > 1", [2, 1]),
+        ("string(self).matches('^[13]$')", None, []),
+        ("self == 1", None, []),
+    ],
+)
+def test_a_scenario_scales_within_the_rules_or_says_that_it_does_not(tmp_path, on_field, on_spec, counts):
+    declaration = memcached()
+    api = declaration["apis"][0]
+    (api["spec"]["size"] if on_field else api)["rules"] = [{"rule": on_field or on_spec, "message": "mind the size"}]
+    api["sample"] = {"memoryMB": 64}
+    scaffold(tmp_path, declaration)
+    (scenario,) = load_scenarios([str(tmp_path / "scenarios/cache_v1alpha1_memcached_lifecycle.yaml")])
+
+    assert [step.preview["replicas"] for step in scenario.steps if step.action == "scale"] == counts
+    assert [reason[:24] for reason in scenario.not_checked] == ([] if counts else ["No step scales spec.size"])
+    assert len(list(omissions(read_project(declaration)))) == len(scenario.not_checked)

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ..._base.durations import format_duration
 from ..._base.errors import SeatrialError, present
@@ -15,7 +16,7 @@ from ..._base.image_names import ImageName
 from ..._base.module import Request, Result
 from ..._base.objects import Object
 from ..._base.progress import milestone
-from ..._clients.programs.api import ProgramSettings
+from ..._clients.programs.api import PROGRAMS_SPEC, ProgramSettings
 from ..._cluster.archives import host_architecture
 from . import kustomized
 from .failures import HOST, BuildFailed
@@ -25,6 +26,28 @@ from .python import PythonProject
 from .registry import Registries
 from .source import Source
 
+ARGUMENT_SPEC: dict[str, Any] = {
+    "dest": {"type": "path", "required": True},
+    "image": {"type": "str"},
+    "architectures": {"type": "list", "elements": "str"},
+    "base_image": {"type": "str"},
+    "builder": {"type": "str", "choices": ["auto", "engine", "none"], "default": "auto"},
+    "run_tests": {"type": "bool", "default": True},
+    "go_binary": {"type": "path"},
+    "go_proxy": {"type": "str"},
+    "kustomization": {"type": "str", "default": "config/default"},
+    "push": {"type": "bool", "default": False},
+    "registry_username": {"type": "str"},
+    "registry_password": {"type": "str", "no_log": True},
+    "registry_ca_cert": {"type": "path"},
+    "registry_insecure": {"type": "bool", "default": False},
+    "fail_on": {"type": "str", "choices": ["error", "never"], "default": "error"},
+    **PROGRAMS_SPEC,
+}
+CONSTRAINTS = {
+    "required_together": [("registry_username", "registry_password")],
+    "required_if": [("push", True, ["image"])],
+}
 _ARCHITECTURE_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -53,7 +76,7 @@ def _run_stage(stage: Result, step: Callable[[], str]) -> list[Finding]:
     except BuildFailed as error:
         findings = error.findings
     except SeatrialError as error:
-        findings = [Finding("operator-build-failed", "error", HOST, str(error), Fix("Mend this, then build again."))]
+        findings = [Finding("operator-build-failed", "error", HOST, str(error), Fix("Fix this, then build again."))]
     stage.update(status="failed" if findings else "passed", started=started, seconds=round(time.time() - started, 2))
     milestone(f"{stage['name']:<10} {stage['status']:<10} {format_duration(stage['seconds']):>8}  {stage['summary']}")
     return findings

@@ -20,7 +20,7 @@ from ..._clients.programs.cache import cached
 from ..._cluster.archives import File, layer
 from ..._judge.messages.explain import explain_error
 from ..scaffold.manifests import CONTROLLER_GEN_VERSION
-from .failures import SLOWEST_STEP, BuildFailed, failure
+from .failures import NO_CLUSTER, SLOWEST_STEP, BuildFailed, failure
 from .source import Source, write_if_changed
 
 _CONTROLLER_GEN = f"sigs.k8s.io/controller-tools/cmd/controller-gen@{CONTROLLER_GEN_VERSION}"
@@ -103,17 +103,17 @@ class GoProject:
         return {"KUBEBUILDER_ASSETS": str(folder), "USE_EXISTING_CLUSTER": "false", "GINKGO_NO_COLOR": "true"}
 
     def _check(self, what: str, arguments: list[str], env: dict[str, str]) -> str:
-        done = self._run(arguments, env)
+        done = self._run(arguments, {**NO_CLUSTER, **env})
         output = done.stdout + done.stderr
         if not done.returncode:
             return str(output)
         self._raise_if_unreachable(output)
         failed = re.findall(r"^\s*--- FAIL: (\S+)", output, re.MULTILINE)
-        telling = "\n".join(line for line in output.splitlines() if not line.startswith(("ok ", "? ", "go: down")))
-        summary = f"{what} fails in {self.source.name}: {', '.join(failed[:5]) or last_lines(telling)}"
+        relevant = "\n".join(line for line in output.splitlines() if not line.startswith(("ok ", "? ", "go: down")))
+        summary = f"{what} fails in {self.source.name}: {', '.join(failed[:5]) or last_lines(relevant)}"
         subject = ObjectRef("File", str(self.source.folder))
         raise failure(
-            "operator-tests-failed", summary, "Mend the code or the test; `make test` runs them.", telling, subject
+            "operator-tests-failed", summary, "Fix the code or the test; `make test` runs them.", relevant, subject
         )
 
     def _go(self, *arguments: str, env: dict[str, str] | None = None) -> str:
@@ -132,7 +132,7 @@ class GoProject:
         known = [finding for finding in explain_error(output) if finding.code.startswith("go-")]
         if known:
             return BuildFailed(*known)
-        return failure("operator-build-failed", f"{what} failed: {last_lines(output)}", "Mend what it names.", output)
+        return failure("operator-build-failed", f"{what} failed: {last_lines(output)}", "Fix what it names.", output)
 
     def _raise_if_unreachable(self, output: str) -> None:
         found = _UNREACHABLE.search(output)

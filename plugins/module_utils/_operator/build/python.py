@@ -19,7 +19,7 @@ from ..._clients.programs.cache import cached, entry_name
 from ..._clients.programs.conda import conda_prefix
 from ..._cluster.archives import Entry, File, Folder, Link, layer
 from ..scaffold.python_code import package_name
-from .failures import SLOWEST_STEP, failure
+from .failures import NO_CLUSTER, SLOWEST_STEP, failure
 from .source import Source
 
 _VERSION = "3.13"
@@ -82,12 +82,12 @@ class PythonProject:
         return {"Entrypoint": ["python3", "-m", self.package], "WorkingDir": "/app", "Env": variables}
 
     def _module(self, code: str, module: str, *arguments: str) -> str:
-        env = {"PYTHONPATH": "", "PYTHONPYCACHEPREFIX": str(self._tools.parents[1] / "bytecode")}
+        env = {**NO_CLUSTER, "PYTHONPATH": "", "PYTHONPYCACHEPREFIX": str(self._tools.parents[1] / "bytecode")}
         done = run([self._tools, "-m", module, *arguments], cwd=self.source.folder, env=env, timeout=SLOWEST_STEP)
         if done.returncode:
             output, subject = done.stdout + done.stderr, ObjectRef("File", str(self.source.folder))
             summary = f"{module} fails in {self.source.name}: {last_lines(output)}"
-            raise failure(code, summary, "Mend the code there; `make test` checks it.", output, subject)
+            raise failure(code, summary, "Fix the code there; `make test` checks it.", output, subject)
         return done.stdout
 
     @functools.cached_property

@@ -6,13 +6,26 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from ..._base.errors import SeatrialError
 from ..._base.module import Request, Result
-from .compatibility import breaking_changes
+from .compatibility import breaking_changes, lost_with_stored_version
+from .moves import Candidates, stored_version_before
 from .state import STATE_FILE, State, load_state
 from .update import Change, Plan, apply_plan, plan_update
 
+ARGUMENT_SPEC: dict[str, Any] = {
+    "dest": {"type": "path", "required": True},
+    "language": {"type": "str", "choices": ["go", "python"], "default": "go"},
+    "name": {"type": "str", "required": True},
+    "domain": {"type": "str", "required": True},
+    "repo": {"type": "str"},
+    "apis": {"type": "list", "elements": "dict", "required": True},
+    "on_conflict": {"type": "str", "choices": ["fail", "mark"], "default": "fail"},
+    "restore_missing": {"type": "bool", "default": False},
+    "rendered": {"type": "str"},
+}
 _NAMED_FILES = 5
 
 
@@ -22,7 +35,8 @@ def scaffold(request: Request) -> Result:
         raise SeatrialError("operator_scaffold needs its action plugin: call it as seatrial.k8s.operator_scaffold.")
     dest, rendered = Path(os.path.abspath(params["dest"])), json.loads(params["rendered"])
     old, new = load_state(dest), State(**rendered["state"])
-    plan = plan_update(dest, old, new, rendered["moves"], params["restore_missing"])
+    candidates = [Candidates(**entry) for entry in rendered["move_candidates"]]
+    plan = plan_update(dest, old, new, candidates, params["restore_missing"])
     result: Result = {
         "dest": str(dest),
         "chart": str(dest / "charts" / new.name),
@@ -36,6 +50,9 @@ def scaffold(request: Request) -> Result:
         apply_plan(dest, plan)
 
     breaking = list(breaking_changes(old.fields if old else {}, new.fields))
+    for entry in candidates:
+        if old and (before := stored_version_before(old, entry)):
+            breaking += lost_with_stored_version(old.fields, new.fields, entry.crd, before, entry.version)
     request.warnings += [*breaking, *rendered["warnings"], *plan.warnings]
     request.warnings += [f"{path} has a conflict to resolve ({place})." for path, place in plan.conflicts.items()]
     changes = [change for change in plan.changes if change.path != STATE_FILE]

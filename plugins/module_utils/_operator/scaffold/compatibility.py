@@ -31,6 +31,14 @@ def breaking_changes(before: Served, after: Served) -> Iterator[str]:
                 yield f"{path} changed type from {was} to {now} in the served version {version}: stored objects break."
 
 
+def lost_with_stored_version(before: Served, after: Served, crd: str, was: str, now: str) -> Iterator[str]:
+    for path, _, _ in _differences(before[f"{crd}/{was}"], after[f"{crd}/{now}"]):
+        yield (
+            f"{crd} is now stored as {now}, which lacks {path} as {was} has it. "
+            "Preflight refuses the upgrade while a resource in the cluster has that field."
+        )
+
+
 def differences_between_versions(project: Project) -> Iterator[str]:
     served = served_fields(project)
     for stored in project.reconciled:

@@ -10,8 +10,9 @@ from typing import Any
 from ..._base.yamlio import load_mapping
 from . import manifests, python_code, scenarios
 from .go_names import GoLayout
-from .model import Project
-from .probes import probes_for
+from .inputs import inputs_for
+from .model import Api, Project
+from .moves import ANY_VERSION, Candidates
 
 Render = Callable[..., str]  # (template, **variables) -> text
 # A file's path, its template, and the variables that it gets beside `project`.
@@ -51,20 +52,56 @@ def project_files(project: Project, render: Render) -> dict[str, str]:
     return files
 
 
-def moved_files(project: Project) -> dict[str, tuple[str, str]]:
-    """A second group moves Go files into a folder per group. For each: its path in the other layout, and its group."""
-    if project.language != "go":
-        return {}
-    moves = {}
-    for group in {api.short_group for api in project.apis}:
-        part = dataclasses.replace(project, apis=[api for api in project.apis if api.short_group == group])
-        here, there = (
-            _go_files(part, GoLayout(part, grouped)) for grouped in (project.multigroup, not project.multigroup)
-        )
-        for (ours, _, variables), (theirs, _, _) in zip(here, there):
-            if ours != theirs:
-                moves[ours] = (theirs, variables["api"].resource.group)
-    return moves
+def move_candidates(project: Project) -> Iterator[Candidates]:
+    """See moves.py."""
+    for index, api in enumerate(project.apis):
+        # The module of a Python kind has a suffix if a kind of another group has the same name and version.
+        namesakes = [other for other in project.apis if other.kind == api.kind and other.storage == api.storage]
+        variants = [_in_any_version(project, apis) for apis in (namesakes, [api])]
+        layouts = (project.multigroup, not project.multigroup)
+        earlier = [_files_of(variant, variant.apis[index], grouped) for variant in variants for grouped in layouts]
+        paths = {
+            path: list(dict.fromkeys(files[role] for files in earlier if role in files))
+            for role, path in _files_of(project, api, project.multigroup).items()
+        }
+        if project.language == "go":
+            types = "|".join([f"{api.kind}List", api.kind, *_type_names(api)])
+            alias = GoLayout(project).api_alias(api)
+            renames = {rf"\b{alias.removesuffix(api.version)}{ANY_VERSION}(?=\.(?:{types})\b)": alias}
+        else:
+            modules = "|".join(python_code.module_name(variant, variant.apis[index]) for variant in variants)
+            renames = {rf"\b(?:{modules})\b": python_code.module_name(project, api)}
+        marker = earlier[0]["lifecycle"] if api.storage else ""
+        yield Candidates(api.crd_name, api.version, paths, marker, renames)
+
+
+def _in_any_version(project: Project, chosen: list[Api]) -> Project:
+    def changed(api: Api) -> Api:
+        return dataclasses.replace(api, resource=dataclasses.replace(api.resource, version=ANY_VERSION))
+
+    return dataclasses.replace(project, apis=[changed(api) if api in chosen else api for api in project.apis])
+
+
+def _files_of(project: Project, api: Api, multigroup: bool) -> dict[str, str]:
+    """The paths of an API's own files, by their template."""
+    code = _go_files(project, GoLayout(project, multigroup)) if project.language == "go" else _python_files(project)
+    files = {template: path for path, template, variables in code if variables.get("api") is api}
+    files["sample"] = _sample_path(api)
+    if api.storage:
+        files.update({name: _scenario_path(api, name) for name in ("lifecycle", "admission")})
+    return files
+
+
+def _type_names(api: Api) -> list[str]:
+    return [field.type_name for field in (*api.spec.walk(), *api.status.walk()) if field.type_name]
+
+
+def _sample_path(api: Api) -> str:
+    return f"config/samples/{api.file_stem}.yaml"
+
+
+def _scenario_path(api: Api, name: str) -> str:
+    return f"scenarios/{api.file_stem}_{name}.yaml"
 
 
 def chart_copy(path: str) -> str | None:
@@ -92,10 +129,10 @@ def _manifests(project: Project, standard: dict[str, Any]) -> dict[str, str]:
 
 
 def _samples_and_scenarios(project: Project) -> dict[str, str]:
-    documents: dict[str, Any] = {f"config/samples/{api.file_stem}.yaml": scenarios.sample(api) for api in project.apis}
+    documents: dict[str, Any] = {_sample_path(api): scenarios.sample(api) for api in project.apis}
     for api in project.reconciled:
-        documents[f"scenarios/{api.file_stem}_lifecycle.yaml"] = scenarios.lifecycle(project, api)
-        documents[f"scenarios/{api.file_stem}_admission.yaml"] = scenarios.admission(api)
+        documents[_scenario_path(api, "lifecycle")] = scenarios.lifecycle(project, api)
+        documents[_scenario_path(api, "admission")] = scenarios.admission(api)
     return {path: manifests.as_yaml(document, sort_keys=False) for path, document in documents.items() if document}
 
 
@@ -109,7 +146,8 @@ def _common_files(project: Project) -> Iterator[Planned]:
 
 def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
     shared = ["PROJECT", "go.mod", "go.sum", "cmd/main.go", "hack/boilerplate.go.txt"]
-    shared += [f"config/{name}.yaml" for name in (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS * project.has_webhooks)]
+    kustomize = (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS) if project.has_webhooks else _KUSTOMIZE
+    shared += [f"config/{name}.yaml" for name in kustomize]
     shared += ["internal/conditions/conditions.go", "internal/testkit/testkit.go", "test/e2e/e2e_test.go"]
     if project.has_workloads:
         shared += [
@@ -121,7 +159,7 @@ def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
         shared.append("internal/rules/rules.go")
     yield from ((path, f"go/{path.rpartition('/')[2] if path.endswith('.go') else path}", {}) for path in shared)
     for api in project.apis:
-        folder, more = go.api_folder(api), {"api": api, "probes": probes_for(api)}
+        folder, more = go.api_folder(api), {"api": api, "inputs": inputs_for(api)}
         neighbours = [other for other in project.apis if go.api_folder(other) == folder]
         yield f"{folder}/{api.singular}_types.go", "go/types.go", more
         if api is neighbours[0]:
@@ -136,10 +174,10 @@ def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
 def _python_files(project: Project) -> Iterator[Planned]:
     package = python_code.package_name(project.name)
     yield from ((name, f"python/{name}", {}) for name in ("pyproject.toml", "requirements.txt"))
-    yield "tests/__init__.py", "python/init.py", {"summary": "Unit tests."}
+    yield "tests/__init__.py", "python/tests_init.py", {}
     yield "tests/testkit.py", "python/testkit.py", {}
     yield f"{package}/__main__.py", "python/main.py", {}
-    for name in (*_PYTHON_RUNTIME, *["workload"] * project.has_workloads):
+    for name in (*_PYTHON_RUNTIME, "workload") if project.has_workloads else _PYTHON_RUNTIME:
         yield f"{package}/runtime/{name}.py", f"python/runtime/{name}.py", {}
     summaries = {
         "": f"The {project.name} operator.",
@@ -153,8 +191,9 @@ def _python_files(project: Project) -> Iterator[Planned]:
     )
     for api in project.apis:
         module = python_code.module_name(project, api)
-        more = {"api": api, "module": module, "probes": probes_for(api)}
+        more = {"api": api, "module": module, "inputs": inputs_for(api)}
         yield f"{package}/api/{module}.py", "python/types.py", more
-        for part in ["controller"] * api.storage + ["webhook"] * bool(api.webhooks):
+        parts = {"controller": api.storage, "webhook": api.webhooks}
+        for part in filter(parts.get, parts):
             yield f"{package}/{part}s/{module}.py", f"python/{part}.py", more
             yield f"tests/test_{module}_{part}.py", f"python/{part}_test.py", more

@@ -4,15 +4,15 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from ..._base.errors import SeatrialError
 from ..._base.files import read_text
+from ..._base.records import RecordFormat
 
 STATE_FILE = ".seatrial/state.json"
-FORMAT = 1
+_FORMAT = RecordFormat("scaffold state", if_damaged="restore it from version control")
 
 
 @dataclass
@@ -23,23 +23,19 @@ class State:
     fields: dict[str, dict[str, str]] = field(default_factory=dict)  # served version -> path -> type
 
     def as_text(self) -> str:
-        return json.dumps({"format": FORMAT, **dataclasses.asdict(self)}, indent=1, sort_keys=True) + "\n"
+        return _FORMAT.dumps(dataclasses.asdict(self), indent=1, sort_keys=True) + "\n"
 
 
 def load_state(project: Path) -> State | None:
     path = project / STATE_FILE
     if not path.exists():
         return None
-    try:
-        data = json.loads(read_text(path))
-        if data["format"] > FORMAT:
-            raise SeatrialError(
-                f"{path} has format {data['format']}, from a newer seatrial.k8s: upgrade the collection."
-            )
-        state = State(data["name"], data["language"], data["files"], data["fields"])
-        texts = [*state.files.values(), *(kind for types in state.fields.values() for kind in types.values())]
-        if not all(isinstance(text, str) for text in (state.name, state.language, *texts)):
-            raise TypeError("text expected")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise SeatrialError(f"{path} is damaged: restore it from version control.") from error
+    return _FORMAT.loads(read_text(path), path, _checked_state)
+
+
+def _checked_state(data: dict[str, Any]) -> State:
+    state = State(data["name"], data["language"], data["files"], data["fields"])
+    texts = [*state.files.values(), *(kind for types in state.fields.values() for kind in types.values())]
+    if not all(isinstance(text, str) for text in (state.name, state.language, *texts)):
+        raise TypeError("text expected")
     return state

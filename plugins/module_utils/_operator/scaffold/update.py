@@ -5,16 +5,15 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
 from .merge import merge
+from .moves import Candidates, Move, find_moves
 from .state import STATE_FILE, State
-
-Moves = Mapping[str, Sequence[str]]  # see layout.moved_files
 
 # The project's generator rewrites these from the types and markers.
 _DERIVED = re.compile(
@@ -43,31 +42,25 @@ def is_derived(path: str) -> bool:
     return _DERIVED.fullmatch(path) is not None
 
 
-def plan_update(dest: Path, old: State | None, new: State, moves: Moves, restore: bool = False) -> Plan:
+def plan_update(
+    dest: Path, old: State | None, new: State, candidates: Sequence[Candidates], restore: bool = False
+) -> Plan:
     if dest.exists() and not dest.is_dir():
         raise SeatrialError(f"{dest} is not a folder: choose another dest.")
     if old and old.language != new.language:
         raise SeatrialError(f"{dest} holds a {old.language} project: choose another dest for {new.language}.")
     planner = _Planner(dest, old.files if old else {}, restore)
-    sources = _moved_from(old, new, moves) if old else {}
+    moves = {path: move for path, move in find_moves(old, new, candidates).items() if path in new.files} if old else {}
+    moved_away = {move.source for path, move in moves.items() if move.source != path}
     # Derived files come last: whether one may be replaced depends on the sources.
-    for path in sorted({*planner.bases, *new.files} - {*sources.values()}, key=lambda path: (is_derived(path), path)):
+    for path in sorted({*planner.bases, *new.files} - moved_away, key=lambda path: (is_derived(path), path)):
         if path in new.files:
-            planner.update(path, sources.get(path, path), new.files[path])
+            planner.update(path, moves.get(path, Move(path)), new.files[path])
         else:
             planner.remove(path)
     if old != new:
         planner.plan.changes.append(Change(STATE_FILE, planner.read(STATE_FILE), new.as_text()))
     return planner.plan
-
-
-def _moved_from(old: State, new: State, moves: Moves) -> dict[str, str]:
-    old_groups = {version.partition(".")[2].partition("/")[0] for version in old.fields}
-    return {
-        path: source
-        for path, (source, group) in moves.items()
-        if group in old_groups and path not in old.files and source in old.files and source not in new.files
-    }
 
 
 def apply_plan(dest: Path, plan: Plan) -> None:
@@ -109,14 +102,17 @@ class _Planner:
                 f"{self.dest / path} cannot be written ({error.strerror}): move what is in the way."
             ) from error
 
-    def update(self, path: str, source: str, generated: str) -> None:
+    def update(self, path: str, move: Move, generated: str) -> None:
+        source = move.source
         present, base = self.read(path), self.bases.get(source)
         if path not in self.bases and present is not None and _plain(present) != generated:
             self.plan.foreign.append(path)
             return
         current = present if source == path else self.read(source)
         if current is not None:
-            text = self._merged(path, generated if base is None else base, current, generated)
+            text = self._merged(
+                path, generated if base is None else move.renamed(base), move.renamed(current), generated
+            )
         elif base is None or self.restore or is_derived(path):
             text = generated
         else:

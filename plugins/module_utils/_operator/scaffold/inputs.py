@@ -3,16 +3,17 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
+from . import cel
 from .model import SCALARS, Api, Field
+from .names import cel_name
 from .values import invalid_value, is_valid, valid_values
 
 
 @dataclass(frozen=True)
-class Probes:
+class Inputs:
     replicas: int  # of the sample
     other_replicas: int | None  # a second count that the resource accepts
     defaulted: list[Field]  # top-level scalars with a default
@@ -20,7 +21,7 @@ class Probes:
     immutable: list[tuple[Field, Any, Any]]  # top-level scalars, each with two valid values
 
 
-def probes_for(api: Api) -> Probes:
+def inputs_for(api: Api) -> Inputs:
     scalars = [field for field in api.spec.fields if field.type in SCALARS]
     invalid = [(field, invalid_value(field)) for field in scalars]
     immutable = [(field, _two_values(api, field)) for field in scalars if field.immutable]
@@ -29,11 +30,12 @@ def probes_for(api: Api) -> Probes:
     other = None
     if counter:
         replicas = api.sample.get(counter.name, replicas)
-        counts = (
-            count for count in (2, 3, 1, replicas + 1, replicas - 1) if count != replicas and is_valid(counter, count)
-        )
-        other = None if counter.immutable or is_under_rule(api, counter) else next(counts, None)
-    return Probes(
+        counts = (2, 3, 1, replicas + 1, replicas + 2, replicas - 1, replicas - 2)
+        valid = [count for count in counts if count != replicas and count >= 0 and is_valid(counter, count)]
+        allowed = [count for count in valid if rules_allow(api, counter, count, replicas) and not counter.immutable]
+        # A count from which the scenario can scale back is better.
+        other = min(allowed, key=lambda count: not rules_allow(api, counter, replicas, count), default=None)
+    return Inputs(
         replicas,
         other,
         [field for field in scalars if field.default is not None],
@@ -42,9 +44,18 @@ def probes_for(api: Api) -> Probes:
     )
 
 
-def is_under_rule(api: Api, field: Field) -> bool:
-    """CEL is not evaluated here, so no value of such a field is known to be valid but the sample's."""
-    return bool(field.rules) or field.name in json.dumps(api.spec.rules).replace("__dash__", "-")
+def rules_allow(api: Api, field: Field, value: Any, old: Any = None) -> bool:
+    """Whether the CEL rules are known to accept the sample with this value in a field, on creation or after `old`."""
+    if old is None and value == api.sample.get(field.name):
+        return True
+    defaults = {other.name: other.default for other in api.spec.fields if other.default is not None}
+    spec = {cel_name(name): item for name, item in {**defaults, **api.sample}.items()}
+    name = cel_name(field.name)
+    before = None if old is None else {**spec, name: old}
+    on_spec = [entry["rule"] for entry in api.spec.rules if cel.reads(entry["rule"], field)]
+    return all(cel.holds(entry["rule"], value, old) for entry in field.rules) and all(
+        cel.holds(rule, {**spec, name: value}, before) for rule in on_spec
+    )
 
 
 def _two_values(api: Api, field: Field) -> tuple[Any, Any] | None:
