@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from .._base.findings import Finding, Gap, has_errors, render_findings
 from .._base.objects import group_of
@@ -18,8 +19,10 @@ from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
+from .._snapshot.questions import PortAccepts
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
+from .connections import port_accepts
 from .reader import Reader
 
 MOST_PASSES = 10
@@ -52,7 +55,7 @@ def diagnose(client: KubeClient, scope: Scope, redactor: Redactor, healthy_logs:
     parse_selector(scope.label_selector or "")
     client.discovery(refresh=True)
     snapshot = Snapshot(scope)
-    reader = Reader(client, snapshot, redactor)
+    reader = Reader(client, snapshot, redactor, {PortAccepts: partial(port_accepts, client)})
     with no_garbage_collection():
         listings = reader.first_pass()
         snapshot.taken_at = time.time()

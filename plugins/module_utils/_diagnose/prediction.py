@@ -82,7 +82,6 @@ class Prediction:
                 DryRun: lambda run: dry_runner.perform(run, self.sources[run.item].obj),
                 InstallerMay: self._review,
             }
-        self.snapshot.askable = frozenset(answerers)
         reader = Reader(self._client, self.snapshot, self._redactor, answerers)
         with no_garbage_collection():
             crds = [Listing(*item.key) for item in self.sources if item.is_in_crds_folder]

@@ -47,6 +47,7 @@ class Reader:
         """Without a client, it only answers questions."""
         self._optional_client, self._snapshot, self._redactor = client, snapshot, redactor
         self._answerers = answerers or {}
+        snapshot.askable = frozenset(self._answerers)
         self._history = snapshot.install is None  # a prediction reads neither events nor all custom resources
         self._deadline = time.monotonic() + DEADLINE_SECONDS
         self._silent_nodes: dict[str, str] = {}

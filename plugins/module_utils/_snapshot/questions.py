@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What rules may ask to have tried before an install. Trying needs unmasked objects, so the answers hold only facts."""
+"""What rules may ask to have tried. Trying may need unmasked objects, so the answers hold only facts."""
 
 from __future__ import annotations
 
@@ -12,6 +12,16 @@ from .._base.findings import Source
 from .install import Rendered
 from .kinds import Key
 from .needs import Question
+
+
+@dataclass(frozen=True)
+class PortAccepts(Question[bool]):
+    namespace: str
+    pod: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"whether Pod {self.namespace}/{self.pod} accepts connections on port {self.port}"
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Snapshot:
     gaps: list[Gap] = field(default_factory=list)
     definitions: dict[str, str] = field(default_factory=dict)  # the name that each custom kind's CRD would have
     answers: dict[Question[Any], Any] = field(default_factory=dict)
-    askable: frozenset[type] = frozenset()  # the sorts of questions that the collector can answer
+    askable: frozenset[type] = field(default=frozenset(), compare=False)  # the sorts of questions that get answers
     install: Install | None = None  # the install that is predicted
     planned: set[Key] = field(default_factory=set)  # the objects that it will leave on the cluster
     _live: _Index = field(default_factory=dict)

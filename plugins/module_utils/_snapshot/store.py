@@ -13,6 +13,7 @@ from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, name_of
 from .._base.records import RecordFormat
 from .needs import Access, Listing, LogOf, Need, Question
+from .questions import PortAccepts
 from .scope import Scope
 from .snapshot import Snapshot
 
@@ -36,6 +37,7 @@ def dump_snapshot(snapshot: Snapshot) -> str:
         "gaps": [astuple(gap) for gap in snapshot.gaps],
         "logs": sorted([astuple(need), text] for need, text in snapshot.logs.items()),
         "reviews": sorted([astuple(need), allowed] for need, allowed in snapshot.reviews.items()),
+        "ports": sorted([astuple(q), answer] for q, answer in snapshot.answers.items() if isinstance(q, PortAccepts)),
         "definitions": snapshot.definitions,
         "objects": list(snapshot),
     }
@@ -69,6 +71,7 @@ def _restore(document: Object) -> Snapshot:
         covered={Listing(*_texts(fields)) for fields in document["covered"]},
         logs={LogOf(*fields): str(text) for fields, text in document["logs"]},
         reviews={Access(*_texts(fields)): bool(allowed) for fields, allowed in document["reviews"]},
+        answers={PortAccepts(*fields): bool(answer) for fields, answer in document.get("ports", ())},
         refused={_need(kind, fields): str(why) for kind, fields, why in document["refused"]},
         definitions={kind: str(name) for kind, name in document["definitions"].items()},
         gaps=[Gap(*_texts(fields)) for fields in document["gaps"]],

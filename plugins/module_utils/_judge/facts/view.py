@@ -110,10 +110,11 @@ class View:
         entered = self.cached(("entered", place), lambda: self.snapshot.covers(Listing("Pod", place)))
         return entered or key_of(obj) in self.snapshot.planned
 
-    def answer(self, question: Question[T]) -> T | None:
+    def answer(self, question: Question[T], essential: bool = True) -> T | None:
         """None until it is answered, and where the collector does not try such things."""
-        is_answered = type(question) in self.snapshot.askable and self._ask(question)
-        answer: T | None = self.snapshot.answers[question] if is_answered else None
+        if type(question) in self.snapshot.askable:
+            self._ask(question, essential)
+        answer: T | None = self.snapshot.answers.get(question)
         return answer
 
     @property

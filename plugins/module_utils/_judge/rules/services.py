@@ -20,6 +20,7 @@ from ..._base.objects import (
 )
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import key_of
+from ..._snapshot.questions import PortAccepts
 from ..facts.container_state import Container
 from ..facts.creators import may_get_other_pods, ordinal_of, permitted_workloads
 from ..facts.listening import Listening, listening, resolve_port
@@ -226,8 +227,12 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
             right = [served for served in every if wanted in served.names]
         if right:
             number = wanted if isinstance(wanted, int) else right[0].names[str(wanted)]
-            cause = _unheard(service, port, number, right[0], len(ports))
-            cause = cause or (_strangers(service, number, right, every) if wanted == number and not headless else None)
+            cause = _unheard(view, service, port, number, right[0], len(ports))
+            cause = cause or (
+                _strangers(view, service, number, right, every) if wanted == number and not headless else None
+            )
+        elif isinstance(wanted, int) and any(_accepts(view, served.workload, wanted) for served in every):
+            cause = None
         else:
             cause = _no_such_port(service, index, targets, max(every, key=lambda served: len(served.known)))
         if cause is None:
@@ -242,6 +247,12 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
             cause.severity, cause.confidence = "info" if is_undeclared else "warning", "likely"
         causes.append(cause)
     yield from sorted(causes, key=lambda cause: SEVERITIES.index(cause.severity))
+
+
+def _accepts(view: View, workload: Workload, port: int) -> bool:
+    """A running pod can refute what its spec and its command line suggest."""
+    pods = [] if view.before_install else workload.ready_pods[:1]
+    return any(view.answer(PortAccepts(workload.namespace, name_of(pod), port), essential=False) for pod in pods)
 
 
 def _is_second_service(view: View, service: Object, every: list[_Served]) -> bool:
@@ -286,7 +297,7 @@ def _no_such_port(service: Object, index: int, targets: list[object], served: _S
     )
 
 
-def _unheard(service: Object, port: Object, number: int, served: _Served, count: int) -> Cause | None:
+def _unheard(view: View, service: Object, port: Object, number: int, served: _Served, count: int) -> Cause | None:
     """The port is declared, but the program says that it listens elsewhere."""
     heard, workload = served.heard, served.workload
     subject = f"{title(service)} sends port {port.get('port')} to port {number} of {workload.title}"
@@ -306,7 +317,7 @@ def _unheard(service: Object, port: Object, number: int, served: _Served, count:
     instead = served.heard_instead.get(number, set())
     if count > 1 or not instead or heard.mentions(number) or instead & set(served.declared):
         return None
-    if number in served.probed and workload.ready_pods:
+    if (number in served.probed and workload.ready_pods) or _accepts(view, workload, number):
         return None
     return Cause(
         "service-port-mismatch",
@@ -329,11 +340,12 @@ def loopback_cause(workload: Workload, port: int, host: str, lead: str) -> Cause
     )
 
 
-def _strangers(service: Object, number: int, right: list[_Served], every: list[_Served]) -> Cause | None:
+def _strangers(view: View, service: Object, number: int, right: list[_Served], every: list[_Served]) -> Cause | None:
     """A selector that is too wide sends a share of the requests to pods of another kind."""
     wrong = [s.workload for s in every if not s.serves(number) and (s.workload.ready_pods or not s.workload.is_batch)]
     same_program = {str(each(s.workload.spec, "containers")[:1]) for s in right}
     wrong = [workload for workload in wrong if str(each(workload.spec, "containers")[:1]) not in same_program]
+    wrong = [workload for workload in wrong if not _accepts(view, workload, number)]
     if not wrong:
         return None
     meant = right[0].workload
