@@ -13,7 +13,7 @@ from .._base.yamlio import dump
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedRelease
 from .chart import Chart
-from .labels import CHART, VAULTED, made_by_us
+from .labels import CHART, VAULTED, had_failed_job, made_by_us
 from .release import Release
 from .secrets import learn_former_secrets, learn_secrets
 
@@ -21,9 +21,11 @@ _MAY_VANISH = ("Job", "Pod")
 
 
 def is_current(release: Release, revision: Revision, chart: Chart) -> bool:
-    if revision.status != "deployed" or not same_values(revision.content.values, chart.values.data):
+    if revision.status != "deployed" or had_failed_job(revision):
         return False
-    # By the inputs where we can: a chart with a random password never renders the same twice.
+    if not same_values(revision.content.values, chart.values.data):
+        return False
+    # The inputs are compared where possible, because a chart with a random password never renders the same twice.
     same_chart = made_by_us(revision) and revision.labels.get(CHART) == chart.digest
     if not same_chart and _comparable(revision.content) != _comparable(chart.rendered):
         return False
@@ -34,7 +36,7 @@ def is_current(release: Release, revision: Revision, chart: Chart) -> bool:
 
 
 def same_values(stored: Object, given: Object) -> bool:
-    """To Helm 1.0 is 1, but true is not."""
+    """To Helm, 1.0 is equal to 1, but true is not."""
 
     def canonical(values: Object) -> str:
         return json.dumps(json.loads(json.dumps(values), parse_int=float), sort_keys=True)
@@ -67,7 +69,10 @@ def _by_identity(release: RenderedRelease | None) -> dict[ObjectRef, Object]:
     """A hook may have the name of an ordinary object."""
     return {
         ObjectRef(
-            item.kind, item.name + " (hook)" * bool(item.hooks), item.namespace or "", group_of(item.api_version)
+            item.kind,
+            f"{item.name} (hook)" if item.hooks else item.name,
+            item.namespace or "",
+            group_of(item.api_version),
         ): item.obj
         for item in (release.objects if release else ())
     }
@@ -84,12 +89,13 @@ def _shown(obj: Object | None, earlier: Object | None, redactor: Redactor) -> st
 def _hidden(secret: Object, earlier: Object | None, part: str) -> Object:
     before = mapping(earlier, part)
     return {
-        key: MASK + " (changed)" * (before.get(key, value) != value) for key, value in mapping(secret, part).items()
+        key: MASK if before.get(key, value) == value else f"{MASK} (changed)"
+        for key, value in mapping(secret, part).items()
     }
 
 
 def _masked(value: Any, redactor: Redactor) -> Any:
-    """Before dumping, which would fold and escape a secret beyond recognition."""
+    """This comes before dumping, because YAML folds and escapes a secret so that it is no longer recognised."""
     if isinstance(value, dict):
         return {key: _masked(item, redactor) for key, item in value.items()}
     if isinstance(value, list):

@@ -5,14 +5,17 @@ from __future__ import annotations
 
 import contextlib
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from .._base.findings import Finding, Fix, ObjectRef, Severity, Source
-from .._base.objects import dig, group_of
+from .._base.objects import annotations_of, dig, group_of
+from .._base.suggest import did_you_mean
 from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.render import LintMessage, RenderError, lint_chart
-from .._clients.helm.rendered import RenderedObject, RenderedRelease
+from .._clients.helm.rendered import HOOK_EVENTS, RenderedObject, RenderedRelease
 from .._clients.helm.values import Values
 from .chart import Chart
 from .render_errors import explain_render_error
@@ -20,9 +23,9 @@ from .run_context import RunContext
 from .stage import StageReport, counted
 from .unread_values import unread_values
 
-# Lint errors that stop no install: the chart's description of itself, and lint's own render, which has no cluster.
+# These lint errors do not stop an install. They concern the chart's metadata, or lint's render without a cluster.
 _HARMLESS = re.compile(r"icon|maintainer|email|invalid (source )?url|of type string|executing \"|template: ", re.I)
-_NAMELESS = 'naming requirements: ""'  # said of a List and of generateName; render checks names itself
+_NAMELESS = 'naming requirements: ""'  # for a List or generateName; the render stage checks names
 
 
 def lint_stage(context: RunContext, chart: Chart) -> StageReport:
@@ -36,7 +39,7 @@ def lint_stage(context: RunContext, chart: Chart) -> StageReport:
     is_library = chart_metadata(chart.folder).get("type") == "library"  # which never renders
     if any(message.level == "ERROR" for message in faults) and not is_library:
         try:
-            chart.rendered  # noqa: B018 - Helm words a fault better when it renders
+            chart.rendered  # noqa: B018 - helm template explains a fault better than helm lint
         except RenderError as error:
             return render_failure(context, chart, error)
     faults = [message for message in faults if not _is_of_lints_own_render(message, chart)]
@@ -53,7 +56,7 @@ def render_stage(context: RunContext, chart: Chart) -> StageReport:
     inventory = release.inventory()
     version = None if chart.plain else chart.render_options.kube_version or "at Helm's default version"
     report = StageReport(counted(inventory["count"], "object") + (f" for Kubernetes {version}" if version else ""))
-    report.findings += [*_incomplete_objects(release), *_duplicate_keys(release)]
+    report.findings += [*_incomplete_objects(release), *_duplicate_keys(release), *dropped_hooks(context, chart)]
     # Helm 3 creates each object and so fails on the second; Helm 4 and kubectl apply one over the other.
     report.findings += _duplicate_objects(release, fatal=not chart.plain and context.helm.major == 3)
     if not chart.plain:
@@ -83,8 +86,42 @@ def chart_ref(chart: Chart) -> ObjectRef:
     )
 
 
+def dropped_hooks(context: RunContext, chart: Chart) -> Iterator[Finding]:
+    """Helm leaves out an object whose helm.sh/hook names an unknown event, and logs only that annotation's value."""
+    if not chart.rendered.unknown_hooks:
+        return
+    objects = _objects_with_hook_annotation(context, chart)
+    for value in chart.rendered.unknown_hooks:
+        unknown = [
+            word for word in map(str.strip, value.lower().split(",")) if word not in (*HOOK_EVENTS, "test-success")
+        ]
+        # Charts that also support Helm 2 have their CRDs in crds/ as well.
+        severity: Severity = "warning" if unknown == ["crd-install"] else "error"
+        hint = did_you_mean(unknown[0], HOOK_EVENTS) if unknown else ""
+        fix = Fix(f"Use only these events in helm.sh/hook: {', '.join(HOOK_EVENTS)}.{hint}")
+        places = [(_ref(item), Source(item.template)) for item, events in objects if events == value]
+        for ref, source in places or [(chart_ref(chart), Source())]:
+            subject = f"{ref.kind} {ref.name}" if places else "an object"
+            summary = f"Helm never creates {subject}, because its helm.sh/hook is '{value}', which Helm does not know."
+            yield Finding("hook-unknown", severity, ref, summary, fix, source=source if places else None)
+
+
+def _objects_with_hook_annotation(context: RunContext, chart: Chart) -> list[tuple[RenderedObject, str]]:
+    """Renders a copy of the chart in which the annotation has another name, so that Helm leaves nothing out."""
+    renamed = "seatrial.k8s/hook"
+    with tempfile.TemporaryDirectory(dir=context.scratch) as folder, contextlib.suppress(RenderError):
+        for path, content in chart.files.items():
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).write_bytes(re.sub(rb"helm\.sh/hook(?![-\w])", renamed.encode(), content))
+        objects = [
+            item for item in chart.render(folder, chart.as_upgrade).objects if renamed in annotations_of(item.obj)
+        ]
+        return [(item, annotations_of(item.obj)[renamed] or "") for item in objects]
+    return []
+
+
 def _is_of_lints_own_render(message: LintMessage, chart: Chart) -> bool:
-    """Lint cannot be told the cluster's APIs, so a chart that asks for them falls back on an old one there."""
+    """Lint cannot be told the cluster's APIs, so there a chart that asks for them falls back on an old version."""
     deprecated = re.match(r"(\S+) (\w+) is deprecated", message.text)
     with contextlib.suppress(RenderError):
         if deprecated:
@@ -96,7 +133,7 @@ def _lint_finding(context: RunContext, chart: Chart, message: LintMessage) -> Fi
     severity: Severity = "error" if message.level == "ERROR" and not _HARMLESS.search(message.text) else "warning"
     file = "" if message.file.startswith("/") else message.file
     said = context.redactor.text(" ".join(message.text.split())).rstrip(".")
-    summary = f"helm lint objects to {file or 'the chart'}: {said}."
+    summary = f"helm lint reports a problem in {file or 'the chart'}: {said}."
     fix = Fix(f"Correct {file or 'the chart'}.")
     return Finding("helm-lint", severity, chart_ref(chart), summary, fix, source=Source(file) if file else None)
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._base.findings import Gap, ObjectRef
-from .._base.objects import Object, group_of, mapping, name_of
+from .._base.objects import Object, dig, each, group_of, mapping, name_of
 from .._clients.helm.rendered import RenderedObject
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import NODES, Resource
+from .._clients.kube.discovery import NODES, SERVICES, Resource
 from .._clients.kube.errors import ApiError
 
 NO_NODES = "the cluster has no nodes, so no pod can run"
@@ -43,7 +43,7 @@ class Cluster:
         return [*discovery.api_versions(), *(f"{item.api_version}/{item.kind}" for item in discovery.resources)]
 
     def resource(self, api_version: str, kind: str) -> Resource | None:
-        """In another version where this one is not served: the object is the same."""
+        """If this version is not served, another version of the kind reaches the same objects."""
         discovery = self.client.discovery()
         same = (item for item in discovery.resources if (item.group, item.kind) == (group_of(api_version), kind))
         return discovery.by_kind(api_version, kind) or next(same, None)
@@ -71,6 +71,27 @@ class Cluster:
                 by_name = {name_of(obj): obj for obj in self.every(resource, namespace, gaps)}
             found.update({ref: obj for ref in wanted if (obj := by_name.get(ref.name))})
         return found
+
+    def live(
+        self, items: Iterable[RenderedObject], namespace: str, gaps: list[Gap] | None = None
+    ) -> list[tuple[RenderedObject, Object]]:
+        """Each rendered object whose name exists in the cluster, with the object that has that name."""
+        named = [item for item in items if item.name]
+        refs = self.refs(named, namespace)
+        found = self.find(refs, gaps)
+        return [(item, found[ref]) for item, ref in zip(named, refs) if ref in found]
+
+    def learn_kinds(self, items: Iterable[RenderedObject]) -> None:
+        """Asks the API server again if a kind is unknown, since the release may have brought its CRD."""
+        if not all(self.resource(item.api_version, item.kind) for item in items):
+            self.client.discovery(refresh=True)
+
+    def assigns_load_balancers(self) -> bool:
+        """Whether there is a sign of it: a cloud provider's nodes, or a Service that has been given an address."""
+        providers = {str(dig(node, "spec", "providerID") or "").partition(":")[0] for node in self.nodes or ()}
+        if providers - {"", "kind"}:
+            return True
+        return any(each(service, "status", "loadBalancer", "ingress") for service in self.every(SERVICES, "", []))
 
     def every(self, resource: Resource, namespace: str, gaps: list[Gap] | None, **options: Any) -> list[Object]:
         try:

@@ -3,22 +3,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import time
 
 from .._base.findings import Gap, ObjectRef
-from .._base.objects import Object, dig, name_of, namespace_of, uid_of
+from .._base.objects import Object, containers_of, dig, each, is_terminating, name_of, namespace_of, uid_of
 from .._base.progress import progress
+from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError, UnknownKind
 from .._clients.kube.watcher import Watches
 from .objects import pods_of
 from .release import Release
 
-_FINALIZER_SECONDS = 15  # once the pods are gone, a finalizer that nothing has removed by now has lost its controller
+_FINALIZER_SECONDS = 15  # a finalizer that is still there this long after the last pod has lost its controller
 
 
 def delete_and_wait(release: Release, objects: list[Object], gaps: list[Gap]) -> list[Object]:
-    """Returns what would not go."""
+    """Returns the objects that did not go away."""
     pods = pods_of(release.cluster, objects, gaps)
     deleted = []
     for obj in objects:
@@ -31,6 +33,7 @@ def delete_and_wait(release: Release, objects: list[Object], gaps: list[Gap]) ->
 
 
 def wait_until_gone(release: Release, objects: list[Object], gaps: list[Gap]) -> list[Object]:
+    """Returns the objects that did not go away."""
     present = release.cluster.find(map(ObjectRef.of, objects), gaps)
     uids = set(map(uid_of, objects))
     with Watches(release.client) as watches:
@@ -38,8 +41,11 @@ def wait_until_gone(release: Release, objects: list[Object], gaps: list[Gap]) ->
         for ref, obj in present.items():
             try:
                 watched[ref] = watches.of(release.client.resource_of(obj), ref.namespace)
-            except (ApiError, UnknownKind) as error:
-                gaps += [Gap(f"the removal of {ref}", str(error))] if getattr(error, "status", 404) != 404 else []
+            except UnknownKind:
+                continue
+            except ApiError as error:
+                if error.status != 404:
+                    gaps.append(Gap(f"the removal of {ref}", str(error)))
         busy_until = time.monotonic()
 
         def remaining() -> list[Object]:
@@ -50,7 +56,7 @@ def wait_until_gone(release: Release, objects: list[Object], gaps: list[Gap]) ->
             left = remaining()
             if not left:
                 return True
-            progress(f"waiting for {ObjectRef.of(left[0])} to go ({len(left)} left)")
+            progress(f"waiting for {ObjectRef.of(left[0])} to be deleted ({len(left)} left)")
             if not any(map(_is_held, left)) or any(obj["kind"] == "Pod" and not _is_held(obj) for obj in left):
                 busy_until = time.monotonic()
             return release.context.options.fail_fast and time.monotonic() - busy_until > _FINALIZER_SECONDS
@@ -59,8 +65,37 @@ def wait_until_gone(release: Release, objects: list[Object], gaps: list[Gap]) ->
         return remaining()
 
 
+def reserve_for_quick_stop(release: Release, pods: list[Object], owner: Object) -> None:
+    """Gives pods a second owner, so that the garbage collector leaves them for `stop_quickly`.
+
+    The kubelet does not shorten a grace period that has begun, so our request to delete them must be the first.
+    """
+    for pod in pods:
+        has_pre_stop = any(dig(container, "lifecycle", "preStop") for container in containers_of(pod["spec"]))
+        if (
+            namespace_of(pod) == release.namespace
+            and _longest_grace([pod])
+            and not (has_pre_stop or is_terminating(pod))
+        ):
+            with contextlib.suppress(ApiError):  # then it gets its own grace period
+                change = {"metadata": {"ownerReferences": [owner]}}
+                release.client.patch(PODS, name_of(pod), release.namespace, change, style="strategic")
+
+
+def stop_quickly(release: Release, owner: Object) -> None:
+    """The kubelet sends SIGTERM, and SIGKILL 2 s later. With a grace period of 0, the Pod object goes at once."""
+    for pod in release.cluster.every(PODS, release.namespace, []):
+        if all(link["uid"] != owner["uid"] for link in each(pod, "metadata", "ownerReferences")):
+            continue
+        spec = pod["spec"]
+        has_volume = any({"persistentVolumeClaim", "ephemeral"} & volume.keys() for volume in each(spec, "volumes"))
+        has_host_port = any(port.get("hostPort") for item in containers_of(spec) for port in each(item, "ports"))
+        grace = 1 if has_volume or has_host_port or spec.get("hostNetwork") else 0  # these must be free before we go on
+        release.client.delete(PODS, name_of(pod), release.namespace, uid=uid_of(pod), grace_seconds=grace)
+
+
 def _is_held(obj: Object) -> bool:
-    """By a finalizer other than those of Kubernetes itself, which always get their turn."""
+    """By a finalizer that is not one of Kubernetes itself. Those are always removed in the end."""
     finalizers = dig(obj, "metadata", "finalizers") or ()
     return any(not re.search(r"(kubernetes|k8s)\.io(/|$)|^foregroundDeletion$", name) for name in finalizers)
 

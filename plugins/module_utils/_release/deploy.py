@@ -1,88 +1,175 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Installing, upgrading and rolling back with Helm. Whether to do so is decided elsewhere."""
+"""Installing, upgrading and rolling back with Helm. install.py and upgrade.py decide whether to do so."""
 
 from __future__ import annotations
 
-from .._base.findings import Finding, Fix, Gap, ObjectRef
-from .._base.objects import pod_template
+from dataclasses import replace
+
+from .._base.findings import Finding, Fix, Gap, ObjectRef, has_errors
+from .._base.objects import dig, each, pod_template
 from .._base.redact import Redactor
-from .._clients.helm.history import Revision
+from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.rendered import RenderedRelease
+from .._clients.kube.watcher import Watches
 from .._judge.messages.refusals import Reason, find_refusals
-from .._snapshot.scope import Scope
 from .chart import Chart
 from .cluster import NO_NODES
-from .labels import PREREQUISITE, Use, revision_labels
+from .jobs import JobResults, removes_itself
+from .labels import ADOPTED, PREREQUISITE, ROLLBACK, Use, is_throwaway, revision_labels
 from .namespace import prepare_namespace
-from .objects import ReleaseObjects
+from .objects import PVC, ReleaseObjects, helm_owner
+from .readiness import wait_until_ready
 from .record import ReleaseRecord
 from .release import Release
+from .safeguards import protect_dropped_holders, refuse_adoption, refuse_hooks
 from .secrets import is_secret, learn_secrets
 from .stage import StageReport
 
+_FAILURE_CODES = {"install": "install-failed", "upgrade": "upgrade-failed", "rollback": "rollback-failed"}
+
 
 def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
-    """Installs or upgrades, and waits. For a trial, what will be created is recorded first."""
+    """Installs or upgrades, and waits. For a throwaway release, what will be created is recorded first."""
     context, content, history = release.context, chart.rendered, release.history()
-    report = StageReport()
+    verb = "upgrade" if history and history[-1].status != "uninstalled" else "install"
+    record = None if use == "lasting" else ReleaseRecord.read(release) or ReleaseRecord()
+    report = refuse_harm(release, content, verb, record)
+    if report.broken:
+        return report
     context.changed = True
-    prepare_namespace(release, content, throwaway=use != "lasting")
-    if use != "lasting":
-        record = ReleaseRecord.read(release) or ReleaseRecord()
+    prepare_namespace(release, content, throwaway=bool(record))
+    if record:
         record.kept, record.restarts = use == "kept", None
-        report.gaps += record.extend(release, ReleaseObjects.of(release.cluster, content))
+        record.write(release)
+
     number = history[-1].number + 1 if history else 1
     vaulted = is_secret(content.values, Redactor(context.params.get("redact") or ()))
     labels = revision_labels(use, number, chart.digest, vaulted, release.timeout)
     labels[PREREQUISITE] = str(release.is_prerequisite).lower()
-    arguments = [str(chart.folder), *chart.values.arguments, *_waiting(release, content, report)]
+    arguments = [str(chart.folder), *chart.values.arguments]
+    if verb == "upgrade":
+        arguments.append("--reset-values")
+        report.findings += protect_dropped_holders(release, last_deployed(history) or history[-1], content)
+    else:
+        arguments += [*(["--replace"] if history else []), *_leave_existing_crds(release, content)]
+        if not record and _adopts_objects(release, content):
+            labels[ADOPTED] = "true"
     arguments.append("--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()))
-    upgrading = bool(history) and history[-1].status != "uninstalled"
-    arguments += ["--reset-values"] if upgrading else ["--replace"] if history else []
-    verb, scope = "upgrade" if upgrading else "install", _scope(release, content)
-    attempt = release.run(verb, arguments, stdin=chart.values.stdin, watch=scope)
-    history = release.repair_pending()  # a signal can reach Helm before it listens
-    if history:
-        learn_secrets(history[-1].content, context.redactor)
-    if attempt.outcome.ok:
-        report.summary = f"{'upgraded to' if upgrading else 'installed as'} revision {number}"
-        return report
-    conflicts = _immutable_fields(attempt.outcome.error, release) if upgrading else []
-    failure = StageReport.failure("upgrade failed", conflicts)
-    return (failure if conflicts else release.explain(attempt, f"{verb}-failed", verb, scope)).absorb(report)
+    report.summary = f"{'upgraded to' if verb == 'upgrade' else 'installed as'} revision {number}"
+    return _run_and_wait(release, verb, arguments, content, report, chart.values.stdin)
 
 
 def roll_back(release: Release, target: Revision) -> StageReport:
+    history = release.history()
+    record = ReleaseRecord.read(release) if is_throwaway(history) else None
+    if refused := refuse_hooks(release, target.content, "rollback", record):
+        return replace(refused, summary="the rollback was refused")
     report = StageReport(f"rolled back to revision {target.number}")
-    attempt = release.run("rollback", [str(target.number), *_waiting(release, target.content, report)])
-    if attempt.outcome.ok:
-        return report
-    release.repair_pending()
-    return release.explain(attempt, "rollback-failed", "rollback", _scope(release, target.content))
+    report.findings += protect_dropped_holders(release, history[-1], target.content)
+    history[-1].add_labels(release.client, {ROLLBACK: str(history[-1].number + 1)})
+    return _run_and_wait(release, "rollback", [str(target.number)], target.content, report)
 
 
-def _scope(release: Release, content: RenderedRelease) -> Scope:
-    return release.scope(release.cluster.refs([i for i in content.objects if i.hooks != ("test",)], release.namespace))
+def refuse_harm(release: Release, content: RenderedRelease, verb: str, record: ReleaseRecord | None) -> StageReport:
+    """The report is broken if Helm would destroy someone's object. Adds the chart to `record`, which is not written."""
+    gaps = record.add(release, ReleaseObjects.of(release.cluster, content)) if record else []
+    refused = refuse_hooks(release, content, verb, record)
+    if record and not refused:
+        refused = refuse_adoption(release, content, record)
+    return refused or StageReport(gaps=gaps)
 
 
-def _waiting(release: Release, content: RenderedRelease, report: StageReport) -> list[str]:
-    """Without --wait, hooks start too early and a broken release reads as deployed."""
-    flags = ["--force-conflicts"] if release.context.options.force_conflicts and release.context.helm.major > 3 else []
-    if release.cluster.runs_pods:
-        return [*flags, "--wait"]
-    if any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):
-        report.gaps.append(Gap(f"the hooks of release {release.name}", NO_NODES))
-        return [*flags, "--no-hooks"]
-    return flags
+def _run_and_wait(
+    release: Release, verb: str, arguments: list[str], content: RenderedRelease, report: StageReport, stdin: str = ""
+) -> StageReport:
+    cluster, options = release.cluster, release.context.options
+    items = [item for item in content.objects if item.hooks != ("test",)]
+    scope = release.scope(cluster.refs(items, release.namespace))
+    short_lived = [item for item in items if removes_itself(item.obj, within=release.timeout) and cluster.runs_pods]
+    has_ordinary_job = any(not item.hooks for item in short_lived)
+    flags, helm_waits = _wait_flags(release, content, has_ordinary_job, report)
+    with Watches(release.client) as watches:
+        jobs = JobResults(release, cluster.refs(short_lived, release.namespace), watches, only_new=True)
+
+        def failed_jobs() -> list[Finding]:
+            jobs.follow_logs()
+            return options.waivers.standing(jobs.failures()) if options.fail_fast else []
+
+        attempt = release.run(verb, [*arguments, *flags], stdin=stdin, watch=scope, meanwhile=failed_jobs)
+        cluster.learn_kinds(items)
+        for revision in release.repair_pending()[-1:]:  # a signal can reach Helm before it handles signals
+            learn_secrets(revision.content, release.context.redactor)
+        if not attempt.outcome.ok:
+            conflicts = _immutable_fields(attempt.outcome.error, release) if verb == "upgrade" else []
+            attempt = replace(attempt, faults=conflicts or attempt.faults or options.waivers.standing(jobs.failures()))
+            return release.explain(attempt, _FAILURE_CODES[verb], verb, scope).absorb(report)
+        if cluster.runs_pods and (has_ordinary_job or not helm_waits):
+            report.findings += wait_until_ready(release, content, jobs=jobs).findings
+            if has_errors(options.waivers.standing(report.findings)):
+                return replace(report, summary=f"{verb} failed", broken=True)
+    return report
+
+
+def _wait_flags(
+    release: Release, content: RenderedRelease, has_short_lived_job: bool, report: StageReport
+) -> tuple[list[str], bool]:
+    """Helm's flags, and whether Helm waits. If it does not, hooks start early and a broken release is `deployed`."""
+    is_helm_4 = release.context.helm.major > 3
+    flags = ["--force-conflicts"] if release.context.options.force_conflicts and is_helm_4 else []
+    if not release.cluster.runs_pods:
+        if any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):
+            report.gaps.append(Gap(f"the hooks of release {release.name}", NO_NODES))
+            flags.append("--no-hooks")
+        return flags, False
+    # Helm 4 would wait for ever for a Job that has removed itself. Its legacy strategy is that of Helm 3.
+    legacy = has_short_lived_job or not is_helm_4
+    if _has_unmounted_pvc(content) or (legacy and _lacks_load_balancer(release, content)):
+        return flags, False
+    return [*flags, "--wait=legacy" if legacy and is_helm_4 else "--wait"], True
+
+
+def _has_unmounted_pvc(content: RenderedRelease) -> bool:
+    """Helm waits until a PersistentVolumeClaim is bound, and most StorageClasses bind it only for its first pod."""
+    starting = [item for item in content.objects if item.kind != "CronJob" and not item.hooks]
+    mounted = {
+        dig(volume, "persistentVolumeClaim", "claimName")
+        for item in starting
+        if dig(item.obj, "spec", "replicas") != 0
+        for volume in each(pod_template(item.obj), "spec", "volumes")
+    }
+    return any(item.kind == PVC and item.name not in mounted for item in starting)
+
+
+def _lacks_load_balancer(release: Release, content: RenderedRelease) -> bool:
+    """Helm 3 waits until a LoadBalancer Service has an address."""
+    needs_one = any(dig(item.obj, "spec", "type") == "LoadBalancer" for item in content.resources)
+    return needs_one and not release.cluster.assigns_load_balancers()
+
+
+def _leave_existing_crds(release: Release, content: RenderedRelease) -> list[str]:
+    """Helm 3 skips a CRD in crds/ that exists, and Helm 4 overwrites it. So there we create the others ourselves."""
+    is_helm_4 = release.context.helm.major > 3
+    existing = [item for item, _ in release.cluster.live(content.crds, release.namespace, [])] if is_helm_4 else []
+    if not existing:
+        return []
+    if missing := tuple(item for item in content.crds if item not in existing):
+        for item, ref in zip(missing, release.cluster.refs(missing, release.namespace)):
+            release.client.create({**item.obj, "metadata": {**item.obj["metadata"], "namespace": ref.namespace}})
+        wait_until_ready(release, replace(content, objects=(), crds=missing), whole=False, with_backends=False)
+    return ["--skip-crds"]
+
+
+def _adopts_objects(release: Release, content: RenderedRelease) -> bool:
+    items = [item for item in content.resources if item != content.own_namespace]
+    return any(helm_owner(obj) == release.ref for _, obj in release.cluster.live(items, release.namespace, []))
 
 
 def _immutable_fields(error: str, release: Release) -> list[Finding]:
     findings = []
     refusals = find_refusals(error, Reason.IMMUTABLE)
     for kind, name, path in dict.fromkeys((found["kind"], found["name"], found["field"]) for found in refusals):
-        summary = f"The upgrade changes {path} of {kind} {name} in a way that Kubernetes allows no update to."
+        summary = f"The upgrade changes {path} of {kind} {name}, and Kubernetes does not allow that change."
         fix = Fix("Keep the field as it was, or give the object a new name so that it is replaced.")
-        findings.append(
-            Finding("upgrade-immutable-field", "error", ObjectRef(kind, name, release.namespace), summary, fix)
-        )
+        ref = ObjectRef(kind, name, release.namespace)
+        findings.append(Finding("upgrade-immutable-field", "error", ref, summary, fix))
     return findings

@@ -1,23 +1,35 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The health stage, and the count of restarts that runs on after it."""
+"""The health stage. A container restart is a warning while the release starts, and an error once it was healthy."""
 
 from __future__ import annotations
 
+import contextlib
+import math
+import shlex
+import threading
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
-from .._base.findings import Finding, Fix, has_errors
+from .._base.errors import SeatrialError
+from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity, has_errors
+from .._base.objects import Object, each, is_terminating, mapping, name_of, namespace_of, pod_template, uid_of
+from .._base.progress import progress
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
+from .._clients.kube.discovery import PODS
+from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
+from .objects import runs
 from .readiness import wait_until_ready
 from .record import ReleaseRecord
 from .release import Release
-from .restarts import Counts, Restarts
 from .secrets import learn_secrets
-from .stage import StageReport
+from .stage import StageReport, counted
 
+Counts = dict[str, int]  # of restarts, by pod UID and container name
 _STEADY_SECONDS = 8  # a container without probes counts as ready between two crashes
+_RETRY_ON_PURPOSE = ("Job", "CronJob")
 
 
 class HealthCheck:
@@ -25,37 +37,41 @@ class HealthCheck:
         self._release = release
         self._before: Counts | None = None  # before this run's install
         self._healthy: Counts | None = None
+        self._restarts: _Restarts | None = None  # goes on watching after the health stage
+        self._watching = release.context.stack.enter_context(contextlib.ExitStack())
 
     def note_start(self) -> None:
-        """Restarts from before an install are not held against it."""
+        """Call this before an install, so that earlier restarts do not count against it."""
         history = self._release.history()
         with Watches(self._release.client) as watches:
-            self._before = Restarts(self._release, history[-1].content, watches).counts() if history else {}
+            self._before = _Restarts(self._release, history[-1].content, watches).counts() if history else {}
 
     def check(self, crds: tuple[RenderedObject, ...] = (), settle: float = 0) -> StageReport:
         release, history = self._release, self._release.history()
-        self._healthy = None
+        self._watching.close()
+        self._healthy = self._restarts = None
         if not history or history[-1].status != "deployed":
             return not_deployed(release, history)
         content = replace(history[-1].content, crds=crds)
         learn_secrets(content, release.context.redactor)
-        with Watches(release.client) as watches:
-            restarts = Restarts(release, content, watches)
-            before = restarts.counts() if self._before is None else self._before
-            report = self._wait_until_steady(content, restarts, before)
-            if self._failed(report) or not release.cluster.runs_pods:
-                return report
-            self._remember(healthy := restarts.counts())
-            report.findings += restarts.since(before, "warning")
-            report.gaps += restarts.gaps
-            if settle and restarts.watch_for(settle, healthy, "letting the release settle"):
-                report.findings += self.restarts_since_healthy().findings
-            elif settle:
-                report = wait_until_ready(release, content).absorb(replace(report, details=[]))
+        restarts = _Restarts(release, content, self._watching.enter_context(Watches(release.client)))
+        before = restarts.counts() if self._before is None else self._before
+        report = self._wait_until_steady(content, restarts, before)
+        if self._failed(report) or not release.cluster.runs_pods:
+            return report
+        self._remember(healthy := restarts.counts())
+        report.findings += restarts.since(before, "warning")
+        report.gaps += restarts.gaps
+        if settle and restarts.watch_for(settle, healthy, "letting the release settle"):
+            report.findings += self.restarts_since_healthy().findings
+        elif settle:
+            report = wait_until_ready(release, content).absorb(replace(report, details=[]))
+        self._watching.callback(restarts.watch_in_background().set)
+        self._restarts = restarts
         return report.absorb(self._diagnose(content))
 
     def restarts_since_healthy(self) -> StageReport:
-        """Ends the count. A trial's earlier call may have begun it."""
+        """For a throwaway release, the health stage may have been in an earlier call."""
         release, baseline = self._release, self._healthy
         if baseline is None and release.context.options.throwaway:
             record = ReleaseRecord.read(release)
@@ -65,25 +81,25 @@ class HealthCheck:
             return StageReport()
         learn_secrets(history[-1].content, release.context.redactor)
         with Watches(release.client) as watches:
-            restarts = Restarts(release, history[-1].content, watches)
+            restarts = _Restarts(release, history[-1].content, watches, earlier=self._restarts)
             report = StageReport(findings=restarts.since(baseline, "error"), gaps=restarts.gaps)
-            if report.findings:  # so that they are reported once
+            if report.findings:  # so that each restart is reported once
                 self._remember(restarts.counts())
         return report
 
-    def _wait_until_steady(self, content: RenderedRelease, restarts: Restarts, before: Counts) -> StageReport:
+    def _wait_until_steady(self, content: RenderedRelease, restarts: _Restarts, before: Counts) -> StageReport:
         deadline = time.monotonic() + self._release.timeout
         while True:
             report = wait_until_ready(self._release, content)
             counts = restarts.counts()
-            shaky = any(count > before.get(key, 0) for key, count in counts.items())
-            if has_errors(report.findings) or not shaky:
+            if has_errors(report.findings) or all(count <= before.get(key, 0) for key, count in counts.items()):
                 return report
             if not restarts.watch_for(_STEADY_SECONDS, counts, "seeing whether a restarted container stays up"):
                 return report
             if time.monotonic() > deadline:
                 report.absorb(self._diagnose(content))
-                report.findings += [] if self._failed(report) else restarts.since(before, "error")
+                if not self._failed(report):
+                    report.findings += restarts.since(before, "error")
                 return report
 
     def _failed(self, report: StageReport) -> bool:
@@ -97,7 +113,7 @@ class HealthCheck:
             record.write(self._release)
 
     def _diagnose(self, content: RenderedRelease) -> StageReport:
-        """What readiness does not show: an ignored custom resource, a dead Ingress, a denied request in a log."""
+        """Finds what readiness does not show: an ignored custom resource, a dead Ingress, a denied request in a log."""
         release = self._release
         scope = release.scope(release.cluster.refs(content.resources, release.namespace))
         return release.causes(scope, ready=True)
@@ -113,8 +129,106 @@ def not_deployed(release: Release, history: list[Revision]) -> StageReport:
     learn_secrets(last.content, release.context.redactor)
     said = release.context.redactor.text(last.description)[:300].rstrip(".")
     summary = f"Release {release.name} is {last.status} at revision {last.number}: {said}."
-    fix = Fix("Mend the cause and install again, or roll back.", (release.command("history"),))
+    fix = Fix("Correct the cause and install again, or roll back.", (release.command("history"),))
     scope = release.scope(release.cluster.refs(last.content.objects, release.namespace))
-    causes = release.causes(scope).findings
-    findings = [*causes, Finding("release-not-deployed", "error", release.ref, summary, fix)]
+    findings = [*release.causes(scope).findings, Finding("release-not-deployed", "error", release.ref, summary, fix)]
     return StageReport.failure(f"the release is {last.status}", findings)
+
+
+class _Container(NamedTuple):
+    workload: Object
+    pod: Object
+    status: Object
+
+    @property
+    def ending(self) -> Object:
+        return mapping(self.status, "state", "terminated") or mapping(self.status, "lastState", "terminated")
+
+    @property
+    def exits(self) -> int:
+        """restartCount rises only when the container starts again, and a back-off delays that."""
+        is_down = not self.status.get("ready") and not mapping(self.status, "state", "running")
+        return int(self.status.get("restartCount", 0)) + (1 if is_down and self.ending else 0)
+
+
+class _Restarts:
+    """The long-running containers of a release. Those whose pod has been deleted are remembered."""
+
+    def __init__(
+        self, release: Release, content: RenderedRelease, watches: Watches, earlier: _Restarts | None = None
+    ) -> None:
+        self.gaps: list[Gap] = []
+        self._release, self._watches = release, watches
+        self._seen: dict[str, _Container] = earlier._seen if earlier else {}
+        items = [item for item in content.resources if pod_template(item.obj) and item.kind not in _RETRY_ON_PURPOSE]
+        self._workloads = [obj for _, obj in release.cluster.live(items, release.namespace, self.gaps)]
+        self._pods = []
+        for namespace in set(map(namespace_of, self._workloads)):
+            try:
+                self._pods.append(watches.of(PODS, namespace))
+            except ApiError as error:
+                self.gaps.append(Gap(f"restarts in namespace {namespace}", error.message))
+
+    def counts(self) -> Counts:
+        return {key: container.exits for key, container in self._containers().items()}
+
+    def watch_for(self, seconds: float, baseline: Counts, why: str) -> bool:
+        """Whether a container restarted or ended in that time."""
+        deadline = time.monotonic() + seconds
+
+        def restarted() -> bool:
+            progress(f"{why}, {max(0, deadline - time.monotonic()):.0f} s left")
+            return any(count > baseline.get(key, 0) for key, count in self.counts().items())
+
+        return self._watches.wait_until(restarted, seconds)
+
+    def watch_in_background(self) -> threading.Event:
+        """Until the event is set. A crash then counts even if a scenario or a rollout deletes the pod afterwards."""
+        stop = threading.Event()
+
+        def look() -> bool:
+            self._containers()
+            return stop.is_set()
+
+        def watch() -> None:
+            with contextlib.suppress(SeatrialError):
+                self._watches.wait_until(look, math.inf)
+
+        threading.Thread(target=watch, daemon=True).start()
+        return stop
+
+    def since(self, baseline: Counts, severity: Severity) -> list[Finding]:
+        """One finding for each container of each workload."""
+        findings = {}
+        for key, container in self._containers().items():
+            if (count := container.exits - baseline.get(key, 0)) > 0:
+                name = name_of(container.workload), container.status["name"]
+                findings[name] = self._finding(container, count, severity)
+        return list(findings.values())
+
+    def _containers(self) -> dict[str, _Container]:
+        seen = dict(self._seen)
+        for pod in (pod for watch in self._pods for pod in watch.objects() if not is_terminating(pod)):
+            workload = next((workload for workload in self._workloads if runs(workload, pod)), None)
+            if workload and pod["spec"].get("restartPolicy") == "Always":
+                for status in each(pod, "status", "initContainerStatuses") + each(pod, "status", "containerStatuses"):
+                    seen[f"{uid_of(pod)}/{status['name']}"] = _Container(workload, pod, status)
+        self._seen = seen
+        return seen
+
+    def _finding(self, container: _Container, count: int, severity: Severity) -> Finding:
+        (workload, pod, status), ending = container, container.ending
+        how = f" (last: {ending.get('reason')}, exit code {ending.get('exitCode')})" if ending else ""
+        when = "and so does not stay up" if severity == "error" else "while the release started"
+        subject = f"Container {status['name']} of {workload['kind']} {name_of(workload)}"
+        summary = f"{subject} restarted {counted(count, 'time')}{how} {when}."
+        command = ["kubectl", "-n", namespace_of(pod), "logs", name_of(pod), "-c", status["name"], "--previous"]
+        fix = Fix("Find in its log why it ended.", (shlex.join(command),))
+        log, previous = "", None if mapping(status, "state", "terminated") else "true"
+        with contextlib.suppress(ApiError):
+            log = self._release.client.logs(
+                namespace_of(pod), name_of(pod), status["name"], previous=previous, tailLines=5
+            ).strip()
+        ref, affected = ObjectRef.of(workload), (ObjectRef.of(pod),)
+        evidence = (Evidence(affected[0], "log", log[-1000:]),) if log else ()
+        return Finding("container-restarted", severity, ref, summary, fix, affected=affected, evidence=evidence)

@@ -1,45 +1,66 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The install stage: deciding what may be done to the release that is there, and doing it."""
+"""Deciding what an install may do to the release that is there. `choose_action` decides, and `converge` acts."""
 
 from __future__ import annotations
+
+from enum import Enum, auto
 
 from .._base.findings import Finding, Fix, Gap
 from .._base.objects import dig
 from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.pauses import HelmInterrupted
+from .._judge.ownership import HOLDERS, Origin, why_not_ours
 from .changes import is_current, same_values
 from .chart import Chart
-from .deploy import deploy
-from .labels import Use, made_by_us, use_of
-from .namespace import make_lasting
-from .objects import ReleaseObjects
+from .deploy import deploy, refuse_harm
+from .labels import ADOPTED, Use, is_throwaway, made_by_us, use_of
+from .objects import PVC, ReleaseObjects
 from .record import ReleaseRecord
 from .release import Release
 from .stage import StageReport
-from .uninstall import remove_release
+from .uninstall import make_lasting, remove_release
 
-_HOLD_DATA = ("PersistentVolumeClaim", "CustomResourceDefinition", "Namespace")
+
+class Action(Enum):
+    NOTHING = auto()
+    TAKE_OVER = auto()  # a kept release is up to date, and only becomes a lasting one
+    REFUSE_KEPT = auto()
+    DEPLOY = auto()  # install, or upgrade in place
+    REINSTALL = auto()  # uninstall first
+    RETRY = auto()  # our first install failed: reinstall, unless that would lose data
+
+
+def choose_action(history: list[Revision], use: Use, *, up_to_date: bool, kept: bool) -> Action:
+    """For a release that `refusal` has let through."""
+    if use != "lasting":
+        if up_to_date:
+            return Action.NOTHING
+        return Action.REFUSE_KEPT if history and kept and use == "trial" else Action.REINSTALL
+    if up_to_date:
+        return Action.TAKE_OVER if is_throwaway(history) else Action.NOTHING
+    if not history or history[-1].status == "uninstalled":
+        return Action.DEPLOY
+    if history[-1].status == "uninstalling":
+        return Action.REINSTALL
+    only_ours = all(made_by_us(revision) and ADOPTED not in revision.labels for revision in history)
+    return Action.RETRY if only_ours and not last_deployed(history) else Action.DEPLOY
 
 
 def refusal(release: Release, history: list[Revision], use: Use) -> StageReport | None:
-    """Why we may not touch the release that is there, if we may not."""
-    if use != "lasting" and history and use_of(history) not in ("trial", "kept"):
+    """A failure if we may not touch the release that is there."""
+    if use != "lasting" and history and why_not_ours(Origin(recorded=is_throwaway(history))):
         summary = (
-            f"Release {release.name} exists in namespace {release.namespace} and is no trial's, so it is left alone."
+            f"Release {release.name} exists in namespace {release.namespace} and does not belong to a trial, "
+            "so it is left alone."
         )
         fix = Fix("Choose another release_name or release_namespace; chart_install upgrades a release in place.")
         return StageReport.failure("refused", [Finding("release-not-ours", "error", release.ref, summary, fix)])
     return release.refuse_pending(history)
 
 
-def is_kept(release: Release, history: list[Revision]) -> bool:
-    record = ReleaseRecord.read(release)
-    return use_of(history) == "kept" or bool(record and record.kept)
-
-
 def converge(release: Release, chart: Chart, use: Use) -> StageReport:
-    """Brings the release to the chart and values, changing nothing if it is there."""
+    """Brings the release to the chart and its values. If it is there already, nothing changes."""
     try:
         return _converge(release, chart, use)
     except HelmInterrupted:  # the second time also repairs what the first one left half made
@@ -50,23 +71,37 @@ def _converge(release: Release, chart: Chart, use: Use) -> StageReport:
     context, history = release.context, release.locked_history()
     if refused := refusal(release, history, use):
         return refused
-    current = bool(history) and is_current(release, history[-1], chart)
-    if use == "trial" and history and not current and is_kept(release, history):
+    up_to_date = bool(history) and is_current(release, history[-1], chart)
+    action = choose_action(history, use, up_to_date=up_to_date, kept=bool(history) and is_kept(release, history))
+    if action is Action.REFUSE_KEPT:
         summary = f"Release {release.name} was kept on purpose by an earlier trial, and this one would replace it."
         fix = Fix("Uninstall it, choose another release_name, or set keep again.", (release.command("uninstall"),))
         return StageReport.failure("refused", [Finding("release-not-ours", "error", release.ref, summary, fix)])
     if context.check_mode:
-        context.changed |= not current
-        return StageReport.skip(f"check mode: would {'change nothing' if current else _verb(history)}")
-    if current and (use != "lasting" or use_of(history) != "trial"):
+        return _predict(release, chart, use, action, history)
+    if use == "lasting":
+        make_lasting(release)
+    if up_to_date:
         if use == "kept":
             mark_kept(release)
         return StageReport(f"revision {history[-1].number} is up to date")
-    if use == "lasting" and ReleaseRecord.read(release):  # no later trial may take it for a leftover
-        make_lasting(release)
-        ReleaseRecord.discard(release)
-    report = _clear_the_way(release, release.repair_pending(), use)
-    return report if report.broken else deploy(release, chart, use).absorb(report)
+    history = release.repair_pending()
+    if action is Action.REINSTALL or (action is Action.RETRY and not _holds_data(release, history[-1])):
+        removal = remove_release(release, throwaway=use != "lasting", whole=False)
+        return removal if removal.broken else deploy(release, chart, use)
+    return deploy(release, chart, use).absorb(_skipped_install_hooks(history))
+
+
+def is_kept(release: Release, history: list[Revision]) -> bool:
+    record = ReleaseRecord.read(release)
+    return use_of(history) == "kept" or bool(record and record.kept)
+
+
+def mark_kept(release: Release) -> None:
+    record = ReleaseRecord.read(release)
+    if record and not record.kept:
+        record.kept = release.context.changed = True
+        record.write(release)
 
 
 def predict_without_chart(release: Release, chart: Chart) -> bool:
@@ -81,43 +116,35 @@ def predict_without_chart(release: Release, chart: Chart) -> bool:
     return not (same_chart and same_values(content.values, chart.values.data))
 
 
-def _verb(history: list[Revision]) -> str:
-    return "upgrade" if last_deployed(history) else "install"
-
-
-def mark_kept(release: Release) -> None:
-    record = ReleaseRecord.read(release)
-    if record and not record.kept:
-        record.kept = release.context.changed = True
-        record.write(release)
-
-
-def _clear_the_way(release: Release, history: list[Revision], use: Use) -> StageReport:
-    """A retry over a failed first install would be an upgrade, and skip the install hooks."""
-    if use != "lasting" or (history and history[-1].status == "uninstalling"):
-        return _only_if_broken(remove_release(release, throwaway=use != "lasting", whole=False))
-    if not history or history[-1].status == "uninstalled" or last_deployed(history):
-        return StageReport()
-    content = history[-1].content
-    if all(map(made_by_us, history)) and not _holds_data(release, history[-1]):
-        return _only_if_broken(remove_release(release, throwaway=False, whole=False))
-    skipped = [
-        item.name
-        for item in content.objects
-        if any(f"{when}-install" in item.hooks and f"{when}-upgrade" not in item.hooks for when in ("pre", "post"))
-    ]
-    why = "the failed first install may hold data or is not ours, so it was upgraded in place, which skips them"
-    return StageReport(gaps=[Gap(f"the install hooks {', '.join(skipped)}", why)] if skipped else [])
-
-
-def _only_if_broken(report: StageReport) -> StageReport:
-    return report if report.broken else StageReport()
+def _predict(release: Release, chart: Chart, use: Use, action: Action, history: list[Revision]) -> StageReport:
+    if action is Action.NOTHING:
+        return StageReport.skip("check mode: would change nothing")
+    release.context.changed = True
+    if action is Action.TAKE_OVER:
+        return StageReport.skip("check mode: would make the trial's release a lasting one")
+    verb = "upgrade" if action is Action.DEPLOY and last_deployed(history) else "install"
+    record = None if use == "lasting" else ReleaseRecord.read(release) or ReleaseRecord()
+    report = refuse_harm(release, chart.rendered, verb, record)
+    return report if report.broken else StageReport.skip(f"check mode: would {verb}")
 
 
 def _holds_data(release: Release, revision: Revision) -> bool:
     content = revision.content
-    refs = release.cluster.refs([item for item in content.resources if item.kind in _HOLD_DATA], release.namespace)
-    claims = ReleaseObjects.of(release.cluster, content).claims
+    items = [item for item in content.resources if item.kind in (PVC, *HOLDERS)]
+    refs, pvcs = release.cluster.refs(items, release.namespace), ReleaseObjects.of(release.cluster, content).pvcs
     unreadable: list[Gap] = []
-    found = ReleaseObjects(set(refs), claims).traces(release.cluster, unreadable)
+    found = ReleaseObjects(set(refs), pvcs).existing(release.cluster, unreadable)
     return bool(unreadable) or any(dig(obj, "status", "phase") != "Pending" for obj in found)
+
+
+def _skipped_install_hooks(history: list[Revision]) -> StageReport:
+    """To Helm, a retry after a failed first install is an upgrade."""
+    if not history or history[-1].status == "uninstalled" or last_deployed(history):
+        return StageReport()
+    skipped = [
+        item.name
+        for item in history[-1].content.objects
+        if any(f"{when}-install" in item.hooks and f"{when}-upgrade" not in item.hooks for when in ("pre", "post"))
+    ]
+    why = "the failed first install may hold data or is not ours, so it was upgraded in place, which skips them"
+    return StageReport(gaps=[Gap(f"the install hooks {', '.join(skipped)}", why)] if skipped else [])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Plain manifests and kustomize folders in a chart's place."""
+"""Plain manifests and kustomize folders that are checked instead of a chart."""
 
 from __future__ import annotations
 

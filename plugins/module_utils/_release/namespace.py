@@ -1,25 +1,29 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The release's namespace: made when absent, and removed only where a trial of this release made it."""
+"""The release's namespace. It is created when absent, and deleted only if a trial created it and nobody uses it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 
-from .._base.findings import ObjectRef
+from .._base.findings import Finding, Fix, ObjectRef
 from .._base.objects import Object, annotations_of, is_terminating, labels_of, uid_of
-from .._clients.helm.history import releases_in
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import NAMESPACES
 from .._clients.kube.errors import ApiError
 from .._clients.kube.namespaces import ensure_namespace
+from .._diagnose.contents import why_it_must_stay
 from .release import Release
+from .stage import StageReport
 
 MADE_FOR = "seatrial.k8s/made-for-trial"
 
 
 def prepare_namespace(release: Release, content: RenderedRelease | None, throwaway: bool) -> None:
-    """Helm needs the namespace for its record before it creates anything. So where the chart renders that namespace,
-    it is made with the marks by which Helm adopts it."""
+    """Helm needs the namespace for its record before it creates anything.
+
+    So if the chart renders that namespace, it gets the label and the annotations by which Helm adopts it.
+    """
     own = content.own_namespace if content else None
     labels = {"app.kubernetes.io/managed-by": "Helm"} if own else {}
     annotations = {MADE_FOR: release.name} if throwaway else {}
@@ -34,31 +38,40 @@ def prepare_namespace(release: Release, content: RenderedRelease | None, throwaw
         return  # a user who is confined to the namespace
     release.context.changed |= created
     if own and created:
-        # Now, as the first hooks may need them; and in Helm's name, or Helm 4 could never change them.
+        # The first hooks may need the chart's labels. Helm 4 can change them later only if it is their field manager.
         wanted = {"labels": {**labels_of(own.obj), **labels}, "annotations": annotations_of(own.obj)}
         stub = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace, **wanted}}
         release.client.apply(stub, field_manager=os.path.basename(release.context.helm.binary))
 
 
 def trial_namespace(release: Release) -> Object | None:
-    """The namespace, if it stands and a trial of this release made it."""
+    """The namespace, if a trial of this release created it and it is not being deleted."""
     found = release.cluster.find([_ref(release)], gaps=[]).get(_ref(release))
     ours = found and annotations_of(found).get(MADE_FOR) == release.name and not is_terminating(found)
     return found if ours else None
 
 
-def remove_namespace(release: Release) -> str:
-    """Says what became of it. The deletion of even an empty namespace takes 5 s, which is not waited for."""
+def remove_namespace(release: Release) -> StageReport:
+    """If a trial of this release created it."""
     found = trial_namespace(release)
-    if not found:
-        return ""
-    if others := releases_in(release.client, release.namespace):
-        return f"namespace {release.namespace} stays, as it holds release {', '.join(sorted(others))}"
-    release.context.changed |= release.client.delete(NAMESPACES, release.namespace, uid=uid_of(found))
-    return f"deletion of namespace {release.namespace} asked for, not awaited"
+    return delete_namespace(release, found) if found else StageReport()
 
 
-def make_lasting(release: Release) -> None:
+def delete_namespace(release: Release, namespace: Object, ours: Collection[str] = ()) -> StageReport:
+    """Kubernetes takes 5 s to delete even an empty namespace, so this does not wait."""
+    if reason := why_it_must_stay(release.client, namespace, ours):
+        return StageReport(f"namespace {release.namespace} stays", [left_for_others(namespace, reason)])
+    release.context.changed |= release.client.delete(NAMESPACES, release.namespace, uid=uid_of(namespace))
+    return StageReport(f"namespace {release.namespace} is being deleted")
+
+
+def left_for_others(obj: Object, reason: str) -> Finding:
+    ref = ObjectRef.of(obj)
+    fix = Fix("Delete it yourself when nothing needs it any more.")
+    return Finding("left-for-others", "warning", ref, f"{ref.kind} {ref.name} stays, because {reason}.", fix)
+
+
+def make_namespace_lasting(release: Release) -> None:
     if trial_namespace(release):
         release.client.patch(NAMESPACES, release.namespace, None, {"metadata": {"annotations": {MADE_FOR: None}}})
 

@@ -1,20 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Everything in a cluster that a release accounts for, also what Helm does not track."""
+"""Finding the objects of a release in the cluster, including those that Helm does not track."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .._base.findings import Gap, ObjectRef
-from .._base.objects import Object, controller_of, dig, each, mapping, name_of, namespace_of, uid_of
+from .._base.objects import Object, annotations_of, controller_of, dig, each, mapping, name_of, namespace_of, uid_of
 from .._base.selectors import selects
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import PODS
 from .cluster import Cluster, identity
 
-CALLERS = (
+PVC = "PersistentVolumeClaim"
+# The kinds that make the API server call a Service.
+WEBHOOK_KINDS = (
     ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
     ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
     ("apiregistration.k8s.io/v1", "APIService"),
@@ -24,47 +26,57 @@ CALLERS = (
 @dataclass
 class ReleaseObjects:
     objects: set[ObjectRef] = field(default_factory=set)  # what the chart names, hooks and CRDs included
-    claims: set[ObjectRef] = field(default_factory=set)  # of StatefulSets, named without their ordinal
+    pvcs: set[ObjectRef] = field(default_factory=set)  # of StatefulSets, named without their ordinal
 
     @classmethod
     def of(cls, cluster: Cluster, content: RenderedRelease) -> ReleaseObjects:
-        claims = {
-            ObjectRef(
-                "PersistentVolumeClaim", f"{name_of(claim)}-{item.name}", item.namespace or content.namespace, "v1"
-            )
+        pvcs = {
+            ObjectRef(PVC, f"{name_of(template)}-{item.name}", item.namespace or content.namespace, "v1")
             for item in content.objects
-            for claim in each(item.obj, "spec", "volumeClaimTemplates")
+            for template in each(item.obj, "spec", "volumeClaimTemplates")
         }
         objects = cluster.refs((*content.crds, *content.objects), content.namespace)
-        # The release's own namespace goes last, and by its own rule.
-        return cls({ref for ref in objects if (ref.kind, ref.name) != ("Namespace", content.namespace)}, claims)
+        # The release's own namespace is left out, because namespace.py looks after it.
+        return cls({ref for ref in objects if (ref.kind, ref.name) != ("Namespace", content.namespace)}, pvcs)
 
     def __or__(self, other: ReleaseObjects) -> ReleaseObjects:
-        return ReleaseObjects(self.objects | other.objects, self.claims | other.claims)
+        return ReleaseObjects(self.objects | other.objects, self.pvcs | other.pvcs)
 
     def __sub__(self, other: ReleaseObjects) -> ReleaseObjects:
         known = set(map(identity, other.objects))
-        return ReleaseObjects({ref for ref in self.objects if identity(ref) not in known}, self.claims - other.claims)
+        return ReleaseObjects({ref for ref in self.objects if identity(ref) not in known}, self.pvcs - other.pvcs)
 
-    def traces(self, cluster: Cluster, gaps: list[Gap]) -> list[Object]:
-        """What exists of it now, with the webhooks that its programs registered by themselves."""
-        found = [*cluster.find(self.objects, gaps).values(), *self._claims(cluster, gaps), *self._callers(cluster)]
+    def names(self, obj: Object) -> bool:
+        """A cluster-scoped object is listed with a namespace if its kind was not yet known."""
+        wanted = identity(ObjectRef.of(obj))
+        same_name = (identity(ref) for ref in self.objects if ref.name == wanted.name)
+        return any(wanted in (ref, replace(ref, namespace="")) for ref in same_name)
+
+    def existing(self, cluster: Cluster, gaps: list[Gap]) -> list[Object]:
+        """Those that exist now, with the webhooks that the release's programs registered by themselves."""
+        found = [*cluster.find(self.objects, gaps).values(), *self._pvcs(cluster, gaps), *self._webhooks(cluster)]
         return list({uid_of(obj): obj for obj in found}.values())
 
-    def _claims(self, cluster: Cluster, gaps: list[Gap]) -> Iterator[Object]:
-        for namespace in {ref.namespace for ref in self.claims}:
-            stems = {f"{ref.name}-" for ref in self.claims if ref.namespace == namespace}
-            for claim in cluster.every(cluster.client.resource("v1", "PersistentVolumeClaim"), namespace, gaps):
-                if re.sub(r"\d+$", "", name_of(claim)) in stems:
-                    yield claim
+    def _pvcs(self, cluster: Cluster, gaps: list[Gap]) -> Iterator[Object]:
+        for namespace in {ref.namespace for ref in self.pvcs}:
+            stems = {f"{ref.name}-" for ref in self.pvcs if ref.namespace == namespace}
+            for pvc in cluster.every(cluster.client.resource("v1", PVC), namespace, gaps):
+                if re.sub(r"\d+$", "", name_of(pvc)) in stems:
+                    yield pvc
 
-    def _callers(self, cluster: Cluster) -> Iterator[Object]:
+    def _webhooks(self, cluster: Cluster) -> Iterator[Object]:
         services = {(ref.namespace, ref.name) for ref in self.objects if ref.kind == "Service"}
-        for api_version, kind in CALLERS if services else ():
-            # No gap: a release whose installer may not even list these cannot have granted the right to make one.
+        for api_version, kind in WEBHOOK_KINDS if services else ():
+            # A refusal is not a gap: a user who may not list these cannot have given a pod the right to create one.
             for obj in cluster.every(cluster.client.resource(api_version, kind), "", []):
                 if (called := set(backends_of(obj))) and called <= services:
                     yield obj
+
+
+def helm_owner(obj: Object) -> ObjectRef | None:
+    """The release that an object belongs to. Helm writes this on ordinary objects, and not on hooks."""
+    name, namespace = (annotations_of(obj).get(f"meta.helm.sh/release-{key}") for key in ("name", "namespace"))
+    return ObjectRef("HelmRelease", name, namespace or "") if name else None
 
 
 def backends_of(obj: Object) -> list[tuple[str, str]]:
@@ -83,7 +95,7 @@ def pods_of(cluster: Cluster, objects: list[Object], gaps: list[Gap]) -> list[Ob
 
 
 def runs(owner: Object, pod: Object) -> bool:
-    """The selector alone would also take in another workload's pods."""
+    """Whether the pod belongs to the workload. The selector alone could also match another workload's pods."""
     if namespace_of(owner) != namespace_of(pod):
         return False
     if owner["kind"] == "Pod":

@@ -4,11 +4,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
+import re
 import time
 from collections.abc import Iterable
 
 from .._base.findings import Finding, Fix, Gap, ObjectRef, has_errors
-from .._base.objects import Object, dig, each, group_of, labels_of, mapping, pod_template
+from .._base.objects import Object, dig, each, group_of, is_terminating, labels_of, mapping, pod_template
 from .._base.progress import progress
 from .._base.selectors import format_selector, selects
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
@@ -16,32 +19,62 @@ from .._clients.kube.discovery import ENDPOINT_SLICES, SERVICES
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watch, Watches
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
-from .._judge.health.state import NO_STATUS, Health
+from .._judge.health.state import NO_STATUS, Health, State
 from .cluster import NO_NODES
+from .jobs import JobResults, removes_itself
+from .labels import FAILED_JOB, had_failed_job, made_by_us
 from .monitor import FaultMonitor
-from .objects import CALLERS, backends_of
+from .objects import WEBHOOK_KINDS, backends_of
 from .release import Release
 from .stage import StageReport, counted
 
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod")
-_JUDGED = (*_WORKLOADS, "Service", "PersistentVolumeClaim", "CustomResourceDefinition", *(kind for _, kind in CALLERS))
-_FIRST_STATUS_SECONDS = 5  # for controllers to touch a custom resource and to fill in a Service's endpoints
+_JUDGED = (
+    *_WORKLOADS,
+    "Service",
+    "PersistentVolumeClaim",
+    "CustomResourceDefinition",
+    *(kind for _, kind in WEBHOOK_KINDS),
+)
+_UNREADY = ("progressing", "failed")
+_CONTROLLER_SECONDS = 5  # for Kubernetes to fill in a Service's endpoints, or to write a Job's last event
+_OPERATOR_SECONDS = 30  # for an operator to be elected leader and to write a custom resource's first status
+_EVENT_SECONDS = 600  # after this long, a cluster may have discarded an event
+# The CRDs of these kinds declare a status, but most installations never write one.
+_CONFIGURATION = re.compile(
+    r"monitoring\.coreos\.com/(\w+Monitor|PrometheusRule|Probe|\w+Config)|\w+\.istio\.io/(?!IstioOperator)\w+"
+    r"|cilium\.io/\w+Policy|metallb\.io/\w+|policy\.linkerd\.io/\w+|networking\.gke\.io/FrontendConfig"
+    r"|cloud\.google\.com/BackendConfig|elbv2\.k8s\.aws/IngressClassParams|snapshot\.storage\.k8s\.io/\w+Class"
+)
 
 
-def wait_until_ready(release: Release, content: RenderedRelease, whole: bool = True) -> StageReport:
+def wait_until_ready(
+    release: Release,
+    content: RenderedRelease,
+    *,
+    whole: bool = True,
+    with_backends: bool = True,
+    jobs: JobResults | None = None,
+) -> StageReport:
     """With `whole`, `content` is the release itself, and not some objects beside it."""
-    context, waivers = release.context, release.context.options.waivers
-    refs = release.cluster.refs((*content.crds, *content.resources), content.namespace)
+    context, cluster, waivers = release.context, release.cluster, release.context.options.waivers
+    cluster.learn_kinds(content.resources)
+    refs = cluster.refs((*content.crds, *content.resources), content.namespace)
     scope = release.scope(refs, whole)
-    with (
-        Watches(release.client) as watches,
-        contextlib.closing(FaultMonitor(context, release.cluster, scope)) as monitor,
-    ):
-        board = _Board(release, content, refs, watches)
+    short_lived = cluster.refs([i for i in content.resources if removes_itself(i.obj, math.inf)], content.namespace)
+    with Watches(release.client) as watches, contextlib.closing(FaultMonitor(context, cluster, scope)) as monitor:
+        results = JobResults(release, short_lived, watches)
+        backends = _required_backends(content) if with_backends else []
+        objects = _WatchedObjects(release, content, [*refs, *backends], backends, watches, results)
+
+        def unready() -> dict[ObjectRef, Health]:
+            waived = _waived_objects([*context.waived, *monitor.waived])
+            states = objects.states().items()
+            return {ref: health for ref, health in states if health.state in _UNREADY and _key(ref) not in waived}
 
         def settled() -> bool:
-            waiting = board.unready(_excused([*context.waived, *monitor.excused]))
-            if waiting:
+            (jobs or results).follow_logs()
+            if waiting := unready():
                 ref, health = next(iter(waiting.items()))
                 more = f", and {len(waiting) - 1} more" if len(waiting) > 1 else ""
                 progress(f"waiting for {ref.kind} {ref.name}: {health.message}{more}")
@@ -49,33 +82,59 @@ def wait_until_ready(release: Release, content: RenderedRelease, whole: bool = T
             return not waiting or hopeless or bool(monitor.faults())
 
         watches.wait_until(settled, release.timeout)
-        unready = board.unready(_excused([*context.waived, *monitor.excused]))
-        report = StageReport(findings=list(monitor.excused), gaps=board.gaps)
-        states = board.states()
-        unreadable = {ref: h for ref, h in states.items() if h.state == "unknown" and h != NO_STATUS}
-        report.gaps += [Gap(f"the health of {ref}", health.message) for ref, health in unreadable.items()]
-        report.add_table("Health", ("Object", "State"), ((ref, health.message) for ref, health in states.items()))
-        report.summary = f"{len(states) - len(board.unready(set()))} of {counted(len(states), 'object')} ready"
-        if unready:
+        waiting = unready()
+        report = _describe(objects.states(), _waived_objects([*context.waived, *monitor.waived]))
+        report.absorb(StageReport(findings=list(monitor.waived), gaps=objects.gaps))
+        if waiting:
             report.findings += monitor.faults() or release.causes(scope).findings
+        failed_jobs = [ref for ref in short_lived if ref in waiting and waiting[ref].state == "failed"]
+        explained = {_key(ref) for finding in report.findings for ref in (finding.object, *finding.affected)}
+        report.findings += [(jobs or results).finding(r, waiting[r]) for r in failed_jobs if _key(r) not in explained]
     if not has_errors(waivers.standing(report.findings)):
-        excused = _excused(finding for finding in report.findings if waivers.reason_for(finding))
-        report.findings += [_not_ready(ref, health) for ref, health in unready.items() if _key(ref) not in excused]
+        waived = _waived_objects(finding for finding in report.findings if waivers.reason_for(finding))
+        report.findings += [_not_ready(ref, health) for ref, health in waiting.items() if _key(ref) not in waived]
+    if failed_jobs and whole and has_errors(waivers.standing(report.findings)):
+        _remember_failed_job(release)
     return report
 
 
-class _Board:
-    """The state of each object that can be other than ready."""
+def _describe(states: dict[ObjectRef, Health], waived: set[tuple[str, str]]) -> StageReport:
+    ready = sum(health.ready for health in states.values())
+    idle = sum(health.state == "suspended" for health in states.values())
+    report = StageReport(f"{ready} of {counted(len(states), 'object')} ready" + (f", {idle} idle" if idle else ""))
+    unknown = {ref: health for ref, health in states.items() if health.state == "unknown" and _key(ref) not in waived}
+    report.gaps += [Gap(f"the health of {ref}", health.message) for ref, health in unknown.items()]
+    report.add_table("Health", ("Object", "State"), ((ref, health.message) for ref, health in states.items()))
+    return report
 
-    def __init__(self, release: Release, content: RenderedRelease, refs: list[ObjectRef], watches: Watches) -> None:
+
+def _remember_failed_job(release: Release) -> None:
+    """Otherwise a later run would find no Job and no events, and would call the release up to date."""
+    for revision in release.history()[-1:]:
+        if made_by_us(revision):
+            with contextlib.suppress(ApiError):
+                revision.add_labels(release.client, {FAILED_JOB: str(revision.number)})
+
+
+class _WatchedObjects:
+    """The objects that can be other than ready."""
+
+    def __init__(
+        self,
+        release: Release,
+        content: RenderedRelease,
+        refs: list[ObjectRef],
+        backends: list[ObjectRef],
+        watches: Watches,
+        jobs: JobResults,
+    ) -> None:
         self.gaps: list[Gap] = []
-        self._watches = watches
-        self._cluster = release.cluster
+        self._release, self._backends, self._watches, self._jobs = release, backends, watches, jobs
         self._started = time.monotonic()
         self._watched: dict[ObjectRef, Watch | None] = {}
-        self._backends = _required_backends(content)
+        self._gone_since: dict[ObjectRef, float] = {}
         self._makes_no_pods = not any(map(_may_make_pods, content.objects))
-        for ref in dict.fromkeys([*refs, *self._backends]):
+        for ref in dict.fromkeys(refs):
             if ref.kind in _JUDGED or not is_built_in_group(group_of(ref.api_version)):
                 self._watch(ref)
 
@@ -84,20 +143,16 @@ class _Board:
         workloads = [obj for obj in live.values() if obj and pod_template(obj)]
         states = {ref: self._judge(ref, obj, workloads) for ref, obj in live.items()}
         waiting = [ref for ref, health in states.items() if health.state == "progressing"]
-        if self._makes_no_pods and all(self._selects_nothing(ref) for ref in waiting) and self._has_had_time():
+        if self._makes_no_pods and all(map(self._selects_nothing, waiting)) and self._waited(_CONTROLLER_SECONDS):
             states.update({ref: Health("failed", states[ref].message, terminal=True) for ref in waiting})
         return states
 
-    def unready(self, excused: set[tuple[str, str]]) -> dict[ObjectRef, Health]:
-        states = self.states().items()
-        return {ref: h for ref, h in states if h.state in ("progressing", "failed") and _key(ref) not in excused}
-
     def _watch(self, ref: ObjectRef) -> None:
-        if not self._cluster.runs_pods and ref.kind != "CustomResourceDefinition":
-            gap = Gap("workloads, Services, webhooks and custom resources", NO_NODES)
-            self.gaps += [] if gap in self.gaps else [gap]
+        cluster = self._release.cluster
+        if not cluster.runs_pods and ref.kind != "CustomResourceDefinition":
+            self.gaps = list({*self.gaps, Gap("workloads, Services, webhooks and custom resources", NO_NODES)})
             return
-        resource = self._cluster.resource(ref.api_version, ref.kind)
+        resource = cluster.resource(ref.api_version, ref.kind)
         try:
             if resource == SERVICES:
                 self._watches.of(ENDPOINT_SLICES, ref.namespace)
@@ -106,21 +161,41 @@ class _Board:
             self.gaps.append(Gap(f"the health of {ref}", error.message))
 
     def _judge(self, ref: ObjectRef, obj: Object | None, workloads: list[Object]) -> Health:
-        if obj is None:  # a finished Job may remove itself
-            return Health("ready", "gone") if ref.kind == "Job" else Health("progressing", "does not exist")
+        if (ref.api_version, ref.kind) == ("batch/v1", "Job") and (obj is None or is_terminating(obj)):
+            return self._jobs.result(ref) or self._judge_vanished_job(ref)
+        if obj is None:
+            return Health("progressing", "does not exist")
         if (ref.api_version, ref.kind) == ("v1", "Service"):
             return self._judge_service(ref, obj, workloads)
         health = assess(obj)
         if ref.kind == "PersistentVolumeClaim" and health.message == "pending":
             return Health("suspended", "pending")  # it may wait for its first pod, and a pod that needs it is judged
-        watch = self._watched[ref]
-        awaited = watch and "status" in watch.resource.subresources
-        if health == NO_STATUS and awaited and not self._has_had_time():
-            return Health("progressing", health.message)
-        return health
+        return self._judge_without_status(ref) if health == NO_STATUS else health
 
-    def _has_had_time(self) -> bool:
-        return time.monotonic() - self._started > _FIRST_STATUS_SECONDS
+    def _judge_without_status(self, ref: ObjectRef) -> Health:
+        watch, kind = self._watched[ref], f"{group_of(ref.api_version)}/{ref.kind}"
+        if not watch or "status" not in watch.resource.subresources or _CONFIGURATION.fullmatch(kind):
+            return Health("ready", "exists, and is configuration that has no status")
+        if self._waited(_OPERATOR_SECONDS):
+            return Health("unknown", "its CRD declares a status, but no controller has written one")
+        return Health("progressing", NO_STATUS.message)
+
+    def _judge_vanished_job(self, ref: ObjectRef) -> Health:
+        if self._is_old_and_had_no_failed_job:
+            return Health("suspended", "was removed after an earlier install")
+        seconds_gone = time.monotonic() - self._gone_since.setdefault(ref, time.monotonic())
+        state: State = (
+            "progressing" if seconds_gone < min(_CONTROLLER_SECONDS, self._release.timeout / 2) else "unknown"
+        )
+        return Health(state, "it is gone, and no event says how it ended")
+
+    @functools.cached_property
+    def _is_old_and_had_no_failed_job(self) -> bool:
+        history = self._release.history()
+        return bool(history) and time.time() - history[-1].created > _EVENT_SECONDS and not had_failed_job(history[-1])
+
+    def _waited(self, seconds: float) -> bool:
+        return time.monotonic() - self._started > min(seconds, self._release.timeout / 2)
 
     def _slices(self, service: ObjectRef) -> list[Object]:
         slices = self._watches.of(ENDPOINT_SLICES, service.namespace).objects()
@@ -154,7 +229,7 @@ def _required_backends(content: RenderedRelease) -> list[ObjectRef]:
 
 
 def _may_make_pods(item: RenderedObject) -> bool:
-    """At run time: a program with rights of its own, or the operator of a custom resource."""
+    """A program with API permissions may create pods, and so may the operator of a custom resource."""
     return item.kind.endswith("RoleBinding") or not is_built_in_group(group_of(item.api_version))
 
 
@@ -168,7 +243,7 @@ def _key(ref: ObjectRef) -> tuple[str, str]:
     return ref.kind, ref.name
 
 
-def _excused(waived: Iterable[Finding]) -> set[tuple[str, str]]:
+def _waived_objects(waived: Iterable[Finding]) -> set[tuple[str, str]]:
     return {
         _key(ref) for finding in waived if finding.severity == "error" for ref in (finding.object, *finding.affected)
     }

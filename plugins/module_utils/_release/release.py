@@ -9,6 +9,7 @@ import shlex
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Optional
 
 from .._base.findings import Evidence, Finding, Fix, ObjectRef, has_errors
 from .._clients.helm.history import Revision, read_history
@@ -17,16 +18,21 @@ from .._clients.helm.runner import Outcome
 from .._clients.kube.watcher import Watches
 from .._diagnose.api import diagnose, diagnose_ready
 from .._judge.messages.explain import explain_error
+from .._judge.messages.refusals import Reason, parse_refusal
 from .._snapshot.scope import Scope
 from .cluster import Cluster
-from .commentary import Commentary
 from .labels import ends_with_ours, seconds_busy_elsewhere
-from .monitor import FaultMonitor
+from .monitor import FaultMonitor, PodProgress
 from .run_context import RunContext
 from .stage import StageReport
 
 _TIMED_OUT = re.compile("context deadline exceeded|timed out waiting|context canceled|not ready")
+_HOOK_FAILED = re.compile(r"\b(job|pod) \S+ failed|status: Failed")
 _LONGEST_QUOTE = 700
+# These refusals quote other people's text, which may read like a time-out.
+_QUOTING = (Reason.WEBHOOK_FAILED, Reason.WEBHOOK_DENIED, Reason.POLICY_DENIED, Reason.INVALID)
+
+Meanwhile = Callable[[], Optional[list[Finding]]]
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Release:
         *,
         stdin: str = "",
         watch: Scope | None = None,
-        meanwhile: Callable[[], None] = lambda: None,
+        meanwhile: Meanwhile = lambda: None,
     ) -> Attempt:
         """Runs Helm, and again if it met a pause of the API server. A half-made revision raises `HelmInterrupted`."""
         transport, server = self.client.transport, self.client.connection.server
@@ -121,48 +127,53 @@ class Release:
         raise HelmInterrupted(server, attempt.outcome.error)
 
     def _run_once(
-        self, verb: str, arguments: Sequence[str], stdin: str, watch: Scope | None, meanwhile: Callable[[], None]
+        self, verb: str, arguments: Sequence[str], stdin: str, watch: Scope | None, meanwhile: Meanwhile
     ) -> Attempt:
+        """Helm is stopped at a fault in `watch`, or when `meanwhile`, which is called often, returns findings."""
         command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
         # Helm allows each hook the whole time-out; this only ends a Helm that hangs.
         deadline = time.monotonic() + 4 * self.timeout + 60
         monitor = FaultMonitor(self.context, self.cluster, watch, spare_existing=verb == "upgrade")
         with Watches(self.client) as watches, contextlib.closing(monitor):
-            commentary = Commentary(f"helm {verb} of {self.name}", self.namespace, watches)
+            pods = PodProgress(f"helm {verb} of {self.name}", self.namespace, watches)
+            faults: list[Finding] = []
             monitor.faults()  # an upgrade may cure what is broken, so that is noted before it begins
 
             def should_stop() -> bool:
-                meanwhile()
-                commentary.update()
-                return bool(monitor.faults()) or time.monotonic() > deadline
+                pods.update()
+                faults[:] = meanwhile() or monitor.faults()
+                return bool(faults) or time.monotonic() > deadline
 
             outcome = self.context.helm.supervise(
                 command, should_stop, stdin=stdin, pid_file=self.context.lock(self.ref).pid_file
             )
-            return Attempt(outcome, monitor.faults() if outcome.stopped else [])
+            return Attempt(outcome, faults if outcome.stopped else [])
 
     def causes(self, scope: Scope, ready: bool = False) -> StageReport:
-        """A diagnosis, without what it says of the release's own status: the caller knows that better."""
+        """A diagnosis, without findings on the release's own status, which the caller knows better."""
         diagnosis = (diagnose_ready if ready else diagnose)(self.client, scope, self.context.redactor)
         findings = [finding for finding in diagnosis.findings if finding.object.kind != "HelmRelease"]
         return StageReport(findings=findings, gaps=list(diagnosis.not_checked))
 
     def explain(self, attempt: Attempt, code: str, doing: str, scope: Scope) -> StageReport:
-        """Why an operation failed: the root causes where there are any, else Helm's own words."""
+        """Why an operation failed: the root causes if there are any, and otherwise Helm's own words."""
         report = StageReport.failure(f"{doing} failed", attempt.faults)
         if attempt.faults:
             return report
-        report.absorb(self.causes(scope))
-        said = self.context.redactor.text(" ".join(attempt.outcome.error.split()))[:_LONGEST_QUOTE].rstrip(".")
+        error = self.context.redactor.text(" ".join(attempt.outcome.error.split()))
+        said = error[:_LONGEST_QUOTE].rstrip(".")
         report.add_text("Helm's error", said)
-        waited = _TIMED_OUT.search(said) or "hook" in said or " failed" in said
-        if not (waited and has_errors(self.context.options.waivers.standing(report.findings))):
-            explained = [] if _TIMED_OUT.search(said) else explain_error(said)
-            report.findings += explained if has_errors(explained) else [self._in_helms_words(code, doing, said)]
+        reason = parse_refusal(error).reason
+        slow = reason not in _QUOTING and bool(_TIMED_OUT.search(error))
+        # If Helm could not create an object, the faults in the cluster are only effects of that.
+        if slow or reason is Reason.WEBHOOK_FAILED or (reason is Reason.OTHER and _HOOK_FAILED.search(error)):
+            report.absorb(self.causes(scope))
+        if not has_errors(self.context.options.waivers.standing(report.findings)):
+            explained = [item for item in explain_error(error) if item.code != "error-unexplained" and not slow]
+            report.findings += explained if has_errors(explained) else [self._in_helms_words(code, doing, said, slow)]
         return report
 
-    def _in_helms_words(self, code: str, doing: str, said: str) -> Finding:
-        slow = _TIMED_OUT.search(said)
+    def _in_helms_words(self, code: str, doing: str, said: str, slow: bool) -> Finding:
         summary = f"The {doing} of release {self.name} {f'did not end within {self.timeout:g} s' if slow else 'failed'}"
         fix = Fix("Raise timeout if it is only slow." if slow else "Correct what Helm names, and run again.")
         evidence = (Evidence(self.ref, "helm", said),)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Helm's complaints about a chart, as findings that say which template or value to change."""
+"""Helm's errors about a chart, as findings that say which template or value to change."""
 
 from __future__ import annotations
 
@@ -20,19 +20,19 @@ _VALUE = re.compile(r"\.Values\.([\w.]+)")
 _CHART_FILE = re.compile(r"[\w./-]+\.(?:ya?ml|json)\b")
 
 
-def explain_render_error(complaint: str, chart: ObjectRef, files: Mapping[str, bytes]) -> list[Finding]:
-    if _SCHEMA_HEADING in complaint and (violations := _schema_violations(complaint, chart)):
+def explain_render_error(error: str, chart: ObjectRef, files: Mapping[str, bytes]) -> list[Finding]:
+    if _SCHEMA_HEADING in error and (violations := _schema_violations(error, chart)):
         return violations
-    said = " ".join(complaint.split())[:_LONGEST].rstrip(".")
+    said = " ".join(error.split())[:_LONGEST].rstrip(".")
     if found := re.search(r"chart requires kubeVersion: (.*) which is incompatible with Kubernetes (\S+)", said):
         summary = f"Chart {chart.name} requires kubeVersion {found[1]}, which Kubernetes {found[2]} does not meet."
         advice = (
             "Use a cluster in that range, or widen kubeVersion; a version with a suffix needs a bound like 1.30.0-0."
         )
         return [Finding("kube-version-mismatch", "error", chart, summary, Fix(advice), source=Source("Chart.yaml"))]
-    source, code = _locate(complaint, files)
+    source, code = _locate(error, files)
     if own := _OWN_MESSAGE.search(said):
-        return [_refusal(own[1], chart, source, code)]
+        return [_required_value(own[1], chart, source, code)]
     if source:
         if expression := re.findall(r"at <(.*?)>", said):
             source = replace(source, value_path=_value_in(expression[-1]))
@@ -48,9 +48,9 @@ def explain_render_error(complaint: str, chart: ObjectRef, files: Mapping[str, b
     return [Finding("chart-invalid", "error", chart, f"{chart.name} cannot be read: {said}.", fix, source=source)]
 
 
-def _locate(complaint: str, files: Mapping[str, bytes]) -> tuple[Source | None, str]:
+def _locate(error: str, files: Mapping[str, bytes]) -> tuple[Source | None, str]:
     """The innermost template that is named, and its line from the faulty column on."""
-    places = _PLACE.findall(complaint)
+    places = _PLACE.findall(error)
     if not places:
         return None, ""
     file, line, column = next((place for place in reversed(places) if place[1]), places[0])
@@ -59,7 +59,7 @@ def _locate(complaint: str, files: Mapping[str, bytes]) -> tuple[Source | None, 
     return Source(file, int(line) if line else None), code.partition("}}")[0] if "required" in code else ""
 
 
-def _refusal(message: str, chart: ObjectRef, source: Source | None, code: str) -> Finding:
+def _required_value(message: str, chart: ObjectRef, source: Source | None, code: str) -> Finding:
     """The chart's own words, from `required` or `fail`."""
     path = _value_in(re.sub(r'"(?:\\.|[^"\\])*"', "", code))
     if source and path:
@@ -76,9 +76,9 @@ def _value_in(expression: str) -> str:
     return found[1] if found else ""
 
 
-def _schema_violations(complaint: str, chart: ObjectRef) -> list[Finding]:
+def _schema_violations(error: str, chart: ObjectRef) -> list[Finding]:
     findings, owner = [], chart.name
-    for line in _SCHEMA_LINE.finditer(complaint):
+    for line in _SCHEMA_LINE.finditer(error):
         if line["chart"]:
             owner = line["chart"]
             continue
@@ -87,7 +87,9 @@ def _schema_violations(complaint: str, chart: ObjectRef) -> list[Finding]:
         )
         subchart = [] if owner == chart.name else [owner]
         path = ".".join(filter(None, [*subchart, *steps, *_NAMED_PROPERTY.findall(line["why"])[:1]]))
-        summary = f"The value {path or '(top level)'} breaks the schema of chart {owner}: {line['why'][:_LONGEST]}."
+        summary = (
+            f"The value {path or '(top level)'} does not meet the schema of chart {owner}: {line['why'][:_LONGEST]}."
+        )
         source = Source("".join(f"charts/{name}/" for name in subchart) + "values.schema.json", value_path=path)
         fix = Fix(f"Give {path or 'the chart'} a value that the schema allows.")
         findings.append(Finding("value-breaks-schema", "error", chart, summary, fix, source=source))

@@ -57,7 +57,7 @@ def unread_values(
     chart: ObjectRef,
     render: Callable[[dict[str, Any]], RenderedRelease],
 ) -> list[Finding]:
-    # A null removes a default, and `global` is shared by habit between charts that read only part of it.
+    # A null removes a default, and `global` is often shared between charts that each read only part of it.
     paths = [tuple(map(str, path)) for path, value in leaves(values) if value not in (None, {}) and path[0] != "global"]
     if not paths:
         return []
@@ -78,7 +78,7 @@ def _meet(chain: Keys, path: Keys) -> bool:
 
 
 def _looks_mistyped(path: Keys, depth: int, reads: _Reads) -> bool:
-    """The chart takes a parent whole (`with`, `toYaml`, a helper's argument), so only the name can tell."""
+    """The chart reads a whole parent (`with`, `toYaml`, a helper's argument), so only the key's name can tell."""
     at_top = depth == 0 or (depth == 1 and path[0] in reads.subcharts)
     return any(
         path[index] not in reads.words and ((at_top and index == depth) or reads.near_miss(path, index))

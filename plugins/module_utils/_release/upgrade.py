@@ -12,13 +12,11 @@ from .chart import Chart
 from .chart_tests import run_tests
 from .deploy import deploy, roll_back
 from .health import HealthCheck
-from .labels import Use
-from .objects import ReleaseObjects, pods_of
+from .labels import ADOPTED, Use
+from .objects import PVC, ReleaseObjects, pods_of
 from .release import Release
 from .stage import StageReport
 from .uninstall import remove_release
-
-_CLAIM = "PersistentVolumeClaim"
 
 
 class UpgradeTrial:
@@ -30,6 +28,9 @@ class UpgradeTrial:
         self._state: dict[ObjectRef, Object] = {}
 
     def run(self, end_upgraded: bool) -> StageReport:
+        if any(ADOPTED in revision.labels for revision in self._release.history()):
+            why = f"release {self._release.name} has adopted objects that were there before, and is not replaced"
+            return StageReport.unchecked("the upgrade", why)
         old, new = (chart.rendered.chart.get("version") for chart in (self._earlier, self._later))
         steps: list[tuple[str, Callable[[], StageReport]]] = [
             (f"install of {old}", self._install_earlier),
@@ -41,6 +42,7 @@ class UpgradeTrial:
         report, rows = StageReport(f"{old} to {new} and back"), []
         report.findings += _outdated_crds(self._earlier.rendered, self._later.rendered)
         for title, step in steps:
+            self._health.note_start()
             result = step()
             rows.append((title, result.status(self._release.context.options.waivers)))
             report.absorb(result)
@@ -57,20 +59,20 @@ class UpgradeTrial:
         if removal.broken:
             return removal
         report = self._healthy(deploy(self._release, self._earlier, self._use))
-        self._state = self._secrets_and_claims(report.gaps)
+        self._state = self._secrets_and_pvcs(report.gaps)
         return report
 
     def _upgrade(self) -> StageReport:
         report = self._healthy(deploy(self._release, self._later, self._use))
         if not report.broken:
             now = self._release.cluster.find(self._state, report.gaps)
-            in_use = self._secrets_and_claims(report.gaps)
+            in_use = self._secrets_and_pvcs(report.gaps)
             for ref, before in self._state.items():
                 after = now.get(ref)
-                compare = _claim_fate if ref.kind == _CLAIM else _secret_fate
+                compare = _lost_pvc if ref.kind == PVC else _changed_secret
                 report.findings += compare(ref, before, None if not after or is_terminating(after) else after, in_use)
         if not report.broken and self._release.context.options.wants("test"):
-            report.absorb(run_tests(self._release))
+            report.absorb(run_tests(self._release)).absorb(self._health.restarts_since_healthy())
         return report
 
     def _roll_back(self) -> StageReport:
@@ -79,26 +81,26 @@ class UpgradeTrial:
     def _healthy(self, report: StageReport) -> StageReport:
         return report if report.broken else report.absorb(self._health.check())
 
-    def _secrets_and_claims(self, gaps: list[Gap]) -> dict[ObjectRef, Object]:
-        """Those that the release names, and the claims that its pods mount."""
+    def _secrets_and_pvcs(self, gaps: list[Gap]) -> dict[ObjectRef, Object]:
+        """Those that the release names, and the PersistentVolumeClaims that its pods mount."""
         cluster = self._release.cluster
-        footprint = (
+        objects = (
             ReleaseObjects.of(cluster, self._release.history()[-1].content)
             if self._release.history()
             else ReleaseObjects()
         )
-        live = list(cluster.find(footprint.objects, gaps).values())
+        live = list(cluster.find(objects.objects, gaps).values())
         mounted = [
-            ObjectRef(_CLAIM, name, namespace_of(pod), "v1")
+            ObjectRef(PVC, name, namespace_of(pod), "v1")
             for pod in pods_of(cluster, live, gaps)
             for volume in each(pod, "spec", "volumes")
             if (name := dig(volume, "persistentVolumeClaim", "claimName")) and not is_terminating(pod)
         ]
-        named = {ObjectRef.of(obj): obj for obj in live if obj["kind"] in ("Secret", _CLAIM)}
+        named = {ObjectRef.of(obj): obj for obj in live if obj["kind"] in ("Secret", PVC)}
         return {**named, **cluster.find(mounted, gaps)}
 
 
-def _claim_fate(ref: ObjectRef, before: Object, after: Object | None, in_use: dict[ObjectRef, Object]) -> list[Finding]:
+def _lost_pvc(ref: ObjectRef, before: Object, after: Object | None, in_use: dict[ObjectRef, Object]) -> list[Finding]:
     if not after or uid_of(after) != uid_of(before):
         fate = "replaces it with an empty one" if after else "deletes it"
     elif ref not in in_use:
@@ -106,11 +108,11 @@ def _claim_fate(ref: ObjectRef, before: Object, after: Object | None, in_use: di
     else:
         return []
     summary = f"The release loses the data in PersistentVolumeClaim {ref.name}: the upgrade {fate}."
-    fix = Fix("Keep the claim's name (and its StatefulSet's) the same, and do not make it a hook.")
+    fix = Fix("Keep its name, and that of its StatefulSet, the same. Do not make it a hook.")
     return [Finding("upgrade-loses-claim", "error", ref, summary, fix)]
 
 
-def _secret_fate(ref: ObjectRef, before: Object, after: Object | None, _: object) -> list[Finding]:
+def _changed_secret(ref: ObjectRef, before: Object, after: Object | None, _: object) -> list[Finding]:
     keys = [key for key, value in mapping(before, "data").items() if mapping(after, "data").get(key) != value]
     if not keys:
         return []

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
-from support.charts import MESSAGE, deployment, found, helm_verify, statuses, thing, write_chart
+from support.charts import MESSAGE, deployment, found, helm_verify, hook, statuses, thing, write_chart
 
 SCHEMA = json.dumps({"properties": {"size": {"type": "integer"}}, "required": ["owner"]})
 READER = """\
@@ -181,3 +181,26 @@ def test_a_bad_archive_is_refused(check, tmp_path, member, cut, said):
         archive.addfile(tarfile.TarInfo(member))
     (tmp_path / "a-1.0.0.tgz").write_bytes(raw.getvalue()[:cut])
     assert said in check(chart_ref=tmp_path / "a-1.0.0.tgz")["msg"]
+
+
+@pytest.mark.parametrize("helm", ["helm_path", "helm4_path"])
+def test_an_object_that_helm_drops_for_its_hook_annotation_is_named(check, chart, request, helm):
+    dropped = [hook("post-instal", "migrate"), hook("pre-install, tests", "probe"), hook("crd-install", "legacy")]
+    write_chart(chart, MESSAGE, hook("test-success", "sound"), *dropped)
+    result = check(stages=["render"], binary_path=request.getfixturevalue(helm))
+    assert found(result, "error") == {("hook-unknown", "migrate"), ("hook-unknown", "probe")}
+    assert found(result, "warning") == {("hook-unknown", "legacy")}
+    first = result["findings"][0]
+    assert first["source"] == {"file": "templates/2.yaml"} and "post-install" in first["fix"]["description"][-20:]
+
+
+def test_a_hook_annotation_from_the_values_is_reported_on_the_chart(check, chart):
+    write_chart(chart, MESSAGE, "{{ toYaml .Values.extra }}")
+    result = check(stages=["render"], release_values={"extra": hook("tset", "probe")})
+    assert found(result) == {("hook-unknown", "demo")}
+
+
+def test_a_chart_that_renders_nothing_and_a_value_that_it_never_reads_draw_warnings(check, chart):
+    write_chart(chart, "{{ if .Values.enabled }}{{ end }}")
+    result = check(stages=["render"], release_values={"enabeld": True})
+    assert found(result, "warning") == {("nothing-rendered", "demo"), ("value-unread", "demo")}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A release's revisions, read from Helm's own records: one request, and the same on Helm 3 and 4."""
+"""A release's revisions, read from Helm's own records. That takes one request, and is the same on Helm 3 and 4."""
 
 from __future__ import annotations
 
@@ -8,14 +8,16 @@ import functools
 import gzip
 import json
 import os
+import re
 import zlib
+from collections.abc import Collection
 
 from ..._base.errors import SeatrialError
-from ..._base.objects import Object, dig, each, labels_of, mapping, name_of, namespace_of
+from ..._base.objects import Object, dig, each, epoch, labels_of, mapping, name_of, namespace_of
 from ..kube.client import KubeClient
 from ..kube.discovery import CONFIG_MAPS, SECRETS, Resource
 from .manifest import parse_manifest, parse_objects
-from .rendered import RenderedRelease
+from .rendered import RenderedObject, RenderedRelease
 
 _STORES = {"": SECRETS, "secret": SECRETS, "secrets": SECRETS, "configmap": CONFIG_MAPS, "configmaps": CONFIG_MAPS}
 
@@ -26,6 +28,7 @@ class Revision:
         self.labels = labels_of(record)
         self.number = int(self.labels.get("version") or 0)
         self.status = self.labels.get("status", "unknown")
+        self.created = epoch(dig(record, "metadata", "creationTimestamp")) or 0
 
     @property
     def pending(self) -> bool:
@@ -49,19 +52,42 @@ class Revision:
             values=mapping(self._body, "config"),
         )
 
-    def hook_phases(self) -> dict[tuple[str, str], str]:
-        """How each hook, by kind and name, last ended: Succeeded, Failed, Running, or nothing."""
-        hooks = each(self._body, "hooks")
-        return {(hook["kind"], hook["name"]): dig(hook, "last_run", "phase") or "" for hook in hooks}
+    def hook_runs(self) -> dict[tuple[str, str], Object]:
+        """The last run of each hook that has run, by kind and name. Its `phase` is Succeeded, Failed or Running."""
+        hooks = (hook for hook in each(self._body, "hooks") if dig(hook, "last_run", "phase"))
+        return {(hook["kind"], hook["name"]): hook["last_run"] for hook in hooks}
+
+    def add_labels(self, client: KubeClient, labels: dict[str, str]) -> None:
+        self._patch(client, {"metadata": {"labels": labels}})
 
     def mark_failed(self, client: KubeClient, why: str) -> None:
-        """What Helm would have written, had it not been killed."""
-        body = {**self._body, "info": {**self._body["info"], "status": "failed", "description": why}}
-        data = base64.b64encode(gzip.compress(json.dumps(body).encode()))
+        """Writes what Helm would have written if it had not been killed."""
+        self._rewrite(client, {"info": {**self._body["info"], "status": "failed", "description": why}}, status="failed")
+
+    def forget(self, client: KubeClient, items: Collection[RenderedObject]) -> None:
+        """Takes objects out of the stored manifest. That is the only way to keep Helm from deleting them."""
+        unwanted = [item.obj for item in items]
+        documents: list[str] = []
+        for text in re.split(r"(?m)^(?=---$)", self._body["manifest"]):
+            objects = [item.obj for item in parse_manifest(text)]
+            rest = [obj for obj in objects if obj not in unwanted]
+            documents += [text] if rest == objects else [f"---\n{json.dumps(obj)}\n" for obj in rest]
+        self._rewrite(client, {"manifest": "".join(documents)})
+
+    def restore(self, client: KubeClient, earlier: Revision, part: str) -> None:
+        """Puts back the `manifest` or the `hooks` from an earlier reading of this revision."""
+        if self._body.get(part) != earlier._body.get(part):
+            self._rewrite(client, {part: earlier._body.get(part)})
+
+    def _rewrite(self, client: KubeClient, parts: Object, **labels: str) -> None:
+        data = base64.b64encode(gzip.compress(json.dumps({**self._body, **parts}).encode()))
         stored = base64.b64encode(data) if release_store() is SECRETS else data
-        metadata = {"labels": {"status": "failed"}, "resourceVersion": self._record["metadata"]["resourceVersion"]}
-        change = {"metadata": metadata, "data": {"release": stored.decode()}}
-        client.patch(release_store(), name_of(self._record), namespace_of(self._record), change)
+        metadata = {"labels": labels, "resourceVersion": self._record["metadata"]["resourceVersion"]}
+        self._patch(client, {"metadata": metadata, "data": {"release": stored.decode()}})
+
+    def _patch(self, client: KubeClient, change: Object) -> None:
+        self._record = client.patch(release_store(), name_of(self._record), namespace_of(self._record), change)
+        self.labels = labels_of(self._record)
 
     @functools.cached_property
     def _body(self) -> Object:
@@ -83,9 +109,9 @@ def last_deployed(history: list[Revision]) -> Revision | None:
     return next((item for item in reversed(history) if item.status in ("deployed", "superseded")), None)
 
 
-def releases_in(client: KubeClient, namespace: str) -> set[str]:
-    records = client.list(release_store(), namespace, label_selector="owner=helm", metadata_only=True)
-    return {labels_of(record).get("name", "") for record in records}
+def revisions_in(client: KubeClient, namespace: str | None) -> list[Revision]:
+    """Of all releases, in every namespace when none is given."""
+    return list(map(Revision, client.list(release_store(), namespace, label_selector="owner=helm")))
 
 
 def release_store() -> Resource:

@@ -15,6 +15,8 @@ from .runner import Helm, Outcome
 from .values import Values
 
 _CRD_FILE = re.compile(r"(charts/[^/]+/)*crds/")
+# Helm 3 logs `skipping unknown hook: "x"`, and Helm 4 `msg="skipping unknown hooks" hookTypes=x`.
+_UNKNOWN_HOOK = re.compile(r'skipping unknown hook(?:: |s" hookTypes=)"?(.*?)"?$', re.M)
 _LINT_MESSAGE = re.compile(r"^\[(ERROR|WARNING|INFO)\] (.*?): (.*(?:\n(?!\[[A-Z]+\] |Error: |\n).*)*)", re.M)
 
 
@@ -58,6 +60,7 @@ def render_chart(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> R
         crds=tuple(item for item in items if _CRD_FILE.match(item.template)),
         chart_dir=str(chart_dir),
         values=options.values.data,
+        unknown_hooks=tuple(dict.fromkeys(_UNKNOWN_HOOK.findall(outcome.stderr))),
     )
 
 

@@ -13,6 +13,10 @@ HOOK = "helm.sh/hook"
 HOOK_WEIGHT = "helm.sh/hook-weight"
 HOOK_DELETE_POLICY = "helm.sh/hook-delete-policy"
 RESOURCE_POLICY = "helm.sh/resource-policy"
+HOOK_EVENTS = (
+    *(f"{when}-{verb}" for verb in ("install", "upgrade", "rollback", "delete") for when in ("pre", "post")),
+    "test",
+)
 
 
 def is_kept(obj: Object) -> bool:
@@ -72,11 +76,12 @@ class RenderedRelease:
     objects: tuple[RenderedObject, ...] = ()  # ordinary objects in install order, then the hooks
     crds: tuple[RenderedObject, ...] = ()  # from crds/ folders: created first, never upgraded or removed
     chart_dir: str | None = None  # unpacked, with its dependencies; None for plain manifests
+    unknown_hooks: tuple[str, ...] = ()  # values of helm.sh/hook for which Helm left an object out
     values: dict[str, Any] = field(default_factory=dict, repr=False)  # the user's, merged; may hold secrets
 
     @property
     def resources(self) -> list[RenderedObject]:
-        """The objects that are no hooks."""
+        """The objects that are not hooks."""
         return [item for item in self.objects if not item.hooks]
 
     def hooks(self, phase: str) -> list[RenderedObject]:

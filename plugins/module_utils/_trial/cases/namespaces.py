@@ -35,7 +35,7 @@ def namespaces_for(context: RunContext, suite: SuiteSpec, cases: list[CaseSpec],
     finally:
         with contextlib.suppress(SeatrialError):
             if not suite.keep:
-                remove_namespace(holder)
+                warnings += [finding.summary for finding in remove_namespace(holder).findings]
 
 
 def _choose_own(context: RunContext, cases: list[CaseSpec], warnings: list[str]) -> None:

@@ -6,6 +6,7 @@ from __future__ import annotations
 from ..._clients.helm.dependencies import NeedsDownload
 from ..._clients.helm.history import last_deployed
 from ..._release.changes import release_diff
+from ..._release.chart_checks import dropped_hooks
 from ..._release.deploy import roll_back
 from ..._release.install import converge, predict_without_chart, refusal
 from ..._release.prerequisites import install_prerequisites
@@ -23,12 +24,13 @@ def run(trial: Trial) -> StageReport:
     except NeedsDownload:
         context.changed |= predict_without_chart(release, chart)
         raise
+    dropped = StageReport(findings=[] if trial.options.wants("render") else list(dropped_hooks(context, chart)))
     prerequisites = install_prerequisites(release, chart, chart.goes_after, trial.use)
     if prerequisites.broken:
         return prerequisites
     if not context.check_mode:
         trial.health.note_start()
-    report = converge(release, chart, trial.use).absorb(prerequisites)
+    report = converge(release, chart, trial.use).absorb(prerequisites).absorb(dropped)
     if not context.check_mode and (now := release.history()):
         trial.installed = now[-1]
         trial.returns["installed"] = {"revision": now[-1].number, "status": now[-1].status}

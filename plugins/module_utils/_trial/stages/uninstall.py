@@ -10,7 +10,7 @@ from ..._base.errors import SeatrialError
 from ..._clients.helm.rendered import RenderedObject
 from ..._release.changes import release_diff
 from ..._release.install import is_kept, mark_kept
-from ..._release.labels import Use, use_of
+from ..._release.labels import Use, is_throwaway
 from ..._release.namespace import trial_namespace
 from ..._release.record import ReleaseRecord
 from ..._release.release import Release
@@ -39,7 +39,7 @@ def remove_if_ours(
     release: Release, use: Use, crds: tuple[RenderedObject, ...], returns: dict[str, Any]
 ) -> StageReport:
     context, history = release.context, release.locked_history()
-    of_a_trial = use_of(history) in ("trial", "kept") or (not history and bool(ReleaseRecord.read(release)))
+    of_a_trial = is_throwaway(history) or (not history and bool(ReleaseRecord.read(release)))
     if use != "lasting" and history and not of_a_trial:
         return StageReport.skip(f"release {release.name} is not ours, and is left alone")
     if context.options.keep or (use == "trial" and is_kept(release, history)):

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeping Helm from destroying objects that are not ours.
+
+Helm deletes or overwrites an object that has the name of a hook, without checking who owns it. It adopts an object
+that carries the release's annotations. It deletes a Namespace or a CRD together with all that it holds.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from .._base.findings import Finding, Fix, ObjectRef, Source
+from .._base.objects import Object, annotations_of, each, is_terminating, name_of, namespace_of, uid_of
+from .._clients.helm.history import Revision, revisions_in
+from .._clients.helm.rendered import HOOK, RenderedObject, RenderedRelease, is_kept
+from .._clients.kube.discovery import CRDS
+from .._clients.kube.errors import ApiError
+from .._diagnose.contents import read_contents
+from .._judge.ownership import HOLDERS, Origin, why_holder_stays, why_not_ours
+from .cluster import identity
+from .namespace import left_for_others, trial_namespace
+from .objects import ReleaseObjects, helm_owner
+from .record import ReleaseRecord
+from .release import Release
+from .stage import StageReport
+
+
+def refuse_hooks(
+    release: Release, content: RenderedRelease, verb: str, record: ReleaseRecord | None
+) -> StageReport | None:
+    """A failure if a hook of install, upgrade, rollback, delete or test would destroy someone else's object.
+
+    `record` is None for a lasting release. Only there can the user allow it, with a waiver.
+    """
+    events = {verb, f"pre-{verb}", f"post-{verb}"}
+    hooks = [item for item in content.objects if events & set(item.hooks) and _replaces(release, item)]
+    findings = []
+    for item, obj in release.cluster.live(hooks, release.namespace):
+        origin = record.origin_of(release, obj) if record else _origin_of_lasting_hook(release, obj)
+        reason = why_not_ours(origin) or _why_holder_stays(release, obj)
+        if reason and not is_terminating(obj):
+            summary = (
+                f"{item.kind} {item.name} already exists, and Helm would replace it with the chart's "
+                f"{', '.join(item.hooks)} hook of the same name. It is left alone, because {reason}."
+            )
+            fix = Fix("Give the hook another name, or switch it off. If nothing needs the object, delete it.")
+            ref, source = ObjectRef.of(obj), Source(item.template)
+            findings.append(Finding("hook-replaces-object", "error", ref, summary, fix, source=source))
+    standing = findings if record else release.context.options.waivers.standing(findings)
+    return StageReport.failure("refused", findings) if standing else None
+
+
+def refuse_adoption(release: Release, content: RenderedRelease, record: ReleaseRecord) -> StageReport | None:
+    """A failure if a throwaway release would take over an existing object, and so change it and later delete it."""
+    cluster, findings = release.cluster, []
+    ordinary = ReleaseObjects(set(), ReleaseObjects.of(cluster, content).pvcs).existing(cluster, [])
+    ordinary += [obj for _, obj in cluster.live(content.resources, release.namespace)]
+    for obj in ordinary:
+        if (obj["kind"], name_of(obj)) == ("Namespace", release.namespace):
+            origin = Origin(recorded=bool(trial_namespace(release)))
+        else:
+            origin = record.origin_of(release, obj)
+        if (reason := why_not_ours(origin)) and not is_terminating(obj):
+            summary = (
+                f"{obj['kind']} {name_of(obj)} already exists, and the trial would take it over. "
+                f"It is left alone, because {reason}."
+            )
+            fix = Fix("Choose another release_name or release_namespace. If nothing needs the object, delete it.")
+            findings.append(Finding("helm-object-not-owned", "error", ObjectRef.of(obj), summary, fix))
+    return StageReport.failure("refused", findings) if findings else None
+
+
+def protect_dropped_holders(release: Release, current: Revision, target: RenderedRelease) -> list[Finding]:
+    """An upgrade or a rollback deletes what the target lacks. A Namespace or CRD with objects of others must stay."""
+    wanted = {(item.kind, item.name) for item in target.resources}
+    dropped = [item for item in current.content.resources if item.kind in HOLDERS and not is_kept(item.obj)]
+    dropped = [item for item in dropped if (item.kind, item.name) not in wanted]
+    staying = []
+    for item, obj in release.cluster.live(dropped, release.namespace):
+        is_own = item == current.content.own_namespace
+        if reason := "it holds the release" if is_own else _why_holder_stays(release, obj):
+            staying.append((item, left_for_others(obj, reason)))
+    if staying:
+        current.forget(release.client, [item for item, _ in staying])
+    return [finding for _, finding in staying]
+
+
+def _replaces(release: Release, hook: RenderedObject) -> bool:
+    """Where Helm does not delete the object first, Helm 3 fails to create the hook and Helm 4 overwrites the object."""
+    deletes = "before-hook-creation" in hook.delete_policies and hook.kind != CRDS.kind
+    return deletes or release.context.helm.major > 3
+
+
+def _why_holder_stays(release: Release, obj: Object) -> str | None:
+    if obj["kind"] not in HOLDERS:
+        return None
+    contents = read_contents(release.client, obj)
+    hooks = {key for revision in release.history() for key in revision.hook_runs()}
+    ours = [
+        uid_of(item)
+        for item in contents.objects
+        if helm_owner(item) == release.ref or (HOOK in annotations_of(item) and (item["kind"], name_of(item)) in hooks)
+    ]
+    return why_holder_stays(contents, ours)
+
+
+def _origin_of_lasting_hook(release: Release, obj: Object) -> Origin:
+    """Here Helm's own records tell who ran the hook."""
+    if owner := helm_owner(obj):
+        return Origin(True, other_owner="" if owner == release.ref else f"release {owner.namespace}/{owner.name}")
+    if HOOK not in annotations_of(obj):
+        return Origin(recorded=False, existed_before=True)
+    if _release_that_ran(release, obj, release.history()):
+        return Origin(recorded=True)
+    try:
+        nearby = release.namespace if namespace_of(obj) == release.namespace else None
+        other = _release_that_ran(release, obj, revisions_in(release.client, nearby))
+    except ApiError:
+        return Origin(recorded=False)
+    # An uninstall leaves hooks behind, and a new install of the chart must be able to run them again.
+    managers = [str(entry.get("manager")) for entry in each(obj, "metadata", "managedFields")]
+    by_helm = any("helm" in name or name == os.path.basename(release.context.helm.binary) for name in managers)
+    return Origin(recorded=by_helm, other_owner=other)
+
+
+def _release_that_ran(release: Release, hook: Object, revisions: Iterable[Revision]) -> str:
+    wanted = identity(ObjectRef.of(hook))
+    for revision in revisions:
+        if (wanted.kind, wanted.name) in revision.hook_runs():
+            content = revision.content
+            if wanted in map(identity, release.cluster.refs(content.objects, content.namespace)):
+                return f"release {content.namespace}/{content.name}"
+    return ""
