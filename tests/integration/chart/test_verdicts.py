@@ -34,7 +34,7 @@ def test_a_job_that_failed_and_removed_itself_fails_the_release(verify, chart, e
 
 def test_a_failed_job_that_is_gone_fails_a_later_call_and_runs_again(verify, chart, kubectl, place):
     write_chart(chart, job("exit 1"))
-    assert verify("install", fail_fast=False)["verdict"] == "failed"
+    assert verify("install")["verdict"] == "failed"
     kubectl("wait", "--for=delete", "job/migrate", "-n", place, "--timeout=60s")
     assert found(verify("health"), "error") == {("job-failed", "migrate")}
     again = verify("install")

@@ -38,6 +38,11 @@ class Revision:
     def description(self) -> str:
         return str(dig(self._body, "info", "description") or "")
 
+    @property
+    def is_server_side(self) -> bool:
+        """Whether it was applied on the server. Helm 4 upgrades a release in the way that it was installed."""
+        return self._body.get("apply_method") == "ssa"
+
     @functools.cached_property
     def content(self) -> RenderedRelease:
         objects = parse_manifest(self._body.get("manifest") or "")
