@@ -6,19 +6,18 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable
-from pathlib import Path
 
-from ansible import constants
 from ansible.parsing.vault import VaultLib
 
 from ..module_utils._base.files import write_atomically
+from ._ansible import run_folder
 
 
 def with_earlier_secrets(secrets: Iterable[str], host: str, vault: VaultLib) -> list[str]:
     """Each task is a process of its own, so they are kept, encrypted, in the folder that Ansible removes at exit."""
     if not vault.secrets:
         return list(secrets)
-    path = Path(constants.DEFAULT_LOCAL_TMP) / f"seatrial-{hashlib.sha256(host.encode()).hexdigest()[:16]}.vault"
+    path = run_folder() / f"seatrial-{hashlib.sha256(host.encode()).hexdigest()[:16]}.vault"
     earlier = json.loads(vault.decrypt(path.read_bytes())) if path.exists() else []
     known = sorted({*earlier, *secrets})
     if known != earlier:

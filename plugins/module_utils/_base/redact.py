@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .objects import Object
+from .objects import Object, uid_of
 from .secrets import MASK as MASK
 from .secrets.forms import credentials_in
 from .secrets.search import SHORTEST_ENCODING, ValueSearch, base64_forms, quotings
@@ -41,6 +41,7 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._known: set[tuple[str, bool]] = set()
+        self._secrets_read: set[tuple[str, int]] = set()
         self._distinctive = ValueSearch()
         self._words: set[str] = set()
         self._rare_words: set[str] = set()
@@ -55,11 +56,18 @@ class Redactor:
     def learn(self, objects: Iterable[Object]) -> None:
         """Takes the secret values and the public names from objects, live or rendered."""
         names: set[str] = set()
+        read: set[tuple[str, int]] = set()
         for obj in objects:
             names.update(public_names(obj))
+            if obj.get("kind") == "Secret" and uid_of(obj):  # Helm's records are read often, and are slow to decode
+                version = uid_of(obj), hash(str(obj.get("data")) + str(obj.get("stringData")))
+                if version in self._secrets_read:
+                    continue
+                read.add(version)
             for value, is_identifier in secrets_in(obj):
                 self._add(value, is_identifier)
         self.spare(names)
+        self._secrets_read |= read
 
     def learn_values(self, values: Object) -> None:
         """Takes the passwords and tokens from Helm values, vaulted or not."""
@@ -98,25 +106,25 @@ class Redactor:
         if (secret, is_identifier) in self._known:
             return
         whole = secret.strip()
-        for value in {whole, *credentials_inside(whole)}:
-            self._add_value(value, is_identifier)
-            encoded = base64_forms(value) | base64_forms(secret) if value == whole else base64_forms(value)
-            for form in encoded if len(value) >= _SHORTEST else ():
-                if len(form) >= SHORTEST_ENCODING:
-                    self._distinctive.add(form, in_parts=True)
-            for form in quotings(value):
-                self._add_value(form, is_identifier or _has_ordinary_parts(value))
+        values = {whole, *credentials_inside(whole)}
+        for value in values:
+            # Templates put a value in lower case where a name or a label needs that.
+            for form in {value, *quotings(value), *([value.lower()] if _BASE64.fullmatch(value) else [])}:
+                self._add_value(form, is_identifier, in_parts=not _has_ordinary_parts(value))
+        for form in {form for value in (secret, *values) for form in base64_forms(value)}:
+            if len(form) >= SHORTEST_ENCODING:
+                self._distinctive.add(form, in_parts=True)
         # Logs and YAML break a key or a configuration file into lines.
         for line in {line.strip() for line in whole.splitlines()} - {whole}:
             if len(line) >= _SHORTEST_DISTINCTIVE and not line.startswith("-----"):
-                self._add_value(line, is_identifier=not _BASE64.fullmatch(line))
+                self._add_value(line, is_identifier, in_parts=bool(_BASE64.fullmatch(line)))
         self._known.add((secret, is_identifier))
 
-    def _add_value(self, value: str, is_identifier: bool) -> None:
+    def _add_value(self, value: str, is_identifier: bool, in_parts: bool) -> None:
         if len(value) < _SHORTEST or value.lower() in NEVER_SECRET:
             return
         if len(value) >= _SHORTEST_DISTINCTIVE and not _COULD_BE_A_WORD.fullmatch(value):
-            self._distinctive.add(value, in_parts=not is_identifier and not _has_ordinary_parts(value))
+            self._distinctive.add(value, in_parts and not is_identifier)
             return
         self._words.add(value)
         is_common = value.lower() in COMMON_VALUES or is_common_word(value) or _NUMBER_OR_VERSION.fullmatch(value)

@@ -3,20 +3,17 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
-import zlib
 from collections.abc import Callable
 
 from .._base.objects import Object, annotations_of, containers_of, dig, each, labels_of, mapping, secret_text
-from .._base.secrets.sources import is_helm_record, secret_values
+from .._base.secrets.sources import is_helm_record, release_in, secret_values
 from .kinds import is_custom, kind_of
 
 ENDS_WITH_NEWLINE = "(ends with a newline)"
 HOLDS_CERTIFICATE = "(set)"
 _LONGEST_ANNOTATION = 500
-_LARGEST_RELEASE = 32 * 2**20
 _SETTING_KEY = re.compile(r"host|url|uri|addr|port|endpoint|server|service|upstream|namespace", re.IGNORECASE)
 _SETTING_VALUE = re.compile(r"(\w+://)?[-\w.,]*(:\d+)?(/[-\w./]*)?")
 _UNREAD_IN_METADATA = ("resourceVersion", "selfLink", "generateName")
@@ -47,6 +44,7 @@ def trim(obj: Object) -> Object:
 
 def _secret(obj: Object) -> None:
     values = secret_values(obj)
+    release = release_in(obj) if is_helm_record(obj) and labels_of(obj).get("status") != "deployed" else None
     keys = [*mapping(obj, "data"), *mapping(obj, "stringData")]
     obj.pop("stringData", None)
     ends_with_newline = {key for key, value in values.items() if re.fullmatch(r"[^\n]+\n", value)}
@@ -54,19 +52,11 @@ def _secret(obj: Object) -> None:
     if empty := [key for key, value in values.items() if not value.strip()]:
         obj["emptyKeys"] = empty
     obj["metadata"]["annotations"] = {key: value for key, value in annotations_of(obj).items() if "helm.sh/" in key}
-    if is_helm_record(obj) and labels_of(obj).get("status") != "deployed":
-        obj["release"] = _release_summary(values.get("release", ""))
+    if release is not None:
+        obj["release"] = _pick(mapping(release, "info"), "description", "last_deployed")
     for key in (".dockerconfigjson", ".dockercfg"):
         if key in values:
             obj["registries"] = _registries(values[key])
-
-
-def _release_summary(record: str) -> Object:
-    try:
-        release = json.loads(zlib.decompressobj(31).decompress(base64.b64decode(record), _LARGEST_RELEASE))
-    except (ValueError, zlib.error):
-        return {}
-    return _pick(mapping(release, "info"), "description", "last_deployed")
 
 
 def _registries(config: str) -> list[str]:

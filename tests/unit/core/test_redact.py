@@ -1,4 +1,5 @@
 import base64
+import gzip
 import json
 import textwrap
 from urllib.parse import quote, quote_plus
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import MASK, Redactor
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.secrets.sources import vaulted_labels
 
 generated = st.from_regex(r"[0-9][A-Z][a-zA-Z0-9]{18,40}", fullmatch=True)
 awkward = st.from_regex(r"[0-9]Q[!-~é ]{7,30}z", fullmatch=True)
@@ -189,6 +191,14 @@ def test_passwords_in_values_are_known_and_the_names_of_secrets_are_not():
     redactor = Redactor()
     redactor.learn_values({"auth": [{"adminPassword": "Made-up-77", "existingSecret": "db-login-1"}]})
     assert redactor.text("Made-up-77 db-login-1") == f"{MASK} db-login-1"
+
+
+def test_a_release_tells_a_later_run_which_of_its_values_are_secret():
+    values = {"list": [{"licence": "Made-up-77"}], "password": "Made-up-88", "image": "Public-99"}
+    labels = {"owner": "helm", "name": "web", **vaulted_labels(values, Redactor(["Made-up-77"]).knows)}
+    packed = base64.b64encode(gzip.compress(json.dumps({"config": values}).encode())).decode()
+    record = {**secret(release=packed), "metadata": {"labels": labels}}
+    assert knowing(record).text("Made-up-77 Made-up-88 Public-99") == f"{MASK} {MASK} Public-99"
 
 
 def test_data_for_later_tasks_keeps_its_credentials():

@@ -14,6 +14,8 @@ from urllib.parse import quote, quote_plus
 SHORTEST_ENCODING = 8
 _ANCHOR = 6  # a value is looked up by pieces of this length, so no shorter part of it is found
 _ANCHOR_DISTANCE = 12
+_LONG_VALUE = 128
+_ANCHOR_DISTANCE_IN_LONG_VALUES = 58  # each line of wrapped base64 still holds one
 _MANY_ANCHORS = 150  # from here on, one pass over the text is faster than one search for each anchor
 _LONG_PART = 16
 _LONGER_THAN_A_WORD = 10
@@ -43,7 +45,8 @@ class ValueSearch:
     def add(self, value: str, in_parts: bool) -> None:
         """With `in_parts`, a long part of the value is a match too, and so is a short one where the text was cut."""
         last = len(value) - _ANCHOR
-        for offset in (*range(0, last, _ANCHOR_DISTANCE), last) if in_parts else (0,):
+        distance = _ANCHOR_DISTANCE if len(value) <= _LONG_VALUE else _ANCHOR_DISTANCE_IN_LONG_VALUES
+        for offset in (*range(0, last, distance), last) if in_parts else (0,):
             self._anchors.setdefault(value[offset : offset + _ANCHOR], []).append(_Anchor(value, offset, in_parts))
 
     def find(self, text: str) -> Iterator[Match]:
@@ -92,7 +95,7 @@ def _common_length(one: str, other: str) -> int:
 
 def quotings(value: str) -> set[str]:
     """The ways in which URLs, JSON, Go, Python, YAML, shells and HTML write a value."""
-    if value.isascii() and value.isalnum():
+    if (value.isascii() and value.isalnum()) or len(value) > 8 * _LONG_VALUE:  # a long one is found by its lines
         return set()
     raw = value.encode("utf-8", "replace")
     in_json, in_ascii_json = json.dumps(value, ensure_ascii=False)[1:-1], json.dumps(value)[1:-1]
@@ -126,4 +129,6 @@ def base64_forms(value: str) -> set[str]:
         first, last = (offset * 8 + 5) // 6, (offset + len(raw)) * 8 // 6
         forms.add(base64.b64encode(bytes(offset) + raw)[first:last])
     standard = {form.decode() for form in forms}
+    if len(raw) > _LONG_VALUE:
+        return standard
     return standard | {form.replace("+", "-").replace("/", "_") for form in standard}

@@ -5,8 +5,11 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import hashlib
+import json
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -18,15 +21,19 @@ _SECRET_VARIABLE = re.compile(r"(PASS(WORD|WD|PHRASE)?|PWD|SECRET|TOKEN|(API|ACC
 _SECRET_SETTING = re.compile(r"(?!.*existing).*(pass(word|wd|phrase)|token|api_?key|client_?secret)", re.I)
 _IDENTIFIER_KEY = re.compile(r"(user|name|host|database|db|port|namespace|bucket|region|type|provider|driver)$", re.I)
 _INNER_VALUE = re.compile(r"(?:pass\w*|secret\w*|token|key|auth)[\"']?\s*[:=]\s*[\"']?([^\s\"',]{6,})", re.I)
+_LARGEST_RELEASE = 32 * 2**20
 _DOCKER_LOGIN = re.compile(r'"auth": ?"([\w+/=]+)"')
 
 
 def secrets_in(obj: Object) -> Iterator[tuple[str, bool]]:
     """Each value that must not be shown, and whether its key says that it is only a name, such as a user's."""
-    if obj.get("kind") == "Secret" and not is_helm_record(obj):
+    if obj.get("kind") == "Secret" and is_helm_record(obj):
+        yield from ((value, False) for value in _secrets_in_release(obj))
+    elif obj.get("kind") == "Secret":
         values = secret_values(obj)
         for key, value in values.items():
-            yield value, bool(_IDENTIFIER_KEY.search(key))
+            if not value.startswith("-----BEGIN CERTIFICATE-----") or "PRIVATE KEY" in value:  # a certificate is public
+                yield value, bool(_IDENTIFIER_KEY.search(key))
         for key, encoded in mapping(obj, "data").items():
             if not values.get(key) or "\ufffd" in values[key]:  # binary data, or text that a chart forgot to encode
                 yield str(encoded or ""), False
@@ -37,17 +44,50 @@ def secrets_in(obj: Object) -> Iterator[tuple[str, bool]]:
                 yield value, False
 
 
-def passwords_in_values(values: Any) -> Iterator[str]:
+def passwords_in_values(values: Object) -> Iterator[str]:
     """The strings in Helm values whose key says that they are credentials."""
-    items = values.items() if isinstance(values, dict) else enumerate(values) if isinstance(values, list) else ()
-    for key, value in items:
-        if isinstance(value, str) and _SECRET_SETTING.fullmatch(str(key)) and not value.startswith(("/", "{{")):
+    for path, value in _strings_by_path(values):
+        if _SECRET_SETTING.fullmatch(str(path[-1])) and not value.startswith(("/", "{{")):
             yield value
-        yield from passwords_in_values(value)
+
+
+def vaulted_labels(values: Object, is_vaulted: Callable[[str], bool]) -> dict[str, str]:
+    """Labels for a revision that say where its vaulted values are, so that a run without the vault can mask them."""
+    return {_label_for(path): "true" for path, value in _strings_by_path(values) if is_vaulted(value)}
+
+
+def release_in(record: Object) -> Object:
+    """The release in one of Helm's Secrets; empty if it is damaged or was read without its data."""
+    try:
+        packed = base64.b64decode(secret_text(record, "release"))
+        return mapping(json.loads(zlib.decompressobj(31).decompress(packed, _LARGEST_RELEASE)))
+    except (ValueError, zlib.error):
+        return {}
+
+
+def _secrets_in_release(record: Object) -> Iterator[str]:
+    values, labels = mapping(release_in(record), "config"), labels_of(record)
+    yield from passwords_in_values(values)
+    yield from (value for path, value in _strings_by_path(values) if _label_for(path) in labels)
+
+
+def _label_for(path: tuple[object, ...]) -> str:
+    """A hash of the path, which may be too long for a label. Nothing of the value goes into it."""
+    return f"vaulted.seatrial.k8s/{hashlib.sha256(json.dumps(path).encode()).hexdigest()[:12]}"
+
+
+def _strings_by_path(value: Any, path: tuple[object, ...] = ()) -> Iterator[tuple[tuple[object, ...], str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings_by_path(item, (*path, key))
 
 
 def credentials_inside(value: str) -> Iterator[str]:
     """A program that reads a URL or a configuration file from a Secret may log the password alone."""
+    if value.startswith("-----BEGIN"):  # a key is known by its lines
+        return
     for start, end in credentials_in(value):
         yield from (value[start:end], unquote(value[start:end]))
     yield from _INNER_VALUE.findall(value)

@@ -34,14 +34,14 @@ _LOG_WORDS = frozenset(
     command commit complete condition conf config configmap configuration configure conflict connect connection
     contain container containerd content context continue controller coordination copy core corrupt could couldn count
     cpu crash crd create credential crit critical crt crypto curl current daemon data database db deadline debug
-    decode default define degraded delete denied depend dependency deploy deployment deprecated destination detect
-    device dial did didn dir direct directory disable disk dns do does doesn domain don done down download driver due
-    dump duplicate during eacces each eaddrinuse eai echo econnrefused econnreset election else emerg empty enable
-    encoding end endpoint enoent enotfound enough entry entrypoint env environment eof eperm erofs err errno error
-    establish etc etcd etimedout event exceed exception exec executable execute exist existent exit expect expire
-    external fail failure false fatal fault fetch field file filesystem filter find finish first flag fmt folder for
-    forbidden format found free from frontend full function gateway gave get getaddrinfo getent github give given
-    giving go goroutine got graceful group grpc had handle handler handshake has have head header health healthy
+    decode default define degraded delete denied depend dependency deploy deployment deprecated desc destination
+    detect device dial did didn dir direct directory disable disk dns do does doesn domain don done down download
+    driver due dump duplicate during eacces each eaddrinuse eai echo econnrefused econnreset election else emerg empty
+    enable encoding end endpoint enoent enotfound enough entry entrypoint env environment eof eperm erofs err errno
+    error establish etc etcd etimedout event exceed exception exec executable execute exist existent exit expect
+    expire external fail failure false fatal fault fetch field file filesystem filter find finish first flag fmt
+    folder for forbidden format found free from frontend full function gateway gave get getaddrinfo getent github give
+    given giving go goroutine got graceful group grpc had handle handler handshake has have head header health healthy
     healthz heap hibernating holder home hook host hostname html http httpd https id if ignore illegal image import in
     incorrect index inf info ingress init initial initialize input install instance instead insufficient interface
     internal interrupt into invalid io ip is isn isready issue it item its java job js json just k8s keep key kill
@@ -57,7 +57,7 @@ _LOG_WORDS = frozenset(
     proxy pull put pvc py python query queue quit quota range rb rbac reach reachable read read-only readiness ready
     readyz reason receive recent reconcile reconciler recover reference reflect reflector refuse regexp register
     reject release reload remote remove replica replicaset reply request require reserved reset resolution resolve
-    resource response restart result retries retrieve retry retrying return role root-owned route rs rule run runc
+    resource response restart result retries retrieve retry retrying return role root-owned route rpc rs rule run runc
     running runtime s save scaleddown schema scheme scope second secret secure see segmentation select selector send
     sent serve server service serviceaccount session set setting setup severity sh shard shell shim should shut
     shutdown shutting sig sigkill signal sigs sigterm since size skip skipping sleep slice so socket some sort source
