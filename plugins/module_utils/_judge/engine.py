@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From the causes that rules name to findings: one for each root, with its symptoms folded in."""
+"""Runs the rules, and turns their causes into one finding for each root cause.
+
+Causes with the same identity are merged. A cause whose `caused_by` names an object that another cause affects is then
+folded into that other cause, as its symptom. What is left becomes the findings.
+"""
 
 from __future__ import annotations
 
@@ -29,16 +33,18 @@ RULE_FAILED = "an object has a shape that the rule cannot read"
 class Judgement:
     findings: list[Finding] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
-    needs: dict[Need, bool] = field(default_factory=dict)  # what rules asked in vain; true when that leaves a gap
-    fail_after: dict[Finding, float] = field(default_factory=dict)  # seconds in which each may still heal by itself
+    needs: dict[Need, bool] = field(default_factory=dict)  # what was not read; true when that leaves a gap
+    fail_after: dict[Finding, float] = field(default_factory=dict)  # how long each must last to end a wait
     causes: dict[Finding, Cause] = field(default_factory=dict)  # what each finding was made from
 
 
 @dataclass(eq=False)
 class _Root:
+    """A merged cause, which is a root cause until it is folded into another."""
+
     cause: Cause
-    broken: dict[Key, Object]
-    also: list[Object] = field(default_factory=list)
+    affected: dict[Key, Object]
+    other_places: list[Object] = field(default_factory=list)  # where the causes that were merged into it are
     folded_into: _Root | None = None
 
     def top(self) -> _Root:
@@ -55,9 +61,9 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
             # Rendered and custom objects may hold anything, and one of them must not cost the other findings.
             what = rule.check.__name__.replace("_", " ")
             judgement.gaps.append(Gap(what, f"{RULE_FAILED} ({type(error).__name__}: {error})"))
-    for root in _fold(_merge(causes, _Spread(view))):
+    for root in _fold(_merge(causes, _Impact(view))):
         cause = root.cause
-        if cause.is_only_symptom or not any(map(view.in_scope, (cause.at, *root.broken.values()))):
+        if cause.is_only_symptom or not any(map(view.in_scope, (cause.at, *root.affected.values()))):
             continue
         if cause.code == STARTING:
             starting.append(Gap(str(ObjectRef.of(cause.at)), cause.summary))
@@ -77,39 +83,42 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
     return judgement
 
 
-def _merge(causes: list[Cause], spread: _Spread) -> list[_Root]:
+def _precedence(cause: Cause) -> tuple[int, ...]:
+    """Of the causes with one identity, the one that sorts first is reported."""
+    return SEVERITIES.index(cause.severity), cause.is_only_symptom, bool(cause.caused_by), cause.confidence != "proven"
+
+
+def _merge(causes: list[Cause], impact: _Impact) -> list[_Root]:
     roots: dict[Hashable, _Root] = {}
-    for cause in sorted(
-        causes, key=lambda c: (SEVERITIES.index(c.severity), bool(c.caused_by), c.confidence != "proven")
-    ):
+    for cause in sorted(causes, key=_precedence):
         root = roots.setdefault(cause.identity or (cause.code, key_of(cause.at), *cause.field), _Root(cause, {}))
         if cause.severity == root.cause.severity:
-            root.broken.update(spread.of(cause))
-            root.also += [] if cause is root.cause else [cause.at]
+            root.affected.update(impact.of(cause))
+            root.other_places.append(cause.at)
     return list(roots.values())
 
 
 def _fold(roots: list[_Root]) -> list[_Root]:
-    """A fallback goes first, so that it never swallows a cause that says more about the same object."""
+    """The fallbacks, still starting and unexplained, are folded first, so that none hides a more specific cause."""
     fallbacks = [root for root in roots if root.cause.code in (STARTING, UNEXPLAINED)]
     named = [root for root in roots if root.cause.code not in (STARTING, UNEXPLAINED)]
-    breakers: dict[Key, list[_Root]] = {}
+    by_affected: dict[Key, list[_Root]] = {}
     for root in (*named, *fallbacks):
         if root.cause.severity == "error" or root.cause.code == STARTING:
-            for key in root.broken:
-                breakers.setdefault(key, []).append(root)
+            for key in root.affected:
+                by_affected.setdefault(key, []).append(root)
     left = [root for root in (*fallbacks, *named) if root.cause.caused_by]
-    while any([_fold_one(root, breakers) for root in left]):  # noqa: C419 (a whole round, as one fold enables another)
+    while any([_fold_one(root, by_affected) for root in left]):  # noqa: C419 (a whole round, as one fold enables another)
         left = [root for root in left if root.folded_into is None]
     return [root for root in roots if root.folded_into is None]
 
 
-def _fold_one(root: _Root, breakers: dict[Key, list[_Root]]) -> bool:
-    candidates = (other.top() for key in root.cause.caused_by for other in breakers.get(key, ()))
+def _fold_one(root: _Root, by_affected: dict[Key, list[_Root]]) -> bool:
+    candidates = (other.top() for key in root.cause.caused_by for other in by_affected.get(key, ()))
     usable = [other for other in candidates if other is not root and not other.cause.is_only_symptom]
     if usable:
         into = root.folded_into = min(usable, key=lambda other: other.cause.code == STARTING)
-        into.broken.update({**root.broken, key_of(root.cause.at): root.cause.at})
+        into.affected.update({**root.affected, key_of(root.cause.at): root.cause.at})
         if root.cause.code not in (STARTING, UNEXPLAINED):
             into.cause.evidence = [*into.cause.evidence, *root.cause.evidence[:1]]
     return bool(usable)
@@ -117,11 +126,11 @@ def _fold_one(root: _Root, breakers: dict[Key, list[_Root]]) -> bool:
 
 def _finding(view: View, root: _Root) -> Finding:
     cause, at = root.cause, key_of(root.cause.at)
-    others = [title(obj) for obj in root.also if key_of(obj) != at]
-    affected = [obj for key, obj in root.broken.items() if key != at and obj["kind"] != "ReplicaSet"]
+    others = [title(obj) for obj in root.other_places if key_of(obj) != at]
+    affected = [obj for key, obj in root.affected.items() if key != at and obj["kind"] != "ReplicaSet"]
     affected.sort(key=lambda obj: obj["kind"] == "Pod")
     evidence = list(dict.fromkeys(cause.evidence))[:MOST_EVIDENCE]
-    summary = cause.summary + (f" The same holds for {listed(others)}." if others else "")
+    summary = cause.summary + (f" The same is true of {listed(others)}." if others else "")
     if len(affected) > MOST_AFFECTED:
         summary += f" It affects {len(affected)} objects, of which {MOST_AFFECTED} are listed."
     return Finding(
@@ -136,27 +145,27 @@ def _finding(view: View, root: _Root) -> Finding:
     )
 
 
-class _Spread:
-    """Follows a fault outwards: from pods to their owners, to Services left without a pod, to what calls those."""
+class _Impact:
+    """Finds all that a cause affects: its pods' owners, the Services left without a Ready pod, and their users."""
 
     def __init__(self, view: View) -> None:
         self._view = view
 
     def of(self, cause: Cause) -> dict[Key, Object]:
-        broken = {key_of(obj): obj for obj in cause.affected}
+        affected = {key_of(obj): obj for obj in cause.affected}
         if cause.severity != "error" and cause.code != STARTING:
-            return broken
+            return affected
         for obj in cause.affected:
-            broken.update((key_of(owner), owner) for owner in self._view.owners(obj))
+            affected.update((key_of(owner), owner) for owner in self._view.owners(obj))
         for workload in dict.fromkeys(filter(None, map(self._view.workload_of, cause.affected))):
-            broken.update((key_of(twin), twin) for twin in workload.identical_pods)
+            affected.update((key_of(pod), pod) for pod in workload.identical_pods)
             for member in filter(None, map(self._view.workload_of, (workload.obj, *workload.identical_pods))):
-                broken.update((key_of(service), service) for service in self._starved_services(member))
-        for key in [key for key in broken if key.kind == "Service"]:
-            broken.update((key_of(user), user) for user in self._users.get(key, ()))
-        return broken
+                affected.update((key_of(service), service) for service in self._services_without_pods(member))
+        for key in [key for key in affected if key.kind == "Service"]:
+            affected.update((key_of(user), user) for user in self._users.get(key, ()))
+        return affected
 
-    def _starved_services(self, workload: Workload) -> Iterator[Object]:
+    def _services_without_pods(self, workload: Workload) -> Iterator[Object]:
         for service, backends in self._services.get(workload, ()):
             if not any(backend.ready_pods for backend in backends):
                 yield service

@@ -4,7 +4,9 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose_snapshot
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.engine import MOST_AFFECTED, RULE_FAILED
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.engine import MOST_AFFECTED, RULE_FAILED, run_rules
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.view import View
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.rule import ON_CLUSTER, Cause, rule
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot, parse_snapshot
 from support.crowds import crowded_snapshot
@@ -97,3 +99,12 @@ def test_a_crowd_gives_one_finding_for_each_broken_workload():
     findings = diagnose_snapshot(parse_snapshot(crowded_snapshot(1000), "crowd")).findings
     assert [finding.object.name for finding in findings] == ["app-0", "app-50"]
     assert all(10 < len(finding.affected) <= MOST_AFFECTED for finding in findings)
+
+
+def test_a_mere_symptom_does_not_hide_a_cause_with_the_same_identity():
+    _, snapshot = recorded("ok-noisy-log")
+    workload = snapshot.of_kind("Deployment")[0]
+    symptom = Cause("container-cannot-start", workload, "", "", identity="same", is_only_symptom=True)
+    cause = Cause("out-of-memory", workload, "", "", identity="same")
+    judgement = run_rules(View(snapshot), [rule(ON_CLUSTER)(lambda _: [symptom, cause])])
+    assert [finding.code for finding in judgement.findings] == ["out-of-memory"]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A snapshot as rules see it: indexed, and noting whatever they ask that it cannot answer."""
+"""A Snapshot as rules see it: indexed, and recording each question that it cannot answer."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class View:
         return False
 
     def cached(self, key: Hashable, work: Callable[[], T]) -> T:
-        """For what thousands of workloads would each work out alike."""
+        """Computes a value once, for results that thousands of workloads share."""
         if key not in self._shared:
             self._shared[key] = work()
         result: T = self._shared[key]
@@ -70,7 +70,7 @@ class View:
         return self.loaded(kind, _place(kind, namespace))
 
     def loaded(self, kind: str, namespace: str = "") -> list[Object]:
-        """The objects of a kind that the snapshot has anyway."""
+        """The objects of a kind that have been read. Unlike `all`, this never asks for more."""
         return self.cached((kind, namespace), lambda: self.snapshot.of_kind(kind, namespace))
 
     def get(self, kind: str, namespace: str, name: str) -> Object | None:
@@ -94,7 +94,7 @@ class View:
         return [name_of(obj) for obj in self.all(kind, namespace)]
 
     def namespaces_with(self, kind: str, name: str) -> list[str]:
-        """The namespaces that have an object of this name. It is only a hint, so going without leaves no gap."""
+        """The namespaces that have an object of this name. It is only a hint, so not knowing leaves no gap."""
         self._ask(Listing(kind, "", name), essential=False)
         return self.cached(
             (kind, "named", name), lambda: [namespace_of(o) for o in self.loaded(kind) if name_of(o) == name]
@@ -169,7 +169,7 @@ class View:
         return index
 
     def log(self, container: Container) -> list[Line]:
-        """The run that tells most: the last one that ended if it is crashing, else the present one."""
+        """The log of its last crash if it is crashing, or else of its current run."""
         if not container.ended and container.running_for is None:
             return []
         previous = container.has_crashed and container.running_for is not None
@@ -202,7 +202,7 @@ class View:
 
     @cached_property
     def healthy_containers(self) -> list[Container]:
-        """Containers that run well and whose logs are read all the same: a pod for each workload, up to a limit."""
+        """The healthy containers whose logs are read too: those of one pod for each workload, up to a limit."""
         serving = [w for w in self.active if self.healthy_logs and w.ready_pods and self.in_scope(w.obj)]
         serving.sort(key=lambda workload: workload.account == "default")
         if len(serving) > MOST_HEALTHY_WORKLOADS:

@@ -48,7 +48,7 @@ def planned_bindings(view: View) -> Iterator[Cause]:
                     "binding-wrong",
                     binding,
                     f"The subject of {title(binding)} is ServiceAccount {name} in namespace {place}, but "
-                    f"{meant[0].title} runs as {name} in namespace {meant[0].namespace}, and will not get its rights.",
+                    f"{meant[0].title} runs as {name} in namespace {meant[0].namespace}, so it lacks the permissions.",
                     f"Set the subject's namespace to {meant[0].namespace}, the release's namespace.",
                     affected=[meant[0].obj],
                 )
@@ -75,5 +75,5 @@ def dangling_role(view: View, binding: Object) -> Cause:
         binding,
         f"The roleRef of {title(binding)} names {kind} {name}, which does not exist."
         + (f" There is a {other} of that name." if twin else f" The nearest is {near}." if near else ""),
-        f"Create {kind} {name}, or create the binding anew with the right roleRef, which cannot be edited.",
+        f"Create {kind} {name}, or create the binding again with the right roleRef, which cannot be edited.",
     )

@@ -45,7 +45,7 @@ def broken_api_extensions(view: View) -> Iterator[Cause]:
 
 
 def _namespaces_reached(view: View, use: ServiceUse) -> list[Object]:
-    """The namespaces that suffer when the back end is down, even where no event shows it yet."""
+    """The namespaces that are affected when the back end is down, even where no event shows it yet."""
     namespaces = [] if view.before_install else list(filter(view.in_scope, view.loaded("Namespace")))
     if use.webhook:
         selector = mapping(use.webhook, "namespaceSelector")
@@ -89,9 +89,8 @@ def _unavailable_api(view: View, use: ServiceUse) -> Cause | None:
     if cause:
         cause.code = "api-service-unavailable"
         cause.summary += " Discovery fails for the whole cluster, which stops namespaces from being deleted."
-        cause.evidence = [
-            evidence_of(use.user, "status", f"{available.get('reason')}: {available.get('message')}")
-        ] * bool(available)
+        if available:
+            cause.evidence = [evidence_of(use.user, "status", f"{available.get('reason')}: {available.get('message')}")]
     return cause
 
 
@@ -106,7 +105,7 @@ def _back_end_fault(view: View, use: ServiceUse) -> Cause | None:
             "webhook-unreachable",
             use.user,
             f"{subject}, which does not exist.{effect}"
-            + f" A Service of that name is in {listed(spaces)}." * bool(spaces),
+            + (f" A Service of that name is in {listed(spaces)}." if spaces else ""),
             f"If its owner was uninstalled, delete this left-over {use.user['kind']}; "
             f"otherwise restore Service {name} or correct the reference.",
             commands=[] if spaces or use.user["kind"] == "CustomResourceDefinition" else [_delete(use.user)],
@@ -158,13 +157,12 @@ def _blocks_own_pods(view: View, use: ServiceUse, backends: list[Workload]) -> C
                 f"{title(use.user)} deadlocks: {use.field} has failurePolicy: Fail and covers the creation of the pods "
                 f"of {backend.title}, its own back end behind Service {use.service.name}. While none runs, none "
                 "can be created, nor any other pod that the webhook covers."
-                + f" Namespace {backend.namespace} lacks the label {label}, which would exempt it."
-                * bool(label),
+                + (f" Namespace {backend.namespace} lacks the label {label}, which would exempt it." if label else ""),
                 (f"Label namespace {backend.namespace} with {label}, or exclude " if label else "Exclude ")
                 + "the webhook's own pods with a namespaceSelector or objectSelector. "
                 "To get out of the deadlock, set failurePolicy: Ignore until they run.",
                 affected=[backend.obj],
-                # Helm creates webhooks last, so the first pods usually slip through.
+                # Helm creates webhooks last, so the first pods are usually created before it.
                 severity="warning" if view.before_install or each(webhook, "matchConditions") else "error",
                 fail_after=SHORT_WAIT,
             )
@@ -208,7 +206,7 @@ def configuration_of(view: View, webhook: str) -> Object | None:
 
 
 def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
-    """Why a request that a workload depends on failed at a webhook. None when that has been mended since."""
+    """Why a request that a workload depends on failed at a webhook. None when that has been fixed since."""
     refusal = parse_refusal(message)
     name, reason = refusal["by"], refusal.why
     uses = [use for use in api_extensions(view) if use.webhook and use.webhook.get("name") == name]
@@ -238,7 +236,7 @@ def failed_call(view: View, workload: Workload, message: str) -> Cause | None:
 
 
 def blamed_in(view: View, text: str) -> list[Key]:
-    """The webhooks and aggregated APIs that an error message holds responsible."""
+    """The webhooks and aggregated APIs that an error message names as its cause."""
     holders = (configuration_of(view, found["by"]) for found in find_refusals(text, Reason.WEBHOOK_FAILED))
     apis = [
         api
