@@ -63,7 +63,7 @@ options:
         default: 127.0.0.1
   kind_config:
     description:
-      - Your own kind configuration, as a mapping or a file. The other options are laid over it, and its C(name) is
+      - Your own kind configuration, as a mapping or a file. The other options are merged into it, and its C(name) is
         ignored. It cannot list nodes if O(nodes) does.
     type: raw
   private_engine:

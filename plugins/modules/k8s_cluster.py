@@ -47,7 +47,7 @@ options:
     description:
       - V(kept) lasts until O(state=absent). V(run) ends with the Ansible run at the latest, even one that is killed.
         On a remote host, the next run from the same controller removes what an ended run has left.
-      - A kept cluster stays kept. Asking for V(kept) turns another run's throwaway cluster into a kept one.
+      - An existing cluster keeps its lifetime, except that V(kept) turns another run's throwaway into a kept cluster.
       - With V(run) and the default O(name), runs at the same time get C(seatrial-2) and so on; see RV(name).
     type: str
     choices: [kept, run]

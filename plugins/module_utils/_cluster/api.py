@@ -86,7 +86,7 @@ def _ours(request: Request, result: ClusterResult) -> None:
 
 
 def _warn_of_unused_connection(request: Request, result: ClusterResult) -> None:
-    """`module_defaults` often hands every task the cluster's own kubeconfig and context, which is no mistake."""
+    """`module_defaults` often hands every task the cluster's own kubeconfig and context, which needs no warning."""
     given = {name: request.params.get(name) for name in CONNECTION_SPEC if name != "redact"}
     if request.params["state"] == "absent" and given["kubeconfig"] == result["kubeconfig"]:
         return
@@ -102,6 +102,8 @@ def _text(result: ClusterResult, request: Request) -> str:
     lines = [headline(result, request.check_mode)]
     if result["created"] and request.params["provider"] == "auto":
         lines.append(f"Provider {result['provider']}: {result['provider_reason']}.")
+    if result["created"] and result["provider"] == "kind" and request.params.get("egress") is False:
+        lines.append("The option egress does not apply to kind: its nodes reach whatever their engine reaches.")
     if result["state"] == "present" and result.get("lifetime") == "kept":
         lines.append(usage_hint(result))
     if result.get("leftovers"):

@@ -52,7 +52,7 @@ def cached_archive(key: Sequence[str], settings: ProgramSettings, build: Callabl
     def fill(folder: Path) -> None:
         write_archive(folder / "image.tar", [build()])
 
-    # Assembling is no download; whether `build` may fetch its programs is up to the settings that it uses.
+    # Building is allowed even with downloads off. The settings that `build` uses decide whether programs are fetched.
     return cached(f"images/{entry_name(key)}", key[0], ProgramSettings(True, settings.cache_dir), fill) / "image.tar"
 
 

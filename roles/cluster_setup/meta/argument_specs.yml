@@ -38,7 +38,7 @@ argument_specs:
         type: raw
         default: 5m
       cluster_setup_egress:
-        description: Whether an embedded cluster has a way out. A new one has, unless this is false.
+        description: Whether an embedded cluster can reach other machines. A new one can, unless this is false.
         type: bool
       cluster_setup_api_port:
         description: The API server's port on 127.0.0.1.

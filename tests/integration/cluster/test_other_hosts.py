@@ -1,5 +1,6 @@
-"""The way out, and a user without root, on hosts that have no route to anywhere."""
+"""Egress, and a user without root, on hosts that have no route to anywhere."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.embedded.programs import gather
-from support.hosts import Host
+from support.hosts import Host, wait_until
 from support.images import SETTINGS
 
 
@@ -29,7 +30,7 @@ def host(tmp_path):
     ],
 )
 def test_the_node_and_its_pods_reach_a_registry_only_with_egress(host, egress, expected):
-    done = host.run(sys.executable, Path(__file__).with_name("way_out.py"), egress)
+    done = host.run(sys.executable, Path(__file__).with_name("egress_host.py"), egress)
     assert done.stdout.splitlines()[-2:] == expected, done.stdout
 
 
@@ -46,6 +47,11 @@ def test_without_root_there_is_a_control_plane_alone(host):
     kubeconfig = "/tmp/seatrial-54321/clusters/seatrial/kubeconfig"
     made = host.run("kubectl", "--kubeconfig", kubeconfig, "create", "deployment", "web", "--image=web", user=54321)
     assert "deployment.apps/web created" in made.stdout
+    supervisor = json.loads(host.path(kubeconfig).with_name("supervisor.json").read_text())
+    host.run("sh", "-c", f"kill -9 {supervisor['pid']}", user=54321)
+    wait_until(lambda: "kube-apiserver" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout)
+    assert "is up again, with its data" in cluster("up")
+    assert "web " in host.run("kubectl", "--kubeconfig", kubeconfig, "get", "deployments", user=54321).stdout
     assert "is removed" in cluster("down")
     assert not host.path(kubeconfig).exists()
     assert "kube-apiserver" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout

@@ -4,8 +4,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..._base.files import write_atomically
@@ -39,10 +40,11 @@ def configure_registries(record: Record, loaded_images: Iterable[str]) -> None:
         write_atomically(record.folder / "root" / REGISTRIES / registry / "hosts.toml", text)
 
 
-def host_loopback_ports(record: Record) -> list[int]:
-    """The ports of registries that the user named on the host's loopback address, to be forwarded from the node."""
-    urls = [url for urls in record.settings["registry_mirrors"].values() for url in urls]
-    addresses = map(urlsplit, [*urls, *(f"http://{registry}" for registry in record.settings["insecure_registries"])])
+def host_loopback_ports(settings: Mapping[str, Any], proxies: Mapping[str, str]) -> list[int]:
+    """The ports of registries and proxies on the host's loopback address, which are forwarded from the node."""
+    urls = [url for urls in settings["registry_mirrors"].values() for url in urls] + settings["insecure_registries"]
+    urls += [url for name, url in proxies.items() if name.lower() in ("http_proxy", "https_proxy")]
+    addresses = [urlsplit(url if "://" in url else f"http://{url}") for url in urls]
     local = [address for address in addresses if address.hostname in ("localhost", "127.0.0.1")]
     return sorted({address.port or (443 if address.scheme == "https" else 80) for address in local})
 

@@ -104,6 +104,7 @@ class EmbeddedProvider(Provider):
             plan.inbound.append((listener.fileno(), layout.api_port))
             if with_node:
                 plan.services += node.services(layout, programs, list(proxies))
+                plan.outbound = image_store.host_loopback_ports(record.settings, proxies)
                 _add_node(plan, record, layout, programs)
             start_sandbox(record.folder, plan, proxies)
 
@@ -134,7 +135,6 @@ def _add_node(plan: Plan, record: Record, layout: Layout, programs: Programs) ->
     plan.search_path = node.search_path(programs)
     plan.read_only = installation_folders(programs)
     plan.setup = node.network_setup(programs, egress)
-    plan.outbound = image_store.host_loopback_ports(record)
     plan.slirp4netns = programs.get("slirp4netns")
     plan.image_mirror_port = image_store.MIRROR_PORT
     plan.volume_folder = f"/{node.VOLUMES}"

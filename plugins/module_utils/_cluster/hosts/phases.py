@@ -154,7 +154,7 @@ def _close(layout: Layout, node: Node) -> Data | None:
         return None
     if any(node.host in failed_hosts(run, phase) for phase in run.outcomes):
         clocks = [outcome["clock"][0] for phase, outcome in done.items() if "clock" in outcome and phase != "prove"]
-        return {"logs_since": max(clocks) - _LOG_MARGIN_SECONDS * layout.has_joined(node)}
+        return {"logs_since": max(clocks) - (_LOG_MARGIN_SECONDS if layout.has_joined(node) else 0)}
     last = max(done.keys() - {"probe", "recheck"}, key=lambda phase: done[phase]["asked"])
     return {"logs_since": 0} if done[last].get("listening") else None
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The configuration that kind is given: the user's own, if any, with our options laid over it."""
+"""The configuration that kind is given: the user's own, if any, merged with our options."""
 
 from __future__ import annotations
 

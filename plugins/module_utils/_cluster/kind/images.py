@@ -66,7 +66,7 @@ class NodeImages:
         self._packaged = PackagedImage(version, programs)
 
     def why_unavailable(self) -> str | None:
-        """Why no image is at hand without building one, as a clause. What the user named is always tried."""
+        """Why no image is available without building one, as a clause. What the user named is always tried."""
         if self._named or self._engine.image_id(self._official) or self._has_packaged() or self._can_pull_official():
             return None
         obstacle = "cannot pull it" if self._programs.allow_downloads else "downloads are off"
@@ -103,7 +103,7 @@ class NodeImages:
 
     @contextlib.contextmanager
     def load_balancer(self, kind_version: tuple[int, ...], engine_has_route: bool) -> Iterator[None]:
-        """Where kind could not pull its load balancer, ours bears that name for the time being."""
+        """Where kind could not pull its load balancer, ours is tagged with that name while kind runs."""
         name = load_balancer.name_in_kind(kind_version)
         if not name or not can_build() or self._engine.image_id(name) or (engine_has_route and self._can_pull(name)):
             yield

@@ -72,7 +72,7 @@ def checked_version(version: object) -> str:
         )
     found = _VERSION.fullmatch(str(version))
     if not found:
-        raise SeatrialError(f'\'{version}\' is no Kubernetes version; write it as "1.34" or "1.34.3".')
+        raise SeatrialError(f'\'{version}\' is not a Kubernetes version; write it as "1.34" or "1.34.3".')
     return found[1]
 
 
@@ -95,7 +95,7 @@ def _pair(key: object, value: object, what: str) -> tuple[str, str]:
     text = str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
     if not (_KEY.fullmatch(str(key)) and _VALUE.fullmatch(text)):
         raise SeatrialError(
-            f"'{key}={text}' is no valid node {what}; use up to 63 letters, digits and inner '-', '_' or '.', "
+            f"'{key}={text}' is not a valid node {what}; use up to 63 letters, digits and inner '-', '_' or '.', "
             "and for the key an optional DNS prefix."
         )
     return str(key), text
@@ -137,7 +137,7 @@ def _kind_config(given: object) -> dict[str, Any]:
     config = load_mapping(read_text(given, "kind configuration"), given) if isinstance(given, str) else given
     if not isinstance(config, dict) or config.get("kind", "Cluster") != "Cluster":
         raise SeatrialError(
-            "kind_config is no configuration of kind; give a mapping with `kind: Cluster`, or its file."
+            "kind_config is not a kind configuration; give a mapping with `kind: Cluster`, or its file."
         )
     _expect(config, "networking", dict)
     _expect(config, "containerdConfigPatches", list, str)

@@ -16,7 +16,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 def check_free(config: Config) -> None:
-    """An engine that publishes a port by address translation alone would take it from its owner without a word."""
+    """An engine that publishes a port only by address translation would silently take it from another program."""
     networking = config["networking"]
     wanted = [(networking.get("apiServerAddress") or _LOOPBACK, networking.get("apiServerPort"))]
     wanted += [

@@ -49,7 +49,7 @@ class Startup:
         self._deadline = time.monotonic() + timeout
 
     def run_kind(self, kind: str) -> None:
-        """Failed nodes are retained, to be read; the caller removes them."""
+        """Failed nodes are retained so that their logs can be read; the caller removes them."""
         config_file = self._record.folder / CONFIG_FILE
         write_atomically(config_file, dump(self._config), 0o600)
         flags = [f"--name={self._record.name}", f"--config={config_file}", f"--kubeconfig={self._record.kubeconfig}"]

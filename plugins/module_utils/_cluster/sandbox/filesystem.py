@@ -61,10 +61,10 @@ def _shield_kernel_settings(root: Path) -> None:
     _bind(settings / "net", settings / "net", read_only=False)
     _bind(settings, settings, read_only=True, flags=linux.RECURSIVE)
     for name, value in KUBELET_WANTS.items():
-        stand_in = root / "run/settings" / name.replace("/", ".")
-        stand_in.write_text(f"{value}\n")
+        substitute = root / "run/settings" / name.replace("/", ".")
+        substitute.write_text(f"{value}\n")
         if (settings / name).exists():
-            _bind(stand_in, settings / name, read_only=False)
+            _bind(substitute, settings / name, read_only=False)
 
 
 def _bind(source: Path, target: Path, read_only: bool, flags: int = 0) -> None:

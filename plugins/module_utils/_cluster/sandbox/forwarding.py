@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""TCP connections carried between network namespaces. A socket stays in the namespace where it was made."""
+"""TCP connections forwarded between network namespaces. A socket stays in the namespace where it was made."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from . import linux
 
 
 def forward(listener: socket.socket, port: int, namespace: int | None = None) -> None:
-    """From now on, lead each connection to a loopback `port` of ours, or of the network namespace given."""
+    """From now on, forward each connection to a loopback `port` of ours, or of the network namespace given."""
     threading.Thread(target=_accept, args=(listener, port, namespace), daemon=True).start()
 
 
@@ -25,10 +25,10 @@ def _accept(listener: socket.socket, port: int, namespace: int | None) -> None:
         except OSError:
             time.sleep(0.1)  # out of file descriptors, until a connection ends
             continue
-        threading.Thread(target=_carry, args=(client, port), daemon=True).start()
+        threading.Thread(target=_relay, args=(client, port), daemon=True).start()
 
 
-def _carry(client: socket.socket, port: int) -> None:
+def _relay(client: socket.socket, port: int) -> None:
     with contextlib.suppress(OSError), client, socket.socket() as server:
         server.connect(("127.0.0.1", port))
         for end in (client, server):

@@ -30,9 +30,9 @@ def supervise(folder: Path, alive: int) -> None:
     groups = cgroups.planned(plan.cgroup) if plan.isolated else []
     (folder / CGROUPS_FILE).write_text(json.dumps({"folders": list(map(str, groups))}))
     cgroups.create(groups)
-    first, lifeline = _start_init(folder, plan, groups, alive)
-    with lifeline:
-        if lifeline.recv(1) and plan.slirp4netns:
+    first, to_init = _start_init(folder, plan, groups, alive)
+    with to_init:
+        if to_init.recv(1) and plan.slirp4netns:
             _start_egress(plan.slirp4netns, first, alive)
         os.waitpid(first, 0)
     cgroups.remove(groups)

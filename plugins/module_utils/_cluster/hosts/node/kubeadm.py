@@ -30,6 +30,7 @@ ADMIN_CONFIG = "/etc/kubernetes/admin.conf"
 KUBECTL = ("kubectl", f"--kubeconfig={ADMIN_CONFIG}", "--cache-dir=/run/seatrial/kubectl", "--request-timeout=30s")
 
 _CONFIG_FILE = f"{CONFIG_FOLDER}/kubeadm.yaml"
+_UPLOAD_CERTIFICATES = ("--upload-certs", "--skip-certificate-key-print")
 _WATCH_SECONDS = 3
 _MOST_RESTARTS = 4
 _CONTROL_PLANE_RUNS = re.compile(r"kube-system_(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-")
@@ -50,15 +51,13 @@ def init(record: HostRecord, task: HostTask) -> Data:
     shares_keys = task.details["control_planes_join"]
     if not record.joined:
         with _attempt(record, {_CONFIG_FILE: config.init(task.details["api_names"])}):
-            _watch(
-                task, "init", "--skip-token-print", *(["--upload-certs", "--skip-certificate-key-print"] * shares_keys)
-            )
+            _watch(task, "init", "--skip-token-print", *(_UPLOAD_CERTIFICATES if shares_keys else ()))
             _add_ons(record, task)
     else:
         with _secret_files(record, {_CONFIG_FILE: config.token()}):
             run(["kubeadm", "token", "create", f"--config={_CONFIG_FILE}"], doing="Making a join token")
             if shares_keys:
-                _watch(task, "init", "phase", "upload-certs", "--upload-certs", "--skip-certificate-key-print")
+                _watch(task, "init", "phase", "upload-certs", *_UPLOAD_CERTIFICATES)
         if task.details["half_joined"]:
             kubectl("delete", "node", "--ignore-not-found", *task.details["half_joined"])
     return {"authority": base64.b64encode(AUTHORITY.read_bytes()).decode()}

@@ -42,7 +42,9 @@ def foreign_clusters(layout: Layout) -> Iterator[Finding]:
                 f"{node.host} has a cluster that seatrial.k8s did not build, or its leftovers: {listed(leftovers)}."
             )
             fix = "Take the host out of the inventory, or remove that cluster with the tool that built it."
-            yield about(node.host, "host-foreign-cluster", summary + " Nothing was removed." * removing, fix)
+            yield about(
+                node.host, "host-foreign-cluster", f"{summary} Nothing was removed." if removing else summary, fix
+            )
         elif record and (name := record["settings"]["name"]) != layout.settings.name:
             summary = f"{node.host} belongs to cluster {name}, not to {layout.settings.name}."
             fix = f"Set cluster_setup_name to {name}, or take the host out of the inventory."

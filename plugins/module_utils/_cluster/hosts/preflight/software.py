@@ -143,12 +143,9 @@ def _in_registry(layout: Layout, node: Node, name: str, answer: Answer) -> Itera
 
 def _fit(layout: Layout, node: Node, name: str, offered: list[str], where: str) -> Iterator[Finding]:
     if offered and node.architecture not in offered:
-        is_pause = name == layout.settings.pause_image or "/pause" in name
-        summary = f"The {'pause ' * is_pause}image {name} {where} is for {joined(offered)}, "
-        summary += f"and {node.host} is {node.architecture}"
-        fix = f"Provide that image for {node.architecture}" + (
-            ", or set cluster_setup_pause_image to one." if is_pause else "."
-        )
-        yield about(
-            node.host, "host-image-wrong-architecture", summary + (", so no pod could start." if is_pause else "."), fix
-        )
+        mismatch = f"{name} {where} is for {joined(offered)}, and {node.host} is {node.architecture}"
+        summary, fix = f"The image {mismatch}.", f"Provide that image for {node.architecture}."
+        if name == layout.settings.pause_image or "/pause" in name:
+            summary = f"The pause image {mismatch}, so no pod could start."
+            fix = f"Provide that image for {node.architecture}, or set cluster_setup_pause_image to one."
+        yield about(node.host, "host-image-wrong-architecture", summary, fix)

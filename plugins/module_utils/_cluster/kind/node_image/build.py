@@ -47,7 +47,7 @@ class PackagedImage:
 
     def archive(self) -> Path:
         """For `docker load`; built on first use."""
-        # Assembling is no download; whether the packages may be fetched is up to our own settings.
+        # Building is allowed even with downloads off. `self._settings` decides whether packages are fetched.
         return self._archive(ProgramSettings(True, self._settings.cache_dir))
 
     def _archive(self, settings: ProgramSettings) -> Path:

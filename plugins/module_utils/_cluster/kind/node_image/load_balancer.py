@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A stand-in, from packages, for the image that kind puts before several control planes."""
+"""A replacement, built from packages, for the load balancer that kind puts in front of several control planes."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _IDLE_CONFIG = b"defaults\n  mode tcp\n  timeout client 1s\nfrontend control-pla
 
 
 def name_in_kind(kind_version: tuple[int, ...]) -> str | None:
-    """kind has no option for this image. From 0.32 it runs Envoy, for which there is no stand-in."""
+    """kind has no option for this image. From 0.32 it runs Envoy, for which there is no replacement."""
     if kind_version < (0, 31):
         return "docker.io/kindest/haproxy:v20230606-42a2262b"
     return "docker.io/kindest/haproxy:v20251211-v0.29.0-alpha-100-g82a92c5d" if kind_version < (0, 32) else None

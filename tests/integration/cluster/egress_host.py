@@ -24,7 +24,7 @@ with Registry("/tmp", host=ADDRESS) as distant, Registry("/tmp") as local:
         registry.push_image("shop/web", "1", layer=busybox_layer(SETTINGS))
     named = f"registry.test:{distant.port}"
     options = {"insecure_registries": [named], "registry_mirrors": {"mirrored.test": local.url}}
-    kubectl = [program("kubectl"), "--kubeconfig", start_cluster("way-out", egress=sys.argv[1] == "on", **options)]
+    kubectl = [program("kubectl"), "--kubeconfig", start_cluster("egress", egress=sys.argv[1] == "on", **options)]
 
     def outcome(pod):
         reasons = "-o=jsonpath={.status.containerStatuses[0].state.*.reason}"
