@@ -225,12 +225,14 @@ def test_check_mode_accepts_an_image_that_an_earlier_task_would_build(cluster):
     assert "has no image shop:1" in cluster(images=["shop:1"])["msg"]
 
 
-def test_the_record_of_a_kept_cluster_in_format_1_opens(cluster, tmp_path):
+def test_records_in_format_1_open(cluster, tmp_path):
     shutil.copytree(ROOT / "tests/fixtures/format-1/cluster", tmp_path / "clusters")
-    assert cluster(state="status")["clusters"] == ["kept", "throwaway"]
+    assert cluster(state="status")["clusters"] == ["kept", "on-kind", "throwaway"]
     started = cluster(name="kept", provider="auto", egress=False)
     assert started["restarted"] and "docker.io/library/busybox:1.36" in started["images"]
-    assert "throwaway" in started["leftovers"]
+    assert (started["leftovers"], started["warnings"]) == (["throwaway"], [])
+    planned = cluster(name="on-kind", provider="auto", kubernetes_version="1.34", check_mode=True)
+    assert (planned["provider"], planned["restarted"], planned["created"]) == ("kind", True, False)
 
 
 def test_other_settings_are_reported_and_replaced_only_when_asked(cluster):
