@@ -18,7 +18,7 @@ def parse_duration(value: object, what: str = "timeout") -> float:
         return float(text)
     if text and not _PART.sub("", text):
         return sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
-    raise SeatrialError(f"{what} is '{value}', which is no duration: give seconds (300) or a Go duration (5m, 1m30s).")
+    raise SeatrialError(f"{what} is '{value}', which is not a duration: give seconds (300) or a value such as 1m30s.")
 
 
 def format_duration(seconds: float) -> str:

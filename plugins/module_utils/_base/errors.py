@@ -9,11 +9,11 @@ T = TypeVar("T")
 
 
 class SeatrialError(Exception):
-    """A fault that the user can mend. The message is one sentence: the cause, then the next step."""
+    """A fault that the user can fix. The message is one sentence: the cause, then the next step."""
 
 
 class Interrupted(BaseException):
-    """SIGINT, SIGTERM or SIGHUP arrived. No `Exception`, so that only clean-up code sees it."""
+    """SIGINT, SIGTERM or SIGHUP arrived. It is not an `Exception`, so that only clean-up code sees it."""
 
 
 def present(value: T | None) -> T:

@@ -12,7 +12,7 @@ _QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:([eE][+-]?[0-9]{1
 
 
 def parse_quantity(value: object) -> Fraction | None:
-    """The amount in base units (cores, bytes), or None for what is no quantity."""
+    """The amount in base units (cores, bytes), or None for what is not a quantity."""
     match = _QUANTITY.fullmatch(str(value).strip()[:64])
     if not match:
         return None

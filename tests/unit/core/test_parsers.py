@@ -30,7 +30,7 @@ def test_durations(text, seconds):
 
 @pytest.mark.parametrize("text", ["", "soon", "-5", "5 minutes", "m", "5m3", True, "nan"])
 def test_a_wrong_duration_is_quoted(text):
-    with pytest.raises(SeatrialError, match=f"'{text}', which is no duration"):
+    with pytest.raises(SeatrialError, match=f"'{text}', which is not a duration"):
         parse_duration(text)
 
 
