@@ -8,9 +8,8 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._base.errors import SeatrialError
-from ..module_utils._trial.stage_table import select_stages
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, listed
+from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, checked_stages, listed
 
 NOTHING_RAN: Arguments = {"verdict": "failed", "stages": [], "findings": [], "not_checked": []}
 
@@ -32,7 +31,7 @@ class ActionModule(SeatrialAction):
         try:
             return ChartInputs(self).for_host(args)
         except SeatrialError:
-            if not args.get("stages") or any(stage.reads_chart for stage in select_stages(listed(args["stages"]))):
+            if not args.get("stages") or any(stage.reads_chart for stage in checked_stages(listed(args["stages"]))):
                 raise
             # A clean-up must work with the bad input that made the install fail.
             return {name: value for name, value in args.items() if name not in ("prerequisites", "upgrade_from")}

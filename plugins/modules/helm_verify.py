@@ -220,6 +220,11 @@ stages:
   returned: always
   type: list
   elements: dict
+all_stages:
+  description: The names of all stages that there are, so that a report can say which did not run.
+  returned: when a stage ran
+  type: list
+  elements: str
 findings:
   description: Root causes and risks, worst first, each with the C(stage) that found it.
   returned: always

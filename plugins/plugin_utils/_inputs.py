@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ansible.parsing.vault import is_encrypted
 
@@ -18,6 +18,9 @@ from ..module_utils._clients.helm.set_syntax import format_path
 from ..module_utils._clients.helm.values import Values, leaves, parse_values, read_set_entry
 from ..module_utils._release.manifests import kustomize_inputs
 from ._action import Arguments, SeatrialAction
+
+if TYPE_CHECKING:
+    from ..module_utils._trial.stage_table import Stage
 
 
 class ChartInputs:
@@ -115,6 +118,13 @@ class ScenarioInputs:
         text = self._action.read_text(Path(path))
         self._action.secrets = [*known, *private_strings(load_documents(text, path))]
         return text
+
+
+def checked_stages(names: list[str]) -> tuple[Stage, ...]:
+    """Ansible compiles a collection's code anew in every run, which for the whole pipeline takes half a second."""
+    from ..module_utils._trial.stage_table import select_stages
+
+    return select_stages(names)
 
 
 def listed(value: Any) -> list[Any]:

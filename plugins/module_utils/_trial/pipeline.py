@@ -21,7 +21,7 @@ from .._release.options import Options
 from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run
-from .stage_table import Stage, failed, needs_of, select_stages
+from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
 from .stages import health, install, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
@@ -71,6 +71,7 @@ def run_stages(trial: Trial) -> Result:
         uninstall.after_interrupt(trial)
         raise
     facts = describe_run(context, trial.chart, trial.release if works_on_release else None)
+    trial.returns["all_stages"] = list(STAGE_NAMES)
     if context.diff_mode:
         trial.returns.setdefault("diff", [])
     return {**facts, **trial.results.as_result(trial.chart, facts["chart"]["name"]), **trial.returns}

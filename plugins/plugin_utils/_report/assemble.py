@@ -11,7 +11,6 @@ from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
 from ...module_utils._base.records import RecordFormat
-from ...module_utils._trial.stage_table import STAGE_NAMES
 from .command import repeat_command
 
 Data = dict[str, Any]
@@ -58,7 +57,7 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
         "not_checked": gaps,
         "cluster": {key: cluster[key] for key in ("name", "provider", "outcome") if cluster.get(key)},
     }
-    return {**report, "not_covered": _not_covered(report)}
+    return {**report, "not_covered": _not_covered(report, _first(results, "all_stages") or [])}
 
 
 def heading_for(results: list[Data], chosen: Data) -> Data:
@@ -160,12 +159,13 @@ def _environment(results: list[Data], cluster: Data) -> Data:
     return {key: value for key, value in known.items() if value is not None}
 
 
-def _not_covered(report: Data) -> list[Data]:
+def _not_covered(report: Data, all_stages: list[str]) -> list[Data]:
     """The limits of this run, as codes, so that each language has its own sentence."""
     nodes = report["environment"]["nodes"]
     architectures = {node["architecture"] for node in nodes if node.get("architecture")}
     ran = {stage["name"] for stage in report["stages"] if stage["status"] != "skipped"}
-    skipped = [name for name in STAGE_NAMES if name not in {*ran, "scenarios"}] if report["chart"] else []
+    known = dict.fromkeys([*all_stages, *(stage["name"] for stage in report["stages"])])
+    skipped = [name for name in known if name not in {*ran, "scenarios"}] if report["chart"] else []
     limits = (
         ("single-node", len(nodes) == 1, nodes[0].get("name", "") if nodes else ""),
         ("one-architecture", len(architectures) == 1, ", ".join(architectures)),

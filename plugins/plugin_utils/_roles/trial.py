@@ -7,10 +7,9 @@ import functools
 from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
-from ...module_utils._trial.stage_table import select_stages
 from .._action import Arguments
 from .._ansible import COLLECTION
-from .._inputs import ScenarioInputs, listed
+from .._inputs import ScenarioInputs, checked_stages, listed
 from .._report.assemble import INTERRUPTED
 from .._report.writing import write_report
 from .parts import NOT_RUN, Result, Tolerance, chart_part, first_failure, scenario_part
@@ -36,7 +35,8 @@ class TrialSteps(Steps):
                 )
             for role in ("chart_install", "scenario_verify"):
                 self.tolerance(role)  # a wrong value is refused now, and not after the work
-            select_stages(self._asked_stages())
+            if "chart_install_stages" in self.action.task_vars:
+                checked_stages(self._asked_stages())
             return {"error": None, "earlier_cluster": self._cluster_of_the_play(), **self.check_input()}
         except SeatrialError as error:
             return {"error": str(error), "earlier_cluster": self._cluster_of_the_play(), "manages_cluster": False}
@@ -167,7 +167,7 @@ class TrialSteps(Steps):
         return bool(wanted & {"all", "tagged", *tags}) and tag not in skipped
 
     def _asked_stages(self) -> list[str]:
-        return [str(name) for name in listed(self.variable("chart_install", "stages"))]
+        return [name for entry in listed(self.variable("chart_install", "stages")) for name in str(entry).split()]
 
     def _scenarios(self, cluster: Result) -> tuple[list[Any], Arguments]:
         given = {"variables": {}, **self.action.role_options("scenario_verify", "k8s_scenario")}
@@ -187,7 +187,7 @@ class TrialSteps(Steps):
         scenarios, scenario_options = self._scenarios(self.cluster)
         stages = ["scenarios"] if scenarios else []
         if self._tag_is_selected("chart_install"):
-            stages += [stage.name for stage in select_stages(self._asked_stages()) if stage.name != "uninstall"]
+            stages += [name for name in self._asked_stages() if name != "uninstall"]
             if given.get("upgrade_from"):
                 stages.append("upgrade")
             if {"install", "upgrade"} & set(stages) and not self.keeps:
