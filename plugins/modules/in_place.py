@@ -44,6 +44,7 @@ def main() -> None:
         for name, path in {**folders, PACKAGE: [order["collection"]]}.items():
             sys.modules[name] = types.ModuleType(name)
             sys.modules[name].__path__ = path
+        sys.modules["ansible"].__file__ = f"{order['ansible']}/__init__.py"  # ansible-core 2.19 reads it on import
         module = importlib.import_module(f"{PACKAGE}.plugins.modules.{order['module']}")
     except Exception as error:  # nothing has run yet, so the usual way is safe to try
         reason = f"in_place is internal, and could not start a module ({error!r})."
