@@ -8,21 +8,22 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from .._base.errors import present
 from .._base.fields import value_at
-from .._base.findings import Gap
+from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, dig, group_of, grouped, mapping, pod_template, secret_text
 from .._base.redact import Redactor
 from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import Discovery
+from .._clients.kube.discovery import CRDS, Discovery, Resource
 from .._judge.engine import Judgement
-from .._judge.facts.crd_schemas import check_resource
+from .._judge.facts.crd_schemas import check_resource, fields_lost, readable_version, schemas_of
 from .._judge.facts.pod_references import references_of
 from .._judge.rules.table import judge_before_install
 from .._snapshot.install import Install, Rendered
 from .._snapshot.kinds import CRD, KNOWN, NAMESPACE_NAME_LABEL, Key, key_of, kind_name, namespace_key, stub
 from .._snapshot.needs import Listing
-from .._snapshot.questions import DryRun, Handshake, InstallerMay, SchemaAnswer, SchemaCheck
+from .._snapshot.questions import DryRun, Handshake, InstallerMay, LostFields, SchemaAnswer, SchemaCheck
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import scrub_objects
 from .._snapshot.snapshot import NOT_IN_SNAPSHOT, Snapshot
@@ -81,6 +82,7 @@ class Prediction:
                 **answerers,
                 DryRun: lambda run: dry_runner.perform(run, self.sources[run.item].obj),
                 InstallerMay: self._review,
+                LostFields: self._find_lost_fields,
             }
         reader = Reader(self._client, self.snapshot, self._redactor, answerers)
         with no_garbage_collection():
@@ -158,6 +160,16 @@ class Prediction:
     def _check_schema(self, question: SchemaCheck) -> SchemaAnswer:
         item = self.sources[question.item]
         return check_resource(item.obj, self._crd_of(item) or {})
+
+    def _find_lost_fields(self, question: LostFields) -> dict[str, list[str]]:
+        client, new = present(self._client), self.sources[question.item].obj
+        old = client.get(CRDS, question.item.key.name) or {}
+        version = readable_version(old)
+        if not version or schemas_of(old) == schemas_of(new):
+            return {}
+        group, kind = _defined_kind(old)
+        resources = client.list(Resource(f"{group}/{version}", kind, dig(old, "spec", "names", "plural")))
+        return grouped((field, str(ObjectRef.of(obj))) for obj in resources for field in fields_lost(obj, old, new))
 
     def _shake_hands(self, question: Handshake) -> dict[str, str]:
         encoded = value_at(self.sources[question.client].obj, question.ca_bundle)

@@ -67,6 +67,16 @@ class SchemaCheck(Question[SchemaAnswer]):
 
 
 @dataclass(frozen=True)
+class LostFields(Question[Mapping[str, Sequence[str]]]):
+    """Each field that a new CRD has no place for, with the names of the resources in the cluster that have it."""
+
+    item: Rendered
+
+    def __str__(self) -> str:
+        return f"whether the existing resources of {self.item.title} keep their fields"
+
+
+@dataclass(frozen=True)
 class InstallerMay(Question[bool]):
     verb: str
     group: str

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..._base.fields import FieldPath
-from ..._base.objects import Object, each, mapping
+from ..._base.fields import FieldPath, format_field, value_at
+from ..._base.objects import Object, dig, each, mapping
 from ..._snapshot.questions import SchemaAnswer
 from ..wording import listed
 
@@ -25,6 +25,7 @@ _BOUNDS: dict[type, tuple[str, str]] = {
     list: ("minItems", "maxItems"),
     dict: ("minProperties", "maxProperties"),
 }
+_WRONG_TYPE = "must be of type"
 _OF_EVERY_OBJECT = ("apiVersion", "kind", "metadata")
 
 
@@ -39,6 +40,48 @@ def check_resource(resource: Object, crd: Object) -> SchemaAnswer:
     return check_value(body, {**schema, "x-kubernetes-embedded-resource": True})
 
 
+def schemas_of(crd: Object) -> dict[str, tuple[bool, Object]]:
+    """For each version: whether it is the stored one, and its schema."""
+    return {
+        str(version.get("name")): (bool(version.get("storage")), mapping(version, "schema", "openAPIV3Schema"))
+        for version in each(crd, "spec", "versions")
+    }
+
+
+def readable_version(crd: Object) -> str | None:
+    """The stored version if it is served, as only that is sure to show every field."""
+    served = [version for version in each(crd, "spec", "versions") if version.get("served")]
+    return str(max(served, key=lambda version: bool(version.get("storage")))["name"]) if served else None
+
+
+def fields_lost(resource: Object, old_crd: Object, new_crd: Object) -> set[str]:
+    """What the API server would prune from a resource, or no longer accept. A controller writes the status again."""
+    version = str(resource["apiVersion"]).rpartition("/")[2]
+    body = {key: value for key, value in resource.items() if key != "status"}
+    converts = dig(new_crd, "spec", "conversion", "strategy") == "Webhook"
+    lost = []
+    for name, (is_stored, schema) in schemas_of(new_crd).items():
+        if name == version or (is_stored and not converts):
+            answer = check_value(body, {**schema, "x-kubernetes-embedded-resource": True})
+            fields = [
+                *answer.unknown_fields,
+                *(field for field, problem in answer.problems if problem.startswith(_WRONG_TYPE)),
+            ]
+            # A version may drop a field that nobody has set, although its default was filled in.
+            old_schema = schemas_of(old_crd)[version][1]
+            lost += [
+                field for field in fields if name != version or value_at(body, field) != _default(old_schema, field)
+            ]
+    return {re.sub(r"\[\d+\]", "[*]", format_field(field)) for field in lost}
+
+
+def _default(schema: Object, field: FieldPath) -> Any:
+    for step in field:
+        member = mapping(schema, "properties", str(step)) or mapping(schema, "additionalProperties")
+        schema = mapping(schema, "items") if isinstance(step, int) else member
+    return schema.get("default")
+
+
 def check_value(value: Any, schema: Object) -> SchemaAnswer:
     answer = SchemaAnswer()
     _check(value, schema, (), answer)
@@ -50,7 +93,7 @@ def _check(value: Any, schema: Object, field: FieldPath, answer: SchemaAnswer) -
     is_whole = isinstance(value, float) and value.is_integer() and kind == "integer"
     types = (int, str) if schema.get("x-kubernetes-int-or-string") else _TYPES.get(kind)
     if types and type(value) not in types and not is_whole:
-        answer.problems.append((field, f"must be of type {schema.get('type') or 'integer or string'}"))
+        answer.problems.append((field, f"{_WRONG_TYPE} {schema.get('type') or 'integer or string'}"))
         return
     matches = _matches(str(schema.get("pattern") or ""), value) if isinstance(value, str) else True
     if matches is None or schema.get("x-kubernetes-validations") or (isinstance(value, str) and schema.get("format")):

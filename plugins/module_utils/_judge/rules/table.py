@@ -16,6 +16,7 @@ from . import (
     connections,
     container_starts,
     containers,
+    crd_upgrades,
     crds,
     disruption_budgets,
     dry_runs,
@@ -95,6 +96,7 @@ RULE_FILES = (
     next_upgrade,
     shared_fields,
     dry_runs,
+    crd_upgrades,
 )
 
 
