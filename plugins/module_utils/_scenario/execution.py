@@ -54,7 +54,7 @@ _DIAGNOSED_SUBJECTS = 50
 def run_scenario(run: Run, scenario: Scenario) -> ScenarioResult:
     record = Record(scenario.id, run.settings.records, keep=scenario.keep or run.settings.keep)
     result = ScenarioResult.unrun(scenario)
-    state = ScenarioState(run, scenario, record, dict(scenario.variables), gaps=result.gaps)
+    state = ScenarioState(run, scenario, record, dict(scenario.variables))
     result.started = state.began
     try:
         with contextlib.suppress(Stopped):

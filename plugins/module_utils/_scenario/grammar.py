@@ -38,7 +38,7 @@ SCENARIO = Table(
         "format": choice(FORMAT),
         "name": forms.TEXT,
         "goal": forms.TEXT,
-        "not_checked": forms.TEXTS,
+        "not_covered": forms.TEXTS,
         "namespace": forms.NAMESPACE,
         "variables": forms.VARIABLES,
         "timeout": forms.DURATION,

@@ -109,7 +109,7 @@ def _scenario(document: Document, given: Mapping[str, Any], files: Files) -> Sce
     return Scenario(
         name=name,
         goal=values.get("goal", "").strip(),
-        not_checked=tuple(values.get("not_checked", ())),
+        not_covered=tuple(values.get("not_covered", ())),
         file="" if inline else document.file,
         id=run_id,
         namespace=namespace,

@@ -26,7 +26,7 @@ class Step:
 class Scenario:
     name: str
     goal: str
-    not_checked: tuple[str, ...]  # what its author says that it leaves out
+    not_covered: tuple[str, ...]  # what its author says that it leaves out
     file: str
     id: str
     namespace: str

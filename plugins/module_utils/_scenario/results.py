@@ -19,6 +19,7 @@ CODES = {
     "scenario-step-failed": "A step of a scenario did not see what it expects.",
     "scenario-cleanup-incomplete": "Something that a scenario created or changed could not be removed or restored.",
     "scenario-change-not-undone": "A scenario changed an object of someone else's, and the change cannot be undone.",
+    "scenario-not-covered": "A scenario says that it leaves something out.",
     "scenario-object-kept": "A namespace or CRD that a scenario created stays, because it holds objects of others.",
 }
 
@@ -62,8 +63,13 @@ class ScenarioResult:
 
     @classmethod
     def unrun(cls, scenario: Scenario) -> ScenarioResult:
-        gaps = [Gap(f"A part of scenario '{scenario.name}'", reason) for reason in scenario.not_checked]
-        return cls(scenario, [StepResult(step) for step in scenario.steps], gaps=gaps)
+        place, fix = (
+            ObjectRef("File", scenario.file or scenario.name),
+            Fix("Add steps, and remove it from not_covered."),
+        )
+        notes = [f"Scenario '{scenario.name}' leaves something out: {text}" for text in scenario.not_covered]
+        findings = [Finding("scenario-not-covered", "info", place, note, fix) for note in notes]
+        return cls(scenario, [StepResult(step) for step in scenario.steps], findings=findings)
 
     @property
     def status(self) -> str:

@@ -13,7 +13,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._base.findings import Gap
 from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
@@ -82,4 +81,3 @@ class ScenarioState:
     written: list[Object] = field(default_factory=list)  # as the server returned them
     changed_existing: bool = False  # it changed something that clean-up neither removes nor restores
     histories: dict[Hashable, History] = field(default_factory=dict)  # by Context.history_key
-    gaps: list[Gap] = field(default_factory=list)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A step that says that something never happened sees the whole life of what it selects."""
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.steps import events
 from support.scenarios import IDLE, config_map, deployment, failed_step, manifest, pod_spec
 
 EXCLUDES = {"target": "deployment/web", "excludes": "FATAL"}
@@ -70,3 +71,9 @@ def test_a_count_of_no_events_sees_old_events_and_deleted_objects(run, client, n
     ]
     result = run(*({"namespace": namespace, "steps": steps} for _, steps in cases))
     assert [each["steps"][-1]["status"] for each in result["scenarios"]] == [status for status, _ in cases]
+
+
+def test_a_count_of_no_events_does_not_pass_once_events_may_have_expired(steps, monkeypatch):
+    monkeypatch.setattr(events, "_EVENT_LIFETIME", 0)
+    result = steps({"apply": config_map("old")}, {"events": {"target": "cm/old", "type": "Warning", "count": 0}})
+    assert result["verdict"] == "incomplete" and "deletes events" in result["not_checked"][0]["reason"]

@@ -227,5 +227,5 @@ def test_a_scenario_scales_within_the_rules_or_says_that_it_does_not(tmp_path, o
     (scenario,) = load_scenarios([str(tmp_path / "scenarios/cache_v1alpha1_memcached_lifecycle.yaml")])
 
     assert [step.preview["replicas"] for step in scenario.steps if step.action == "scale"] == counts
-    assert [reason[:24] for reason in scenario.not_checked] == ([] if counts else ["No step scales spec.size"])
-    assert len(list(omissions(read_project(declaration)))) == len(scenario.not_checked)
+    assert [reason[:24] for reason in scenario.not_covered] == ([] if counts else ["No step scales spec.size"])
+    assert len(list(omissions(read_project(declaration)))) == len(scenario.not_covered)

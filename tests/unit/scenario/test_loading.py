@@ -15,6 +15,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading imp
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.parsing import read_step
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.sources import MAX_BYTES, CarriedFiles, DiskFiles
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.targets import Target, parse_targets
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import validated_only
 from support.ansible_runs import ROOT
 from support.scenarios import config_map
 
@@ -230,3 +231,9 @@ def test_a_scenario_of_format_1_means_what_it_did_to_the_first_release():
         "steps": [[step.action, step.preview, step.manifests] for step in scenario.steps],
     }
     assert json.dumps(meaning, default=str, indent=1) + "\n" == (folder / "spellings.json").read_text()
+
+
+def test_what_a_scenario_leaves_out_is_reported(load):
+    (finding,) = validated_only(load(PLAIN + "not_covered: No step scales it.\n")).to_dict()["findings"]
+    assert (finding["code"], finding["severity"]) == ("scenario-not-covered", "info")
+    assert finding["summary"].endswith("No step scales it.")

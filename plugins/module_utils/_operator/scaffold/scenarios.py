@@ -48,7 +48,7 @@ def lifecycle(project: Project, api: Api) -> dict[str, Any]:
     return {
         "name": f"{api.kind} lifecycle ({api.resource.api_version})",
         "goal": goal,
-        **({"not_checked": left_out} if (left_out := list(_left_out(api))) else {}),
+        **({"not_covered": left_out} if (left_out := list(_left_out(api))) else {}),
         "variables": variables,
         "steps": steps,
     }

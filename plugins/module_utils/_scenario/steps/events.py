@@ -6,7 +6,7 @@ from __future__ import annotations
 import contextlib
 import time
 
-from ..._base.findings import Gap, ObjectRef
+from ..._base.findings import ObjectRef
 from ..._base.objects import Object, dig, epoch, mapping, name_of, uid_of
 from ..._clients.kube.discovery import EVENTS, NAMESPACES
 from ..._clients.kube.errors import ApiError
@@ -69,8 +69,10 @@ def _check_history(context: Context, history: History, since: float) -> None:
         raise NotCheckable(f"{context.target} could not be followed through the scenario: {history.error}")
     born = [epoch(dig(obj, "metadata", "creationTimestamp")) or 0 for obj in list(history.objects.values())]
     if born and max(min(born), since) < time.time() - _EVENT_LIFETIME:
-        reason = "Kubernetes deletes events after an hour, by default"
-        context.state.gaps.append(Gap(f"The events of {context.target} from more than an hour ago", reason))
+        raise NotCheckable(
+            f"{context.target} is older than an hour, after which Kubernetes deletes events; "
+            "`since: start` or `since: 50m` limits the step to what can be seen"
+        )
 
 
 def _lacks_namespace(context: Context) -> bool:
