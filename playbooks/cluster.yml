@@ -12,7 +12,7 @@
   tasks:
     - name: Refuse an unknown action
       ansible.builtin.fail:
-        msg: "cluster_action is '{{ cluster_action }}'; give up, status or down."
+        msg: "cluster_action is '{{ cluster_action }}'. It must be up, status or down."
       when: cluster_action is defined and cluster_action not in cluster_states
       tags: [always]
 

@@ -13,5 +13,4 @@
       seatrial.k8s.conclude:
         result: "{{ diagnose_result }}"
         fail_on: "{{ diagnose_fail_on | default('never') }}"
-        fail: "{{ diagnose_fail_on | default('never') != 'never' }}"
         allow_incomplete: "{{ diagnose_allow_incomplete | default(false) }}"

@@ -17,7 +17,7 @@ options:
     type: str
     aliases: [kube_context]
   host:
-    description: The API server's URL. Falls back to E(K8S_AUTH_HOST).
+    description: The API server's URL. Falls back to E(K8S_AUTH_HOST), unless O(kubeconfig) or O(context) is given.
     type: str
   api_key:
     description: A bearer token, used in place of the kubeconfig's user. Falls back to E(K8S_AUTH_API_KEY).

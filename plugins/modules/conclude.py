@@ -7,6 +7,8 @@ module: conclude
 short_description: Show a result as text, and fail with its cause
 description:
   - Prints the C(text) of a result from this collection, and fails with one plain sentence when its verdict is bad.
+  - A task that failed, was skipped or could not reach its host has a bad verdict, and so has a result without one.
+    For a task with a loop, the worst item counts.
   - Run a module with C(fail_on=never), do what must happen either way, then conclude. The roles end this way.
 author: seatrial.k8s contributors
 version_added: 1.0.0

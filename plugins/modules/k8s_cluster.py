@@ -97,7 +97,7 @@ options:
     choices: [error, never]
     default: error
   controller:
-    description: Set by the action plugin, to name the Ansible run for O(lifetime=run). Do not set it.
+    description: Internal. The action plugin names the Ansible run in it, for O(lifetime=run).
     type: dict
 attributes:
   check_mode:

@@ -43,6 +43,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+verdict:
+  description: Always V(passed), so that M(seatrial.k8s.conclude) accepts the result.
+  type: str
+  returned: success
 image:
   description: The image's name and tag.
   type: str

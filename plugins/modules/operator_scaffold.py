@@ -95,6 +95,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+verdict:
+  description: Always V(passed), so that M(seatrial.k8s.conclude) accepts the result.
+  returned: success
+  type: str
 dest:
   description: The project's folder, as an absolute path.
   returned: when the declaration is valid

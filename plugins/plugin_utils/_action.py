@@ -22,6 +22,7 @@ from ..module_utils._base.ci_commands import escape_ci_commands, unescape_ci_com
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.files import decode_text, scratch_folder
 from ..module_utils._base.module import (
+    NAMES_CLUSTER_VARIABLE,
     PRIVATE_FILE_PREFIX,
     TASK_FOLDER_VARIABLE,
     WORKING_DIR_VARIABLE,
@@ -34,7 +35,7 @@ from . import _ansible
 from ._ansible import COLLECTION, AnsibleAction, plain
 from ._known_secrets import with_earlier_secrets
 from ._progress_view import showing_progress
-from ._role_options import RoleVariables, documented_options
+from ._role_options import CLUSTER_OPTIONS, RoleVariables, documented_options
 
 Arguments = dict[str, Any]
 _LARGEST_KEY_FILE = 2**20
@@ -94,6 +95,8 @@ class SeatrialAction(AnsibleAction):
             return self.run_module_quietly(module, args)
 
     def run_module_quietly(self, module: str, args: Arguments) -> dict[str, Any]:
+        if any(map(args.get, ("kubeconfig", "kubeconfig_path", "context", "kube_context"))) and "host" not in args:
+            self._add_environment(NAMES_CLUSTER_VARIABLE, "true")
         if not self.start_pipelining() or self.has_task_folder:
             self._add_environment(TASK_FOLDER_VARIABLE, self.path_in_task_folder())
         result = self._run_in_place(module, args) or self.execute_module(f"seatrial.k8s.{module}", args, self.task_vars)
@@ -206,6 +209,9 @@ class SeatrialAction(AnsibleAction):
         module = self.module or type(self).__module__.rpartition(".")[2]
         fixed = args.pop("_fixed", {})
         options = self.variables.options(role, module, args)
+        if "kubeconfig" in documented_options(module) and not any(map(options.get, CLUSTER_OPTIONS)):
+            for variable in self.variables.other_roles_clusters(role):
+                self.warn(f"{variable} does not apply to {role}, which uses the default kubeconfig's cluster.")
         if module in ("k8s_cluster", "hosts_cluster"):
             self.variables.refuse_unused_connection()
             fixed = {name: value for name, value in fixed.items() if name in documented_options(module)}

@@ -90,7 +90,7 @@ class RoleVariables:
         for layer in (*layers, given):
             # A lower layer's `host` would replace the server that this layer names, and its credentials are for it.
             if connection.get("host") and (layer.get("kubeconfig") or layer.get("context")):
-                connection = _without(connection, ("host", "api_key", "ca_cert", "client_cert", "client_key"))
+                connection = _without(connection, set(CLUSTER_OPTIONS) - {"kubeconfig", "context"} | {"validate_certs"})
             connection.update(layer)
         return connection
 
@@ -116,6 +116,12 @@ class RoleVariables:
                     f"{role}_{name} is for a cluster that already exists, but cluster_setup_provider is {provider}, "
                     f"which creates a new one. Set cluster_setup_provider to existing, or remove {role}_{name}."
                 )
+
+    def other_roles_clusters(self, role: str) -> list[str]:
+        """The variables that lead chart_install or scenario_verify to a cluster, where `role` is the other one."""
+        other = {"chart_install": "scenario_verify", "scenario_verify": "chart_install"}.get(role)
+        names = (f"{other}_{name}" for name in ("kubeconfig", "context", "host"))
+        return [name for name in names if other and name in self._variables]
 
     def _connection_variables(self, role: str) -> Options:
         found: Options = {}

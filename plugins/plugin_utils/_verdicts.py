@@ -45,18 +45,20 @@ def worst_verdicts(roles: Iterable[str], variables: Mapping[str, Any]) -> dict[s
     """For `set_stats`, which keeps only the value that is set last.
 
     Each verdict is noted in the run's folder, so that earlier plays, batches and uses of the role count too. A host
-    that has dropped out of the play counts as failed, because the role proved nothing there.
+    that left the play before the role ran counts as incomplete, because nothing was checked there.
     """
-    hosts = variables["ansible_play_hosts_all"]
-    lost_a_host = len(variables["ansible_play_hosts"]) < len(hosts)
-    others = [variables["hostvars"][host] for host in hosts if host != variables["inventory_hostname"]]
+    hosts = {host: variables["hostvars"][host] for host in variables["ansible_play_hosts_all"]}
+    hosts[variables["inventory_hostname"]] = variables
+    gone = set(hosts) - set(variables["ansible_play_hosts"])
     worst = {}
     for role in roles:
-        results = [host_variables.get(f"{role}_result") for host_variables in (variables, *others)]
-        verdicts = {verdict_in(result) for result in results if result and not result.get("skipped")}
+        results = {host: host_variables.get(f"{role}_result") for host, host_variables in hosts.items()}
+        verdicts = {verdict_in(result) for result in results.values() if result and not result.get("skipped")}
         if not verdicts:
             continue
-        for verdict in {"failed"} if lost_a_host else verdicts:
+        if any(not results[host] for host in gone):
+            verdicts.add("incomplete")
+        for verdict in verdicts:
             (run_folder() / f"seatrial-{role}.{verdict}").touch()
         noted = [verdict for verdict in WORST_FIRST if (run_folder() / f"seatrial-{role}.{verdict}").exists()]
         worst[f"{role}_verdict"] = noted[0]
@@ -73,7 +75,9 @@ def _gaps(result: Mapping[str, Any]) -> str:
 def _cause(result: Mapping[str, Any]) -> str:
     if result.get("skipped"):
         return "The task was skipped, so it has no verdict. Give conclude the same `when` as that task."
-    if "verdict" not in result and not result.get("msg"):
+    if result.get("failed_when_result") is True and not result.get("msg"):
+        return "The task failed on its `failed_when`."
+    if result.get("verdict") not in WORST_FIRST and not result.get("msg"):
         return "The result has no verdict. Give conclude the registered result of a module of seatrial.k8s."
     findings = result.get("findings") or []
     errors = [finding for finding in findings if finding["severity"] == "error"]

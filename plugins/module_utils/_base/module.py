@@ -31,12 +31,17 @@ from .redact import Redactor, strings_in
 
 WORKING_DIR_VARIABLE = "SEATRIAL_WORKING_DIR"
 TASK_FOLDER_VARIABLE = "SEATRIAL_TASK_FOLDER"
+NAMES_CLUSTER_VARIABLE = "SEATRIAL_TASK_NAMES_CLUSTER"
 PRIVATE_FILE_PREFIX = "seatrial-private-file:"
 Result = dict[str, Any]
 
 _FAILING_SEVERITIES = {"never": (), "error": ("error",), "warning": ("error", "warning")}
 _PACKAGES = {"yaml": "PyYAML", "kubernetes": "kubernetes", "urllib3": "kubernetes", "rattler": "py-rattler"}
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# What K8S_AUTH_HOST comes with, after the prefix K8S_AUTH_.
+_SERVER_VARIABLES = (
+    "HOST API_KEY SSL_CA_CERT CA_CERT CERT_FILE CLIENT_CERT KEY_FILE CLIENT_KEY VERIFY_SSL VALIDATE_CERTS"
+)
 _STANDARD_OUTPUT = 1
 _FRAMES_SHOWN = 3
 _LONGEST_CRASH_TEXT = 500
@@ -93,9 +98,10 @@ def run_module(argument_spec: dict[str, Any], action: Callable[[Request], Result
     _remove_from_task_folder("AnsiballZ_*")
     if os.environ.get(WORKING_DIR_VARIABLE):
         os.chdir(os.environ[WORKING_DIR_VARIABLE])
+    warnings = _drop_overruled_server()
     module = _QuietModule(argument_spec=argument_spec, supports_check_mode=True, **constraints)
     params = dict(module.params)
-    request = Request(params, module.check_mode, module.diff_mode, Redactor(params.get("redact") or ()))
+    request = Request(params, module.check_mode, module.diff_mode, Redactor(params.get("redact") or ()), warnings)
     redact_with(request.redactor)
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
@@ -140,6 +146,15 @@ def _attempt(action: Callable[[Request], Result], request: Request) -> Result:
         if isinstance(error, ModuleNotFoundError) and error.name in _PACKAGES:
             return {"failed": True, "msg": missing_required_lib(_PACKAGES[error.name])}
         return {"failed": True, "msg": describe_crash(error, request.redactor)}
+
+
+def _drop_overruled_server() -> list[str]:
+    """K8S_AUTH_HOST would replace the server of the kubeconfig or context that the task names. Returns warnings."""
+    if not (os.environ.get(NAMES_CLUSTER_VARIABLE) and os.environ.get("K8S_AUTH_HOST")):
+        return []
+    for name in _SERVER_VARIABLES.split():
+        os.environ.pop(f"K8S_AUTH_{name}", None)
+    return ["K8S_AUTH_HOST and its credentials are not used, because the task names a kubeconfig or a context."]
 
 
 def _with_private_file(text: str, files: contextlib.ExitStack) -> str:

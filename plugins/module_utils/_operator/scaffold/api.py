@@ -58,6 +58,7 @@ def scaffold(request: Request) -> Result:
     changes = [change for change in plan.changes if change.path != STATE_FILE]
     result.update(
         changed=bool(plan.changes),
+        verdict="passed",
         created=[change.path for change in changes if change.before is None],
         updated=[change.path for change in changes if None not in (change.before, change.after)],
         removed=[change.path for change in changes if change.after is None],
