@@ -55,7 +55,7 @@ class ChartInputs:
         return self._carried[reference]
 
     def _carry_chart(self, reference: str) -> str:
-        """Anything but a controller's path is for Helm to fetch."""
+        """A reference that is not a path on the controller is left for Helm to fetch."""
         path = None if "://" in reference else self._action.find(reference)
         if not path:
             return str(self._action.resolve(reference, "chart")) if reference.startswith(("/", ".", "~")) else reference
@@ -73,12 +73,12 @@ class ChartInputs:
             return f"{self._action.carry(scratch / 'tree')}/{path.relative_to(top)}"
 
     def _values_file(self, name: Any) -> Any:
-        """By content, so that what was vaulted is never written to a file in the clear."""
+        """Passed by content, so that a vaulted file is never written to disk decrypted."""
         if not isinstance(name, str):
             return name
         path = self._action.resolve(name, "values file")
         text = self._action.read_text(path)
-        if is_encrypted(path.read_bytes()):  # its strings are known already, and a number can be a PIN
+        if is_encrypted(path.read_bytes()):  # read_text has noted its strings, but a number can be a secret too
             numbers = (value for _, value in leaves(parse_values(text, name), into_lists=True) if type(value) is int)
             self._action.secrets += map(str, numbers)
         if "!vault" in text:

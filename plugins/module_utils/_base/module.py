@@ -101,7 +101,9 @@ def run_module(argument_spec: dict[str, Any], action: Callable[[Request], Result
     warnings = _drop_overruled_server()
     module = _QuietModule(argument_spec=argument_spec, supports_check_mode=True, **constraints)
     params = dict(module.params)
-    request = Request(params, module.check_mode, module.diff_mode, Redactor(params.get("redact") or ()), warnings)
+    # Ansible's own `no_log` misses the progress lines, and the base64 and URL forms of a value.
+    secrets = [params.get(name) for name, option in argument_spec.items() if name == "redact" or option.get("no_log")]
+    request = Request(params, module.check_mode, module.diff_mode, Redactor(strings_in(secrets)), warnings)
     redact_with(request.redactor)
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)

@@ -97,7 +97,7 @@ argument_specs:
         elements: str
       chart_install_prerequisites:
         description: >-
-          Charts, manifests and kustomize folders that go in first, in order. One that is already there is left as it
+          Charts, manifests and kustomize folders that are installed first, in order. One that is already there is left as it
           is.
         type: list
         elements: raw

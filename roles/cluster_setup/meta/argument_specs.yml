@@ -100,20 +100,20 @@ argument_specs:
         description: The C(HOST[:PORT]) that leads to every control-plane host. Several of those need it.
         type: str
       cluster_setup_runtime:
-        description: The CRI runtime of the hosts. C(containerd), the default, is installed; any other is used where it stands.
+        description: The CRI runtime of the hosts. C(containerd), the default, is installed; any other must be installed already.
         type: str
       cluster_setup_runtime_socket:
         description: The runtime's socket. Those of containerd, C(crio), C(isulad) and C(docker) are known.
         type: str
       cluster_setup_cgroup_driver:
-        description: The kubelet's cgroup driver, which must be that of a runtime that is used where it stands.
+        description: The kubelet's cgroup driver, which must match that of a runtime that is already installed.
         type: str
         choices: [systemd, cgroupfs]
       cluster_setup_pause_image:
         description: The image that holds a pod's namespaces. By default kubeadm's.
         type: str
       cluster_setup_proof_image:
-        description: A busybox image for the proof. By default one is assembled, or else C(busybox:1.36) is pulled.
+        description: A busybox image for the pods that test the new cluster. By default one is assembled, or else C(busybox:1.36) is pulled.
         type: str
       cluster_setup_image_repository:
         description: Where Kubernetes' own images are. By default C(registry.k8s.io).
@@ -152,7 +152,7 @@ argument_specs:
         type: bool
         default: false
       cluster_setup_kubeconfig:
-        description: The existing cluster's kubeconfig, as a path or a dictionary.
+        description: The existing cluster's kubeconfig, as a path or a dictionary. It needs the provider C(existing).
         type: raw
       cluster_setup_context:
         description: The context in that kubeconfig.
@@ -161,22 +161,23 @@ argument_specs:
         description: The existing cluster's URL.
         type: str
       cluster_setup_api_key:
-        description: A bearer token for it.
+        description: A bearer token for the existing cluster.
         type: str
+        no_log: true
       cluster_setup_ca_cert:
-        description: Its certificate authority.
+        description: The CA certificate of the existing cluster.
         type: path
       cluster_setup_client_cert:
-        description: A client certificate for it.
+        description: A client certificate for the existing cluster.
         type: path
       cluster_setup_client_key:
-        description: That certificate's key.
+        description: The key of C(cluster_setup_client_cert).
         type: path
       cluster_setup_validate_certs:
-        description: Whether to verify its certificate.
+        description: Whether to verify the API server's certificate.
         type: bool
       cluster_setup_proxy:
-        description: A proxy to reach it through.
+        description: The URL of an HTTP proxy to the API server.
         type: str
       cluster_setup_no_proxy:
         description: Hosts to reach without that proxy.

@@ -49,8 +49,7 @@ argument_specs:
           - Defaults to E(SEATRIAL_CACHE_DIR), or else C(seatrial) in the user's cache folder.
         type: path
       scenario_verify_kubeconfig:
-        description: A path or a whole kubeconfig. Defaults to the cluster of an earlier C(cluster_setup)
-          role.
+        description: A kubeconfig, as a path or a dictionary. By default, the cluster of an earlier C(cluster_setup) is used.
         type: raw
       scenario_verify_context:
         description: As O(seatrial.k8s.k8s_scenario#module:context).
@@ -61,6 +60,7 @@ argument_specs:
       scenario_verify_api_key:
         description: As O(seatrial.k8s.k8s_scenario#module:api_key).
         type: str
+        no_log: true
       scenario_verify_ca_cert:
         description: As O(seatrial.k8s.k8s_scenario#module:ca_cert).
         type: path
