@@ -106,7 +106,6 @@ def test_uninstalling_a_lasting_release_keeps_its_claims_and_names_its_stray_web
     assert names("pods,pvc") == {"data-db-0"}
 
 
-@pytest.mark.slow
 def test_a_stuck_finalizer_fails_the_uninstall_and_its_fix_works(verify, chart, kubectl, names):
     held = thing("ConfigMap", "held")
     held["metadata"]["finalizers"] = ["example.com/nobody"]
@@ -159,7 +158,6 @@ def test_an_immutable_field_fails_the_upgrade(verify, chart, tmp_path, each_helm
     assert "spec.selector" in result["findings"][0]["summary"]
 
 
-@pytest.mark.slow
 def test_an_abandoned_claim_fails_the_upgrade(verify, chart, tmp_path):
     old = write_chart(tmp_path / "old", stateful_set("db"), version="0.9.0")
     write_chart(chart, stateful_set("database"))

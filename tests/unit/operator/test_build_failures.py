@@ -6,6 +6,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import S
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
 from support.operators import build, edit, files_in, memcached, scaffold
+from support.registry import Registry
 
 
 @pytest.fixture
@@ -81,17 +82,36 @@ def test_the_copy_of_a_foreign_project_has_its_files_and_no_way_back(tmp_path):
     assert source.needs_its_neighbours()
 
 
-@pytest.mark.parametrize(("failing", "code"), [("test", "operator-tests-failed"), ("build", "operator-build-failed")])
-def test_a_failing_go_command_is_quoted_and_tests_get_no_kubeconfig(dest, tmp_path, failing, code):
+def go_that_fails(folder, failing, message):
+    """A stand-in for Go, of which one subcommand fails."""
+    escaped = message.replace('"', '\\"')
     script = f"""#!/bin/sh
         case $1 in
           version) echo go version go1.26.0 linux/amd64;;
-          {failing}) echo "broken, with $KUBECONFIG" >&2; exit 1;;
+          {failing}) echo "{escaped}" >&2; exit 1;;
           build) while [ "$1" != -o ]; do shift; done; mkdir -p "$(dirname "$2")"; echo program > "$2";;
         esac
     """
-    (tmp_path / "go").write_text(script)
-    (tmp_path / "go").chmod(0o755)
-    (finding,) = build(dest, go_binary=str(tmp_path / "go"))["findings"]
+    (folder / "go").write_text(script)
+    (folder / "go").chmod(0o755)
+    return str(folder / "go")
+
+
+@pytest.mark.parametrize(("failing", "code"), [("test", "operator-tests-failed"), ("build", "operator-build-failed")])
+def test_a_failing_go_command_is_quoted_and_tests_get_no_kubeconfig(dest, tmp_path, failing, code):
+    (finding,) = build(dest, go_binary=go_that_fails(tmp_path, failing, "broken, with $KUBECONFIG"))["findings"]
     assert finding["code"] == code and "broken" in finding["summary"]
     assert failing == "build" or "with /dev/null" in finding["summary"]
+
+
+def test_a_go_proxy_that_does_not_answer(dest, tmp_path):
+    message = 'go: a.test/b@v1.0.0: Get "https://proxy.test/a": dial tcp: lookup proxy.test: no such host'
+    (finding,) = build(dest, go_binary=go_that_fails(tmp_path, "build", message))["findings"]
+    assert finding["code"] == "build-dependencies-unavailable" and "no such host" in finding["summary"]
+
+
+def test_a_base_image_that_the_registry_lacks(dest, tmp_path):
+    with Registry(tmp_path) as registry:
+        image = f"{registry.address}/absent:1"
+        (finding,) = build(dest, go_binary=go_that_fails(tmp_path, "none", ""), base_image=image)["findings"]
+    assert finding["code"] == "base-image-unavailable" and image in finding["summary"]

@@ -14,7 +14,9 @@ def test_two_calls_and_scenarios_merge_into_one_list_of_stages():
 def test_a_task_that_failed_without_a_result_fails_the_report():
     report = report_of([{"failed": True, "msg": "The chart is missing."}])
     assert report["verdict"] == "failed"
-    assert [finding["summary"] for finding in report["findings"]] == ["The chart is missing."]
+    assert [(item["code"], item["summary"]) for item in report["findings"]] == [
+        ("run-stopped", "The chart is missing.")
+    ]
 
 
 @pytest.mark.parametrize(("healthy", "verdict"), [(True, "passed"), (False, "failed"), (None, "incomplete")])
