@@ -85,10 +85,11 @@ class Redactor:
         """For all that is quoted: a log, a server's message, a program's output. Call it before you cut or wrap."""
         return _masked(text, [*self._values_in(text), *self._words_in(text), *credentials_in(text)])
 
-    def strictly(self, text: str, pod: Object) -> str:
+    def strictly(self, text: str, pod: Object, config_maps: Iterable[Object] = ()) -> str:
         """For the output of a pod whose Secrets are not known: only common words and the pod's own names stay."""
         text = self.text(text)
-        return _masked(text, unknown_words(text, strings_in([pod.get("metadata"), pod.get("spec")]), self._public))
+        public = strings_in([pod.get("metadata"), pod.get("spec"), *(item.get("data") for item in config_maps)])
+        return _masked(text, unknown_words(text, public, self._public))
 
     def data(self, value: Any, is_prose: bool | None = None) -> Any:
         """The last net, for a whole result or one of our own messages. It leaves words alone, as most are our own."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from .._base.findings import Finding, Fix, Gap, ObjectRef, has_errors
 from .._base.objects import dig, each, pod_template
 from .._base.redact import Redactor
+from .._base.secrets.sources import vaulted_labels
 from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.watcher import Watches
@@ -43,8 +44,9 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
         record.write(release)
 
     number = history[-1].number + 1 if history else 1
-    vaulted = is_secret(content.values, Redactor(context.params.get("redact") or ()))
-    labels = revision_labels(use, number, chart.digest, vaulted, release.timeout)
+    vaulted = Redactor(context.params.get("redact") or ())
+    labels = revision_labels(use, number, chart.digest, is_secret(content.values, vaulted), release.timeout)
+    labels.update(vaulted_labels(content.values, vaulted.knows))
     labels[PREREQUISITE] = str(release.is_prerequisite).lower()
     arguments = [str(chart.folder), *chart.values.arguments]
     if verb == "upgrade":

@@ -18,7 +18,9 @@ _EVENTS_THAT_QUOTE_OUTPUT = ("Unhealthy", "ProbeWarning", "FailedPostStartHook",
 
 
 def scrub_log(text: str, pod: Object, snapshot: Snapshot, redactor: Redactor) -> str:
-    return redactor.text(text) if _knows_secrets_of(pod, snapshot) else redactor.strictly(text, pod)
+    if _knows_secrets_of(pod, snapshot):
+        return redactor.text(text)
+    return redactor.strictly(text, pod, snapshot.of_kind("ConfigMap", namespace_of(pod)))
 
 
 def scrub_container_output(objects: list[Object], snapshot: Snapshot, redactor: Redactor) -> None:
@@ -32,8 +34,8 @@ def scrub_container_output(objects: list[Object], snapshot: Snapshot, redactor: 
             pod = snapshot.get(Key("Pod", namespace_of(obj), str(dig(obj, "involvedObject", "name")))) or {}
             holders = [obj]
         for holder in holders:
-            if holder.get("message") and not _knows_secrets_of(pod, snapshot):
-                holder["message"] = redactor.strictly(str(holder["message"]), pod)
+            if holder.get("message"):
+                holder["message"] = scrub_log(str(holder["message"]), pod, snapshot, redactor)
 
 
 def _knows_secrets_of(pod: Object, snapshot: Snapshot) -> bool:

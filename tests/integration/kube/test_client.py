@@ -1,4 +1,10 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
+import yaml
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import (
@@ -75,3 +81,25 @@ def test_a_job_is_ready_when_it_completes_and_failed_when_it_fails(client, kubec
         jobs = watches.of(client.resource_named("job"), namespace)
         watches.wait_until(lambda: all(assess(job).state != "progressing" for job in jobs.objects()), 120)
         assert [assess(jobs.get(name)).state for name in ("is-true", "is-false")] == ["ready", "failed"]
+
+
+def test_the_servers_certificate_is_checked_unless_the_user_turns_that_off(kubeconfig):
+    config = yaml.safe_load(Path(kubeconfig).read_text())
+    cluster = config["clusters"][0]["cluster"]
+    cluster["tls-server-name"] = "another.invalid"
+    with pytest.raises(Unreachable, match="its certificate is"):
+        KubeClient.from_params({"kubeconfig": config}).version()
+    del cluster["tls-server-name"], cluster["certificate-authority-data"]
+    with pytest.raises(Unreachable, match="its certificate is not trusted"):
+        KubeClient.from_params({"kubeconfig": config}).version()
+    assert KubeClient.from_params({"kubeconfig": config, "validate_certs": False}).get(NAMESPACES, "default")
+
+
+def test_a_client_key_needs_no_temporary_file_and_no_slow_import(kubeconfig, tmp_path):
+    script = (
+        f"import os, sys; from {KubeClient.__module__} import KubeClient; "
+        f"KubeClient.from_params({{'kubeconfig': {str(kubeconfig)!r}}}).version(); "
+        "print('kubernetes' in sys.modules, os.listdir(os.environ['TMPDIR']))"
+    )
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "False []\n"

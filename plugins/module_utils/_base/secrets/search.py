@@ -51,6 +51,8 @@ class ValueSearch:
 
     def find(self, text: str) -> Iterator[Match]:
         """Matches may overlap, and come in no order."""
+        if len(text) < _ANCHOR:
+            return
         matched_up_to: dict[str, int] = {}
         for position, piece in sorted(self._anchors_in(text)):
             for anchor in self._anchors[piece]:

@@ -7,9 +7,10 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..._base.objects import Object, dig, each, name_of, namespace_of
+from ..._base.objects import Object, dig, each, name_of, namespace_of, uid_of
 from ..._base.redact import Redactor
 from ..._base.secrets.sources import has_external_secrets, secrets_used_by
 from ..._base.suggest import did_you_mean
@@ -44,6 +45,7 @@ class KubeClient:
         self.redactor = redactor or Redactor()
         self.transport = Transport(connection, self.redactor)
         self._discovery: Discovery | None = None
+        self._secrets_read: set[tuple[str, str]] = set()  # by the pod's UID and the Secret's name
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any], redactor: Redactor | None = None) -> KubeClient:
@@ -217,13 +219,19 @@ class KubeClient:
 
     def logs(self, namespace: str, pod: str, container: str | None = None, **query: Any) -> str:
         """A log that is safe to quote. The options are those of `raw_logs`."""
-        # The Secrets are read first: Helm may delete those of a hook the moment it ends.
-        found = None
-        with contextlib.suppress(ApiError):
-            found = self.get(PODS, pod, namespace)
-        secrets_are_known = found is not None and self._learn_secrets_of(found)
-        text = self.raw_logs(namespace, pod, container, **query)
-        return self.redactor.text(text) if secrets_are_known else self.redactor.strictly(text, found or {})
+
+        def read_pod_and_secrets() -> Object:
+            with contextlib.suppress(ApiError):
+                if found := self.get(PODS, pod, namespace):
+                    self._learn_secrets_of(found)
+                    return found
+            return {}
+
+        # Both at once, because Helm may delete a hook's pod and its Secrets the moment it ends.
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(read_pod_and_secrets)
+            text = self.raw_logs(namespace, pod, container, **query)
+            return self.quotable(text, reading.result())
 
     def raw_logs(self, namespace: str, pod: str, container: str | None = None, **query: Any) -> str:
         """For matching, never for quoting. The options are the API's: previous, tailLines, sinceTime, ..."""
@@ -244,7 +252,7 @@ class KubeClient:
 
     def quotable(self, text: str, pod: Object) -> str:
         """Masks what a pod wrote: its log, a command's output, an HTTP answer or a termination message."""
-        return self.redactor.text(text) if self._learn_secrets_of(pod) else self.redactor.strictly(text, pod)
+        return self.redactor.text(text) if pod and self._learn_secrets_of(pod) else self.redactor.strictly(text, pod)
 
     def _learn_secrets_of(self, pod: Object) -> bool:
         """Whether the redactor now knows all the Secrets that the pod can read."""
@@ -252,7 +260,9 @@ class KubeClient:
         known = not has_external_secrets(pod)
         for name, is_optional in secrets_used_by(pod).items():
             try:
-                known &= self.get(SECRETS, name, namespace_of(pod)) is not None or is_optional
+                if self.get(SECRETS, name, namespace_of(pod)):
+                    self._secrets_read.add((uid_of(pod), name))
+                known &= is_optional or (uid_of(pod), name) in self._secrets_read
             except ApiError:
                 known = False
         return known

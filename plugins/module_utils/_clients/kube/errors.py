@@ -6,6 +6,25 @@ from __future__ import annotations
 from ..._base.errors import SeatrialError
 from ..._base.objects import Object
 
+_CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
+# Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
+_LASTING_CAUSES = (
+    ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
+    ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
+    ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
+    (" alert ", "it refused the client certificate", "renew the kubeconfig"),
+    ("wrong version", "the TLS handshake failed", "check the scheme, port and client certificate"),
+    ("record layer", "the TLS handshake failed", "check the scheme, port and client certificate"),
+)
+_PASSING_CAUSES = (
+    ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
+    ("refused", "the connection was refused", _CHECK_ADDRESS),
+    ("resol", "its name does not resolve", _CHECK_ADDRESS),
+    ("timed out", "it did not answer in time", _CHECK_ADDRESS),
+    ("not ready", "its API server is not ready", "check the control plane"),
+    ("", "the connection failed", _CHECK_ADDRESS),
+)
+
 
 class NoCluster(SeatrialError):
     """No kubeconfig or host names a cluster at all."""
@@ -28,3 +47,14 @@ class ApiError(SeatrialError):
         self.reason = str(body.get("reason") or "")
         self.message = str(body.get("message") or f"HTTP {status}")
         super().__init__(f"Could not {attempt}: {self.message}")
+
+
+def unreachable(server: str, error: Exception) -> Unreachable:
+    """A connection error of urllib3, as a sentence."""
+    text = str(error).lower()
+    _, cause, step = next(row for row in (*_LASTING_CAUSES, *_PASSING_CAUSES) if row[0] in text)
+    return Unreachable(f"The cluster at {server} cannot be reached, because {cause}: {step}.")
+
+
+def is_lasting(error: Exception) -> bool:
+    return any(row[0] in str(error).lower() for row in _LASTING_CAUSES)

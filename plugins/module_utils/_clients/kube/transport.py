@@ -17,7 +17,7 @@ from ..._base.progress import progress
 from ..._base.redact import Redactor
 from .connection import Connection
 from .credentials import Credentials
-from .errors import ApiError, Unreachable
+from .errors import ApiError, Unreachable, is_lasting, unreachable
 
 JSON = "application/json"
 CONNECT_SECONDS = 5
@@ -31,25 +31,6 @@ _PROBE_INTERVAL = 0.5
 _POOL_SIZE = 32
 _SERVER_ERRORS = (500, 502, 503, 504)
 _STORAGE_ERRORS = (b"etcdserver:", b"rpc error: code = Unavailable")
-
-_CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
-# Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
-_LASTING_CAUSES = (
-    ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
-    ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
-    ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
-    (" alert ", "it refused the client certificate", "renew the kubeconfig"),
-    ("wrong version", "the TLS handshake failed", "check the scheme, port and client certificate"),
-    ("record layer", "the TLS handshake failed", "check the scheme, port and client certificate"),
-)
-_PASSING_CAUSES = (
-    ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
-    ("refused", "the connection was refused", _CHECK_ADDRESS),
-    ("resol", "its name does not resolve", _CHECK_ADDRESS),
-    ("timed out", "it did not answer in time", _CHECK_ADDRESS),
-    ("not ready", "its API server is not ready", "check the control plane"),
-    ("", "the connection failed", _CHECK_ADDRESS),
-)
 
 
 class Transport:
@@ -106,16 +87,16 @@ class Transport:
         adds_again = b'"generateName"' in (body or b"") or "json-patch" in (headers or {}).get("Content-Type", "")
         answer = self._with_retries(attempt, method, is_read or not adds_again, retry_seconds)
         if isinstance(answer, Exception):
-            raise self._unreachable(answer) from answer
+            raise unreachable(self.connection.server, answer) from answer
         return answer
 
     def ride_out_pause(self) -> bool:
         """Waits until the API server is ready, and says whether it had to. Raises `Unreachable` if it stays away."""
         started, paused = time.monotonic(), False
         while trouble := self._probe():
-            if _is_lasting(trouble) or time.monotonic() - started >= self._patience(trouble):
+            if is_lasting(trouble) or time.monotonic() - started >= self._patience(trouble):
                 self._gave_up = True
-                raise self._unreachable(trouble) from trouble
+                raise unreachable(self.connection.server, trouble) from trouble
             progress(f"the API server at {self.connection.server} to answer")
             paused = True
             time.sleep(_PROBE_INTERVAL)
@@ -151,6 +132,7 @@ class Transport:
         return {**part, "message": self._redactor.text(str(part["message"]))} if part.get("message") else part
 
     def _with_retries(self, attempt: Callable[[], Any], method: str, is_repeatable: bool, seconds: float) -> Any:
+        """The last response, or the error that came in its place."""
         started = time.monotonic()
         deadline, delay, pauses = started + seconds, 0.1, 0
         unanswered: Exception | None = None  # an earlier attempt that the server may have carried out
@@ -162,13 +144,13 @@ class Transport:
                 return answer
             if isinstance(answer, Exception):
                 was_sent = not _failed_to_connect(answer)
-                if _is_lasting(answer) or (was_sent and not is_repeatable):
+                if is_lasting(answer) or (was_sent and not is_repeatable):
                     return answer
                 unanswered = answer if was_sent else unanswered
                 if not self._has_answered and not self._patience(answer):
                     return answer
                 paused = self.paused_since(began)
-            elif answer.status == 429:
+            elif answer.status == 429:  # the server is busy and did nothing, so this is waited out like a pause
                 deadline, paused = max(deadline, started + seconds * PAUSE_SECONDS / RETRY_SECONDS), False
                 asked = answer.headers.get("Retry-After", "")
                 delay = max(delay, int(asked) if asked.isdigit() else 0)
@@ -220,6 +202,7 @@ class Transport:
         return ConnectionError("not ready") if answer.status in _SERVER_ERRORS else None
 
     def _patience(self, trouble: Exception) -> float:
+        """How long to wait for a server that fails in this way."""
         import urllib3
 
         if self._gave_up:
@@ -229,11 +212,6 @@ class Transport:
         if isinstance(trouble, (urllib3.exceptions.ReadTimeoutError, ConnectionError)):
             return FIRST_STALL_SECONDS
         return 0 if "timed out" in str(trouble) or "resol" in str(trouble) else FIRST_REFUSAL_SECONDS
-
-    def _unreachable(self, error: Exception) -> Unreachable:
-        text = str(error).lower()
-        _, cause, step = next(row for row in (*_LASTING_CAUSES, *_PASSING_CAUSES) if row[0] in text)
-        return Unreachable(f"The cluster at {self.connection.server} cannot be reached, because {cause}: {step}.")
 
     def _make_pool(self) -> Any:
         import urllib3
@@ -258,10 +236,6 @@ class Transport:
             raise SeatrialError(
                 "The proxy must be an http:// or https:// URL, or socks5:// with PySocks installed."
             ) from error
-
-
-def _is_lasting(error: Exception) -> bool:
-    return any(row[0] in str(error).lower() for row in _LASTING_CAUSES)
 
 
 def _failed_to_connect(error: Exception) -> bool:
