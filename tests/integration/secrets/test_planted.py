@@ -235,5 +235,5 @@ def test_errors_that_repeat_their_input(search, values, planted, inputs, kubecon
         {"chart_ref": charts["fails"], "api_key": "{{ api_key }}"},
     ]
     output = search(play(*({"seatrial.k8s.helm_verify": {**common, **task}} for task in tasks)))
-    for said in ("cannot use", "breaks the schema", "Invalid value", "broken.yaml", "cannot be fetched", "credentials"):
+    for said in ("cannot use", "^x$", "Invalid value", "broken.yaml", "cannot be fetched", "credentials"):
         assert said in output
