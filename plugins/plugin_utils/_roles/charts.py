@@ -42,7 +42,7 @@ class ChartsSteps(Steps):
         """A cluster is started only if a case needs one."""
         if self._merges or self._lists or self._uses_existing or self._error():
             return {"listing": {}, "options": None}
-        listing = self._run({"list_only": True})
+        listing = self._run(list_only=True)
         if listing.get("failed") or not listing["needs_cluster"]:
             return {"listing": listing, "options": None}
         name = self.variable("cluster_setup", "name")
@@ -65,7 +65,9 @@ class ChartsSteps(Steps):
         elif cluster and cluster.get("verdict") != "passed":
             share = stopped(cluster.get("msg") or "The cluster did not start.")
         else:
-            share = self._run({}, with_cluster=bool(cluster) or self._uses_existing)
+            # With several cases, each must clean up, or its objects would be in the way of the next.
+            is_throwaway = bool(removal_of(cluster)) and len(plan["listing"]["cases"]) == 1
+            share = self._run(with_cluster=bool(cluster) or self._uses_existing, cluster_is_throwaway=is_throwaway)
         if share.get("failed") or share.get("unreachable"):
             host = self._host if self._is_matrix else ""
             share = {**plan["listing"], **share, "failed": True, "verdict": "failed", "text": "", "host": host}
@@ -153,12 +155,13 @@ class ChartsSteps(Steps):
             "scenario_options": variables.of("scenario_verify", _SCENARIO_OPTIONS),
         }
 
-    def _run(self, options: Arguments, with_cluster: bool = False) -> Result:
+    def _run(self, list_only: bool = False, with_cluster: bool = False, cluster_is_throwaway: bool = False) -> Result:
         variables, leg = self.action.variables, self.registered("_charts_begun")["leg"]
         hosts = self.action.task_vars["ansible_play_batch"] if self._is_matrix else ()
         same_leg = [str(host) for host in hosts if self._registered_on(host, "_charts_begun").get("leg") == leg]
         try:
-            given = self.action.role_options("charts", "charts_verify")
+            given, options = self.action.role_options("charts", "charts_verify"), self._options()
+            options["chart_options"]["cluster_is_throwaway"] = cluster_is_throwaway
             # Without a cluster of this run's, an empty kubeconfig keeps the stages away from the user's own.
             connection = {name: given[name] for name in CONNECTION_OPTIONS if name in given}
             return self.run_module(
@@ -167,9 +170,9 @@ class ChartsSteps(Steps):
                     **variables.of("cluster_setup", _SHARED_OPTIONS),
                     **variables.of("chart_install", _SHARED_OPTIONS),
                     **(connection if with_cluster else {"kubeconfig": NO_CLUSTER, "context": "", "host": ""}),
-                    **self._options(),
-                    "shared_with": same_leg,
                     **options,
+                    "shared_with": same_leg,
+                    "list_only": list_only or self._lists,
                 }
             )
         except SeatrialError as error:
