@@ -16,7 +16,7 @@ from .._report.assemble import INTERRUPTED
 from .._report.writing import write_summary
 from .._role_options import CONNECTION_OPTIONS, NO_CLUSTER
 from .parts import Result, Tolerance, first_failure
-from .steps import Steps, removal_of, stopped
+from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
 _SHARED_OPTIONS = (*PROGRAMS_SPEC, "redact")
 _NOT_FOR_CASES = (*SET_FOR_EACH_CASE, "chart_username", "chart_password", "rollback_on_failure", "fail_on")
@@ -71,7 +71,7 @@ class ChartsSteps(Steps):
         if share.get("failed") or share.get("unreachable"):
             host = self._host if self._is_matrix else ""
             share = {**plan["listing"], **share, "failed": True, "verdict": "failed", "text": "", "host": host}
-        for_ansible: Result = {key: share.pop(key) for key in ("warnings", "deprecations") if key in share}
+        for_ansible = take_ansibles_keys(share)
         return {"changed": bool(share.get("changed")), **for_ansible, "share": share, "removal": removal_of(cluster)}
 
     def report(self) -> Result:

@@ -52,6 +52,12 @@ def stopped(message: str) -> Result:
     return {"failed": True, "verdict": "failed", "msg": message, "stages": [], "findings": [], "not_checked": []}
 
 
+def take_ansibles_keys(result: Result) -> Result:
+    """A step nests its module's result, so that a failure does not end the play. These keys belong at the top."""
+    result.pop("exception", None)
+    return {key: result.pop(key) for key in ("diff", "warnings", "deprecations", "invocation") if key in result}
+
+
 def removal_of(cluster: Result) -> Arguments | None:
     """The options that remove a cluster, if this role created it for this run."""
     return {"state": "absent", "name": cluster["name"]} if cluster.get("created") and cluster["throwaway"] else None

@@ -13,7 +13,7 @@ from .._inputs import ScenarioInputs, checked_stages, listed
 from .._report.assemble import INTERRUPTED
 from .._report.writing import write_report
 from .parts import NOT_RUN, Result, Tolerance, chart_part, first_failure, scenario_part
-from .steps import Steps, removal_of, stopped
+from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
 _EXAMPLE = COLLECTION / "examples" / "web"
 _EXAMPLE_IMAGE = "seatrial.local/busybox:1"
@@ -75,7 +75,7 @@ class TrialSteps(Steps):
             result = stopped(str(error))
         if result.get("unreachable"):
             return result
-        for_ansible: Result = {key: result.pop(key) for key in ("diff", "warnings", "deprecations") if key in result}
+        for_ansible = take_ansibles_keys(result)
         if result.get("failed"):
             result = {**stopped("The module helm_verify failed."), **result}
         return {"changed": bool(result.get("changed")), **for_ansible, "result": result}
