@@ -36,6 +36,12 @@ _SIGNED_BINARY = re.compile(r"0b[-+][01]{1,63}")  # go-yaml accepts a sign after
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
 _TAGGED_TYPES = {"bool": (bool,), "int": (int,), "float": (int, float), "null": (type(None),)}
+# The parser's own messages do not name these.
+_COMMON_CAUSES = {
+    "^ *\t": "indent with spaces, not tabs",
+    "^ *\xa0|[:-]\xa0": "replace the no-break space on or just above this line with a space",
+    "^```": "remove the Markdown fence",
+}
 # Text that is quoted although Helm would read it as text: other parsers and people take it for a number or a date.
 _LOOKS_TYPED = re.compile(r"[-+]?(\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?|0[oOxXbB][0-9a-fA-F_]+)|\d{4}-\d\d?-\d.*")
 _NEEDS_ESCAPES = re.compile("[\x85\u2028\u2029\U00010000-\U0010ffff]")
@@ -172,7 +178,9 @@ def parse(text: str, name: str, max_nodes: int = MAX_NODES) -> list[Node]:
         # Not str(error): it quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "a value cannot be read"
-        raise _invalid(name, mark and mark.line + 1, problem) from None
+        nearby = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
+        causes = (cause for pattern, cause in _COMMON_CAUSES.items() if re.search(pattern, nearby, re.MULTILINE))
+        raise _invalid(name, mark and mark.line + 1, "; ".join([problem, *causes])) from None
     return [root for root in roots if not (root.plain and plain_value(root.text) is None)]
 
 

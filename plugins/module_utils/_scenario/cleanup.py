@@ -78,9 +78,12 @@ class _Cleaner:
     def run(self) -> None:
         # Restoring comes first: a step may have stopped the controller that removes our finalizers, or have made one
         # of our objects the owner of someone else's. What fails here may work once our objects are gone.
-        with contextlib.suppress(SeatrialError):
-            for change in sorted(self._pending_changes(), key=lambda change: change.deleted):
+        for change in sorted(self._pending_changes(), key=lambda change: change.deleted):
+            try:
                 self._restore(change, last_try=False)
+            except SeatrialError as error:
+                if change.deleted or isinstance(error, Unreachable):  # an owner must be back before its dependents
+                    break
         for address in reversed(self._record.created):
             self._try(address, self._find)
         if self._record.keep:

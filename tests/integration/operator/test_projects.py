@@ -6,6 +6,7 @@ import socket
 import struct
 import subprocess
 import tarfile
+import textwrap
 
 import pytest
 import yaml
@@ -189,3 +190,41 @@ def test_the_users_engine_builds_the_dockerfile(tmp_path, language):
         assert passes(build(dest, run_tests=False, builder="auto"))["tag"] != first["tag"]
         absent = build(dest, run_tests=False, builder="auto", base_image="localhost:1/absent:1")
     assert absent["findings"][0]["code"] == "base-image-unavailable"
+
+
+def test_the_unit_tests_of_a_python_project_reach_no_cluster(tmp_path):
+    """The kubeconfig names a socket of this test, to which nothing may connect."""
+    dest = tmp_path / "project"
+    scaffold(dest, memcached("python"))
+    project = PythonProject(Source.at(str(dest), ProgramSettings()), {}, ProgramSettings())
+    project.test()
+    (dest / "tests/test_mine.py").write_text(
+        textwrap.dedent("""
+            import asyncio, pytest
+            from memcached_operator.runtime.kube import Kube
+            from memcached_operator.runtime.workload import POD
+            from tests.testkit import FakeKube
+
+            def test_mine():
+                kube = FakeKube()
+                stored = kube.add(POD, {"metadata": {"name": "a"}})
+                asyncio.run(kube.replace(POD, {"metadata": {"name": "a"}, "spec": 1}))
+                assert stored["spec"] == 1
+                with pytest.raises(RuntimeError, match="no cluster"):
+                    kube.client
+                with pytest.raises(Exception, match="onfig"):
+                    Kube().client
+        """)
+    )
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        config = {
+            "clusters": [{"name": "a", "cluster": {"server": f"http://127.0.0.1:{server.getsockname()[1]}"}}],
+            "users": [{"name": "a", "user": {"token": "a"}}],
+            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+            "current-context": "a",
+        }
+        (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+        go(dest, "-m", "pytest", "-q", program=project._tools, KUBECONFIG=str(tmp_path / "kubeconfig"), PYTHONPATH="")
+        with pytest.raises(BlockingIOError):
+            server.accept()

@@ -123,6 +123,9 @@ def test_a_merged_key_is_not_repeated():
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
+        ("\tb: hunter2", "not tabs"),
+        ("b:\xa0hunter2: ]", "no-break space"),
+        ("```", "Markdown fence"),
         ("b: .inf", "no infinity"),
         ("b: *hunter2", "no anchor"),
         ("b: {<<: hunter2}", "takes a mapping"),
