@@ -180,7 +180,7 @@ def _check_references(value: Any, known: Collection[str], key: str | int = "") -
                 raise unknown("variable", name, known)
         for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", text):
             if name in known:
-                raise InvalidScenario(f"a scenario is no Jinja template; write ${{{name}}}.")
+                raise InvalidScenario(f"a scenario is not a Jinja template; write ${{{name}}}.")
 
 
 def _title(action: str, preview: Arguments) -> str:

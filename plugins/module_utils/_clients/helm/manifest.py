@@ -38,7 +38,7 @@ def parse_objects(text: str, template: str, name: str) -> Iterator[RenderedObjec
 
 def _flattened(document: Any, name: str) -> list[dict[str, Any]]:
     if not isinstance(document, dict):
-        raise SeatrialError(f"{name} holds a document that is no Kubernetes object: correct or remove it.")
+        raise SeatrialError(f"{name} holds a document that is not a Kubernetes object: correct or remove it.")
     if str(document.get("kind")).endswith("List") and "items" in document:
         return each(document, "items")
     return [document] if document else []

@@ -88,7 +88,7 @@ def leaves(value: Any, path: ValuePath = (), *, into_lists: bool = False) -> Ite
 
 def _carried(entry: Mapping[str, Any]) -> tuple[str, str]:
     if not isinstance(entry, Mapping) or not isinstance(entry.get("content"), str):
-        raise SeatrialError("An entry of values_files is no path: give paths there, and values in release_values.")
+        raise SeatrialError("An entry of values_files is not a path: give paths there, and values in release_values.")
     return str(entry.get("name")), entry["content"]
 
 

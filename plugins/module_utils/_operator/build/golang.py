@@ -151,7 +151,7 @@ class GoProject:
     def _program(self) -> str:
         program = shutil.which(self._named_go or "go")
         if not program:
-            where = f"{self._named_go} is no program" if self._named_go else "go is not on PATH"
+            where = f"{self._named_go} is not a program" if self._named_go else "go is not on PATH"
             fix = f"Install Go {self._needed} or later, or name it in go_binary."
             raise failure("go-missing", f"Go is needed to build {self.source.name}, but {where}.", fix)
         return os.path.abspath(program)

@@ -95,7 +95,7 @@ class ImageMaker:
                 return identity.read_text().strip()
         if _PULL_FAILED.search(done.stderr):
             raise base_image_failure(base or "that the Dockerfile names", done.stderr)
-        fix = "Mend the Dockerfile, or set builder to none to build without it."
+        fix = "Fix the Dockerfile, or set builder to none to build without it."
         summary = f"The engine could not build the image: {last_lines(done.stderr, 1)}"
         raise failure("operator-build-failed", summary, fix, done.stdout + done.stderr)
 

@@ -72,7 +72,7 @@ class Source:
         try:
             shutil.copytree(self.folder, copy, ignore=ignored)
         except OSError as error:
-            raise SeatrialError(f"{self.folder} could not be copied for the build ({error}): mend that.") from error
+            raise SeatrialError(f"{self.folder} could not be copied for the build ({error}): fix that.") from error
         return copy
 
     def needs_its_neighbours(self) -> bool:

@@ -54,7 +54,7 @@ def read_owned(entry: object, place: str, declared: list[Kind]) -> Kind:
             ):
                 return kind
         hint = did_you_mean(entry, [kind.kind for kind in known]) or " Give it as {group, version, kind}"
-        refuse(place, f"is {entry!r}, which is no built-in or declared kind.{hint}")
+        refuse(place, f"is {entry!r}, which is not a built-in or declared kind.{hint}")
     section = Section(entry, place, ("group", "version", "api_version", "apiVersion", "kind", "plural", "scope"))
     name = section.name("kind", KIND_PATTERN, "a kind such as Certificate")
     api_version = section.get("api_version", str) or section.get("apiVersion", str)

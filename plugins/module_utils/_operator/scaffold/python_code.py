@@ -101,7 +101,8 @@ def _class(field: Field) -> str:
     lines = [f"class {field.type_name}(Model):", f'    """{summary}"""']
     if on_class and all_rules(field):
         lines += ["", "    model_config = " + _call("with_rules", {"rules": all_rules(field)})]
-    lines += [""] * bool(field.fields) + [_member(child) for child in field.fields]
+    if field.fields:
+        lines += ["", *map(_member, field.fields)]
     return "\n".join(lines + ([] if "." in field.path else ["", _BY_HAND]))
 
 

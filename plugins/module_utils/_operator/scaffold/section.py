@@ -26,7 +26,7 @@ def refuse(place: str, reason: str) -> NoReturn:
 
 
 def is_a(value: object, kind: type) -> bool:
-    """As JSON sees it: true is no number, 1 is one, and infinity is none."""
+    """As JSON sees it: 1 is a number, and true and infinity are not."""
     if isinstance(value, bool):
         return kind is bool
     if kind is float:

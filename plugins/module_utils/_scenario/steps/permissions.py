@@ -100,7 +100,7 @@ def _is_refusal(error: ApiError, message_given: bool) -> bool:
     reason = parse_refusal(error.message).reason
     if reason is Reason.WEBHOOK_DENIED:
         return True
-    if reason in UNREADABLE:  # most likely a slip in the scenario, unless it asks for just that
+    if reason in UNREADABLE:  # most likely a mistake in the scenario, unless it asks for just that
         return message_given
     return error.status in _ADMISSION_STATUSES and reason not in _NOT_ADMISSION
 
