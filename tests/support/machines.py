@@ -139,7 +139,7 @@ class Machines:
         self._docker("run", "--detach", *place, *arguments)
 
     def _is_up(self, name, address):
-        assert name in self.engine.containers(running_only=True), self.engine.run("logs", name).stdout
+        assert self.engine.container_states().get(name) == "running", self.engine.run("logs", name).stdout
         with contextlib.suppress(OSError), socket.create_connection((address, 22), timeout=5):
             return self.engine.run("exec", name, "systemctl", "is-active", "multi-user.target").returncode == 0
         return False
