@@ -15,6 +15,13 @@ from .rule import Cause
 from .wording import title
 
 _SAME_BUT_FOR_A_TYPO = 0.8
+_CURED_BY_A_NEW_NODE = (
+    "no-node-matches",
+    "taint-not-tolerated",
+    "request-exceeds-node",
+    "pod-affinity-unmet",
+    "host-port-taken",
+)
 
 
 def weigh_before_install(view: View, cause: Cause) -> Cause:
@@ -24,9 +31,17 @@ def weigh_before_install(view: View, cause: Cause) -> Cause:
         users = [item for item in touched if item.key != cause.missing]
         cause = _allow_for_creator(view, cause, cause.missing, users)
         touched = users
+    if cause.code in _CURED_BY_A_NEW_NODE and cause.severity == "error" and _has_node_autoscaler(view):
+        summary = f"{cause.summary} The cluster's autoscaler may add a node that fits."
+        cause = replace(cause, summary=summary, severity="warning")
     # A fault in a hook that this install does not run is a risk for later.
     runs_now = any(install.runs_now(phase) for item in touched for phase in install.phases_of(item))
     return replace(cause, severity="warning") if cause.severity == "error" and touched and not runs_now else cause
+
+
+def _has_node_autoscaler(view: View) -> bool:
+    has_karpenter = any(api.startswith("karpenter.sh/") for api in view.install.apis or ())
+    return has_karpenter or view.live(Key("ConfigMap", "kube-system", "cluster-autoscaler-status")) is not None
 
 
 def _allow_for_creator(view: View, cause: Cause, missing: Key, users: list[Rendered]) -> Cause:

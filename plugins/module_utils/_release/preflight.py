@@ -57,6 +57,7 @@ class InstallContext:
     prerequisites: Sequence[Object] = ()
     may_upgrade: bool = True
     repairs_release: bool = False
+    forces_conflicts: bool = False
     will_run: bool = False
     known: Snapshot | None = None  # of an earlier report, to judge another rendering without reading the cluster again
 
@@ -88,6 +89,7 @@ def preflight(
         record_resource=release_store().plural if is_chart else "",
         may_upgrade=context.may_upgrade,
         repairs_release=context.repairs_release,
+        forces_conflicts=context.forces_conflicts,
         will_run=context.will_run,
     )
     prediction = Prediction(Cluster(client, redactor, context.known), install, release, context.prerequisites)

@@ -114,6 +114,7 @@ class Install:
     record_resource: str = "secrets"  # where Helm stores releases
     may_upgrade: bool = True  # false where an earlier release must not be taken over
     repairs_release: bool = False  # the earlier release is a failed or pending one of ours
+    forces_conflicts: bool = False  # an upgrade takes over the fields that other managers have changed
     will_run: bool = False  # a real install follows, and tries what no dry run can
 
     @property

@@ -12,7 +12,7 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.options import ImageSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.api import check_images
-from support.preflight import deployment, release_of, write_chart
+from support.preflight import deployment, named, release_of, write_chart
 from support.registry import REFRESH_TOKEN, Registry
 
 BOTH = ("linux/amd64", "linux/arm64/v8")
@@ -146,6 +146,14 @@ def test_a_refusal_says_what_is_wrong_with_the_pull_secret(check, private, secre
     assert codes(report) == [("error", "registry-credentials")]
     assert says in report.findings[0].summary
     assert "not-the-Password-1" not in repr(report)
+
+
+def test_a_pull_secret_that_a_controller_will_create_is_not_missing(check, private):
+    external = named("ExternalSecret", "pull", "external-secrets.io/v1")
+
+    report = check(external, deployment(private.image, imagePullSecrets=[{"name": "pull"}]), trust=private)
+
+    assert (codes(report), report.images[0]["status"]) == ([], "not_checked")
 
 
 def test_the_users_login_finds_the_image_but_no_node_has_it(check, private):

@@ -52,8 +52,8 @@ def install(helm, chart, namespace):
     assert outcome.ok, outcome.error
 
 
-def faults(helm, client, chart, namespace):
-    _, report = preflight_chart(helm, client, chart, namespace)
+def faults(helm, client, chart, namespace, **context):
+    _, report = preflight_chart(helm, client, chart, namespace, **context)
     assert report.gaps == []
     return [finding for finding in report.findings if finding.severity != "info"]
 
@@ -133,3 +133,26 @@ def test_another_rendering_does_not_list_the_cluster_again(helm_path, kubeconfig
 
     assert [finding.code for finding in second.findings] == ["object-invalid"]
     assert not {"pods", "nodes", "deployments"} & set(read)
+
+
+def test_a_conflict_stops_helm_4_unless_it_is_forced(helm4_path, kubeconfig, client, kubectl, tmp_path, namespace):
+    helm, chart = Helm(helm4_path, kubeconfig), chart_of(tmp_path, named("ConfigMap", "settings", data={"mode": "a"}))
+    install(helm, chart, namespace)
+    kubectl("-n", namespace, "patch", "configmap", "settings", "-p", '{"data": {"mode": "b"}}')
+
+    assert [(f.code, f.severity) for f in faults(helm, client, chart, namespace)] == [("field-conflict", "error")]
+    assert [(f.code, f.severity) for f in faults(helm, client, chart, namespace, forces_conflicts=True)] == [
+        ("field-shared", "warning")
+    ]
+    assert "conflict" in helm.run("upgrade", "demo", str(chart), "-n", namespace).error
+
+
+def test_helm_4_upgrades_a_release_of_helm_3_without_conflicts(
+    helm_path, helm4_path, kubeconfig, client, kubectl, tmp_path, namespace
+):
+    helm, chart = Helm(helm4_path, kubeconfig), chart_of(tmp_path, named("ConfigMap", "settings", data={"mode": "a"}))
+    install(Helm(helm_path, kubeconfig), chart, namespace)
+    kubectl("-n", namespace, "patch", "configmap", "settings", "-p", '{"data": {"mode": "b"}}')
+
+    assert faults(helm, client, chart, namespace) == []
+    install(helm, chart, namespace)

@@ -15,8 +15,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.image_names imp
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.credentials import ANONYMOUS, key_matches
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.lookup import Answer
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.options import ImageSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.judge import Case, judge
-from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.surroundings import Surroundings
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.cluster_facts import ClusterFacts
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.faults import ImageCheck, faults_of
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.uses import image_uses
 from support.preflight import deployment, release_of
 
@@ -108,34 +108,36 @@ def test_images_are_found_in_volumes_and_custom_resources():
     [("Deployment", {}, ["warning"]), ("DaemonSet", {}, ["error"]), ("DaemonSet", {"kubernetes.io/arch": "amd64"}, [])],
 )
 def test_only_the_nodes_that_could_run_it_count(kind, selector, severities):
-    around = Surroundings(None, [], "shop", [])
-    around.nodes = [node("amd64"), node("arm64")]
+    cluster = ClusterFacts(None, [], "shop", [])
+    cluster.nodes = [node("amd64"), node("arm64")]
     use = use_of({**deployment(nodeSelector=selector), "kind": kind})
     answer = Answer("available", platforms=("linux/amd64",), tried=(ANONYMOUS,))
 
-    faults = judge(Case(use, around.nodes_of(use), around.nodes_of(use), [], answer=answer))
+    faults = faults_of(ImageCheck(use, cluster.nodes_of(use), cluster.nodes_of(use), [], answer=answer))
 
     assert [fault.severity for fault in faults] == severities
 
 
 def test_a_nodes_status_gives_the_digest_and_who_lacks_the_image():
-    around, image = Surroundings(None, [], "shop", []), ImageName.parse("app:1")
-    around.nodes = [
+    cluster, image = ClusterFacts(None, [], "shop", []), ImageName.parse("app:1")
+    cluster.nodes = [
         node("amd64", [{"names": [f"docker.io/library/app@{DIGEST}", "docker.io/library/app:1"]}]),
         node("arm64"),
     ]
 
-    assert around.lacking(image, around.nodes) == around.nodes[1:]
-    assert around.digest_on(image, around.nodes[:1]) == DIGEST
+    assert cluster.lacking(image, cluster.nodes) == cluster.nodes[1:]
+    assert cluster.digest_on(image, cluster.nodes[:1]) == DIGEST
 
 
 def test_a_full_node_status_proves_no_absence():
     nodes = [node("amd64", [{"names": [f"app:{number}"]} for number in range(50)])]
 
-    assert [type(found) for found in judge(Case(use_of(deployment(policy="Never")), nodes, nodes, []))] == [Gap]
+    assert [type(found) for found in faults_of(ImageCheck(use_of(deployment(policy="Never")), nodes, nodes, []))] == [
+        Gap
+    ]
 
 
 def test_a_cloud_registry_that_refuses_strangers_is_no_fault():
     answer = Answer("denied", "1.dkr.ecr.eu-west-1.amazonaws.com", tried=(ANONYMOUS,))
 
-    assert [type(found) for found in judge(Case(use_of(deployment()), [], [], [], answer=answer))] == [Gap]
+    assert [type(found) for found in faults_of(ImageCheck(use_of(deployment()), [], [], [], answer=answer))] == [Gap]

@@ -148,3 +148,30 @@ def test_the_rules_see_no_secret_value():
 
     assert value not in repr(snapshot)
     assert [item.kind for item in snapshot.install.objects] == ["Secret", "Deployment"]
+
+
+def test_an_autoscaler_may_add_the_node_that_a_pod_needs():
+    node = named(
+        "Node", "one", status={"allocatable": {"pods": "110"}, "conditions": [{"type": "Ready", "status": "True"}]}
+    )
+    status = {**named("ConfigMap", ""), "metadata": {"name": "cluster-autoscaler-status", "namespace": "kube-system"}}
+    workload = deployment(nodeSelector={"pool": "gpu"})
+
+    assert found(workload, live=[node]) == [("no-node-matches", "error")]
+    assert found(workload, live=[node, status]) == [("no-node-matches", "warning")]
+
+
+@pytest.mark.parametrize("will_run", [True, False])
+def test_what_only_an_install_can_try_is_a_gap_unless_one_follows(will_run):
+    schema = {"type": "object", "x-kubernetes-validations": [{"rule": "has(self.spec)"}]}
+    version = {"name": "v1", "served": True, "schema": {"openAPIV3Schema": schema}}
+    spec = {"group": "example.com", "names": {"kind": "Buoy", "plural": "buoys"}, "versions": [version]}
+    prerequisites = [
+        named("CustomResourceDefinition", "buoys.example.com", "apiextensions.k8s.io/v1", spec=spec),
+        named("ValidatingAdmissionPolicyBinding", "guard", "admissionregistration.k8s.io/v1"),
+    ]
+
+    report = predict(named("Buoy", "north", "example.com/v1"), prerequisites=prerequisites, will_run=will_run)
+
+    expected = ["admission by ValidatingAdmissionPolicyBinding guard", "the CEL rules and formats for Buoy north"]
+    assert [gap.what for gap in report.gaps[1:]] == ([] if will_run else expected)

@@ -10,7 +10,7 @@ from ..._base.objects import Object, annotations_of, containers_of, dig, each, g
 from ..._base.redact import strings_in
 from ..._base.selectors import selects
 from ..._snapshot.install import Rendered
-from ..._snapshot.kinds import CERTIFICATE, KNOWN, Key, is_custom
+from ..._snapshot.kinds import CERTIFICATE, KNOWN, Key, is_custom, kind_name
 from ..._snapshot.needs import Access
 from .pod_references import references_of
 from .rbac import Grant, role_of
@@ -40,10 +40,7 @@ def writer_of(view: View, namespace: str, name: str, reader: Workload | None = N
         for resource in view.loaded(kind, namespace):
             if reader and any(owner is resource for owner in (reader.obj, *view.owners(reader.obj))):
                 continue
-            if kind == CERTIFICATE:
-                if name == dig(resource, "spec", "secretName"):
-                    return resource
-            elif name == name_of(resource) or name in strings_in(resource.get("spec")):
+            if declares(resource, name):
                 return resource
     for job in view.workloads_in(namespace):
         if job.kind == "Job" and job is not reader and job.desired_replicas:
@@ -54,6 +51,14 @@ def writer_of(view: View, namespace: str, name: str, reader: Workload | None = N
         if any(value == name and "secret" in key for key, value in annotations_of(service).items()):
             return service
     return None
+
+
+def declares(resource: Object, name: str) -> bool:
+    """Whether an object is a custom resource that asks its controller for an object of this name."""
+    kind = kind_name(str(resource.get("apiVersion")), str(resource.get("kind")))
+    if kind == CERTIFICATE:
+        return bool(name == dig(resource, "spec", "secretName"))
+    return _may_create_objects(kind) and (name == name_of(resource) or name in strings_in(resource.get("spec")))
 
 
 def stateful_set_of_claim(view: View, namespace: str, name: str) -> Object | None:

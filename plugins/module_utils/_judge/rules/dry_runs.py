@@ -171,11 +171,11 @@ def _warnings(install: Install, item: Rendered, answer: DryRunAnswer) -> Iterato
             yield cause
     if answer.conflict:
         yield Cause(
-            "field-shared",
+            "field-shared" if install.forces_conflicts else "field-conflict",
             item.obj,
             f"Another manager has changed fields of {item.title} that the chart sets: {cut(answer.conflict)}",
             "Leave those fields out of the chart, or upgrade with force_conflicts.",
-            severity="warning",
+            severity="warning" if install.forces_conflicts else "error",
             field=parse_field(answer.conflict.rpartition(" .")[2]),
         )
 

@@ -154,7 +154,7 @@ def _wrong_port(probe: FailingProbe, heard: Listening) -> Cause:
 
 
 def unanswered_probe(view: View, probe: FailingProbe) -> Cause:
-    """The probe may be right, and the program slow or ill."""
+    """The probe may be right, and the program slow or broken."""
     container, message = probe.container, probe.message.partition(": ")[2] or probe.message
     log = view.log(container)
     faults = [text for text in fatal_lines(log) if is_fault(text)] or [line.text for line in log[-1:]]
@@ -166,20 +166,20 @@ def unanswered_probe(view: View, probe: FailingProbe) -> Cause:
     if re.search("deadline exceeded|[Tt]imeout|timed out", message):
         reason = f"it gets no answer within timeoutSeconds: {probe.spec.get('timeoutSeconds', 1)}. {quoted(message)}."
         limit = dig(container.spec, "resources", "limits", "cpu")
-        fix = "Raise the probe's timeoutSeconds, or make the check faster." + f" The CPU limit is {limit}." * bool(
-            limit
-        )
+        fix = "Raise the probe's timeoutSeconds, or make the check faster."
+        if limit:
+            fix += f" The CPU limit is {limit}."
         return probe.fault("probe-failing", reason + said, fix, fail_after)
     if probe.kills and ("statuscode: 5" not in message or probe.name == "startupProbe"):
         timing = ", ".join(f"{field}: {probe.spec.get(field, 0)}" for field in _TIMING)
         reason = f"it allows only about {probe.budget} s to start ({timing}). It gets {quoted(message)}.{said}"
-        longer = (
-            "add a startupProbe, or " * (probe.name != "startupProbe") + "raise initialDelaySeconds or failureThreshold"
-        )
+        longer = "raise initialDelaySeconds or failureThreshold"
+        if probe.name != "startupProbe":
+            longer = f"add a startupProbe, or {longer}"
         fix = f"If the program is slow to start, {longer}; otherwise correct what the probe checks."
         cause = probe.fault("probe-kills", reason, fix, fail_after)
     else:
-        fix = "Mend what the program waits for, or correct what the probe checks."
+        fix = "Repair what the program waits for, or correct what the probe checks."
         cause = probe.fault("probe-failing", f"{quoted(message) if message else _SILENT}.{said}", fix, fail_after)
     cause.confidence = "likely"
     return cause

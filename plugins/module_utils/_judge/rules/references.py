@@ -26,7 +26,7 @@ CODES = {
     "runtime-class-missing": "A pod template names a RuntimeClass that does not exist.",
 }
 
-_CODES = {
+_CODE_OF_KIND = {
     "ServiceAccount": "service-account-missing",
     "ConfigMap": "config-map-missing",
     "Secret": "secret-missing",
@@ -54,7 +54,7 @@ def missing_references(view: View) -> Iterator[Cause]:
 
 
 def _injected(workload: Workload, known: list[Reference]) -> list[Reference]:
-    """What a webhook added to the pods. A StatefulSet makes its own claims, and a DaemonSet's pod may be old."""
+    """What a webhook added to the pods. A DaemonSet's pod may be from an older template."""
     if workload.kind == "DaemonSet":
         return []
     added = references_of(mapping(workload.unready_pods[0], "spec"))
@@ -96,7 +96,7 @@ def _missing_object(view: View, workload: Workload, reference: Reference) -> Cau
     place = f" in namespace {namespace}" if KNOWN[kind].namespaced else ""
     effect = "create" if kind in ("ServiceAccount", "PriorityClass", "RuntimeClass") else "start"
     cause = Cause(
-        _CODES[kind],
+        _CODE_OF_KIND[kind],
         workload.obj if typo else missing,
         f"{workload.title} cannot {effect} pods because {kind} {name}, named in {reference.field}, does not exist."
         + hints,

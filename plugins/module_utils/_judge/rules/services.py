@@ -87,7 +87,7 @@ def _stateful_sets_selected(view: View, service: Object, selector: Object) -> li
 
 def _selects_nothing(view: View, service: Object, selector: Object) -> Cause:
     namespace = namespace_of(service)
-    candidates = view.cached(("unlike", namespace), lambda: _unlike(view.workloads_in(namespace)))
+    candidates = view.cached(("distinct", namespace), lambda: _distinct(view.workloads_in(namespace)))
     near = max(candidates, key=lambda w: _likeness(service, selector, w), default=None)
     summary = f"{title(service)} has no endpoints: its selector {pairs(selector)} matches no pod's labels."
     cause = Cause(
@@ -153,7 +153,7 @@ def _targets(service: Object) -> list[object]:
     return [port.get("targetPort") or port.get("port") for port in each(service, "spec", "ports")]
 
 
-def _unlike(workloads: list[Workload]) -> list[Workload]:
+def _distinct(workloads: list[Workload]) -> list[Workload]:
     """Bare pods with the same labels are taken for replicas of one another."""
     return list({w.key if w.kind != "Pod" else str(w.labels): w for w in workloads}.values())
 
@@ -171,7 +171,7 @@ def _likeness(service: Object, selector: Object, workload: Workload) -> float:
 
 
 @dataclass
-class _Served:
+class _PodPorts:
     """What is known of the ports of one workload's pods."""
 
     workload: Workload
@@ -186,8 +186,8 @@ class _Served:
         return port in self.declared or port in self.probed or self.heard.mentions(port)
 
 
-def _served(view: View, workload: Workload) -> _Served:
-    served = _Served(workload)
+def _ports_of(view: View, workload: Workload) -> _PodPorts:
+    served = _PodPorts(workload)
     pods = [] if view.before_install else workload.ready_pods[:1]
     pod_spec = mapping(pods[0], "spec") if pods else workload.spec
     sidecars = [spec for spec in each(pod_spec, "initContainers") if spec.get("restartPolicy") == "Always"]
@@ -217,7 +217,7 @@ def _served(view: View, workload: Workload) -> _Served:
 def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Iterator[Cause]:
     ports = each(service, "spec", "ports")
     headless = dig(service, "spec", "clusterIP") == "None"
-    every = [_served(view, backend) for backend in _unlike(backends)] if ports else []
+    every = [_ports_of(view, backend) for backend in _distinct(backends)] if ports else []
     targets = _targets(service)
     causes = []
     for index, (port, wanted) in enumerate(zip(ports, targets)):
@@ -227,9 +227,9 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
             right = [served for served in every if wanted in served.names]
         if right:
             number = wanted if isinstance(wanted, int) else right[0].names[str(wanted)]
-            cause = _unheard(view, service, port, number, right[0], len(ports))
+            cause = _listens_elsewhere(view, service, port, number, right[0], len(ports))
             cause = cause or (
-                _strangers(view, service, number, right, every) if wanted == number and not headless else None
+                _selects_too_much(view, service, number, right, every) if wanted == number and not headless else None
             )
         elif isinstance(wanted, int) and any(_accepts(view, served.workload, wanted) for served in every):
             cause = None
@@ -255,7 +255,7 @@ def _accepts(view: View, workload: Workload, port: int) -> bool:
     return any(view.answer(PortAccepts(workload.namespace, name_of(pod), port), essential=False) for pod in pods)
 
 
-def _is_second_service(view: View, service: Object, every: list[_Served]) -> bool:
+def _is_second_service(view: View, service: Object, every: list[_PodPorts]) -> bool:
     """Whether another Service reaches these pods, while this one's ports are named like none of theirs."""
     spellings = [spelling for served in every for spelling in (*served.names, *served.declared) if spelling]
     if any(port.get("name") in spellings for port in each(service, "spec", "ports")):
@@ -268,7 +268,7 @@ def _is_second_service(view: View, service: Object, every: list[_Served]) -> boo
     )
 
 
-def _no_such_port(service: Object, index: int, targets: list[object], served: _Served) -> Cause | None:
+def _no_such_port(service: Object, index: int, targets: list[object], served: _PodPorts) -> Cause | None:
     wanted, port = targets[index], service["spec"]["ports"][index]
     taken = {served.names.get(str(other), other) for other in targets}
     spare = [number for number in served.known if number not in taken]
@@ -297,7 +297,9 @@ def _no_such_port(service: Object, index: int, targets: list[object], served: _S
     )
 
 
-def _unheard(view: View, service: Object, port: Object, number: int, served: _Served, count: int) -> Cause | None:
+def _listens_elsewhere(
+    view: View, service: Object, port: Object, number: int, served: _PodPorts, count: int
+) -> Cause | None:
     """The port is declared, but the program says that it listens elsewhere."""
     heard, workload = served.heard, served.workload
     subject = f"{title(service)} sends port {port.get('port')} to port {number} of {workload.title}"
@@ -340,7 +342,9 @@ def loopback_cause(workload: Workload, port: int, host: str, lead: str) -> Cause
     )
 
 
-def _strangers(view: View, service: Object, number: int, right: list[_Served], every: list[_Served]) -> Cause | None:
+def _selects_too_much(
+    view: View, service: Object, number: int, right: list[_PodPorts], every: list[_PodPorts]
+) -> Cause | None:
     """A selector that is too wide sends a share of the requests to pods of another kind."""
     wrong = [s.workload for s in every if not s.serves(number) and (s.workload.ready_pods or not s.workload.is_batch)]
     same_program = {str(each(s.workload.spec, "containers")[:1]) for s in right}
@@ -349,12 +353,12 @@ def _strangers(view: View, service: Object, number: int, right: list[_Served], e
     if not wrong:
         return None
     meant = right[0].workload
-    telling = {key: value for key, value in meant.labels.items() if wrong[0].labels.get(key) != value}
+    narrower = {key: value for key, value in meant.labels.items() if wrong[0].labels.get(key) != value}
     return Cause(
         "service-selects-too-much",
         service,
         f"The selector {pairs(service['spec']['selector'])} of {title(service)} matches the pods of {meant.title}, but "
         f"also those of {listed(w.title for w in wrong)}, which do not serve port {number}: some requests fail.",
-        f"Narrow the selector with a label that only the pods of {meant.title} have ({pairs(telling)}).",
+        f"Narrow the selector with a label that only the pods of {meant.title} have ({pairs(narrower)}).",
         confidence="likely",
     )

@@ -18,10 +18,10 @@ from ..._clients.kube.client import KubeClient
 from ..._clients.registry.credentials import UserCredentials, from_pull_secret, hide
 from ..._clients.registry.lookup import Answer, Question, ask_registries
 from ..._clients.registry.options import ImageSettings
-from ..._judge.wording import listed
-from .judge import Case, Fault, judge
-from .surroundings import Surroundings, platform_of
-from .uses import Use, image_uses
+from ..._judge.wording import counted, listed
+from .cluster_facts import ClusterFacts, platform_of
+from .faults import Fault, ImageCheck, faults_of
+from .uses import ImageUse, image_uses
 
 CAVEAT = "A registry that answers us does not prove that a node can pull: its network, CAs and mirrors may differ."
 _WORST_FIRST = ("invalid", "missing", "denied", "unfit", "not_checked", "available", "on_nodes")
@@ -44,55 +44,62 @@ def check_images(
     prerequisites: tuple[Object, ...] = (),
 ) -> ImageReport:
     planned = [*prerequisites, *(item.obj for item in release.objects)]
-    around = Surroundings(client, planned, release.namespace, settings.loaded)
-    cases = [_case_of(use, around, settings) for use in image_uses(release)]
-    asking = [(case, _question(case, around, settings, redactor)) for case in cases if _needs_registry(case)]
+    cluster = ClusterFacts(client, planned, release.namespace, settings.loaded)
+    checks = [_check_of(use, cluster, settings) for use in image_uses(release)]
+    asking = [(check, _question(check, cluster, settings, redactor)) for check in checks if _needs_registry(check)]
     if asking:
         progress(f"asking {listed(question.image.registry for _, question in asking)} for images")
         user = UserCredentials(settings.docker_config, redactor)
         answers = ask_registries((question for _, question in asking), settings, user)
-        for case, question in asking:
-            case.answer = answers[question]
+        for check, question in asking:
+            check.answer = answers[question]
 
-    outcomes = [(case, list(judge(case)) if case.use.image else [_invalid(case.use)]) for case in cases]
-    images = _rows(outcomes, around)
+    outcomes = [(check, list(faults_of(check)) if check.use.image else [_invalid(check.use)]) for check in checks]
+    images = _rows(outcomes, cluster)
     gaps = [outcome for _, found in outcomes for outcome in found if isinstance(outcome, Gap)]
+    details = [_table(images)] if images else []
+    if asking:
+        details.append({"title": "What this proves", "text": CAVEAT})
     return ImageReport(
         summary=_summary(images),
-        findings=worst_first([*_findings(outcomes, Locator(release)), *_unused_expectations(cases, settings, release)]),
-        gaps=list(dict.fromkeys([*gaps, *(around.gaps if asking else ())])),
-        details=[_table(images), *([{"title": "What this proves", "text": CAVEAT}] if asking else [])]
-        if images
-        else [],
+        findings=worst_first(
+            [*_findings(outcomes, Locator(release)), *_unused_expectations(checks, settings, release)]
+        ),
+        gaps=list(dict.fromkeys([*gaps, *(cluster.gaps if asking else ())])),
+        details=details,
         images=images,
     )
 
 
-def _case_of(use: Use, around: Surroundings, settings: ImageSettings) -> Case:
-    nodes = around.nodes_of(use)
+def _check_of(use: ImageUse, cluster: ClusterFacts, settings: ImageSettings) -> ImageCheck:
+    nodes = cluster.nodes_of(use)
     if use.image is None:
-        return Case(use, nodes, nodes, [])
-    case = Case(use, nodes, nodes, [expected for expected in settings.expected if expected.covers(use.image)])
-    if around.is_loaded(use.image, use.policy):
-        case.lacking, case.on_nodes = [], True
+        return ImageCheck(use, nodes, nodes, [])
+    check = ImageCheck(use, nodes, nodes, [expected for expected in settings.expected if expected.covers(use.image)])
+    if cluster.is_loaded(use.image, use.policy):
+        check.lacking, check.on_nodes = [], True
     elif use.policy != "Always":
-        case.lacking = around.lacking(use.image, nodes)
-        case.on_nodes = bool(nodes) and not case.lacking
-    return case
+        check.lacking = cluster.lacking(use.image, nodes)
+        check.on_nodes = bool(nodes) and not check.lacking
+    return check
 
 
-def _needs_registry(case: Case) -> bool:
+def _needs_registry(check: ImageCheck) -> bool:
     """What the user expects of an image is about the registry's copy, wherever else the image is."""
-    expects = any(expected.digest or expected.platforms for expected in case.expected)
-    return case.use.image is not None and (expects or not (case.on_nodes or case.use.policy == "Never"))
+    expects = any(expected.digest or expected.platforms for expected in check.expected)
+    return check.use.image is not None and (expects or not (check.on_nodes or check.use.policy == "Never"))
 
 
-def _question(case: Case, around: Surroundings, settings: ImageSettings, redactor: Redactor) -> Question:
-    image, namespace = ImageName.parse(case.use.text), case.use.namespace
-    secrets = {name: around.secret(namespace, name) for name in around.pull_secret_names(case.use)}
-    case.secrets = list(secrets)
-    case.unread_secrets = [name for name in secrets if (namespace, name) in around.unread]
-    case.absent_secrets = [name for name, secret in secrets.items() if not secret and name not in case.unread_secrets]
+def _question(check: ImageCheck, cluster: ClusterFacts, settings: ImageSettings, redactor: Redactor) -> Question:
+    image, namespace = ImageName.parse(check.use.text), check.use.namespace
+    secrets = {name: cluster.secret(namespace, name) for name in cluster.pull_secret_names(check.use)}
+    check.secrets = list(secrets)
+    check.unread_secrets = [
+        name
+        for name, secret in secrets.items()
+        if (namespace, name) in cluster.unread or (not secret and cluster.is_created_later(name, check.use.item.obj))
+    ]
+    check.absent_secrets = [name for name, secret in secrets.items() if not secret and name not in check.unread_secrets]
     credentials = tuple(
         (endpoint, credential)
         for endpoint in settings.endpoints(image.registry)
@@ -103,18 +110,18 @@ def _question(case: Case, around: Surroundings, settings: ImageSettings, redacto
     return Question(image, credentials)
 
 
-def _invalid(use: Use) -> Fault | Gap:
+def _invalid(use: ImageUse) -> Fault | Gap:
     fix = "Write the image as host/repository:tag; look for a value that is empty."
-    return Fault("image-name-invalid", "error", f"is no image reference: {name_fault(use.text)}", fix)
+    return Fault("image-name-invalid", "error", f"is not a valid image reference: {name_fault(use.text)}", fix)
 
 
-def _findings(outcomes: list[tuple[Case, list[Fault | Gap]]], locator: Locator) -> Iterator[Finding]:
+def _findings(outcomes: list[tuple[ImageCheck, list[Fault | Gap]]], locator: Locator) -> Iterator[Finding]:
     """One finding for each fault of an image, however many containers use it."""
-    users: dict[tuple[str, Fault], list[Use]] = {}
-    for case, found in outcomes:
+    users: dict[tuple[str, Fault], list[ImageUse]] = {}
+    for check, found in outcomes:
         for fault in found:
             if isinstance(fault, Fault):
-                users.setdefault((case.use.text, fault), []).append(case.use)
+                users.setdefault((check.use.text, fault), []).append(check.use)
     for (text, fault), uses in users.items():
         first = min(uses, key=lambda use: not use.certain)
         sure = first.certain or fault.code.endswith("-unexpected")
@@ -130,60 +137,62 @@ def _findings(outcomes: list[tuple[Case, list[Fault | Gap]]], locator: Locator) 
         )
 
 
-def _unused_expectations(cases: list[Case], settings: ImageSettings, release: RenderedRelease) -> Iterator[Finding]:
-    """A slip in the expected name would otherwise pass as a proof."""
+def _unused_expectations(
+    checks: list[ImageCheck], settings: ImageSettings, release: RenderedRelease
+) -> Iterator[Finding]:
+    """A typo in the expected name would otherwise pass as a proof."""
     for expected in settings.expected:
-        if not any(expected in case.expected for case in cases):
+        if not any(expected in check.expected for check in checks):
             name = expected.image.name if expected.any_tag else str(expected.image)
             yield Finding(
                 "image-expected-unused",
                 "error",
                 ObjectRef("Chart", str(release.chart.get("name") or release.name)),
-                f"expected_images names {name}, but the release uses {listed(case.use.text for case in cases)}.",
+                f"expected_images names {name}, but the release uses {listed(check.use.text for check in checks)}.",
                 Fix("Point the chart's values at that image, or correct expected_images."),
                 source=Source("values.yaml") if release.chart_dir else None,
             )
 
 
-def _rows(outcomes: list[tuple[Case, list[Fault | Gap]]], around: Surroundings) -> list[Object]:
+def _rows(outcomes: list[tuple[ImageCheck, list[Fault | Gap]]], cluster: ClusterFacts) -> list[Object]:
     rows: dict[str, Object] = {}
-    for case, found in outcomes:
+    for check, found in outcomes:
         blank: Object = {
-            "reference": case.use.text,
+            "reference": check.use.text,
             "digest": None,
             "platforms": [],
             "status": "on_nodes",
             "used_by": [],
         }
-        row = rows.setdefault(case.use.text, blank)
-        row["status"] = min(row["status"], _status(case, found), key=_WORST_FIRST.index)
-        row["used_by"].append(str(case.use))
-        if case.answer and case.answer.digest:
-            row.update(digest=case.answer.digest, platforms=list(case.answer.platforms))
-        elif case.on_nodes and case.use.image and not row["digest"]:
-            digest = around.digest_on(case.use.image, case.nodes) or None
-            row.update(digest=digest, platforms=sorted(set(map(platform_of, case.nodes))))
+        row = rows.setdefault(check.use.text, blank)
+        row["status"] = min(row["status"], _status(check, found), key=_WORST_FIRST.index)
+        row["used_by"].append(str(check.use))
+        if check.answer and check.answer.digest:
+            row.update(digest=check.answer.digest, platforms=list(check.answer.platforms))
+        elif check.on_nodes and check.use.image and not row["digest"]:
+            digest = cluster.digest_on(check.use.image, check.nodes) or None
+            row.update(digest=digest, platforms=sorted(set(map(platform_of, check.nodes))))
     return list(rows.values())
 
 
-def _status(case: Case, found: list[Fault | Gap]) -> str:
-    answer = case.answer or Answer("available")
-    if case.use.image is None:
+def _status(check: ImageCheck, found: list[Fault | Gap]) -> str:
+    answer = check.answer or Answer("available")
+    if check.use.image is None:
         return "invalid"
     if any(isinstance(outcome, Gap) for outcome in found):
         return "not_checked"
     if answer.status != "available":
         return answer.status
     if any(isinstance(outcome, Fault) and outcome.severity == "error" for outcome in found):
-        return "unfit" if case.answer else "missing"
-    return "on_nodes" if case.on_nodes else "available"
+        return "unfit" if check.answer else "missing"
+    return "on_nodes" if check.on_nodes else "available"
 
 
 def _summary(images: list[Object]) -> str:
     counts = Counter(row["status"] for row in images)
     parts = [f"{counts[status]} {status.replace('_', ' ')}" for status in _WORST_FIRST if counts[status]]
     caveat = " (a registry's answer does not prove that a node can pull)" if counts["available"] else ""
-    return f"{len(images)} image{'s' * (len(images) != 1)}: {', '.join(parts)}{caveat}" if images else "no images"
+    return f"{counted(len(images), 'image')}: {', '.join(parts)}{caveat}" if images else "no images"
 
 
 def _table(images: list[Object]) -> Object:

@@ -21,7 +21,7 @@ _TAGGED = re.compile(r"[^:\s]+(:\d+/[^:\s]+)?:\S+")
 
 
 @dataclass(frozen=True, eq=False)
-class Use:
+class ImageUse:
     text: str
     image: ImageName | None  # None when the text is no image reference
     item: RenderedObject
@@ -41,7 +41,7 @@ class Use:
         return f"{self.role} of {self.item.kind} {self.item.name}{hook}"
 
 
-def image_uses(release: RenderedRelease) -> Iterator[Use]:
+def image_uses(release: RenderedRelease) -> Iterator[ImageUse]:
     for item in release.objects:
         custom = is_custom(kind_of(item.obj))
         if not custom and not pod_template(item.obj):
@@ -54,7 +54,7 @@ def image_uses(release: RenderedRelease) -> Iterator[Use]:
                 policy = holder.get("imagePullPolicy") or holder.get("pullPolicy")
                 policy = policy or ("Always" if image and image.tag == "latest" else "IfNotPresent")
                 spec, namespace = mapping(value_at(item.obj, spec_field)), item.namespace or release.namespace
-                yield Use(str(value), image, item, namespace, field, spec, role, str(policy), not custom)
+                yield ImageUse(str(value), image, item, namespace, field, spec, role, str(policy), not custom)
 
 
 def _place_of(obj: Object, field: ValuePath, value: object, custom: bool) -> tuple[ValuePath, str] | None:

@@ -18,6 +18,7 @@ def run(trial: Trial) -> StageReport:
         prerequisites=trial.prerequisite_objects(),
         may_upgrade=not trial.options.throwaway,
         repairs_release=bool(trial.earlier_history) and ends_with_ours(trial.earlier_history),
+        forces_conflicts=trial.options.force_conflicts,
         will_run=trial.options.wants("install") and not context.check_mode,
     )
     found = preflight(release, context.cluster.client if context.cluster else None, install, context.redactor)

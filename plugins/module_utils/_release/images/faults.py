@@ -14,8 +14,8 @@ from ..._clients.registry.credentials import ANONYMOUS
 from ..._clients.registry.lookup import Answer
 from ..._clients.registry.options import Expectation
 from ..._judge.wording import listed
-from .surroundings import MOST_IMAGES_IN_STATUS, platform_of
-from .uses import Use
+from .cluster_facts import MOST_IMAGES_IN_STATUS, platform_of
+from .uses import ImageUse
 
 # Nodes in these clouds sign in by themselves, so a refusal of us says nothing about them.
 _NODES_SIGN_IN = re.compile(r"\.dkr\.ecr[.-]|(^|\.)gcr\.io$|\.pkg\.dev$|\.azurecr\.(io|cn|us)$")
@@ -31,8 +31,8 @@ class Fault(NamedTuple):
 
 
 @dataclass
-class Case:
-    use: Use
+class ImageCheck:
+    use: ImageUse
     nodes: list[Object]
     lacking: list[Object]  # those of them that would have to pull it
     expected: list[Expectation]
@@ -43,10 +43,10 @@ class Case:
     unread_secrets: Sequence[str] = ()
 
 
-def judge(case: Case) -> Iterator[Fault | Gap]:
-    answer, what = case.answer, f"image {case.use.text}"
-    if case.use.policy == "Never" and not case.on_nodes:
-        yield _never_pulled(case)
+def faults_of(check: ImageCheck) -> Iterator[Fault | Gap]:
+    answer, what = check.answer, f"image {check.use.text}"
+    if check.use.policy == "Never" and not check.on_nodes:
+        yield _never_pulled(check)
     if answer is None:
         return
     if answer.status == "not_checked":
@@ -55,51 +55,52 @@ def judge(case: Case) -> Iterator[Fault | Gap]:
         near = f"Use tag {answer.near_tag}, which it has, or push" if answer.near_tag else "Correct the name, or push"
         yield Fault("image-not-found", "error", f"is not in {answer.host}: {answer.reason}", f"{near} the image.")
     elif answer.status == "denied":
-        yield _denied(case, answer)
+        yield _denied(check, answer)
     else:
-        yield from _unexpected(case, answer)
-        if not case.on_nodes:
-            yield from _unfit(case, answer)
+        yield from _unexpected(check, answer)
+        if not check.on_nodes:
+            yield from _unfit(check, answer)
 
 
-def _never_pulled(case: Case) -> Fault | Gap:
-    if not case.nodes or any(len(each(node, "status", "images")) >= MOST_IMAGES_IN_STATUS for node in case.lacking):
+def _never_pulled(check: ImageCheck) -> Fault | Gap:
+    if not check.nodes or any(len(each(node, "status", "images")) >= MOST_IMAGES_IN_STATUS for node in check.lacking):
         return Gap(
-            f"image {case.use.text}", "it is never pulled and the nodes do not list it; name it in loaded_images"
+            f"image {check.use.text}", "it is never pulled and the nodes do not list it; name it in loaded_images"
         )
     return Fault(
         "image-not-on-node",
-        "error" if len(case.lacking) == len(case.nodes) else "warning",
-        f"has imagePullPolicy Never and is not on node {listed(map(name_of, case.lacking))}",
+        "error" if len(check.lacking) == len(check.nodes) else "warning",
+        f"has imagePullPolicy Never and is not on node {listed(map(name_of, check.lacking))}",
         "Load the image into the cluster, or set the pull policy to IfNotPresent.",
         "likely",
     )
 
 
-def _denied(case: Case, answer: Answer) -> Fault | Gap:
+def _denied(check: ImageCheck, answer: Answer) -> Fault | Gap:
     logins = [credential.origin for credential in answer.tried if credential is not ANONYMOUS]
-    if case.unread_secrets:
-        reason = f"{answer.host} wants credentials, and pull secret {listed(case.unread_secrets)} cannot be read"
-        return Gap(f"image {case.use.text}", reason)
-    if not logins and not case.secrets and _NODES_SIGN_IN.search(answer.host):
+    if check.unread_secrets:
+        unread = listed(check.unread_secrets)
+        reason = f"{answer.host} wants credentials, and pull secret {unread} cannot be read, or is created later"
+        return Gap(f"image {check.use.text}", reason)
+    if not logins and not check.secrets and _NODES_SIGN_IN.search(answer.host):
         return Gap(
-            f"image {case.use.text}", f"{answer.host} wants credentials that only the nodes may have; log in to it"
+            f"image {check.use.text}", f"{answer.host} wants credentials that only the nodes may have; log in to it"
         )
     problem = f"is refused by {answer.host} ({answer.reason}) with {listed(logins, 'no credentials')}"
     fix = f"Give the pod a pull secret that {answer.host} accepts, or correct the name if there is no such repository."
-    return Fault("registry-credentials", "error", problem + _about_secrets(case, answer), fix, "likely", "repository")
+    return Fault("registry-credentials", "error", problem + _about_secrets(check, answer), fix, "likely", "repository")
 
 
-def _about_secrets(case: Case, answer: Answer) -> str:
-    if case.absent_secrets:
-        return f"; pull secret {listed(case.absent_secrets)} does not exist"
-    if case.secrets and all(credential.personal or credential is ANONYMOUS for credential in answer.tried):
-        return f"; pull secret {listed(case.secrets)} is not of a Docker type or has no entry for {answer.host}"
+def _about_secrets(check: ImageCheck, answer: Answer) -> str:
+    if check.absent_secrets:
+        return f"; pull secret {listed(check.absent_secrets)} does not exist"
+    if check.secrets and all(credential.personal or credential is ANONYMOUS for credential in answer.tried):
+        return f"; pull secret {listed(check.secrets)} is not of a Docker type or has no entry for {answer.host}"
     return ""
 
 
-def _unexpected(case: Case, answer: Answer) -> Iterator[Fault]:
-    for expected in case.expected:
+def _unexpected(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
+    for expected in check.expected:
         if expected.digest not in ("", answer.digest):
             problem = f"has digest {answer.digest} in {answer.host}, not the expected {expected.digest}"
             fix = "Copy the image again with all its platforms and its digest kept, or correct expected_images."
@@ -109,23 +110,23 @@ def _unexpected(case: Case, answer: Answer) -> Iterator[Fault]:
             yield Fault("image-platform-unexpected", "error", problem, "Build or copy the image for every platform.")
 
 
-def _unfit(case: Case, answer: Answer) -> Iterator[Fault]:
-    stranded = [node for node in case.lacking if not _has(answer.platforms, platform_of(node))]
-    if stranded and (answer.platforms or answer.hollow):
-        needed = listed(map(platform_of, stranded))
+def _unfit(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
+    unsupported = [node for node in check.lacking if not _has(answer.platforms, platform_of(node))]
+    if unsupported and (answer.platforms or answer.hollow):
+        needed = listed(map(platform_of, unsupported))
         hollow = f"; its index names {listed(answer.hollow)}, which was not copied" if answer.hollow else ""
         yield Fault(
             "image-platform",
-            "error" if len(stranded) == len(case.nodes) or case.use.item.kind == "DaemonSet" else "warning",
-            f"is for {listed(answer.platforms)}, but node {listed(map(name_of, stranded))} is {needed}{hollow}",
+            "error" if len(unsupported) == len(check.nodes) or check.use.item.kind == "DaemonSet" else "warning",
+            f"is for {listed(answer.platforms)}, but node {listed(map(name_of, unsupported))} is {needed}{hollow}",
             f"Use an image that is built for {needed}, or keep the pods off those nodes with a nodeSelector.",
         )
     login = answer.tried[-1]
-    if login.personal and not case.unread_secrets and not _NODES_SIGN_IN.search(answer.host):
+    if login.personal and not check.unread_secrets and not _NODES_SIGN_IN.search(answer.host):
         yield Fault(
             "image-needs-pull-secret",
             "warning",
-            f"can be pulled only with {login.origin}, which the nodes do not have{_about_secrets(case, answer)}",
+            f"can be pulled only with {login.origin}, which the nodes do not have{_about_secrets(check, answer)}",
             f"Name a pull secret for {answer.host} in imagePullSecrets, unless the nodes sign in by themselves.",
             "likely",
             "repository",

@@ -13,8 +13,9 @@ from ..._base.objects import Object, dig, each, name_of, namespace_of
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, Resource
 from ..._clients.kube.errors import ApiError
+from ..._judge.facts.creators import declares
 from ..._judge.facts.node_fit import nodes_for
-from .uses import Use
+from .uses import ImageUse
 
 # The kubelet's default for nodeStatusMaxImages.
 MOST_IMAGES_IN_STATUS = 50
@@ -25,7 +26,7 @@ def platform_of(node: Object) -> str:
     return f"{dig(node, 'status', 'nodeInfo', 'operatingSystem')}/{dig(node, 'status', 'nodeInfo', 'architecture')}"
 
 
-class Surroundings:
+class ClusterFacts:
     def __init__(
         self, client: KubeClient | None, planned: Iterable[Object], namespace: str, loaded: Iterable[ImageName]
     ) -> None:
@@ -33,8 +34,9 @@ class Surroundings:
         self.unread: set[tuple[str, str]] = set()  # the namespaces and names of what we may not read
         self._client = client
         self._stated = {image.pulled_as for image in loaded}
+        self._planned = list(planned)
         self._objects: dict[tuple[str, str, str], Object | None] = {
-            (str(obj.get("kind")), namespace_of(obj) or namespace, name_of(obj)): obj for obj in planned
+            (str(obj.get("kind")), namespace_of(obj) or namespace, name_of(obj)): obj for obj in self._planned
         }
 
     @cached_property
@@ -49,7 +51,7 @@ class Surroundings:
         self.gaps.append(Gap("whether the images' platforms fit the nodes", reason))
         return []
 
-    def nodes_of(self, use: Use) -> list[Object]:
+    def nodes_of(self, use: ImageUse) -> list[Object]:
         """The nodes that could run it. Where none could, preflight says so, and all are compared."""
         return nodes_for(use.spec, self.nodes) or self.nodes
 
@@ -68,7 +70,7 @@ class Surroundings:
         digests = {self._on_nodes[name_of(node)].get(image.pulled_as, "") for node in nodes}
         return image.digest or (digests.pop() if len(digests) == 1 else "")
 
-    def pull_secret_names(self, use: Use) -> list[str]:
+    def pull_secret_names(self, use: ImageUse) -> list[str]:
         """A pod gets its ServiceAccount's pull secrets only when it names none itself."""
         account = str(use.spec.get("serviceAccountName") or use.spec.get("serviceAccount") or "default")
         named = each(use.spec, "imagePullSecrets") or each(
@@ -78,6 +80,10 @@ class Surroundings:
 
     def secret(self, namespace: str, name: str) -> Object | None:
         return self._get(SECRETS, namespace, name)
+
+    def is_created_later(self, secret: str, user: Object) -> bool:
+        """Whether a controller is asked to create this pull secret, as by an ExternalSecret."""
+        return any(declares(obj, secret) for obj in self._planned if obj is not user)
 
     def _get(self, resource: Resource, namespace: str, name: str) -> Object | None:
         key = (resource.kind, namespace, name)
