@@ -108,7 +108,7 @@ def _earlier_release(history: list[Revision]) -> EarlierRelease | None:
         return None
     last, deployed = history[-1], last_deployed(history)
     chart = str(deployed.content.chart.get("name")) if deployed else ""
-    return EarlierRelease(last.number, last.status, deployed.number if deployed else 0, chart)
+    return EarlierRelease(last.number, last.status, deployed.number if deployed else 0, chart, last.is_server_side)
 
 
 def _source_of(cause: Cause, prediction: Prediction, locator: Locator) -> Source | None:

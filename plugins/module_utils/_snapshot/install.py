@@ -97,7 +97,7 @@ class EarlierRelease(NamedTuple):
     status: str
     deployed_revision: int = 0  # the last one that succeeded; 0 if none did
     deployed_chart: str = ""
-    was_applied_server_side: bool = True  # Helm 4 upgrades a release in the way in which it was installed
+    was_applied_server_side: bool = False  # Helm 4 upgrades a release in the way in which it was installed
 
 
 @dataclass(frozen=True)

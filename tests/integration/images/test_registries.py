@@ -153,7 +153,7 @@ def test_a_pull_secret_that_a_controller_will_create_is_not_missing(check, priva
 
     report = check(external, deployment(private.image, imagePullSecrets=[{"name": "pull"}]), trust=private)
 
-    assert (codes(report), report.images[0]["status"]) == ([], "not_checked")
+    assert (report.findings, report.images[0]["status"]) == ([], "not_checked")
 
 
 def test_the_users_login_finds_the_image_but_no_node_has_it(check, private):

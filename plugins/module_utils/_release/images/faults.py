@@ -17,6 +17,13 @@ from ..._judge.wording import listed
 from .cluster_facts import MOST_IMAGES_IN_STATUS, platform_of
 from .uses import ImageUse
 
+CODES = {
+    "image-digest-unexpected": "An image has another digest than expected_images gives.",
+    "image-expected-unused": "expected_images names an image that the release does not use.",
+    "image-needs-pull-secret": "An image can be pulled with the user's own login, and with nothing that the pod has.",
+    "image-platform-unexpected": "An image lacks a platform that expected_images gives.",
+}
+
 # Nodes in these clouds sign in by themselves, so a refusal of us says nothing about them.
 _NODES_SIGN_IN = re.compile(r"\.dkr\.ecr[.-]|(^|\.)gcr\.io$|\.pkg\.dev$|\.azurecr\.(io|cn|us)$")
 
