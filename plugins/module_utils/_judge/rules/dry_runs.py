@@ -220,10 +220,10 @@ def invalid_custom_resources(view: View) -> Iterator[Cause]:
 
 
 @rule(BEFORE_INSTALL)
-def admission_that_comes_later(view: View) -> Iterator[Cause]:
+def admission_that_comes_later(view: View) -> list[Cause]:
     """A dry run does not meet the webhooks and policies of a prerequisite that is not installed yet."""
     kinds = (*WEBHOOK_KINDS, "ValidatingAdmissionPolicyBinding")
     later = [f"{key.kind} {key.name}" for key in view.install.prerequisites if key.kind in kinds and view.is_new(key)]
     if later and not view.install.will_run:
         view.gaps.append(Gap(f"admission by {listed(later)}", "the prerequisite that brings it is not installed"))
-    yield from ()
+    return []
