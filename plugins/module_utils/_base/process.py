@@ -20,7 +20,7 @@ def run(
     cwd: str | Path | None = None,
     timeout: float | None = 600,
 ) -> subprocess.CompletedProcess[str]:
-    """`env` adds to ours. With `doing` ("Unpacking etcd"), a non-zero exit is an error that quotes the last lines."""
+    """`env` adds variables. With `doing` ("Unpacking etcd"), a non-zero exit is an error that quotes the last lines."""
     program = Path(argv[0]).name
     try:
         done = subprocess.run(

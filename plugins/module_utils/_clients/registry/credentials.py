@@ -131,7 +131,7 @@ def _read_config(file: Path) -> Object:
     try:
         return mapping(json.loads(read_text(file, "Docker configuration").strip() or "{}"))
     except ValueError as error:
-        raise SeatrialError(f"{file} is not JSON: mend it, or name another file in docker_config.") from error
+        raise SeatrialError(f"{file} is not JSON: correct it, or name another file in docker_config.") from error
 
 
 def _helper_key(host: str) -> str:

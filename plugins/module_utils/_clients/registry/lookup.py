@@ -22,7 +22,7 @@ _MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.list.v2+json, "
     "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json"
 )
-# A name look-up and a trickling answer outlast any socket time-out, so the whole has a deadline too.
+# A DNS lookup or a very slow answer can outlast the socket time-out, so all questions together have a deadline.
 _TIME_OUTS_WITHOUT_PROGRESS = 3
 
 Status = Literal["available", "not_checked", "denied", "missing"]
@@ -89,7 +89,7 @@ def _ask_endpoint(question: Question, endpoint: Endpoint, session: Session, user
     repository = endpoint.repository_of(question.image)
 
     def credentials() -> Iterator[Credential]:
-        """What a node has comes first, so that we learn whether it would be enough."""
+        """A node's credentials are tried first, to learn whether they are enough."""
         yield from (credential for place, credential in question.pull_credentials if place == endpoint)
         yield ANONYMOUS
         yield from user.find(endpoint.host, repository)
@@ -103,7 +103,7 @@ def _ask_endpoint(question: Question, endpoint: Endpoint, session: Session, user
                 answer = _Repository(session, repository, credential).describe(question.image)
             except Denied as error:
                 answer = answer if answer.status == "missing" else Answer("denied", reason=str(error))
-            # Some registries tell strangers that a private repository does not exist.
+            # Some registries tell anonymous clients that a private repository does not exist.
             if answer.status == "available":
                 break
     except SeatrialError as error:
@@ -142,7 +142,7 @@ class _Repository(NamedTuple):
     def _describe_single(self, manifest: Object, digest: str) -> Answer:
         media_type = str(dig(manifest, "config", "mediaType") or "no configuration")
         if "image" not in media_type and "octet-stream" not in media_type:
-            return Answer("missing", reason=f"it holds an artifact that is no container image ({media_type})")
+            return Answer("missing", reason=f"it holds an artifact that is not a container image ({media_type})")
         config = self._fetch("GET", "blobs", mapping(manifest, "config"))
         if config is None:
             return Answer("missing", reason="it has the manifest but not the image's content")

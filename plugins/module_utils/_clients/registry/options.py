@@ -45,7 +45,7 @@ class Endpoint:
     def parse(cls, text: object, option: str) -> Endpoint:
         match = _ADDRESS.fullmatch(text) if isinstance(text, str) else None
         if not match:
-            raise SeatrialError(f"An entry of {option} is no registry address: write it like host:5000, with no user.")
+            raise SeatrialError(f"An entry of {option} is not a registry address: write host:5000, with no user.")
         return cls(canonical_registry(match[2]), match[3] or "", match[1] or "")
 
     def repository_of(self, image: ImageName) -> str:
@@ -87,7 +87,7 @@ class ImageSettings:
     def from_params(cls, params: Mapping[str, Any]) -> ImageSettings:
         timeout = params.get("registry_timeout")
         if timeout is not None and timeout <= 0:
-            raise SeatrialError("registry_timeout is not above 0: give it in seconds.")
+            raise SeatrialError("registry_timeout must be greater than 0: give it in seconds.")
         return cls(
             expected=tuple(map(Expectation.parse, params.get("expected_images") or ())),
             loaded=tuple(map(ImageName.parse, params.get("loaded_images") or ())),

@@ -95,7 +95,7 @@ class Session:
 
     def _refuse(self, response: Response) -> None:
         if response.status == 403 and response.body and not each(response.json(), "errors"):
-            raise NoAnswer(f"something that is no registry, such as a proxy, answers for {self.host} with HTTP 403")
+            raise NoAnswer(f"something other than a registry, such as a proxy, answers for {self.host} with HTTP 403")
         raise Denied(response.complaint)
 
     def _greet(self) -> None:
