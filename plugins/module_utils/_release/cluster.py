@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._base.findings import Gap, ObjectRef
-from .._base.objects import Object, dig, each, group_of, mapping, name_of
+from .._base.objects import Object, annotations_of, dig, each, group_of, mapping, name_of
 from .._clients.helm.rendered import RenderedObject
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NODES, SERVICES, Resource
@@ -87,11 +87,20 @@ class Cluster:
             self.client.discovery(refresh=True)
 
     def assigns_load_balancers(self) -> bool:
-        """Whether there is a sign of it: a cloud provider's nodes, or a Service that has been given an address."""
+        """Whether there is a sign of it: a cloud's nodes, a known controller, or a Service that has an address."""
         providers = {str(dig(node, "spec", "providerID") or "").partition(":")[0] for node in self.nodes or ()}
-        if providers - {"", "kind"}:
+        kinds = {resource.kind for resource in self.client.discovery().resources}
+        if providers - {"", "kind"} or kinds & {"IPAddressPool", "CiliumLoadBalancerIPPool"}:
             return True
         return any(each(service, "status", "loadBalancer", "ingress") for service in self.every(SERVICES, "", []))
+
+    def binds_on_first_use(self, storage_class: str | None) -> bool:
+        """None stands for the default StorageClass."""
+        for obj in self.every(self.client.resource("storage.k8s.io/v1", "StorageClass"), "", []):
+            is_default = annotations_of(obj).get("storageclass.kubernetes.io/is-default-class") == "true"
+            if name_of(obj) == storage_class or (storage_class is None and is_default):
+                return obj.get("volumeBindingMode") == "WaitForFirstConsumer"
+        return False
 
     def every(self, resource: Resource, namespace: str, gaps: list[Gap] | None, **options: Any) -> list[Object]:
         try:

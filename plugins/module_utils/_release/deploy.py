@@ -6,12 +6,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._base.findings import Finding, Fix, Gap, ObjectRef, has_errors
-from .._base.objects import dig, each, pod_template
+from .._base.objects import dig, each, group_of, pod_template
 from .._base.redact import Redactor
 from .._base.secrets.sources import vaulted_labels
 from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.watcher import Watches
+from .._judge.health.assess import is_built_in_group
 from .._judge.messages.refusals import Reason, find_refusals
 from .chart import Chart
 from .cluster import NO_NODES
@@ -125,21 +126,23 @@ def _wait_flags(
         return flags, False
     # Helm 4 would wait for ever for a Job that has removed itself. Its legacy strategy is that of Helm 3.
     legacy = has_short_lived_job or not is_helm_4
-    if _has_unmounted_pvc(content) or (legacy and _lacks_load_balancer(release, content)):
+    if _has_pvc_that_stays_pending(release, content) or (legacy and _lacks_load_balancer(release, content)):
         return flags, False
     return [*flags, "--wait=legacy" if legacy and is_helm_4 else "--wait"], True
 
 
-def _has_unmounted_pvc(content: RenderedRelease) -> bool:
-    """Helm waits until a PersistentVolumeClaim is bound, and most StorageClasses bind it only for its first pod."""
-    starting = [item for item in content.objects if item.kind != "CronJob" and not item.hooks]
-    mounted = {
-        dig(volume, "persistentVolumeClaim", "claimName")
-        for item in starting
-        if dig(item.obj, "spec", "replicas") != 0
-        for volume in each(pod_template(item.obj), "spec", "volumes")
-    }
-    return any(item.kind == PVC and item.name not in mounted for item in starting)
+def _has_pvc_that_stays_pending(release: Release, content: RenderedRelease) -> bool:
+    """Helm waits until a PersistentVolumeClaim is bound, and some StorageClasses bind it only for its first pod."""
+    starting = [item for item in content.resources if item.kind != "CronJob" and dig(item.obj, "spec", "replicas") != 0]
+    volumes = (volume for item in starting for volume in each(pod_template(item.obj), "spec", "volumes"))
+    mounted = {dig(volume, "persistentVolumeClaim", "claimName") for volume in volumes}
+    unmounted = [item for item in starting if item.kind == PVC and item.name not in mounted]
+    if not unmounted or not all(is_built_in_group(group_of(item.api_version)) for item in starting):
+        return False  # the operator of a custom resource may mount it
+    live = release.cluster.live(unmounted, release.namespace, [])
+    bound = [item for item, obj in live if dig(obj, "status", "phase") == "Bound"]
+    classes = [dig(item.obj, "spec", "storageClassName") for item in unmounted if item not in bound]
+    return any(map(release.cluster.binds_on_first_use, classes))
 
 
 def _lacks_load_balancer(release: Release, content: RenderedRelease) -> bool:

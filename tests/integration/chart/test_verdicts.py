@@ -1,8 +1,14 @@
 """Faults that Helm hides, and sound charts that Helm makes look broken."""
 
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support.charts import MESSAGE, crd, deployment, found, hook, service, stage, statuses, thing, write_chart
+
+UNTIL_END = "until [ -e /end ]; do sleep 0.2; done"
 
 
 def job(script, **pod):
@@ -100,15 +106,21 @@ def test_an_object_that_helm_cannot_create_is_the_cause(verify, chart, each_helm
     assert "containerPort" in result["findings"][0]["summary"]
 
 
-def test_a_load_balancer_without_an_address_and_an_unmounted_volume_do_not_block_the_install(verify, chart):
+def test_a_load_balancer_without_an_address_does_not_block_the_install(verify, chart):
     balanced = service()
     balanced["spec"]["type"] = "LoadBalancer"
-    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}}
-    for objects in ([deployment(), balanced], [thing("PersistentVolumeClaim", "backups", spec=spec)]):
-        write_chart(chart, *objects)
-        result = verify("install health", throwaway=True)
-        assert result["verdict"] == "passed", result["text"]
-    verify("uninstall", throwaway=True)
+    write_chart(chart, deployment(), balanced)
+    result = verify("install health uninstall")
+    assert result["verdict"] == "passed", result["text"]
+
+
+def test_a_volume_that_waits_for_its_first_pod_does_not_block_the_install(verify, chart, place, tmp_path):
+    late = {"provisioner": "kubernetes.io/host-path", "volumeBindingMode": "WaitForFirstConsumer"}
+    (tmp_path / "class.json").write_text(json.dumps(thing("StorageClass", place, "storage.k8s.io/v1", **late)))
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}, "storageClassName": place}
+    write_chart(chart, thing("PersistentVolumeClaim", "backups", spec=spec))
+    result = verify("install health uninstall", prerequisites=[tmp_path / "class.json"])
+    assert result["verdict"] == "passed", result["text"]
 
 
 def test_a_workload_that_is_only_slow_is_named(verify, chart, helm):
@@ -132,3 +144,18 @@ def test_helms_own_error_is_the_finding_when_no_rule_names_a_cause(verify, chart
     write_chart(chart, *charts)
     result = verify("upgrade uninstall", upgrade_from=old, timeout=4)
     assert found(result, "error") == {(code, "demo")}, result["text"]
+
+
+def test_a_crash_during_the_tests_counts_even_if_its_pod_is_deleted(verify, chart, kubectl, place, names):
+    write_chart(chart, deployment(script=f"{UNTIL_END}; exit 7"), hook("test", "probe", UNTIL_END))
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(verify, "install health test uninstall")
+        while "probe" not in names("pods") and not running.done():
+            time.sleep(0.3)
+        kubectl("exec", "-n", place, "deployment/web", "--", "touch", "/end", check=False)
+        restarted = "--for=jsonpath={.status.containerStatuses[0].restartCount}=1"
+        kubectl("wait", "pods", "-l", "app=web", "-n", place, restarted, "--timeout=120s")
+        kubectl("delete", "pods", "-l", "app=web", "-n", place)
+        kubectl("wait", "pod/probe", "-n", place, "--for=condition=Ready", "--timeout=120s")
+        kubectl("exec", "-n", place, "probe", "--", "touch", "/end", check=False)
+    assert found(running.result()) == {("container-restarted", "web")}, running.result()["text"]
