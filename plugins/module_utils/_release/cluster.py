@@ -90,7 +90,7 @@ class Cluster:
         """Whether there is a sign of it: a cloud's nodes, a known controller, or a Service that has an address."""
         providers = {str(dig(node, "spec", "providerID") or "").partition(":")[0] for node in self.nodes or ()}
         kinds = {resource.kind for resource in self.client.discovery().resources}
-        if providers - {"", "kind"} or kinds & {"IPAddressPool", "CiliumLoadBalancerIPPool"}:
+        if providers - {"", "kind", "embedded"} or kinds & {"IPAddressPool", "CiliumLoadBalancerIPPool"}:
             return True
         return any(each(service, "status", "loadBalancer", "ingress") for service in self.every(SERVICES, "", []))
 
