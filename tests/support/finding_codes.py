@@ -104,10 +104,9 @@ class Tally:
                 file.writelines(f"{code}\n" for code in sorted(self.tested))
         is_whole = exitstatus == pytest.ExitCode.OK and self.is_whole_run()
         declared = {entry.code for entry in declared_codes()} if self.raised or is_whole else set()
-        excused = set((TESTS / "untested_codes.txt").read_text().split())
         if undeclared := self.raised - declared:
             self.problems.append(f"Finding codes that no CODES declares: {', '.join(sorted(undeclared))}")
-        if is_whole and (untested := declared - self.tested - excused):
+        if is_whole and (untested := declared - self.tested):
             self.problems.append(f"Finding codes that no test raises and names: {', '.join(sorted(untested))}")
         if self.problems and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
