@@ -6,7 +6,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import tempfile
 from typing import Any
 
 from ansible import constants
@@ -49,8 +48,7 @@ class ActionModule(SeatrialAction):
             shares = self._shares([member.host for member in run.members])
         except SeatrialError as error:
             return {"changed": False, "result": api.refusal(args["name"], str(error))}
-        # Ansible removes this folder when it exits.
-        folder = RunFolder(tempfile.mkdtemp(prefix="seatrial-hosts-", dir=constants.DEFAULT_LOCAL_TMP))
+        folder = RunFolder.create(constants.DEFAULT_LOCAL_TMP)
         folder.save(run)
         return {"changed": False, "run": str(folder.path), "shares": shares, "phases": phases_after_preflight(run)}
 

@@ -1,6 +1,8 @@
 """Which host does what in which phase, and what the run then reports."""
 
 import json
+import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.phases
     phases_after_preflight,
     task_for,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.run import RunFolder
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
 from support.host_runs import change_member, facts, judged, recorded
 
 HOSTS = ["node1", "node2", "node3"]
@@ -195,3 +199,15 @@ def test_the_configuration_is_in_the_form_that_kubeadm_reads(version, api_versio
     init, cluster, _proxy = yaml.safe_load_all(KubeadmConfig(task, version, "/run/a.sock").init([]))
     assert {init["apiVersion"], cluster["apiVersion"]} == {f"kubeadm.k8s.io/{api_version}"}
     assert init["nodeRegistration"]["kubeletExtraArgs"] == arguments
+
+
+def test_the_next_run_removes_the_secrets_that_a_killed_one_left(tmp_path):
+    alive = identify(os.getpid())
+    dead = {**alive, "started": "earlier"}
+    folders = {}
+    for name, process in {"killed": dead, "alive": alive, "elsewhere": {**dead, "machine": "other/1"}}.items():
+        (tmp_path / f"ansible-local-{name}").mkdir()
+        folders[name] = RunFolder.create(tmp_path / f"ansible-local-{name}")
+        folders[name].save(replace(recorded("fresh"), id=json.dumps(process)))
+    RunFolder.create(tmp_path / "ansible-local-alive")
+    assert [name for name, folder in folders.items() if folder.path.exists()] == ["alive", "elsewhere"]

@@ -3,18 +3,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
+import os
 import secrets
+import shutil
 import string
+import tempfile
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
+from ..sandbox.processes import is_alive, this_machine
 from .local_files import LocalFiles
 from .model import Data
+
+_PREFIX = "seatrial-hosts-"
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Run:
     check_mode: bool = False
     ends_with_run: bool = False
     id: str = ""
-    """Names the Ansible run. It is the same when that run later removes the cluster."""
+    """The Ansible run's process, as JSON. It is the same when that run later removes the cluster."""
     cache_dir: str | None = None
     started: float = field(default_factory=time.time)
     new_id: str = field(default_factory=lambda: secrets.token_hex(6))
@@ -84,6 +91,20 @@ class RunFolder:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
+
+    @classmethod
+    def create(cls, ansible_folder: Path) -> RunFolder:
+        """In the run's temporary folder. Ansible removes that unless it is killed, so killed runs' are removed here."""
+        for path in ansible_folder.parent.glob(f"ansible-local-*/{_PREFIX}*/run.json"):
+            with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                process = json.loads(json.loads(path.read_bytes())["id"])
+                if (
+                    path.stat().st_uid == os.geteuid()
+                    and process["machine"] == this_machine()
+                    and not is_alive(process)
+                ):
+                    shutil.rmtree(path.parent)
+        return cls(tempfile.mkdtemp(prefix=_PREFIX, dir=ansible_folder))
 
     def save(self, run: Run) -> None:
         write_atomically(self.path / "run.json", json.dumps({**asdict(run), "outcomes": {}}), 0o600)
