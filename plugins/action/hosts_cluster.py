@@ -8,8 +8,6 @@ import os
 import shutil
 from typing import Any
 
-from ansible import constants
-
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.yamlio import load_documents
 from ..module_utils._cluster.hosts import api
@@ -20,7 +18,7 @@ from ..module_utils._cluster.hosts.phases import phases_after_preflight
 from ..module_utils._cluster.hosts.run import Member, Run, RunFolder
 from ..module_utils._cluster.sandbox.processes import identify
 from ..plugin_utils._action import Arguments, SeatrialAction
-from ..plugin_utils._ansible import plain
+from ..plugin_utils._ansible import plain, run_folder
 
 
 class ActionModule(SeatrialAction):
@@ -48,7 +46,7 @@ class ActionModule(SeatrialAction):
             shares = self._shares([member.host for member in run.members])
         except SeatrialError as error:
             return {"changed": False, "result": api.refusal(args["name"], str(error))}
-        folder = RunFolder.create(constants.DEFAULT_LOCAL_TMP)
+        folder = RunFolder.create(run_folder())
         folder.save(run)
         return {"changed": False, "run": str(folder.path), "shares": shares, "phases": phases_after_preflight(run)}
 

@@ -1,6 +1,7 @@
 """Settings, the controller's folder and the inventory."""
 
 import contextlib
+import socket
 
 import pytest
 from hypothesis import given
@@ -79,3 +80,13 @@ def test_an_inventory_without_a_control_plane(run_playbook):
     done = run_playbook("seatrial.k8s.cluster", variables={"cluster_setup_provider": "hosts"})
     assert done.returncode == 2
     assert "The inventory has no host in the group control_plane" in done.stdout
+
+
+def test_a_host_that_refuses_the_connection_is_named(run_playbook, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        inventory = f"[control_plane]\nnode1 ansible_host=127.0.0.1 ansible_port={closed.getsockname()[1]}\n"
+        (tmp_path / "inventory.ini").write_text(inventory)
+        variables = {"cluster_setup_provider": "hosts"}
+        done = run_playbook("seatrial.k8s.cluster", "-i", str(tmp_path / "inventory.ini"), variables=variables)
+    assert done.returncode == 2 and "node1 cannot be reached" in done.stdout, done.stdout
