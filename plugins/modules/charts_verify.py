@@ -115,7 +115,7 @@ options:
     choices: [en, zh]
     default: en
   suite:
-    description: Set by the action plugin, not by users.
+    description: Internal. The action plugin passes the cases in it.
     type: dict
 """
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: hosts_cluster
-short_description: Plan, judge and sum up a kubeadm cluster on inventory hosts
+short_description: Plan, judge and sum up a kubeadm cluster on inventory hosts (internal)
 description:
   - The controller's part of the provider C(hosts). Use it through the role C(seatrial.k8s.cluster_setup), which runs
     M(seatrial.k8s.hosts_node) on the hosts between these steps.

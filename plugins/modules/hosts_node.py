@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: hosts_node
-short_description: Run one phase of a kubeadm cluster on one host
+short_description: Run one phase of a kubeadm cluster on one host (internal)
 description:
   - The hosts' part of the provider C(hosts). Use it through the role C(seatrial.k8s.cluster_setup).
   - What the phase has to do follows from the run that M(seatrial.k8s.hosts_cluster) began. Its outcome, a failure
@@ -28,10 +28,10 @@ options:
     type: str
     required: true
   task:
-    description: Set by the action plugin.
+    description: Internal. The action plugin sets it.
     type: dict
   redact:
-    description: Set by the action plugin.
+    description: Internal. The action plugin sets it.
     type: list
     elements: str
 attributes:

@@ -72,7 +72,7 @@ options:
       - Defaults to E(SEATRIAL_CACHE_DIR), or else C(seatrial) in the user's cache folder.
     type: path
   carried_files:
-    description: The files as read on the controller. The action plugin sets this.
+    description: Internal. The action plugin passes the controller's files in it.
     type: dict
 seealso:
   - module: seatrial.k8s.k8s_diagnose

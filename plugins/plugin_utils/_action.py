@@ -232,7 +232,10 @@ class SeatrialAction(AnsibleAction):
             "arguments": base64.b64encode(json.dumps(args).encode()).decode(),
         }
         result = self.execute_module("seatrial.k8s.in_place", order, self.task_vars)
-        return None if "cannot_run_in_place" in result else result
+        if "cannot_run_in_place" in result:
+            Display().vvv(result["msg"])
+            return None
+        return result
 
     def _secrets_in(self, args: Arguments) -> list[str]:
         """What we decrypted, and the vaulted variables that the arguments contain, also trimmed or encoded.

@@ -125,13 +125,20 @@ def test_an_unexpected_exception_is_masked(lint, run_playbook, patched):
         import subprocess, sys
         start = subprocess.Popen.__init__
         def crash(self, command, *args, **options):
-            if "lint" in command and isinstance(command, list):
+            if isinstance(command, list) and "lint" in command:
                 raise KeyError({MARKER!r})
             start(self, command, *args, **options)
         subprocess.Popen.__init__ = crash
     """)
     done = run_playbook(lint("true", redact=[MARKER]), "-vvv", env=env)
     assert done.returncode == 2 and "KeyError" in done.stdout and MARKER not in done.stdout, done.stdout
+
+
+def test_a_local_task_runs_in_place_and_its_warnings_arrive(lint, run_playbook):
+    play = lint("true", kubeconfig={"kind": "Config"})
+    done = run_playbook(play, "-vvv", env={"K8S_AUTH_HOST": "https://unused.invalid"})
+    assert done.returncode == 0 and "K8S_AUTH_HOST and its credentials are not used" in done.stdout, done.stdout
+    assert "modules/in_place.py" in done.stdout and "modules/helm_verify.py" not in done.stdout
 
 
 def test_in_place_falls_back_on_a_packed_module(lint, run_playbook, patched):
