@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from .objects import Object, name_of, namespace_of
@@ -83,6 +83,7 @@ class Finding:
     affected: tuple[ObjectRef, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     source: Source | None = None
+    values: Object | None = field(default=None, compare=False)  # that show the fault, where the user's own do not
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Finding:
@@ -99,6 +100,7 @@ class Finding:
                 for item in data.get("evidence") or ()
             ),
             source=Source(**data["source"]) if data.get("source") else None,
+            values=data.get("values"),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -114,6 +116,8 @@ class Finding:
         }
         if self.source:
             data["source"] = {key: value for key, value in asdict(self.source).items() if value}
+        if self.values is not None:
+            data["values"] = self.values
         return data
 
 

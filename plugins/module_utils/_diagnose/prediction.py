@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 
 from .._base.errors import present
@@ -23,7 +23,7 @@ from .._judge.rules.table import judge_before_install
 from .._snapshot.install import Install, Rendered
 from .._snapshot.kinds import CRD, KNOWN, NAMESPACE_NAME_LABEL, Key, key_of, kind_name, namespace_key, stub
 from .._snapshot.needs import Listing
-from .._snapshot.questions import DryRun, Handshake, InstallerMay, LostFields, SchemaAnswer, SchemaCheck
+from .._snapshot.questions import DryRun, DryRunAnswer, Handshake, InstallerMay, LostFields, SchemaAnswer, SchemaCheck
 from .._snapshot.scope import Scope
 from .._snapshot.scrub import scrub_objects
 from .._snapshot.snapshot import NOT_IN_SNAPSHOT, Snapshot
@@ -42,6 +42,8 @@ class Cluster:
     redactor: Redactor
     known: Snapshot | None = None
     """The snapshot of an earlier prediction. What it holds of the cluster is shared, and is not read again."""
+    dry_runs: MutableMapping[int, DryRunAnswer] | None = None
+    """Answers by a hash of their request, for predictions that share most of their objects."""
 
 
 class Prediction:
@@ -52,6 +54,7 @@ class Prediction:
     ) -> None:
         """`install` says how the release would be applied. Its objects and the cluster's APIs are filled in here."""
         self._client, self._redactor, self.release = cluster.client, cluster.redactor, release
+        self._dry_runs = cluster.dry_runs
         self._discovery = self._client.discovery(refresh=cluster.known is None) if self._client else Discovery()
         self._served = {(resource.api_version, resource.kind): resource for resource in self._discovery.resources}
         objects = [*prerequisites, *(item.obj for item in (*release.crds, *release.objects))]
@@ -72,7 +75,12 @@ class Prediction:
         scope = Scope(tuple(sorted(places - {""})))
         self.snapshot = (cluster.known or Snapshot(scope, time.time())).for_install(self.install, scope)
 
-    def judge(self, more: Answerers, deployed: RenderedRelease | None = None) -> Judgement:
+    def judge(
+        self,
+        more: Answerers,
+        deployed: RenderedRelease | None = None,
+        run_rules: Callable[[Snapshot], Judgement] = judge_before_install,
+    ) -> Judgement:
         """`more` answers the questions that need the chart itself. `deployed` is the release that would be upgraded."""
         answerers: Answerers = {SchemaCheck: self._check_schema, Handshake: self._shake_hands, **more}
         if self._client:
@@ -80,7 +88,7 @@ class Prediction:
             dry_runner = DryRunner(self._client, self.snapshot, self._redactor, previous)
             answerers = {
                 **answerers,
-                DryRun: lambda run: dry_runner.perform(run, self.sources[run.item].obj),
+                DryRun: lambda run: self._dry_run(dry_runner, run),
                 InstallerMay: self._review,
                 LostFields: self._find_lost_fields,
             }
@@ -90,7 +98,7 @@ class Prediction:
             reader.read([*(Listing(*namespace_key(place)) for place in self.snapshot.scope.places), *crds])
             self.snapshot.plan(self._final_state())
             reader.read(reader.first_pass())
-            judgement = collect_and_judge(reader, lambda: judge_before_install(self.snapshot))
+            judgement = collect_and_judge(reader, lambda: run_rules(self.snapshot))
         if self._client is None:
             judgement.gaps = [_NO_CLUSTER, *(gap for gap in judgement.gaps if gap.reason != NOT_IN_SNAPSHOT)]
         return judgement
@@ -156,6 +164,15 @@ class Prediction:
         if install.is_chart and home not in objects and self.snapshot.is_absent(home):
             objects[home] = _for_rules(json.dumps({**stub(*home), "metadata": {"labels": {"name": home.name}}}), home)
         return list(objects.values())
+
+    def _dry_run(self, dry_runner: DryRunner, run: DryRun) -> DryRunAnswer:
+        obj = self.sources[run.item].obj
+        if self._dry_runs is None:
+            return dry_runner.perform(run, obj)
+        key = hash((run.request, json.dumps(obj)))
+        if key not in self._dry_runs:
+            self._dry_runs[key] = dry_runner.perform(run, obj)
+        return self._dry_runs[key]
 
     def _check_schema(self, question: SchemaCheck) -> SchemaAnswer:
         item = self.sources[question.item]

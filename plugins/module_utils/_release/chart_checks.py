@@ -56,9 +56,8 @@ def render_stage(context: RunContext, chart: Chart) -> StageReport:
     inventory = release.inventory()
     version = None if chart.plain else chart.render_options.kube_version or "at Helm's default version"
     report = StageReport(counted(inventory["count"], "object") + (f" for Kubernetes {version}" if version else ""))
-    report.findings += [*_incomplete_objects(release), *_duplicate_keys(release), *dropped_hooks(context, chart)]
-    # Helm 3 creates each object and so fails on the second; Helm 4 and kubectl apply one over the other.
-    report.findings += _duplicate_objects(release, fatal=not chart.plain and context.helm.major == 3)
+    report.findings += malformed_objects(release, 0 if chart.plain else context.helm.major)
+    report.findings += dropped_hooks(context, chart)
     if not chart.plain:
         report.findings += unread_values(
             release.values,
@@ -71,6 +70,13 @@ def render_stage(context: RunContext, chart: Chart) -> StageReport:
         report.findings.append(Finding("nothing-rendered", "warning", chart_ref(chart), summary, Fix("Check values.")))
     report.add_table("Inventory", ("Kind", "Count"), inventory["kinds"].items())
     return report
+
+
+def malformed_objects(release: RenderedRelease, helm_major: int) -> Iterator[Finding]:
+    yield from _incomplete_objects(release)
+    yield from _duplicate_keys(release)
+    # Helm 3 creates each object and so fails on the second; Helm 4 and kubectl apply one over the other.
+    yield from _duplicate_objects(release, fatal=helm_major == 3)
 
 
 def render_failure(context: RunContext, chart: Chart, error: RenderError) -> StageReport:

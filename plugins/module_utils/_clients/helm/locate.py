@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -94,20 +93,20 @@ class Locator:
 
     @cached_property
     def _charts(self) -> dict[str, str]:
-        """Each chart's folder, by the path that Helm gives it: a subchart goes by its name or its alias."""
-        return dict(self._walk("", ""))
+        return chart_folders(self.files)
 
-    def _walk(self, chart: str, folder: str) -> Iterator[tuple[str, str]]:
-        yield chart, folder
-        dependencies = each(parse_metadata(self.files.get(f"{folder}Chart.yaml", b"")), "dependencies")
-        for path, content in self.files.items():
-            if path.endswith("/Chart.yaml") and re.fullmatch(rf"{re.escape(folder)}charts/[^/]+/Chart\.yaml", path):
-                name = parse_metadata(content).get("name")
-                for alias in {
-                    name,
-                    *(entry.get("alias") or name for entry in dependencies if entry.get("name") == name),
-                }:
-                    yield from self._walk(f"{chart}charts/{alias}/", path.removesuffix("Chart.yaml"))
+
+def chart_folders(files: Files, chart: str = "", folder: str = "") -> dict[str, str]:
+    """Each chart's folder, by the path that Helm gives it: a subchart goes by its name or its alias."""
+    folders = {chart: folder}
+    declared = parse_metadata(files.get(f"{folder}requirements.yaml", b""))
+    dependencies = each({**declared, **parse_metadata(files.get(f"{folder}Chart.yaml", b""))}, "dependencies")
+    for path, content in files.items():
+        if path.endswith("/Chart.yaml") and re.fullmatch(rf"{re.escape(folder)}charts/[^/]+/Chart\.yaml", path):
+            name = parse_metadata(content).get("name")
+            for alias in [entry.get("alias") or name for entry in dependencies if entry.get("name") == name] or [name]:
+                folders.update(chart_folders(files, f"{chart}charts/{alias}/", path.removesuffix("Chart.yaml")))
+    return folders
 
 
 def _start_of(lines: list[str], item: RenderedObject) -> int | None:

@@ -18,10 +18,13 @@ _SEPARATOR = re.compile(r"^---(?:[ \t].*)?$", re.M)
 
 
 def parse_manifest(text: str) -> list[RenderedObject]:
-    """Helm names the template above each document."""
+    return [item for name, body in split_manifest(text) for item in parse_objects(body, name, f"The output of {name}")]
+
+
+def split_manifest(text: str) -> list[tuple[str, str]]:
+    """Each document with its template, which Helm names above it."""
     head, *parts = _SOURCE.split(text)
-    sections = [("", head), *zip(parts[::2], parts[1::2])]
-    return [item for name, body in sections for item in parse_objects(body, name, f"The output of {name}")]
+    return [("", head), *zip(parts[::2], parts[1::2])]
 
 
 def parse_objects(text: str, template: str, name: str) -> Iterator[RenderedObject]:

@@ -76,11 +76,18 @@ def lint_chart(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> lis
     return messages
 
 
-def _template(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> Outcome:
-    common = ["template", options.name, str(chart_dir), f"--namespace={options.namespace}", "--include-crds"]
-    common += [*options.values.arguments, *(["--is-upgrade"] if options.upgrade else [])]
+def template_arguments(chart_dir: str | Path, options: RenderOptions) -> list[str]:
+    common = ["template", options.name, str(chart_dir), f"--namespace={options.namespace}"]
+    return [*common, *options.values.arguments, *(["--is-upgrade"] if options.upgrade else [])]
+
+
+def capability_arguments(options: RenderOptions) -> list[str]:
     stated = [f"--api-versions={version}" for version in options.api_versions]
-    stated += [f"--kube-version={options.kube_version}"] if options.kube_version else []
+    return stated + ([f"--kube-version={options.kube_version}"] if options.kube_version else [])
+
+
+def _template(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> Outcome:
+    common, stated = [*template_arguments(chart_dir, options), "--include-crds"], capability_arguments(options)
     attempts = [stated]
     if options.live:
         # Helm gives up on a render for the real APIs when a kind is unknown or an object is someone else's.
