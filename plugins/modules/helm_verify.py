@@ -235,6 +235,13 @@ not_checked:
   returned: always
   type: list
   elements: dict
+not_covered:
+  description:
+    - What the stages did not try, each with C(what) and C(reason), and how long the pods were watched.
+    - Unlike RV(not_checked), it does not make the verdict incomplete.
+  returned: when a stage ran
+  type: list
+  elements: dict
 waived:
   description: The accepted findings, each with C(finding) and C(reason).
   returned: when a stage ran

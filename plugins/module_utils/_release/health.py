@@ -38,6 +38,8 @@ class HealthCheck:
         self._before: Counts | None = None  # before this run's install
         self._healthy: Counts | None = None
         self._restarts: _Restarts | None = None  # goes on watching after the health stage
+        self._ready_at: float | None = None
+        self._seconds_watched: float | None = None  # the longest time for which ready pods were watched
         self._watching = release.context.stack.enter_context(contextlib.ExitStack())
 
     def note_start(self) -> None:
@@ -49,7 +51,7 @@ class HealthCheck:
     def check(self, crds: tuple[RenderedObject, ...] = (), settle: float = 0) -> StageReport:
         release, history = self._release, self._release.history()
         self._watching.close()
-        self._healthy = self._restarts = None
+        self._healthy = self._restarts = self._ready_at = None
         if not history or history[-1].status != "deployed":
             return not_deployed(release, history)
         content = replace(history[-1].content, crds=crds)
@@ -60,6 +62,7 @@ class HealthCheck:
         if self._failed(report) or not release.cluster.runs_pods:
             return report
         self._remember(healthy := restarts.counts())
+        self._ready_at = time.monotonic() if healthy else None
         report.findings += restarts.since(before, "warning")
         report.gaps += restarts.gaps
         if settle and restarts.watch_for(settle, healthy, "letting the release settle"):
@@ -68,6 +71,7 @@ class HealthCheck:
             report = wait_until_ready(release, content).absorb(replace(report, details=[]))
         self._watching.callback(restarts.watch_in_background().set)
         self._restarts = restarts
+        self._note_time_watched()
         return report.absorb(self._diagnose(content))
 
     def restarts_since_healthy(self) -> StageReport:
@@ -85,7 +89,18 @@ class HealthCheck:
             report = StageReport(findings=restarts.since(baseline, "error"), gaps=restarts.gaps)
             if report.findings:  # so that each restart is reported once
                 self._remember(restarts.counts())
+        self._note_time_watched()
         return report
+
+    def not_watched(self) -> list[Gap]:
+        if self._seconds_watched is None:
+            return []
+        reason = f"the pods were watched for {self._seconds_watched:.0f} s after they became ready; settle adds time"
+        return [Gap("faults that appear later", reason)]
+
+    def _note_time_watched(self) -> None:
+        if self._ready_at is not None:
+            self._seconds_watched = max(self._seconds_watched or 0, time.monotonic() - self._ready_at)
 
     def _wait_until_steady(self, content: RenderedRelease, restarts: _Restarts, before: Counts) -> StageReport:
         deadline = time.monotonic() + self._release.timeout

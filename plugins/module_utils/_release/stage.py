@@ -19,6 +19,7 @@ class StageReport:
     details: list[dict[str, Any]] = field(default_factory=list)
     broken: bool = False  # the stage's work was not done, which no waiver can excuse
     skipped: bool = False
+    not_covered: list[Gap] = field(default_factory=list)  # not tried, by design; unlike a gap, it leaves the verdict
 
     @classmethod
     def skip(cls, why: str) -> StageReport:
@@ -35,6 +36,7 @@ class StageReport:
     def absorb(self, other: StageReport) -> StageReport:
         self.findings += other.findings
         self.gaps += other.gaps
+        self.not_covered += other.not_covered
         self.details += other.details
         self.broken |= other.broken
         return self

@@ -70,6 +70,8 @@ def run_stages(trial: Trial) -> Result:
     except BaseException:
         uninstall.after_interrupt(trial)
         raise
+    if works_on_release:
+        trial.results.not_covered += trial.health.not_watched()
     facts = describe_run(context, trial.chart, trial.release if works_on_release else None)
     trial.returns["all_stages"] = list(STAGE_NAMES)
     if context.diff_mode:

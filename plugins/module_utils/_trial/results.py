@@ -10,7 +10,7 @@ from typing import Any
 
 from .._base.durations import format_duration
 from .._base.errors import SeatrialError
-from .._base.findings import SEVERITIES, Finding, Source, render_findings, verdict_of, worst_first
+from .._base.findings import SEVERITIES, Finding, Gap, Source, render_findings, verdict_of, worst_first
 from .._base.progress import milestone
 from .._clients.helm.rendered import RenderedRelease
 from .._release.chart import Chart
@@ -53,6 +53,7 @@ class _FinishedStage:
 class Results:
     def __init__(self, waivers: Waivers) -> None:
         self.error: str | None = None  # bad input, a lost cluster or a bug; not a fault in the chart
+        self.not_covered: list[Gap] = []  # of the run as a whole
         self._waivers = waivers
         self._stages: dict[str, _FinishedStage] = {}
 
@@ -91,6 +92,7 @@ class Results:
         standing += [(finding, s.name) for s in stages if not s.judges_chart for finding in s.report.findings]
         standing.sort(key=lambda pair: SEVERITIES.index(pair[0].severity))
         gaps = list(dict.fromkeys(gap for stage in stages for gap in stage.report.gaps))
+        not_covered = dict.fromkeys([*(item for s in stages for item in s.report.not_covered), *self.not_covered])
         verdict = verdict_of(stage.status for stage in stages)
         where = next((f" in the {stage.name} stage" for stage in stages if stage.status == "failed"), "")
         paragraphs = (
@@ -103,6 +105,7 @@ class Results:
             "stages": [stage.to_dict() for stage in stages],
             "findings": [{**finding.to_dict(), "stage": stage} for finding, stage in standing],
             "not_checked": [gap.to_dict() for gap in gaps],
+            "not_covered": [item.to_dict() for item in not_covered],
             "waived": [{"finding": finding.to_dict(), "reason": reason} for finding, reason in waived.items()],
             "text": "\n\n".join(filter(None, paragraphs)),
             **({"failed": True, "msg": self.error} if self.error else {}),

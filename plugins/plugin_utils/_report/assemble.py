@@ -57,7 +57,11 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
         "not_checked": gaps,
         "cluster": {key: cluster[key] for key in ("name", "provider", "outcome") if cluster.get(key)},
     }
-    return {**report, "not_covered": _not_covered(report, _first(results, "all_stages") or [])}
+    not_tried = [
+        {"code": "not-tried", "detail": f"{item['what']}: {item['reason']}"}
+        for item in _unique(_gathered(results, "not_covered"))
+    ]
+    return {**report, "not_covered": not_tried + _not_covered(report, _first(results, "all_stages") or [])}
 
 
 def heading_for(results: list[Data], chosen: Data) -> Data:

@@ -20,6 +20,7 @@ _STAGE_SECTIONS = {
 }
 _PLACED_STAGES = {*(name for names in _STAGE_SECTIONS.values() for name in names), "scenarios", "upgrade", "uninstall"}
 _LIMITS = {
+    "not-tried": "Not tried: {}.",
     "single-node": "A single node ({}): nothing was tried across nodes.",
     "one-architecture": "One architecture ({}).",
     "skipped-stages": "Skipped stages: {}.",
@@ -193,7 +194,13 @@ class Outline:
             ]
             yield self._table(["Waived", "Object", "Reason"], rows)
         if not risks and not waived:
-            yield Paragraph(self._say("None found."))
+            looked = [self._say(stage["name"]) for stage in self._report["stages"] if stage["status"] == "passed"]
+            if looked:
+                yield Paragraph(
+                    self._say("None found by these stages: {}. See also what is not covered.", as_text(looked))
+                )
+            else:
+                yield Paragraph(self._say("Unknown, because no stage passed."))
 
     def _not_covered(self) -> Iterator[Block]:
         limits = [self._say(_LIMITS[limit["code"]], limit["detail"]) for limit in self._report["not_covered"]]

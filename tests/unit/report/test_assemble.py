@@ -53,3 +53,10 @@ def test_bad_input_that_a_stage_met_is_a_finding_of_that_stage():
     stage = {"name": "lint", "status": "failed"}
     report = report_of([{"verdict": "failed", "stages": [stage], "findings": [], "msg": "v.yaml is not valid YAML."}])
     assert [(item["stage"], item["summary"]) for item in report["findings"]] == [("lint", "v.yaml is not valid YAML.")]
+
+
+def test_what_a_stage_did_not_try_is_listed_and_leaves_the_verdict():
+    untried = {"what": "CronJob backup", "reason": "it is suspended"}
+    report = report_of([{"verdict": "passed", "stages": [], "not_covered": [untried]}] * 2)
+    assert report["verdict"] == "passed"
+    assert report["not_covered"] == [{"code": "not-tried", "detail": "CronJob backup: it is suspended"}]
