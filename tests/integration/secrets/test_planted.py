@@ -193,12 +193,17 @@ def test_a_crash_and_its_diagnosis_with_and_without_the_right_to_read_secrets(
     )
     install = {"chart_ref": chart, "release_namespace": namespace, "stages": ["install"], "keep": True, **values}
     diagnose = {"kubeconfig": kubeconfig, "namespaces": [namespace]}
+    # The plain password is in the pod's spec, and only Helm's record, which the viewer may not read, says what it is.
+    viewer = {
+        "impersonate_user": "viewer",
+        "redact": [f"{{{{ lookup('file', '{inputs}/part.yaml').split() | last }}}}"],
+    }
     search(
         play(
             {"seatrial.k8s.helm_verify": {**install, "kubeconfig": kubeconfig}, "register": "installed"},
             {"seatrial.k8s.trial_report": {"results": ["{{ installed }}"]}},
             {"seatrial.k8s.k8s_diagnose": {**diagnose, "save_snapshot": "admin.json"}},
-            {"seatrial.k8s.k8s_diagnose": {**diagnose, "save_snapshot": "viewer.json", "impersonate_user": "viewer"}},
+            {"seatrial.k8s.k8s_diagnose": {**diagnose, "save_snapshot": "viewer.json", **viewer}},
         ),
     )
     for name in ("reports/report.json", "admin.json", "viewer.json"):
