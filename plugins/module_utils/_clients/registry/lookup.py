@@ -41,7 +41,7 @@ class Answer:
     reason: str = ""
     digest: str = ""
     platforms: tuple[str, ...] = ()
-    hollow: tuple[str, ...] = ()  # platforms that the index names and the registry does not hold
+    missing_platforms: tuple[str, ...] = ()  # the index names them, but the registry does not hold them
     tried: tuple[Credential, ...] = ()  # the last one is the one that worked
     near_tag: str | None = None
 
@@ -136,8 +136,10 @@ class _Repository(NamedTuple):
     def _describe_index(self, index: Object, digest: str) -> Answer:
         entries = {_platform_of(mapping(entry, "platform")): entry for entry in each(index, "manifests")}
         entries.pop("", None)  # attestations
-        hollow = [name for name, entry in entries.items() if self._fetch("HEAD", "manifests", entry) is None]
-        return Answer("available", digest=digest, platforms=tuple(sorted({*entries} - {*hollow})), hollow=(*hollow,))
+        missing = [name for name, entry in entries.items() if self._fetch("HEAD", "manifests", entry) is None]
+        return Answer(
+            "available", digest=digest, platforms=tuple(sorted({*entries} - {*missing})), missing_platforms=(*missing,)
+        )
 
     def _describe_single(self, manifest: Object, digest: str) -> Answer:
         media_type = str(dig(manifest, "config", "mediaType") or "no configuration")

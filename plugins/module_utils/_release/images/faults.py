@@ -119,13 +119,14 @@ def _unexpected(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
 
 def _unfit(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
     unsupported = [node for node in check.lacking if not _has(answer.platforms, platform_of(node))]
-    if unsupported and (answer.platforms or answer.hollow):
+    if unsupported and (answer.platforms or answer.missing_platforms):
         needed = listed(map(platform_of, unsupported))
-        hollow = f"; its index names {listed(answer.hollow)}, which was not copied" if answer.hollow else ""
+        absent = answer.missing_platforms
+        missing = f"; its index names {listed(absent)}, which was not copied" if absent else ""
         yield Fault(
             "image-platform",
             "error" if len(unsupported) == len(check.nodes) or check.use.item.kind == "DaemonSet" else "warning",
-            f"is for {listed(answer.platforms)}, but node {listed(map(name_of, unsupported))} is {needed}{hollow}",
+            f"is for {listed(answer.platforms)}, but node {listed(map(name_of, unsupported))} is {needed}{missing}",
             f"Use an image that is built for {needed}, or keep the pods off those nodes with a nodeSelector.",
         )
     login = answer.tried[-1]
