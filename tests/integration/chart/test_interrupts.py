@@ -73,7 +73,7 @@ def test_ctrl_c_cleans_up_a_trial(start, chart, names, namespace_stands):
     process = start("install health", throwaway=True)
     wait_for(lambda: "slow" in names("pods"), process)
     os.killpg(process.pid, signal.SIGINT)
-    assert "Interrupted" in process.communicate()[0]
+    assert "was interrupted" in process.communicate()[0]
     assert not names("pods,deployments,secrets,configmaps") and not namespace_stands()
 
 
