@@ -160,6 +160,7 @@ options:
     description:
       - Scenario files, folders or inline scenarios, as M(seatrial.k8s.k8s_scenario) takes them. They run after the
         test stage, and get the variables C(release_name) and C(release_namespace).
+      - A scenario with an C(upgrade) step runs in the upgrade stage, and starts on the release of O(upgrade_from).
       - O(waivers) do not apply to them, and their failure does not skip the upgrade stage.
     type: list
     elements: raw

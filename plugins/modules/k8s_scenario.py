@@ -119,7 +119,8 @@ scenarios:
     steps:
       description:
         - Each has C(name), C(action), C(status), C(started), C(seconds) and C(observed).
-        - A failed one also has C(message), C(expected) and C(actual). The steps after it are V(skipped).
+        - One that passed or failed has C(command), which is what a person would run to do the same, and C(expected).
+        - A failed one also has C(message) and C(actual). The steps after it are V(skipped).
       type: list
       elements: dict
     cleanup:

@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._base.errors import SeatrialError
-from .._base.objects import dig, each
+from .._base.objects import Object, dig, each
 from .._clients.helm.chart_files import Files, digest_of, read_chart
 from .._clients.helm.dependencies import DependencyError
 from .._clients.helm.render import RenderError, RenderOptions, render_chart
 from .._clients.helm.rendered import RenderedRelease
-from .._clients.helm.values import Values, gather_values
+from .._clients.helm.values import Values, gather_values, merged, overrides
 from .manifests import is_plain, read_plain
 from .options import ChartOptions
 from .run_context import RunContext
@@ -45,6 +45,14 @@ class Chart:
         given = self.options.value_sources
         files, set_values = given["values_files"] or (), given["set_values"] or ()
         return gather_values(files, given["release_values"], set_values, self._context.redactor)
+
+    def with_values(self, more: Object) -> Chart:
+        """The same chart, with further values that win over its own."""
+        self._context.redactor.learn_values(more)
+        chart = Chart(self._context, self.options, self.goes_after)
+        whole_numbers = [text for text in self.values.whole_numbers if not overrides(more, text)]
+        chart.folder, chart.values = self.folder, Values(merged(self.values.data, more), tuple(whole_numbers))
+        return chart
 
     @functools.cached_property
     def folder(self) -> Path:

@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator
 
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Source
 from .._base.objects import Object, dig, each, is_terminating, mapping, namespace_of, uid_of
+from .._clients.helm.history import Revision
+from .._clients.helm.render import RenderError
 from .._clients.helm.rendered import RenderedRelease
+from .._judge.mounts import moved_mounts
 from .chart import Chart
+from .chart_checks import render_failure
 from .chart_tests import run_tests
 from .deploy import deploy, roll_back
 from .health import HealthCheck
-from .labels import ADOPTED, Use
+from .labels import Use
 from .objects import PVC, ReleaseObjects, pods_of
 from .release import Release
 from .stage import StageReport
@@ -20,63 +24,83 @@ from .uninstall import remove_release
 
 
 class UpgradeTrial:
-    """The caller makes sure that the release is one that this trial may replace."""
+    """Each operation adds to `report`, and returns its own part. The caller makes sure that the release is ours."""
 
     def __init__(self, release: Release, earlier: Chart, later: Chart, use: Use, health: HealthCheck) -> None:
         self._release, self._earlier, self._later, self._use, self._health = release, earlier, later, use, health
-        self.earlier_failed = False
-        self._state: dict[ObjectRef, Object] = {}
+        self._old, self._new = (chart.rendered.chart.get("version") for chart in (earlier, later))
+        self._upgraded_from: list[Revision] = []
+        self._rows: list[tuple[str, str]] = []
+        self.report = StageReport(f"{self._old} to {self._new} and back")
+        self.report.findings += _outdated_crds(earlier.rendered, later.rendered)
+        self.failed = self.earlier_failed = False
 
-    def run(self, end_upgraded: bool) -> StageReport:
-        if any(ADOPTED in revision.labels for revision in self._release.history()):
-            why = f"release {self._release.name} has adopted objects that were there before, and is not replaced"
-            return StageReport.unchecked("the upgrade", why)
-        old, new = (chart.rendered.chart.get("version") for chart in (self._earlier, self._later))
-        steps: list[tuple[str, Callable[[], StageReport]]] = [
-            (f"install of {old}", self._install_earlier),
-            (f"upgrade to {new}", self._upgrade),
-            (f"rollback to {old}", self._roll_back),
-        ]
-        if end_upgraded:
-            steps.append((f"return to {new}", lambda: self._healthy(deploy(self._release, self._later, self._use))))
-        report, rows = StageReport(f"{old} to {new} and back"), []
-        report.findings += _outdated_crds(self._earlier.rendered, self._later.rendered)
-        for title, step in steps:
-            self._health.note_start()
-            result = step()
-            rows.append((title, result.status(self._release.context.options.waivers)))
-            report.absorb(result)
-            if rows[-1][1] == "failed":
-                report.summary = f"the {title} failed"
-                self.earlier_failed = len(rows) == 1
-                break
-        report.details = [block for block in report.details if block["title"] != "Health"]
-        report.add_table("Steps", ("Step", "Result"), rows)
-        return report
+    def install_earlier(self) -> StageReport:
+        result = self._step(f"install of {self._old}", self._install_earlier)
+        self.earlier_failed = self.failed and len(self._rows) == 1
+        return result
+
+    def upgrade(self, values: Object) -> StageReport:
+        chart = self._later.with_values(values) if values else self._later
+        title = f"upgrade to {self._new}" + (" with a scenario's values" if values else "")
+        return self._step(title, lambda: self._upgrade(chart))
+
+    def roll_back(self) -> StageReport:
+        """Undoes the last upgrade that still stands."""
+        target = self._upgraded_from.pop()
+        title = f"rollback to {target.content.chart.get('version')}"
+        return self._step(title, lambda: self._healthy(roll_back(self._release, target)))
+
+    def return_to_later(self) -> StageReport:
+        return self._step(
+            f"return to {self._new}", lambda: self._healthy(deploy(self._release, self._later, self._use))
+        )
+
+    def count_restarts(self) -> None:
+        """A container may crash while a scenario uses it."""
+        self.report.absorb(self._health.restarts_since_healthy())
+
+    def finish(self) -> StageReport:
+        self.report.details = [block for block in self.report.details if block["title"] != "Health"]
+        self.report.add_table("Steps", ("Step", "Result"), self._rows)
+        return self.report
+
+    def _step(self, title: str, work: Callable[[], StageReport]) -> StageReport:
+        self._health.note_start()
+        result = work()
+        status = result.status(self._release.context.options.waivers)
+        self._rows.append((title, status))
+        self.report.absorb(result)
+        result.summary, result.broken = f"the {title} {status}", status == "failed"
+        if result.broken:
+            self.report.summary, self.failed = result.summary, True
+        return result
 
     def _install_earlier(self) -> StageReport:
         removal = remove_release(self._release, throwaway=self._use != "lasting", whole=False)
-        if removal.broken:
-            return removal
-        report = self._healthy(deploy(self._release, self._earlier, self._use))
-        self._state = self._secrets_and_pvcs(report.gaps)
-        return report
+        return removal if removal.broken else self._healthy(deploy(self._release, self._earlier, self._use))
 
-    def _upgrade(self) -> StageReport:
-        report = self._healthy(deploy(self._release, self._later, self._use))
+    def _upgrade(self, chart: Chart) -> StageReport:
+        try:
+            content = chart.rendered
+        except RenderError as error:  # with a scenario's values
+            return render_failure(self._release.context, chart, error)
+        current, report = self._release.history()[-1], StageReport()
+        state = self._secrets_and_pvcs(report.gaps)
+        self._upgraded_from.append(current)
+        objects = [[item.obj for item in version.resources] for version in (current.content, content)]
+        report.findings += moved_mounts(objects[0], objects[1], self._release.namespace)
+        report.absorb(self._healthy(deploy(self._release, chart, self._use)))
         if not report.broken:
-            now = self._release.cluster.find(self._state, report.gaps)
+            now = self._release.cluster.find(state, report.gaps)
             in_use = self._secrets_and_pvcs(report.gaps)
-            for ref, before in self._state.items():
+            for ref, before in state.items():
                 after = now.get(ref)
                 compare = _lost_pvc if ref.kind == PVC else _changed_secret
                 report.findings += compare(ref, before, None if not after or is_terminating(after) else after, in_use)
         if not report.broken and self._release.context.options.wants("test"):
             report.absorb(run_tests(self._release)).absorb(self._health.restarts_since_healthy())
         return report
-
-    def _roll_back(self) -> StageReport:
-        return self._healthy(roll_back(self._release, self._release.history()[-2]))
 
     def _healthy(self, report: StageReport) -> StageReport:
         return report if report.broken else report.absorb(self._health.check())

@@ -93,7 +93,8 @@ class _ScenarioReader(Reader):
             name = key.text if key.plain and not _TYPED.fullmatch(key.text) else self.key(key)
             if name in own:
                 self.repeated_keys.append(key)
-            own[name] = self.read_own(value, _role_below(role, name, value))
+            is_helm_values = role == "grammar" and name == "values" and value.kind == "mapping"
+            own[name] = self.read(value) if is_helm_values else self.read_own(value, _role_below(role, name, value))
         return {**merged, **own}
 
     def _own_scalar(self, node: Node, role: str) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .._base.durations import format_duration
-from .._base.errors import SeatrialError
+from .._base.errors import SeatrialError, present
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef
 from .._base.progress import milestone, progress
 from .._clients.kube.errors import Unreachable
@@ -17,16 +17,18 @@ from .._diagnose.api import diagnose
 from .._snapshot.scope import Scope
 from .cleanup import clean_up
 from .context import Context
+from .grammar import RELEASE_ACTIONS
 from .history import History
 from .jsonpath import follow
 from .masking import learn_secrets_in, masked_for_result, shortened
 from .model import NotCheckable, Observation, Scenario, Stopped, unmet
 from .namespaces import prepare_namespace
-from .parsing import read_step
+from .parsing import Arguments, read_step
 from .record import Record
 from .results import STEP_FAILED, ScenarioResult, StepResult, cleanup_findings
 from .state import Run, ScenarioState
 from .steps import checks, commands, events, logs, permissions, web, writes
+from .summaries import command_of, expectation_of
 from .variables import as_text, references, substitute
 from .waiting import Waiter
 
@@ -44,43 +46,80 @@ PERFORMERS: dict[str, Callable[[Context], Observation]] = {
     "logs": logs.read_logs,
     "events": events.await_events,
     "can_i": permissions.can_i,
+    **dict.fromkeys(RELEASE_ACTIONS, lambda context: present(context.state.release_outcome)),
 }
 _FOLLOWERS: dict[str, Callable[[Context], History | None]] = {"logs": logs.follow, "events": events.follow}
 _QUOTING_ACTIONS = ("expect", "refuse", "exec", "http", "logs", "events")
-_OBSERVED_WIDTH = 500
+_OBSERVED_WIDTH, _COMMAND_WIDTH = 500, 2000
 _DIAGNOSED_SUBJECTS = 50
 
 
 def run_scenario(run: Run, scenario: Scenario) -> ScenarioResult:
-    record = Record(scenario.id, run.settings.records, keep=scenario.keep or run.settings.keep)
-    result = ScenarioResult.unrun(scenario)
-    state = ScenarioState(run, scenario, record, dict(scenario.variables))
-    result.started = state.began
-    try:
+    with contextlib.closing(Execution(run, scenario)) as execution:
+        execution.advance()
+    return execution.result
+
+
+class Execution:
+    """One run of a scenario. It pauses at `upgrade` and `rollback`, which its caller carries out."""
+
+    def __init__(self, run: Run, scenario: Scenario) -> None:
+        record = Record(scenario.id, run.settings.records, keep=scenario.keep or run.settings.keep)
+        self._state = ScenarioState(run, scenario, record, dict(scenario.variables))
+        self.result = ScenarioResult.unrun(scenario)
+        self.result.started = self._state.began
+        self._coming = list(self.result.steps)
+
+    def advance(self) -> Arguments | None:
+        """Returns the arguments of the step at which it pauses. Otherwise the scenario has ended, and is cleaned up."""
         with contextlib.suppress(Stopped):
-            for step_result in result.steps:
-                _run_step(state, step_result, result)
-                if step_result.status != "passed":
-                    break
-    finally:
+            while self._coming:
+                step = self._coming[0].step
+                if step.action in RELEASE_ACTIONS and not self._state.release_outcome:
+                    with contextlib.suppress(SeatrialError):  # the step itself reports it
+                        _follow_targets(self._state, len(self.result.steps) - len(self._coming))
+                        return read_step(substitute(step.written, self._state.variables))[1]
+                self._run_next()
+        self.close()
+        return None
+
+    def resume(self, outcome: Observation, started: float) -> None:
+        """Ends the step at which it has paused."""
+        self._state.release_outcome = outcome
+        self._run_next(started)
+        self._state.release_outcome = None
+
+    def close(self) -> None:
+        state, result, run, name = self._state, self.result, self._state.run, self._state.scenario.name
+        if result.cleanup:
+            return
         for history in state.histories.values():
             history.close()
-        result.cleanup = cleanup = clean_up(run.client, record, run.settings.cleanup_timeout)
-    result.findings += cleanup_findings(
-        cleanup, f"Scenario '{scenario.name}'", "warning" if cleanup.unreachable else "error"
-    )
-    if cleanup.unreachable:
-        result.gaps.append(Gap(f"The clean-up of scenario '{scenario.name}'", "the cluster stopped answering"))
-    result.changed = state.changed_existing or bool(cleanup.kept or cleanup.left or cleanup.not_restored)
-    result.seconds = time.time() - state.began
-    if not run.stop.is_set():
-        milestone(f"scenario  {result.status}  {format_duration(result.seconds)}  {scenario.name}")
-    return result
+        result.cleanup = cleanup = clean_up(run.client, state.record, run.settings.cleanup_timeout)
+        result.findings += cleanup_findings(
+            cleanup, f"Scenario '{name}'", "warning" if cleanup.unreachable else "error"
+        )
+        if cleanup.unreachable:
+            result.gaps.append(Gap(f"The clean-up of scenario '{name}'", "the cluster stopped answering"))
+        for unrun in self._coming[:1]:
+            unrun.status, unrun.observed = "incomplete", "not checked: the run ended before this step"
+            result.gaps.append(Gap(f"Scenario '{name}' from the step '{unrun.step.title}' on", "the run ended first"))
+        self._coming = []
+        result.changed = state.changed_existing or bool(cleanup.kept or cleanup.left or cleanup.not_restored)
+        result.seconds = time.time() - state.began
+        if not run.stop.is_set():
+            milestone(f"scenario  {result.status}  {format_duration(result.seconds)}  {name}")
+
+    def _run_next(self, started: float | None = None) -> None:
+        step_result = self._coming[0]
+        step_result.started = started or time.time()
+        _run_step(self._state, step_result, self.result)
+        self._coming = self._coming[1:] if step_result.status == "passed" else []
 
 
 def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -> None:
     run, scenario, step = state.run, state.scenario, result.step
-    result.started = time.time()
+    started = result.started or time.time()
     context = Context(state, {}, [], Waiter(run, step.title, 0, fail_fast=False))
     try:
         context.waiter.check_stop()
@@ -92,18 +131,21 @@ def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -
             seen = _capture(context, PERFORMERS[step.action](context))
     except (NotCheckable, Unreachable) as reason:
         result.status, result.observed = "incomplete", f"not checked: {reason}"
-        result.seconds = time.time() - result.started
+        result.seconds = time.time() - started
         whole.gaps.append(Gap(f"Scenario '{scenario.name}' from the step '{step.title}' on", str(reason)))
         return
     except SeatrialError as error:
         seen = unmet(str(error), "the step can be carried out", str(error), next(iter(context.subjects), None))
-    result.seconds = time.time() - result.started
-    if step.action in _QUOTING_ACTIONS or not seen.holds:
+    result.seconds = time.time() - started
+    if step.action in (*_QUOTING_ACTIONS, "patch") or not seen.holds:
         learn_secrets_in(run.client, run.redactor, {context.namespace, *context.namespaces_read})
         seen = replace(seen, observed=masked_for_result(seen.observed, run.redactor, _OBSERVED_WIDTH))
     result.status = "passed" if seen.holds else "failed"
     result.observed = seen.observed
+    result.command = shortened(command_of(step, scenario.namespace, run.redactor), _COMMAND_WIDTH)
     if seen.holds:
+        expected = seen.expected if step.action == "expect" else None
+        result.expected = masked_for_result(expected or expectation_of(step), run.redactor)
         whole.kinds |= context.kinds_seen
     else:
         _explain(context, seen, result, whole)

@@ -147,6 +147,12 @@ def _patch(value: Any) -> Any:
     return value
 
 
+def _values(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InvalidScenario("a map of the chart's values is needed here, such as {replicas: 2}.")
+    return value
+
+
 def _command(value: Any) -> list[str]:
     if isinstance(value, list):
         return [word if word == "" else _text(word) for word in as_list(value)]
@@ -196,5 +202,6 @@ VARIABLES = Form(_named, _NAMES)
 CAPTURES = Form(_captures, {**_NAMES, "additionalProperties": _SCALAR})
 HEADERS = Form(_headers, {"type": "object", "additionalProperties": _SCALAR})
 PATCH = Form(_patch, any_of({"type": ["object", "array"], "minProperties": 1, "minItems": 1}, _VARIABLE))
+VALUES = Form(_values, any_of({"type": "object"}, _VARIABLE))
 COMMAND = Form(_command, any_of(_SCALAR, {"type": "array", "items": {"type": _SCALAR["type"]}, "minItems": 1}))
 MANIFESTS = Form(as_list, one_or_list(any_of(_WORDS, OBJECT_SCHEMA)))

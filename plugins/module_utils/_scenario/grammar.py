@@ -116,8 +116,14 @@ REQUESTS = {
     ),
 }
 
+RELEASE_ACTIONS = {
+    "upgrade": Table("Upgrade the release to the chart under trial.", {"values": forms.VALUES}),
+    "rollback": Table("Undo the scenario's last upgrade.", {}),
+}
+
 ACTIONS = {
     **REQUESTS,
+    **RELEASE_ACTIONS,
     "ready": Table("Wait until objects are healthy.", {**_SEVERAL, **_WAIT}, _TARGET, short=_TARGETS_FORM),
     "expect": Table(
         "Wait until objects match.",

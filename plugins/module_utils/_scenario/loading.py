@@ -17,7 +17,7 @@ from .._base.objects import Object, dig
 from .._base.suggest import nearest
 from .documents import Document, LocatedError, plain_document, read_documents
 from .errors import InvalidScenario, at, unknown
-from .grammar import ACTION_SPELLINGS, FORMAT, SCENARIO
+from .grammar import ACTION_SPELLINGS, FORMAT, RELEASE_ACTIONS, SCENARIO
 from .model import Scenario, Step
 from .parsing import Arguments, action_key, read_step, read_table, request_of
 from .sources import DiskFiles, Files
@@ -26,7 +26,7 @@ from .variables import as_text, references, substitute
 _SHOWN_MISTAKES = 10
 _TITLE_WIDTH = 100
 # Where `${HOME}` may be meant for a shell in a container.
-_FREE_TEXT_KEYS = ("command", "body", "patch", "merge", "json", "with")
+_FREE_TEXT_KEYS = ("command", "body", "patch", "merge", "json", "with", "values")
 
 
 def load_scenarios(
@@ -86,7 +86,8 @@ def _is_meant_as_scenario(document: Document) -> bool:
     if not isinstance(data, dict) or ("kind" in data and "steps" not in data):
         return False
     steps = [data, *(item for value in data.values() if isinstance(value, list) for item in value)]
-    has_actions = any(isinstance(step, dict) and len(step) == 1 and set(step) & set(ACTION_SPELLINGS) for step in steps)
+    actions = set(ACTION_SPELLINGS) - set(RELEASE_ACTIONS)  # a values file may well have the one key `upgrade`
+    has_actions = any(isinstance(step, dict) and len(step) == 1 and set(step) & actions for step in steps)
     has_steps = any(key == "steps" or nearest(key, ["steps"], cutoff=0.8) for key in data)
     return has_actions or has_steps or (bool(data) and set(data) <= set(SCENARIO.spellings()) and "name" in data)
 
@@ -139,12 +140,16 @@ def _check_outline(written: Any) -> None:
 def _steps(document: Document, variables: Mapping[str, Any], files: Files) -> Iterator[Step]:
     folder = os.path.dirname(document.file) if document.node else ""
     captured: set[str] = set()
+    upgrades = 0
     for index, written in enumerate(document.data["steps"]):
         with at("steps", index):
             key = action_key(written)
             known = {name: value for name, value in variables.items() if name not in captured}
             _check_references(written, {*known, *captured})
             action, preview = read_step(substitute(written, known), captured)
+            upgrades += {"upgrade": 1, "rollback": -1}.get(action, 0)
+            if upgrades < 0:
+                raise InvalidScenario("this rollback has no upgrade to undo; put an upgrade step before it.", key)
             with at(key):
                 manifests = collect_manifests(_manifest_entries(action, written, known, captured), folder, files)
         title = preview.get("name") or _title(action, preview)

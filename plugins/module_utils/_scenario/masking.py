@@ -20,7 +20,7 @@ _USERS_SECRETS = f"type!=helm.sh/release.v1,type!={BACKUP_TYPE}"
 _STRUCTURE = frozenset(
     {"apiVersion", "kind", "name", "namespace", "labels", "matchLabels", "selector", "image", "goal", "target", "file"}
 )
-_PAYLOAD = frozenset({"data", "stringData", "variables", "vars"})
+_PAYLOAD = frozenset({"data", "stringData", "variables", "vars", "values"})
 
 
 def learn_secrets_in(client: KubeClient, redactor: Redactor, namespaces: Iterable[str]) -> None:

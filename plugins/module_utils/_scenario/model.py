@@ -37,6 +37,10 @@ class Scenario:
     keep: bool
     steps: tuple[Step, ...]
 
+    @property
+    def crosses_upgrade(self) -> bool:
+        return any(step.action == "upgrade" for step in self.steps)
+
 
 @dataclass(frozen=True)
 class Observation:

@@ -10,7 +10,7 @@ from .._base.errors import SeatrialError
 from .._base.redact import strings_in
 from .errors import InvalidScenario, at, unknown
 from .forms import TEXT, Form
-from .grammar import ACTION_SPELLINGS, ACTIONS, REQUESTS, STEP_KEYS, Table
+from .grammar import ACTION_SPELLINGS, ACTIONS, RELEASE_ACTIONS, REQUESTS, STEP_KEYS, Table
 from .targets import Target
 from .variables import references
 
@@ -48,6 +48,8 @@ def read_step(step: Any, pending: Collection[str] = ()) -> tuple[str, Arguments]
         arguments = _read_action(action, step[key], pending)
     for name, form in {"name": TEXT, **STEP_KEYS}.items():
         if name in step:
+            if name != "name" and action in RELEASE_ACTIONS:
+                raise InvalidScenario(f"{action} takes the chart's options, and no '{name}'; remove it.", name)
             if name in arguments:
                 raise InvalidScenario(f"'{name}' is given twice in this step; remove one.", name)
             with at(name):
@@ -79,6 +81,10 @@ def request_of(refusal: Arguments) -> str:
 
 def _read_action(action: str, body: Any, pending: Collection[str]) -> Arguments:
     table = ACTIONS[action]
+    if not table.required and not isinstance(body, dict):
+        if body is not None:
+            raise InvalidScenario(f"{action} takes a map, which may be empty; write '{action}: {{}}'.")
+        body = {}
     if not isinstance(body, dict) or ("kind" in body and table.short):
         if table.short is None or body is None:
             raise InvalidScenario(

@@ -30,13 +30,15 @@ class StepResult:
     status: str = "skipped"
     started: float | None = None
     seconds: float = 0
+    command: str = ""
     observed: str = ""
     message: str = ""
     expected: Any = None
     actual: Any = None
 
     def to_dict(self) -> dict[str, Any]:
-        failure = {"expected": self.expected, "actual": self.actual} if self.status == "failed" else {}
+        ran = {"command": self.command, "expected": self.expected} if self.status in ("passed", "failed") else {}
+        failure = {"actual": self.actual} if self.status == "failed" else {}
         return {
             "name": self.step.title,
             "action": self.step.action,
@@ -45,6 +47,7 @@ class StepResult:
             "seconds": round(self.seconds, 3),
             "observed": self.observed,
             **({"message": self.message} if self.message else {}),
+            **ran,
             **failure,
         }
 

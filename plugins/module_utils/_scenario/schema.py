@@ -38,18 +38,20 @@ def scenario_schema() -> Schema:
 
 def _table(table: Table, overrides: Schema, values: Schema) -> Schema:
     spellings = table.spellings()
-    long_form = {
+    long_form: Schema = {
         "type": "object",
         "properties": {
             spelling: overrides.get(key) or _shared(key, table.keys[key].schema, values)
             for spelling, key in sorted(spellings.items())
         },
         "additionalProperties": False,
-        "allOf": [
-            any_of(*({"required": [spelling]} for spelling, key in sorted(spellings.items()) if key in group))
-            for group in table.required
-        ],
     }
+    if not table.required:
+        return {"description": table.summary, **long_form, "type": ["object", "null"]}
+    long_form["allOf"] = [
+        any_of(*({"required": [spelling]} for spelling, key in sorted(spellings.items()) if key in group))
+        for group in table.required
+    ]
     return {"description": table.summary, **(any_of(long_form, table.short.schema) if table.short else long_form)}
 
 

@@ -19,7 +19,7 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NODES
 from .._clients.kube.errors import ApiError
 from .history import History
-from .model import Scenario
+from .model import Observation, Scenario
 from .record import Record
 from .stale_status import Changes
 
@@ -80,4 +80,5 @@ class ScenarioState:
     changes: Changes = field(default_factory=Changes)
     written: list[Object] = field(default_factory=list)  # as the server returned them
     changed_existing: bool = False  # it changed something that clean-up neither removes nor restores
+    release_outcome: Observation | None = None  # of the upgrade or rollback that the current step stands for
     histories: dict[Hashable, History] = field(default_factory=dict)  # by Context.history_key

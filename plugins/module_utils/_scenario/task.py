@@ -44,19 +44,29 @@ _REPAIR_SECONDS = 45
 
 def verify_scenarios(request: Request, throwaway: Throwaway | None = None) -> Result:
     params = request.params
+    files = CarriedFiles(params["carried_files"]) if params.get("carried_files") else DiskFiles()
+    scenarios = load_scenarios(params["scenarios"], params.get("variables"), files)
+    for scenario in (scenario for scenario in scenarios if scenario.crosses_upgrade):
+        raise SeatrialError(
+            f"Scenario '{scenario.name}' has an upgrade step, and k8s_scenario has no chart to upgrade: "
+            "run it in a trial or with helm_verify, and set upgrade_from."
+        )
+    if request.check_mode:
+        return validated_only(scenarios).to_dict()
+    return run_scenarios(new_run(request, throwaway), scenarios).to_dict()
+
+
+def new_run(request: Request, throwaway: Throwaway | None = None) -> Run:
+    params = request.params
     timeout, cleanup_timeout = (parse_duration(params[name], name) for name in ("timeout", "cleanup_timeout"))
     if params["parallel"] < 1:
         raise SeatrialError(f"parallel is {params['parallel']}, so nothing would run: give at least 1.")
-    files = CarriedFiles(params["carried_files"]) if params.get("carried_files") else DiskFiles()
-    scenarios = load_scenarios(params["scenarios"], params.get("variables"), files)
-    if request.check_mode:
-        return validated_only(scenarios).to_dict()
     client = KubeClient.from_params(params, request.redactor)
     records = record_folder(writable_cache(ProgramSettings.from_params(params)), client.connection.server)
     settings = Settings(
         records, timeout, cleanup_timeout, params["parallel"], params["keep"], params["fail_fast"], throwaway
     )
-    return run_scenarios(Run(client, request.redactor, settings), scenarios).to_dict()
+    return Run(client, request.redactor, settings)
 
 
 def run_scenarios(run: Run, scenarios: Sequence[Scenario]) -> RunResult:

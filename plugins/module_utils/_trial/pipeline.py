@@ -50,7 +50,8 @@ def open_trial(
             "preflight: name a chart, or ask only for those stages."
         )
     if options.wants("scenarios"):
-        scenarios.load(trial)  # a mistake in a scenario is reported before anything is installed
+        trial.scenarios = scenarios.load(trial)  # a mistake in a scenario is reported before anything is installed
+        scenarios.require_upgrade(trial)
     return trial
 
 
@@ -65,6 +66,8 @@ def run_stages(trial: Trial) -> Result:
             if stage.replaces_pods:
                 _count_restarts(trial)
             _run_stage(trial, stage)
+            if stage.name == "upgrade":
+                scenarios.after_upgrade(trial)
         if not trial.options.wants("uninstall"):
             _count_restarts(trial)
     except BaseException:

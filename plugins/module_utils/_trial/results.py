@@ -72,6 +72,11 @@ class Results:
         else:
             self.add(name, late, time.time(), changed=False)
 
+    def replace(self, name: str, report: StageReport) -> None:
+        """For a stage whose work a later stage has finished."""
+        self._stages[name].report = report
+        self._stages[name].announce()
+
     def stop(self, message: str) -> None:
         self.error = self.error or message
 

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.errors import present
 from .._base.findings import Finding
@@ -22,6 +22,10 @@ from .._release.namespace import prepare_namespace
 from .._release.release import Release
 from .._release.run_context import RunContext
 from .results import Results
+
+if TYPE_CHECKING:
+    from .._scenario.model import Scenario
+    from .._scenario.results import RunResult
 
 _NAMESPACE_ATTEMPTS = 10  # each run that gets the lock before us deletes the namespace when it ends
 
@@ -52,12 +56,19 @@ class Trial:
         self.claimed_at: float | None = None
         self.installed: Revision | None = None  # what the install stage left
         self.rollback_target: Revision | None = None
+        self.scenarios: list[Scenario] = []
+        self.scenario_results: RunResult | None = None
         self.lost_release = False  # someone else has changed it during this run
 
     @functools.cached_property
     def release(self) -> Release:
         """Only for stages that need a release."""
         return Release(self.context, present(self.context.cluster), self.options.chart.name, self.chart.namespace)
+
+    @functools.cached_property
+    def earlier_chart(self) -> Chart:
+        """Only with upgrade_from."""
+        return Chart(self.context, present(self.options.upgrade_from), self.chart.goes_after)
 
     @functools.cached_property
     def health(self) -> HealthCheck:

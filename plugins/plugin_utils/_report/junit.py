@@ -58,7 +58,9 @@ def _scenario_case(report: Data, scenario: Data, causes: str) -> ElementTree.Ele
     for step in scenario.get("steps") or ():
         lines.append(f"{step['status']}: {step['name']}")
         lines += [
-            f"  {key}: {as_text(step[key])}" for key in ("observed", "message", "expected", "actual") if step.get(key)
+            f"  {key}: {as_text(step[key])}"
+            for key in ("command", "observed", "message", "expected", "actual")
+            if step.get(key)
         ]
         if step["status"] in ("failed", "incomplete") and not message:
             message = f"{step['name']}: {step.get('message') or step['status']}"

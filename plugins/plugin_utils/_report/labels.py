@@ -70,6 +70,7 @@ _CHINESE = {
     "Goal": "目标",
     "Steps": "步骤",
     "Step": "步骤",
+    "Command": "命令",
     "Observed": "观察结果",
     "Expected": "期望",
     "Actual": "实际",

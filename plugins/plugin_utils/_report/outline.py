@@ -33,6 +33,7 @@ _CLUSTER_OUTCOMES = {
     "left": "The cluster {} could not be removed.",
 }
 _FAILED_STEP = "scenario-step-failed"
+_STEP_FACTS = ("command", "expected", "observed")
 _NODE_COLUMNS = {"name": "Node", "os_image": "OS", "runtime": "Runtime", "architecture": "Architecture"}
 
 
@@ -163,9 +164,10 @@ class Outline:
                 yield Paragraph(self._say.pair("Goal", scenario["goal"]))
             steps = scenario.get("steps") or []
             rows: list[list[Cell]] = [
-                [step["name"], Status(step["status"]), _time(step), as_text(step.get("observed"))] for step in steps
+                [step["name"], Status(step["status"]), _time(step), *(as_text(step.get(key)) for key in _STEP_FACTS)]
+                for step in steps
             ]
-            table = self._table(["Step", "Status", "Time", "Observed"], rows)
+            table = self._table(["Step", "Status", "Time", "Command", "Expected", "Observed"], rows)
             yield Fold(f"{self._say('Steps')} ({len(rows)})", [table], opened=scenario["status"] != "passed")
             for step in steps:
                 if step["status"] == "failed":

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.grammar import ACTIONS
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.grammar import ACTIONS, RELEASE_ACTIONS
 from support.ansible_runs import ROOT
 from support.cluster import load_image
 from support.images import nginx_image
@@ -21,7 +21,7 @@ def test_the_example_uses_every_step_and_passes(run, kubectl):
     result = run(str(ROOT / "examples/steps"))
 
     assert result["verdict"] == "passed", result["text"]
-    assert {step["action"] for each in result["scenarios"] for step in each["steps"]} == set(ACTIONS)
+    assert {step["action"] for each in result["scenarios"] for step in each["steps"]} == {*ACTIONS} - {*RELEASE_ACTIONS}
     assert not result["changed"]
     for scenario in result["scenarios"]:
         assert kubectl("get", "pods,deployments", "-n", scenario["namespace"], "-o", "name") == ""

@@ -188,7 +188,7 @@ JUNK = st.recursive(
 )
 
 
-@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("action", [action for action, table in ACTIONS.items() if table.keys])
 @given(data=st.data())
 def test_any_step_is_read_or_refused_in_words(action, data):
     table = ACTIONS[action]

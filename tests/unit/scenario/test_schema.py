@@ -21,6 +21,8 @@ SMALLEST = {
     "apply": {"file": config_map("x")},
     "patch": {"target": "cm/x", "patch": {"a": 1}},
     "scale": {"target": "deploy/x", "replicas": 1},
+    "upgrade": {},
+    "rollback": {},
     "refuse": {"apply": config_map("x")},
     "exec": {"target": "pod/x", "command": "true"},
     "http": {"target": "svc/x", "method": "POST"},
@@ -39,7 +41,7 @@ def accepted(scenario):
 
 
 def scenario_with(action, body):
-    return {"steps": [{action: body}]}
+    return {"steps": [*([{"upgrade": {}}] if action == "rollback" else []), {action: body}]}
 
 
 def test_the_published_schema_is_current():

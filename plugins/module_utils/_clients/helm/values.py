@@ -75,6 +75,12 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def overrides(values: Mapping[str, Any], assignment: str) -> bool:
+    """Whether `values` replace what a --set assignment sets."""
+    path, _ = next(iter(assignments(assignment, "raw")))
+    return any(path[: len(other)] == other[: len(path)] for other, _ in leaves(values))
+
+
 def leaves(value: Any, path: ValuePath = (), *, into_lists: bool = False) -> Iterator[tuple[ValuePath, Any]]:
     if isinstance(value, dict) and value:
         for key, item in value.items():

@@ -108,7 +108,7 @@ def _judge_all(context: Context, target: Target, objects: list[Object], judge: J
     if (not bad) if count is None else all(matches(count, possible) for possible in possible_counts):
         if len(objects) == 1 and good:
             return good[0]
-        return passed(f"{tally}: {good[0].observed}" if good else tally, good[0].value if good else None)
+        return replace(good[0], observed=f"{tally}: {good[0].observed}") if good else passed(tally)
     # A count that more good objects would not reach is the fault itself, whatever the others lack.
     if bad and (count is None or any(matches(count, more) for more in range(len(good), len(objects) + 1))):
         observed = bad[0].observed if len(objects) == 1 else f"{tally}; {bad[0].observed}"

@@ -3,6 +3,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import containers_of, mapping, pod_template
+from ..._clients.helm.rendered import RenderedObject, RenderedRelease
 from ..._clients.registry.options import ImageSettings
 from ..._release.images.api import check_images
 from ..._release.stage import StageReport
@@ -17,4 +22,36 @@ def run(trial: Trial) -> StageReport:
     settings = ImageSettings.from_params(context.params)
     found = check_images(trial.chart.rendered, client, settings, context.redactor, trial.prerequisite_objects())
     trial.returns["images"] = found.images
-    return StageReport(found.summary, found.findings, found.gaps, found.details)
+    report = StageReport(found.summary, found.findings, found.gaps, found.details)
+    if earlier := _with_other_images(trial):
+        old = check_images(earlier, client, settings, context.redactor, trial.prerequisite_objects())
+        known = {image["reference"] for image in found.images}
+        more = [image for image in old.images if image["reference"] not in known]
+        trial.returns["images"] = [*found.images, *more]
+        if more:
+            report.summary += f"; {len(more)} more in the earlier chart"
+        for finding in (finding for finding in old.findings if finding not in found.findings):
+            is_excused = trial.policy.upgrades_from_target_branch and finding.severity == "error"
+            summary = f"In the chart that the upgrade starts from: {finding.summary}"
+            report.findings.append(
+                replace(finding, summary=summary, severity="warning" if is_excused else finding.severity)
+            )
+        report.gaps += old.gaps
+    return report
+
+
+def _with_other_images(trial: Trial) -> RenderedRelease | None:
+    """The chart in upgrade_from, without the workloads whose images the chart under trial has too."""
+    if not trial.options.upgrade_from or (trial.options.wants("install") and not trial.options.wants("upgrade")):
+        return None
+    try:
+        earlier = trial.earlier_chart.rendered
+    except SeatrialError:
+        return None  # the upgrade stage reports it
+    checked = {image for item in trial.chart.rendered.objects for image in _images(item)}
+    objects = tuple(item for item in earlier.objects if not _images(item) or _images(item) - checked)
+    return replace(earlier, objects=objects)
+
+
+def _images(item: RenderedObject) -> set[str]:
+    return {str(container.get("image")) for container in containers_of(mapping(pod_template(item.obj), "spec"))}
