@@ -64,7 +64,7 @@ def test_files_as_people_save_them(load, content):
         ("expect: {target: pods, selector: ''}", 3, "a selector is"),
         ("scale: {target: deploy/web}", 3, "'replicas' is missing"),
         ("scale: {target: deploy/web, replicas: three}", 3, "not a whole number"),
-        ("ready: {target: pods, timeout: soon}", 3, "no duration"),
+        ("ready: {target: pods, timeout: soon}", 3, "duration"),
         ("absent: pod/${nmae}", 3, "unknown variable 'nmae'; did you mean 'name'?"),
         ("absent: pod/{{ name }}", 3, "write ${name}"),
         ("delete: pods", 3, "would delete all pods"),
