@@ -19,11 +19,11 @@ from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
-from .._snapshot.questions import PortAccepts
+from .._snapshot.questions import Connect, PortAccepts
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
-from .connections import port_accepts
-from .reader import Reader
+from .connections import Connector, port_accepts
+from .reader import Answerers, Reader
 
 MOST_PASSES = 10
 _DENIAL_CODES = ("permission-denied", "binding-wrong", "wrong-service-account")
@@ -50,12 +50,18 @@ class Diagnosis:
         return render_findings(self.findings, self.not_checked)
 
 
-def diagnose(client: KubeClient, scope: Scope, redactor: Redactor, healthy_logs: bool = True) -> Diagnosis:
-    """The root causes of whatever is broken in the scope. The values of the Secrets it reads join `redactor`."""
+def diagnose(
+    client: KubeClient, scope: Scope, redactor: Redactor, healthy_logs: bool = True, connector: Connector | None = None
+) -> Diagnosis:
+    """The root causes of whatever is broken in the scope. The values of the Secrets it reads join `redactor`.
+
+    With a `connector`, each port of the scope's Services is tried too.
+    """
     parse_selector(scope.label_selector or "")
     client.discovery(refresh=True)
     snapshot = Snapshot(scope)
-    reader = Reader(client, snapshot, redactor, {PortAccepts: partial(port_accepts, client)})
+    connections: Answerers = {Connect: connector} if connector else {}
+    reader = Reader(client, snapshot, redactor, {PortAccepts: partial(port_accepts, client), **connections})
     with no_garbage_collection():
         listings = reader.first_pass()
         snapshot.taken_at = time.time()
@@ -75,14 +81,14 @@ def diagnose_snapshot(snapshot: Snapshot) -> Diagnosis:
         return Diagnosis.of(snapshot, judge(snapshot))
 
 
-def diagnose_ready(client: KubeClient, scope: Scope, redactor: Redactor) -> Diagnosis:
+def diagnose_ready(client: KubeClient, scope: Scope, redactor: Redactor, connector: Connector) -> Diagnosis:
     """For a scope whose workloads are ready: a denied request is a warning, unless a custom resource suffers for it."""
 
     def breaks_nothing_yet(finding: Finding) -> bool:
         groups = (group_of(ref.api_version) for ref in finding.affected)
         return finding.code in _DENIAL_CODES and all(map(is_built_in_group, groups))
 
-    whole = diagnose(client, scope, redactor)
+    whole = diagnose(client, scope, redactor, connector=connector)
     findings = [replace(f, severity="warning") if breaks_nothing_yet(f) else f for f in whole.findings]
     unread = whole.snapshot.unanswered(need for need in whole.snapshot.refused if isinstance(need, LogOf))
     return Diagnosis(findings, list(dict.fromkeys([*whole.not_checked, *unread])), whole.snapshot)

@@ -25,6 +25,7 @@ from .readiness import wait_until_ready
 from .record import ReleaseRecord
 from .release import Release
 from .secrets import learn_secrets
+from .serving import check_serving
 from .stage import StageReport, counted
 
 Counts = dict[str, int]  # of restarts, by pod UID and container name
@@ -128,10 +129,10 @@ class HealthCheck:
             record.write(self._release)
 
     def _diagnose(self, content: RenderedRelease) -> StageReport:
-        """Finds what readiness does not show: an ignored custom resource, a dead Ingress, a denied request in a log."""
+        """Finds what readiness does not show: a dead port, an ignored custom resource, a denied request in a log."""
         release = self._release
         scope = release.scope(release.cluster.refs(content.resources, release.namespace))
-        return release.causes(scope, ready=True)
+        return check_serving(release, scope)
 
 
 def not_deployed(release: Release, history: list[Revision]) -> StageReport:

@@ -16,7 +16,7 @@ from .._clients.helm.history import Revision, read_history
 from .._clients.helm.pauses import MOST_ATTEMPTS, HelmInterrupted, lost_server
 from .._clients.helm.runner import Outcome
 from .._clients.kube.watcher import Watches
-from .._diagnose.api import diagnose, diagnose_ready
+from .._diagnose.api import diagnose
 from .._judge.messages.explain import explain_error
 from .._judge.messages.refusals import Reason, parse_refusal
 from .._snapshot.scope import Scope
@@ -149,9 +149,9 @@ class Release:
             )
             return Attempt(outcome, faults if outcome.stopped else [])
 
-    def causes(self, scope: Scope, ready: bool = False) -> StageReport:
+    def causes(self, scope: Scope) -> StageReport:
         """A diagnosis, without findings on the release's own status, which the caller knows better."""
-        diagnosis = (diagnose_ready if ready else diagnose)(self.client, scope, self.context.redactor)
+        diagnosis = diagnose(self.client, scope, self.context.redactor)
         findings = [finding for finding in diagnosis.findings if finding.object.kind != "HelmRelease"]
         return StageReport(findings=findings, gaps=list(diagnosis.not_checked))
 

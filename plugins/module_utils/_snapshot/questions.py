@@ -9,6 +9,7 @@ from typing import Literal
 
 from .._base.fields import FieldPath
 from .._base.findings import Source
+from .._base.objects import Object, dig, each, name_of, namespace_of
 from .install import Rendered
 from .kinds import Key
 from .needs import Question
@@ -22,6 +23,33 @@ class PortAccepts(Question[bool]):
 
     def __str__(self) -> str:
         return f"whether Pod {self.namespace}/{self.pod} accepts connections on port {self.port}"
+
+
+@dataclass(frozen=True)
+class ConnectAnswer:
+    outcome: Literal["accepted", "refused", "blocked", "forbidden"]
+    message: str = ""
+    listeners: tuple[tuple[str, int], ...] | None = None  # the pod's addresses and ports, if they could be read
+    on_loopback: bool | None = None  # if they could not: whether a port-forward is accepted
+
+
+@dataclass(frozen=True)
+class Connect(Question[ConnectAnswer]):
+    """A connection to the pod's own address. Unlike `PortAccepts`, it comes from outside the pod."""
+
+    namespace: str
+    pod: str
+    port: int
+    containers: tuple[str, ...]
+    host_network: bool
+
+    @classmethod
+    def to(cls, pod: Object, port: int) -> Connect:
+        containers = tuple(container["name"] for container in each(pod, "spec", "containers"))
+        return cls(namespace_of(pod), name_of(pod), port, containers, bool(dig(pod, "spec", "hostNetwork")))
+
+    def __str__(self) -> str:
+        return f"a connection to port {self.port} of Pod {self.namespace}/{self.pod}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ spec:
       containers:
         - name: accounts
           image: seatrial.local/busybox:1
-          command: [sleep, "86400"]
+          command: [httpd, -f, -p, "80"]
 ---
 apiVersion: v1
 kind: Service

@@ -42,7 +42,7 @@ def blocking_policy(view: View, caller: Workload, callee: Workload, port: object
 
 def dns_block(view: View, caller: Workload) -> Block | None:
     """Any rule that lets UDP port 53 out of the namespace is taken to be meant for DNS."""
-    policies = _isolating(view, "egress", Peer.of(caller))
+    policies = isolating_policies(view, "egress", Peer.of(caller))
     for policy in policies:
         for rule in each(policy, "spec", "egress"):
             leaves = not each(rule, "to") or any(set(peer) != {"podSelector"} for peer in each(rule, "to"))
@@ -52,7 +52,7 @@ def dns_block(view: View, caller: Workload) -> Block | None:
     return Block(max(policies, key=lambda p: len(each(p, "spec", "egress"))), "egress") if policies else None
 
 
-def _isolating(view: View, direction: str, peer: Peer) -> list[Object]:
+def isolating_policies(view: View, direction: str, peer: Peer) -> list[Object]:
     def applies(spec: Object) -> bool:
         types = spec.get("policyTypes") or ["Ingress", *(["Egress"] if spec.get("egress") else [])]
         return direction.capitalize() in types and selects(mapping(spec, "podSelector"), peer.labels)
@@ -61,7 +61,7 @@ def _isolating(view: View, direction: str, peer: Peer) -> list[Object]:
 
 
 def _block(view: View, direction: str, own: Peer, other: Peer, port: int | None) -> Block | None:
-    policies = _isolating(view, direction, own)
+    policies = isolating_policies(view, direction, own)
     destination = own if direction == "ingress" else other
     for policy in policies:
         for rule in each(policy, "spec", direction):

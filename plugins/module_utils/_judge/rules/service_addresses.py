@@ -46,11 +46,11 @@ def calls_of(install: Install, workload: Rendered) -> Iterator[Call]:
         for written_in, place, values, command in sources:
             settings = {name: Setting(value) for name, value in values.items() if isinstance(value, str)}
             for address in configured_addresses(command, settings):
-                if key := _service_of(address.host, workload.namespace):
+                if key := service_of(address.host, workload.namespace):
                     yield Call(workload, key, address, written_in, place)
 
 
-def _service_of(host: str, namespace: str) -> Key | None:
+def service_of(host: str, namespace: str) -> Key | None:
     if match := _QUALIFIED.fullmatch(host):
         return Key("Service", match[2], match[1])
     name, _, rest = host.partition(".")

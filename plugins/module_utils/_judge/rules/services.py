@@ -24,6 +24,7 @@ from ..._snapshot.questions import PortAccepts
 from ..facts.container_state import Container
 from ..facts.creators import may_get_other_pods, ordinal_of, permitted_workloads
 from ..facts.listening import Listening, listening, resolve_port
+from ..facts.service_ports import ports_of
 from ..facts.settings import PROBES, environment
 from ..facts.view import View
 from ..facts.workloads import Workload
@@ -220,7 +221,10 @@ def _wrong_ports(view: View, service: Object, backends: list[Workload]) -> Itera
     every = [_ports_of(view, backend) for backend in _distinct(backends)] if ports else []
     targets = _targets(service)
     causes = []
+    tried = ports_of(view, service)
     for index, (port, wanted) in enumerate(zip(ports, targets)):
+        if tried and (tried[index].is_dead or tried[index].accepts_everywhere):
+            continue  # a connection has settled what the guesses below are about
         if isinstance(wanted, int):
             right = [served for served in every if served.serves(wanted)]
         else:

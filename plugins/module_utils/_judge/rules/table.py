@@ -18,6 +18,7 @@ from . import (
     containers,
     crd_upgrades,
     crds,
+    dead_ports,
     disruption_budgets,
     dry_runs,
     existing_objects,
@@ -97,6 +98,7 @@ RULE_FILES = (
     shared_fields,
     dry_runs,
     crd_upgrades,
+    dead_ports,
 )
 
 

@@ -15,9 +15,12 @@ from urllib.parse import quote
 from ..._base.errors import SeatrialError
 from ..._base.findings import ObjectRef
 from ..._base.objects import Object, containers_of, dig, each, name_of, namespace_of
-from ..._clients.kube.discovery import PODS, SERVICES
+from ..._clients.kube.discovery import PODS, SERVICES, Resource
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
+from ..._diagnose.connections import Connector
+from ..._judge.facts.service_ports import state_of
+from ..._snapshot.questions import Connect
 from ..context import Context, describe
 from ..matching import differences, in_words, lacking, matches, text_patterns
 from ..model import Observation, passed, unmet
@@ -27,6 +30,7 @@ from .pods import pod_target, pods_behind, service_backends
 
 _SUCCESS = {"$gte": 200, "$lt": 300}
 _SHORTEST_TRY, _LONGEST_REPEATED_TRY = 2.0, 15.0
+_NETWORK_POLICIES = Resource("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
 _URL_CHARACTERS = "/?&=%+:;,@!$'()*~[]"
 
 
@@ -35,6 +39,7 @@ class _Backend:
     ref: ObjectRef  # the pod
     port: int
     host: str
+    behind_service: bool = False
 
 
 def send_request(context: Context) -> Observation:
@@ -46,6 +51,8 @@ def send_request(context: Context) -> Observation:
             return found
         backend, seconds = found.value, max(context.waiter.remaining, _SHORTEST_TRY)
         try:
+            if backend.behind_service and (why := _why_unreachable(context, backend)):
+                return unmet(why, "a connection through the Service", "refused", backend.ref)
             answer = _exchange(context, backend, min(seconds, _LONGEST_REPEATED_TRY) if repeats else seconds)
         except (StreamError, ApiError) as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
@@ -80,9 +87,27 @@ def _behind_service(context: Context, service: Object) -> Observation:
         number = next((port.get("port") for port in ports if port.get("name", "") == chosen.get("name", "")), None)
         if number and dig(endpoint, "targetRef", "kind") == "Pod":
             pod = ObjectRef("Pod", endpoint["targetRef"]["name"], namespace_of(service), "v1")
-            return passed("found", _Backend(pod, number, host))
+            return passed("found", _Backend(pod, number, host, behind_service=True))
     observed = f"{describe(service)} has no ready pod for port {chosen['port']}"
     return unmet(observed, "a ready endpoint", "none", ObjectRef.of(service))
+
+
+def _why_unreachable(context: Context, backend: _Backend) -> str | None:
+    """The request itself takes a port-forward, since the API server's proxy changes headers and pages.
+
+    A port-forward also reaches a program that listens only on loopback, which no client of the Service does.
+    """
+    pod = context.client.get(PODS, backend.ref.name, backend.ref.namespace)
+    if not pod:
+        return None
+    answer = Connector(context.client, _SHORTEST_TRY)(Connect.to(pod, backend.port))
+    has_policy = True
+    if answer.outcome == "refused":
+        with contextlib.suppress(ApiError):
+            has_policy = bool(context.client.list(_NETWORK_POLICIES, backend.ref.namespace))
+    if state_of(answer, backend.port, has_policy) != "loopback":
+        return None
+    return f"Pod {backend.ref.name} listens on port {backend.port} only on loopback, which the Service cannot reach"
 
 
 def _chosen_port(obj: Object, ports: list[Object], number_key: str, wanted: str | None) -> Object:

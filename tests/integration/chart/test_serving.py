@@ -1,0 +1,72 @@
+"""The health stage connects to every port of every Service."""
+
+from support.charts import deployment, found, service, stage, thing, write_chart
+
+QUIET = "P=$((8000+80)); "  # so that no command line gives the port away
+PROBE = {"readinessProbe": {"exec": {"command": ["true"]}, "periodSeconds": 2, "timeoutSeconds": 10}}
+
+
+def ports(name, app, *numbers, **spec):
+    listed = [{"name": f"p{number}", "port": number} for number in numbers]
+    return thing("Service", name, spec={"selector": {"app": app}, "ports": listed, **spec})
+
+
+def results(result):
+    (table,) = (block for block in stage(result, "health")["details"] if block["title"] == "Connections")
+    return {f"{name}:{port}": outcome for name, port, outcome in table["rows"]}
+
+
+def test_dead_ports_are_named_with_their_cause(verify, chart, place):
+    script = QUIET + "httpd -p $P; A=127.0.0; httpd -p $A.1:$((P+1)); sleep 999"
+    backend = {"service": {"name": "used", "port": {"name": "p7001"}}}
+    caller = {"env": [{"name": "WEB", "value": "http://called:7002"}], **PROBE}
+    write_chart(
+        chart,
+        deployment(script=script, container=PROBE),
+        deployment("idle", script="sleep 999", container=caller),
+        ports("elsewhere", "web", 80),
+        ports("local", "web", 8081),
+        ports("spare", "web", 8080, 7000),
+        ports("used", "web", 8080, 7001),
+        ports("called", "web", 8080, 7002),
+        ports("names", "web", 1234, clusterIP="None"),
+        ports("silent", "idle", 80),
+        thing("Ingress", "front", "networking.k8s.io/v1", spec={"defaultBackend": backend}),
+    )
+    assert verify("install")["verdict"] == "passed"
+    scenario = {"name": "local", "namespace": place, "steps": [{"http": {"target": "service/local"}, "timeout": 1}]}
+    result = verify("health", timeout=4)
+    assert found(result, "error") == {
+        ("service-port-mismatch", "elsewhere"),
+        ("listens-on-loopback", "web"),
+        *(("service-port-dead", name) for name in ("used", "called", "silent")),
+    }, result["text"]
+    assert {("service-port-dead", "spare"), ("service-port-mismatch", "names")} <= found(result, "warning")
+    said = " ".join(result["text"].split())
+    assert "the program listens on port 8080" in said and "listens on no TCP port" in said
+    assert "used by Ingress front" in said and "used by Deployment idle" in said
+    asked = verify("scenarios", scenarios=[scenario])
+    assert "only on loopback" in str(asked["scenarios"])
+
+
+def test_slow_silent_and_idle_programs_raise_no_alarm(verify, chart):
+    script = QUIET + "nc -ll -p $((P+1)) -e sleep 30 & nc -ll -p $((P+2)) -e echo hello & sleep 6; exec httpd -f -p $P"
+    udp = thing("Service", "udp", spec={"selector": {"app": "web"}, "ports": [{"port": 53, "protocol": "UDP"}]})
+    write_chart(
+        chart,
+        deployment(script=script),
+        deployment("off", replicas=0),
+        ports("web", "web", 8080, 8081, 8082),
+        service("off", app="off"),
+        thing("Service", "manual", spec={"ports": [{"port": 80}]}),
+        udp,
+    )
+    result = verify("install health")
+    assert (result["verdict"], found(result, "warning")) == ("passed", set()), result["text"]
+    assert {results(result)[f"web:{port}"] for port in (8080, 8081, 8082)} == {"accepts connections"}
+    assert {item["what"] for item in result["not_covered"]} == {
+        "port 8080 of Service off",
+        "port 80 of Service manual",
+        "port 53 of Service udp",
+        "faults that appear later",
+    }
