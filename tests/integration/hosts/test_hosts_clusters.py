@@ -144,8 +144,10 @@ def test_a_runtime_where_it_stands_and_another_network_plugin(cluster, machines,
     assert built["verdict"] == "passed", built["text"]
     assert "10.77.0." in kubectl(built, "get", "pods", "-A", "-l", "k8s-app=kube-dns", "-o", "wide")
 
+    machines.shell("node1", "mkdir -p /var/lib/cni/networks/podman && touch /var/lib/cni/networks/podman/lock")
     removed, _ = cluster(["node1"], play_on="localhost", state="absent")
     assert removed["removed"], removed["text"]
+    assert machines.shell("node1", "cd /var/lib && rm cni/networks/podman/lock && rm -r cni").returncode == 0
     assert machines.shell("node1", look).stdout == before
     assert not Path(built["kubeconfig"]).exists()
 

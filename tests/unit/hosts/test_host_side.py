@@ -95,6 +95,31 @@ def test_files_are_put_back_as_they_were(record_file, tmp_path):
     assert (theirs.read_text(), theirs.stat().st_mode & 0o777, ours.exists()) == ("theirs", 0o640, False)
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_only_the_files_that_a_network_plugin_wrote_while_joining_are_removed(
+    record_file, tmp_path, monkeypatch, interrupted
+):
+    folder = tmp_path / "cni"
+    for module in (record, removal):
+        monkeypatch.setattr(module, "PLUGIN_FOLDERS", (str(folder),))
+
+    def write(*names):
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).touch()
+
+    write("before")
+    record.HostRecord("id").track_plugin_folders()
+    write("plugin", "networks/plugin/lock")
+    if not interrupted:
+        record.HostRecord.load().note_plugin_files()
+    write("later", "networks/podman/lock")
+    removal.empty_tracked_folders(record.HostRecord.load())
+    left = {str(path.relative_to(folder)) for path in folder.rglob("*")}
+    assert left >= {"before", "later", "networks/podman/lock"}
+    assert left & {"plugin", "networks/plugin"} == ({"plugin", "networks/plugin"} if interrupted else set())
+
+
 def test_a_node_that_was_reset_by_hand_has_not_joined(record_file):
     record.HostRecord("id", joined=True).save()
     assert not record.HostRecord.load().joined

@@ -50,6 +50,11 @@ def test_a_new_cluster():
     assert not {"kubectl", "etcd", "kube-apiserver"} & set(tasks["install"]["node2"].plan.files)
 
 
+def test_each_new_node_records_the_files_of_another_network_plugin():
+    closing = play(recorded("fresh", network_plugin="none"))["close"]
+    assert [closing[host].details["ends_joining"] for host in HOSTS] == [True] * 3
+
+
 def test_packages_are_pinned_to_the_version_that_was_asked_for():
     run = recorded("apt", kubernetes_version="1.34")
     for host in HOSTS:

@@ -147,16 +147,18 @@ def _prove(layout: Layout, node: Node) -> Data | None:
 
 
 def _close(layout: Layout, node: Node) -> Data | None:
-    """Reads the logs of a host that failed, and stops a temporary listener that is still running."""
+    """Reads the logs of a host that failed, stops a temporary listener, and records a network plugin's files."""
     run = layout.run
     done = {phase: outcome for phase in run.outcomes if (outcome := run.outcome(phase, node.host))}
     if any("unreachable" in outcome for outcome in done.values()):
         return None
+    ends_joining = "install" in done and not layout.has_joined(node) and not layout.settings.has_built_in_network
     if any(node.host in failed_hosts(run, phase) for phase in run.outcomes):
         clocks = [outcome["clock"][0] for phase, outcome in done.items() if "clock" in outcome and phase != "prove"]
-        return {"logs_since": max(clocks) - (_LOG_MARGIN_SECONDS if layout.has_joined(node) else 0)}
+        since = max(clocks) - (_LOG_MARGIN_SECONDS if layout.has_joined(node) else 0)
+        return {"logs_since": since, "ends_joining": ends_joining}
     last = max(done.keys() - {"probe", "recheck"}, key=lambda phase: done[phase]["asked"])
-    return {"logs_since": 0} if done[last].get("listening") else None
+    return {"logs_since": 0, "ends_joining": ends_joining} if ends_joining or done[last].get("listening") else None
 
 
 _STATES = {"prove": ["present", "status"], "remove": ["absent"]}

@@ -118,6 +118,8 @@ def _remove(_task: HostTask, _request: Request) -> Data:
 
 def _close(task: HostTask, _request: Request) -> Data:
     probes.stop_listening()
+    if task.details["ends_joining"] and (record := HostRecord.load()):
+        record.note_plugin_files()
     since = task.details["logs_since"]
     return {"logs": logs.collect(task.settings.runtime, since) if since else {}}
 

@@ -146,9 +146,8 @@ def _prepare_kernel(record: HostRecord, task: HostTask) -> None:
 def _prepare_kubelet(record: HostRecord, task: HostTask) -> None:
     for folder in (*_FILLED_BY_KUBERNETES, *(["/var/lib/etcd"] if task.node.role == CONTROL_PLANE else [])):
         record.track_folder(folder)
-    if not task.settings.has_built_in_network:
-        for folder in (network.CNI_CONFIG_FOLDER, "/opt/cni/bin", "/var/lib/cni"):
-            record.track_folder(folder)
+    if not task.settings.has_built_in_network and not record.joined:
+        record.track_plugin_folders()
     for folder in _SHARED_FOLDERS:
         record.make_folder(Path(folder))
     if not record.joined:

@@ -20,6 +20,8 @@ _FORMAT = RecordFormat("host record", "restore it, or run `kubeadm reset` and de
 HOME = Path("/var/lib/seatrial")
 RECORD = HOME / "host.json"
 AUTHORITY = Path("/etc/kubernetes/pki/ca.crt")
+# Podman and others write to these too, so what appears there is the cluster's only until the node has joined.
+PLUGIN_FOLDERS = ("/etc/cni/net.d", "/opt/cni/bin", "/var/lib/cni")
 
 
 @dataclass
@@ -43,6 +45,8 @@ class HostRecord:
     folders: list[str] = field(default_factory=list)
     claimed: dict[str, list[str]] = field(default_factory=dict)
     """The earlier entries of each folder that Kubernetes writes to. Removal deletes the others."""
+    plugin_files: list[str] = field(default_factory=list)
+    """What a network plugin wrote to PLUGIN_FOLDERS while the node joined."""
     sysctls: dict[str, str] = field(default_factory=dict)
     """The earlier value of each kernel setting that was changed."""
     chains: list[str] = field(default_factory=list)
@@ -111,6 +115,19 @@ class HostRecord:
         if folder not in self.claimed:
             self.make_folder(Path(folder))
             self.update(claimed={**self.claimed, folder: sorted(os.listdir(folder))})
+
+    def track_plugin_folders(self) -> None:
+        for folder in PLUGIN_FOLDERS:
+            self.claimed.pop(folder, None)  # from an interrupted run, which may be long ago
+            self.track_folder(folder)
+
+    def note_plugin_files(self) -> None:
+        """Ends what `track_plugin_folders` began."""
+        for folder in self.claimed.keys() & PLUGIN_FOLDERS:
+            before = self.claimed.pop(folder)
+            new = [path for path in Path(folder).rglob("*") if path.relative_to(folder).parts[0] not in before]
+            self.plugin_files = sorted({*self.plugin_files, *map(str, new)})
+            self.save()
 
     def expect_sysctl(self, name: str, wanted: str) -> bool:
         """Notes the value of a kernel setting that is going to change. False if it is as wanted."""

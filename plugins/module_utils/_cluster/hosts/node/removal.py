@@ -14,7 +14,7 @@ from ...._base.errors import SeatrialError
 from ...._base.process import run
 from ..programs import installed
 from . import firewall, kubeadm, network, packages, runtime, system
-from .record import HOME, RECORD, HostRecord
+from .record import HOME, PLUGIN_FOLDERS, RECORD, HostRecord
 
 
 def remove(record: HostRecord) -> list[str]:
@@ -29,9 +29,7 @@ def remove(record: HostRecord) -> list[str]:
     _end_shims(record)
     network.disconnect(record)
     firewall.close_opened(record)
-    for folder, before_ours in record.claimed.items():
-        for entry in set(os.listdir(folder) if os.path.isdir(folder) else ()) - set(before_ours):
-            _delete(Path(folder, entry))
+    empty_tracked_folders(record)
     restore_files(record)
     packages.remove(record)
     _restore_system(record)
@@ -76,6 +74,17 @@ def _end_shims(record: HostRecord) -> None:
         if "containerd-shim" in words[0] and record.socket in words and "k8s.io" in words:
             with contextlib.suppress(OSError):
                 os.kill(int(process.name), signal.SIGKILL)
+
+
+def empty_tracked_folders(record: HostRecord) -> None:
+    for folder in record.claimed.keys() - PLUGIN_FOLDERS:
+        for entry in set(os.listdir(folder) if os.path.isdir(folder) else ()) - set(record.claimed[folder]):
+            _delete(Path(folder, entry))
+    for path in map(Path, sorted(record.plugin_files, reverse=True)):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+        elif not any(path.iterdir()):
+            _delete(path)
 
 
 def restore_files(record: HostRecord) -> None:
