@@ -10,18 +10,18 @@ from .._base.findings import ObjectRef
 from .._base.objects import Object, annotations_of, labels_of, mapping
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject
+from .._clients.kube.errors import ApiError
+from .._judge.ownership import HOLDERS
 from .chart import Chart
 from .health import not_deployed
 from .install import converge
-from .labels import PREREQUISITE, Use, is_throwaway, made_by_us, use_of
+from .labels import PREREQUISITE, Use, is_throwaway, made_by_us
 from .namespace import prepare_namespace
 from .objects import ReleaseObjects
 from .readiness import wait_until_ready
-from .record import NEEDED_BY, ReleaseRecord
+from .record import NEEDED_BY, ReleaseRecord, needed_by
 from .release import Release
 from .stage import StageReport
-
-_FIRST = ("Namespace", "CustomResourceDefinition")
 
 
 def install_prerequisites(release: Release, chart: Chart, prerequisites: Sequence[Chart], use: Use) -> StageReport:
@@ -44,7 +44,7 @@ def _install_chart(release: Release, chart: Chart, use: Use) -> StageReport:
     other = release.sibling(chart.options.name, chart.namespace)
     other.is_prerequisite = True
     history = other.history()
-    if not history or use_of(history) == "trial":  # another trial would remove it while this one needs it
+    if not history or is_throwaway(history):  # another trial would remove it while this one needs it
         history = other.locked_history()
     record = (ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")) if use != "lasting" else None
     if record:
@@ -69,15 +69,16 @@ def _use_as_it_is(release: Release, history: list[Revision]) -> StageReport:
 
 
 def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
-    context, content, needed_by = release.context, chart.rendered, f"{release.namespace}/{release.name}"
+    context, content = release.context, chart.rendered
     namespace = content.namespace if chart.options.namespace_given else release.namespace
     report, applied = StageReport(), 0
     for first in (True, False):  # the kinds and namespaces of the rest must exist before they can be looked up
-        items = [item for item in content.objects if (item.kind in _FIRST) == first and item.name]
+        items = [item for item in content.objects if (item.kind in HOLDERS) == first and item.name]
         refs = release.cluster.refs(items, namespace)
-        live = release.cluster.find(refs)
-        annotated = {ref: _annotated(item, ref, needed_by) for item, ref in zip(items, refs)}
-        due = [obj for ref, obj in annotated.items() if _is_due(release, obj, live.get(ref))]
+        live, trials = _find_after_other_trials(release, refs)
+        owners = {release.ref, *trials} if use == "lasting" else {release.ref}  # a trial must not remove them later
+        wanted = {ref: _annotated(item, ref, release) for item, ref in zip(items, refs)}
+        due = {ref: obj for ref, obj in wanted.items() if _is_due(release, obj, live.get(ref), owners)}
         applied += len(due)
         context.changed |= bool(due)
         if context.check_mode or not items:
@@ -86,8 +87,11 @@ def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
             record = ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")
             report.gaps += record.add(release, ReleaseObjects(set(refs)), prerequisite=True)
             record.write(release)
-        for obj in due:
-            release.client.apply(obj)
+        for ref, obj in due.items():
+            if use != "trial" or ref in live:
+                release.client.apply(obj)
+            elif not _create(release, obj):
+                return _apply_manifests(release, chart, use)  # another run was quicker, so this one waits for it
         report.absorb(
             wait_until_ready(release, replace(content, namespace=namespace, objects=tuple(items)), whole=False)
         )
@@ -96,10 +100,39 @@ def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
     return report
 
 
-def _is_due(release: Release, wanted: Object, live: Object | None) -> bool:
+def _find_after_other_trials(release: Release, refs: list[ObjectRef]) -> tuple[dict[ObjectRef, Object], set[ObjectRef]]:
+    """The objects that exist, and the other trial releases that they were applied for.
+
+    Such a trial removes them when it ends. So this waits for its lock, which is then held until this run ends.
+    """
+    seen = {release.ref}
+    trials: set[ObjectRef] = set()
+    while True:
+        live = release.cluster.find(refs)
+        owners = {owner for obj in live.values() if (owner := needed_by(obj))} - seen
+        if not owners:
+            return live, trials
+        seen |= owners
+        for other in (release.sibling(ref.name, ref.namespace) for ref in sorted(owners)):
+            if ReleaseRecord.read(other) and (not (history := other.locked_history()) or is_throwaway(history)):
+                trials.add(other.ref)
+
+
+def _create(release: Release, obj: Object) -> bool:
+    """False if it exists. Of two runs that apply an object at the same moment, both would take it for their own."""
+    try:
+        release.client.create(obj)
+    except ApiError as error:
+        if error.status != 409 or not release.cluster.find([ObjectRef.of(obj)]):
+            raise
+        return False
+    return True
+
+
+def _is_due(release: Release, wanted: Object, live: Object | None, owners: set[ObjectRef]) -> bool:
     if live is None:
         return True
-    if annotations_of(live).get(NEEDED_BY) != annotations_of(wanted)[NEEDED_BY]:
+    if needed_by(live) not in owners:
         return False
     after = release.client.apply(wanted, dry_run=True)
     return any(_content(after, part) != _content(live, part) for part in {*after, *live} - {"status"})
@@ -109,7 +142,7 @@ def _content(obj: Object, part: str) -> object:
     return (labels_of(obj), annotations_of(obj)) if part == "metadata" else obj.get(part)
 
 
-def _annotated(item: RenderedObject, ref: ObjectRef, needed_by: str) -> Object:
-    annotations = {**annotations_of(item.obj), NEEDED_BY: needed_by}
+def _annotated(item: RenderedObject, ref: ObjectRef, release: Release) -> Object:
+    annotations = {**annotations_of(item.obj), NEEDED_BY: f"{release.namespace}/{release.name}"}
     place = {"namespace": ref.namespace} if ref.namespace else {}
     return {**item.obj, "metadata": {**mapping(item.obj, "metadata"), **place, "annotations": annotations}}

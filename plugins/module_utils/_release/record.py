@@ -72,8 +72,8 @@ class ReleaseRecord:
         Helm or we created it. CRDs from crds/ carry no sign of that, and neither do the PersistentVolumeClaims of a
         StatefulSet and the webhooks that a program registers.
         """
-        owner, is_named = helm_owner(obj), self.chart.names(obj) or self.manifests.names(obj)
-        has_sign = bool(owner or {HOOK, NEEDED_BY} & annotations_of(obj).keys())
+        owner, is_named = helm_owner(obj) or needed_by(obj), self.chart.names(obj) or self.manifests.names(obj)
+        has_sign = bool(owner) or HOOK in annotations_of(obj)
         needs_no_sign = obj["kind"] in ((CRDS.kind,) if is_named else _CREATED_INDIRECTLY)
         other_owner = f"release {owner.namespace}/{owner.name}" if owner and owner != release.ref else ""
         return Origin(has_sign or needs_no_sign, uid_of(obj) in self.existed_before, other_owner)
@@ -99,10 +99,9 @@ class ReleaseRecord:
 
     def _is_ours_already(self, release: Release, obj: Object) -> bool:
         """Either one of our prerequisites, or a Namespace or CRD that an earlier trial of the release had to leave."""
-        annotations = annotations_of(obj)
         if self.manifests.names(obj):
-            return NEEDED_BY in annotations
-        return annotations.get(MADE_FOR) == release.name and helm_owner(obj) == release.ref
+            return needed_by(obj) == release.ref
+        return annotations_of(obj).get(MADE_FOR) == release.name and helm_owner(obj) == release.ref
 
     @classmethod
     def _from_fields(cls, fields: Object) -> ReleaseRecord:
@@ -112,6 +111,12 @@ class ReleaseRecord:
         )
         chart, before = ReleaseObjects(set(objects), set(pvcs)), set(fields["spared"])
         return cls(fields["kept"], chart, ReleaseObjects(set(manifests)), before, prerequisites, fields["restarts"])
+
+
+def needed_by(obj: Object) -> ObjectRef | None:
+    """The release for which we applied the object as a prerequisite."""
+    namespace, _, name = str(annotations_of(obj).get(NEEDED_BY, "")).partition("/")
+    return ObjectRef("HelmRelease", name, namespace) if name else None
 
 
 def _name(release: Release) -> str:

@@ -60,6 +60,28 @@ def make_lasting(release: Release) -> None:
         release.context.changed = True
 
 
+def spare_data_of_kept_release(release: Release) -> list[Finding]:
+    """For a release that has no history. If it was kept, someone has uninstalled it with Helm.
+
+    Its history is gone, so nothing shows whether they had taken it over. If data is left, it is treated as theirs.
+    """
+    record = ReleaseRecord.read(release)
+    data = _data_of(release, record) if record and record.kept and record.chart.objects else []
+    if data and not release.context.check_mode:
+        make_lasting(release)
+    reason = f"the kept release {release.name} was uninstalled with Helm, and may have been in real use"
+    return [left_for_others(obj, reason) for obj in data]
+
+
+def _data_of(release: Release, record: ReleaseRecord) -> list[Object]:
+    existing = _ours(release, record.chart | record.manifests, record, StageReport())
+    data = [obj for obj in existing if (obj["kind"] == PVC or is_kept(obj)) and not is_terminating(obj)]
+    for other in (release.sibling(ref.name, ref.namespace) for ref in record.prerequisites):
+        if its_record := ReleaseRecord.read(other):
+            data += _data_of(other, replace(its_record, prerequisites=[]))
+    return data
+
+
 def _uninstall(
     release: Release, last: Revision, content: RenderedRelease, record: ReleaseRecord | None, whole: bool
 ) -> StageReport:

@@ -21,6 +21,7 @@ from .._release.labels import Use
 from .._release.namespace import prepare_namespace
 from .._release.release import Release
 from .._release.run_context import RunContext
+from .._release.uninstall import spare_data_of_kept_release
 from .results import Results
 
 if TYPE_CHECKING:
@@ -92,6 +93,8 @@ class Trial:
                     lock.acquire(namespace_expected=True)
         history = release.history()
         if self.release_existed is None:
+            if not history:
+                spare_data_of_kept_release(release)
             self.release_existed, self.claimed_at = bool(history), time.time()
         return history
 

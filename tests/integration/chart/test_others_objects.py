@@ -1,11 +1,15 @@
 """Nothing that was there before, or that someone else has added since, is replaced or deleted."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import MESSAGE, crd, deployment, found, pod_spec, statuses, thing, write_chart
 
+PVC_SPEC = {"accessModes": ["ReadWriteOnce"], "storageClassName": "", "resources": {"requests": {"storage": "1Mi"}}}
 OWN_NAMESPACE = "apiVersion: v1\nkind: Namespace\nmetadata: {name: '{{ .Release.Namespace }}'}\n"
 
 
@@ -187,6 +191,59 @@ def test_a_kept_release_that_was_taken_over_is_lasting(
     assert found(result) == {("release-not-ours", "demo")}
     verify("uninstall"), verify("uninstall")
     assert namespace_stands() and names("configmaps") == {"base"} and "db" in names("secrets")
+
+
+@pytest.mark.parametrize("stages", ["install uninstall", "uninstall"])
+def test_the_data_of_a_kept_release_stays_after_a_plain_uninstall(verify, chart, helm, create, stages):
+    template = {"metadata": {"name": "data"}, "spec": PVC_SPEC}
+    pods = {"metadata": {"labels": {"app": "db"}}, "spec": pod_spec()}
+    spec = {"replicas": 0, "selector": {"matchLabels": {"app": "db"}}, "template": pods}
+    write_chart(chart, thing("StatefulSet", "db", "apps/v1", spec={**spec, "volumeClaimTemplates": [template]}))
+    verify("install", throwaway=True, keep=True)
+    helm("upgrade", "demo", chart)
+    is_untouched = create(thing("PersistentVolumeClaim", "data-db-0", spec=PVC_SPEC))
+    helm("uninstall", "demo")
+    result = verify(stages, throwaway=True)
+    assert is_untouched() and "data-db-0" in {name for _, name in found(result)}
+
+
+@pytest.fixture
+def shared_manifest(tmp_path):
+    path = tmp_path / "shared.yaml"
+    path.write_text("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}")
+    return [{"chart_ref": path}]
+
+
+def test_a_trial_does_not_remove_a_prerequisite_under_another(verify, chart, shared_manifest, names, monkeypatch):
+    write_chart(chart, thing("ConfigMap", "{{ .Release.Name }}"))
+    runs, seen = {}, []
+
+    def start(name):
+        runs[name] = pool.submit(verify, "install test uninstall", release_name=name, prerequisites=shared_manifest)
+
+    def overlap(release):
+        if release.name == "first":
+            start("second")
+            time.sleep(3)
+        else:
+            runs["first"].result()
+            seen.extend(names("configmaps"))
+        return helm_test.StageReport()
+
+    monkeypatch.setattr(helm_test, "run_tests", overlap)
+    verify("install", release_name="lasting")  # so that neither trial removes the namespace
+    with ThreadPoolExecutor() as pool:
+        start("first")
+        assert [runs[name].result()["verdict"] for name in ("first", "second")] == ["passed", "passed"]
+    assert "shared" in seen and names("configmaps") == {"lasting"}
+
+
+def test_a_kept_trials_prerequisite_stays_once_a_lasting_release_needs_it(verify, chart, shared_manifest, names):
+    write_chart(chart, thing("ConfigMap", "{{ .Release.Name }}"))
+    verify("install", throwaway=True, keep=True, prerequisites=shared_manifest)
+    verify("install", release_name="lasting", prerequisites=shared_manifest)
+    verify("uninstall")
+    assert names("configmaps") == {"lasting", "shared"}
 
 
 def test_a_failed_prerequisite_of_someone_else_fails_the_install(verify, chart, tmp_path, place, helm):

@@ -14,7 +14,7 @@ from ..._base.selectors import format_selector
 from ..._clients.helm.history import read_history
 from ..._judge.health.assess import is_built_in_group
 from ..._release.chart import Chart
-from ..._release.labels import use_of
+from ..._release.labels import is_throwaway
 from ..stages import scenarios
 from ..trial import Trial
 
@@ -62,7 +62,7 @@ def _reservation_for_chart(trial: Trial, chart: Chart) -> Reservation:
     if chart not in trial.chart.goes_after or chart.plain:
         return reservation
     history = read_history(cluster.client, chart.options.name, namespace)
-    if history and use_of(history) != "trial":  # no case owns this prerequisite, so all may use it at once
+    if history and not is_throwaway(history):  # no case owns this prerequisite, so all may use it at once
         return Reservation(uses=reservation.owns)
     return reservation | Reservation(owns=frozenset({("namespace", namespace)} - {("namespace", home)}))
 

@@ -15,7 +15,7 @@ from ..._release.namespace import trial_namespace
 from ..._release.record import ReleaseRecord
 from ..._release.release import Release
 from ..._release.stage import StageReport
-from ..._release.uninstall import remove_release
+from ..._release.uninstall import remove_release, spare_data_of_kept_release
 from ..trial import Trial
 
 _SECONDS_AFTER_INTERRUPT = 20
@@ -39,6 +39,9 @@ def remove_if_ours(
     release: Release, use: Use, crds: tuple[RenderedObject, ...], returns: dict[str, Any]
 ) -> StageReport:
     context, history = release.context, release.locked_history()
+    if not history and (spared := spare_data_of_kept_release(release)):
+        context.changed = True
+        return StageReport("there is no release; its data stays", spared)
     of_a_trial = is_throwaway(history) or (not history and bool(ReleaseRecord.read(release)))
     if use != "lasting" and history and not of_a_trial:
         return StageReport.skip(f"release {release.name} is not ours, and is left alone")
