@@ -158,15 +158,18 @@ def render_findings(findings: Iterable[Finding], gaps: Sequence[Gap] = ()) -> st
     return "\n\n".join(blocks)
 
 
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def _render_finding(finding: Finding) -> str:
     doubt = ", likely" if finding.confidence == "likely" else ""
     lines = [f"{finding.severity.upper()} {finding.object} ({finding.code}{doubt})", _wrap(finding.summary, "  ")]
     if finding.source:
         lines.append(f"  Where:    {finding.source}")
     if finding.affected:
-        names = [f"{ref.kind} {ref.name}" for ref in finding.affected[:_SHOWN_AFFECTED]]
-        more = len(finding.affected) - len(names)
-        lines.append(_wrap(", ".join(names) + (f" and {more} more" if more else ""), "  Affects:  "))
+        names = [f"{ref.kind} {ref.name}" for ref in finding.affected]
+        lines.append(_wrap(some_of(names, _SHOWN_AFFECTED), "  Affects:  "))
     lines += [_wrap(item.text, "  Evidence: ") for item in finding.evidence[:_SHOWN_EVIDENCE]]
     lines.append(_wrap(finding.fix.description, "  Fix:      "))
     lines += [f"            $ {command}" for command in finding.fix.commands]

@@ -140,9 +140,9 @@ class DryRunner:
                 spec = {name: value for name, value in spec.items() if name not in fields}
         if item.kind == "Pod":
             return {**obj, "spec": spec} if spec else obj
-        if claims := [name_of(claim) for claim in each(obj, "spec", "volumeClaimTemplates")]:
-            others = [volume for volume in each(spec, "volumes") if volume.get("name") not in claims]
-            spec["volumes"] = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in claims] + others
+        if pvcs := [name_of(pvc) for pvc in each(obj, "spec", "volumeClaimTemplates")]:
+            others = [volume for volume in each(spec, "volumes") if volume.get("name") not in pvcs]
+            spec["volumes"] = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in pvcs] + others
         metadata = {
             "generateName": f"{item.name}-",
             "labels": labels_of(template),

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from .._base.findings import some_of
 from .._base.objects import Object, annotations_of, each, group_of, is_terminating, labels_of, name_of, uid_of
 
 # Deleting an object of these kinds deletes other objects with it.
@@ -31,7 +32,6 @@ _GENERATED = {
     "trust.cert-manager.io/bundle",
     "reflector.v1.k8s.emberstack.com/reflects",
 }
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def why_holder_stays(contents: Contents, ours: Collection[str] = ()) -> str | No
     """For a Namespace or a CRD that is itself ours. `ours` has the UIDs of our objects that still exist."""
     names = sorted(f"{obj['kind']} {name_of(obj)}" for obj in objects_of_others(contents, ours))
     if names:
-        return f"it holds objects that seatrial.k8s did not create: {_some_of(names)}"
+        return f"it holds objects that seatrial.k8s did not create: {some_of(names)}"
     if contents.unreadable:
-        return f"it may hold objects of others: {_some_of(sorted(contents.unreadable))} could not be listed"
+        return f"it may hold objects of others: {some_of(sorted(contents.unreadable))} could not be listed"
     return None
 
 
@@ -104,8 +104,3 @@ def _is_automatic(obj: Object) -> bool:
         or name_of(obj) in _IN_EVERY_NAMESPACE.get(obj["kind"], ())
         or not _GENERATED.isdisjoint([*labels_of(obj), *annotations_of(obj)])
     )
-
-
-def _some_of(names: list[str]) -> str:
-    listed = ", ".join(names[:_MOST_NAMED])
-    return f"{listed} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else listed

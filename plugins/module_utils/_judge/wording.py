@@ -7,7 +7,7 @@ import json
 import shlex
 from collections.abc import Iterable
 
-from .._base.findings import Evidence, ObjectRef
+from .._base.findings import Evidence, ObjectRef, some_of
 from .._base.objects import Object, group_of, name_of, namespace_of
 from .._snapshot.kinds import kind_of
 
@@ -25,9 +25,7 @@ def sentence(text: str) -> str:
 
 
 def listed(names: Iterable[object], nothing: str = "none") -> str:
-    unique = list(dict.fromkeys(map(str, names)))
-    more = len(unique) - _LONGEST_LIST
-    return (", ".join(unique[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")) or nothing
+    return some_of(list(dict.fromkeys(map(str, names))), _LONGEST_LIST) or nothing
 
 
 def counted(count: int, noun: str) -> str:

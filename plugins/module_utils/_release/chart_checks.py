@@ -17,10 +17,11 @@ from .._clients.helm.chart_files import chart_metadata
 from .._clients.helm.render import LintMessage, RenderError, lint_chart
 from .._clients.helm.rendered import HOOK_EVENTS, RenderedObject, RenderedRelease
 from .._clients.helm.values import Values
+from .._judge.wording import counted
 from .chart import Chart
 from .render_errors import explain_render_error
 from .run_context import RunContext
-from .stage import StageReport, counted
+from .stage import StageReport
 from .unread_values import unread_values
 
 # These lint errors do not stop an install. They concern the chart's metadata, or lint's render without a cluster.

@@ -9,6 +9,7 @@ from .._clients.helm.history import Revision
 from .._clients.helm.rendered import HOOK, RenderedObject
 from .._clients.kube.watcher import Watches
 from .._diagnose.contents import why_it_must_stay
+from .._judge.wording import counted
 from .cluster import NO_NODES
 from .deletion import delete_and_wait
 from .health import not_deployed
@@ -18,7 +19,7 @@ from .record import ReleaseRecord
 from .release import Release
 from .safeguards import refuse_hooks
 from .secrets import learn_secrets
-from .stage import StageReport, counted
+from .stage import StageReport
 
 Phases = dict[tuple[str, str], str]  # by kind and name: Succeeded, Failed or Running
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import shlex
 import threading
 import time
 from dataclasses import replace
@@ -20,13 +19,14 @@ from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
+from .._judge.wording import counted, kubectl
 from .objects import runs
 from .readiness import wait_until_ready
 from .record import ReleaseRecord
 from .release import Release
 from .secrets import learn_secrets
 from .serving import check_serving
-from .stage import StageReport, counted
+from .stage import StageReport
 
 Counts = dict[str, int]  # of restarts, by pod UID and container name
 _STEADY_SECONDS = 8  # a container without probes counts as ready between two crashes
@@ -238,8 +238,8 @@ class _Restarts:
         when = "and so does not stay up" if severity == "error" else "while the release started"
         subject = f"Container {status['name']} of {workload['kind']} {name_of(workload)}"
         summary = f"{subject} restarted {counted(count, 'time')}{how} {when}."
-        command = ["kubectl", "-n", namespace_of(pod), "logs", name_of(pod), "-c", status["name"], "--previous"]
-        fix = Fix("Find in its log why it ended.", (shlex.join(command),))
+        command = kubectl(namespace_of(pod), "logs", name_of(pod), "-c", status["name"], "--previous")
+        fix = Fix("Find in its log why it ended.", (command,))
         log, previous = "", None if mapping(status, "state", "terminated") else "true"
         with contextlib.suppress(ApiError):
             log = self._release.client.logs(

@@ -8,7 +8,7 @@ import threading
 import time
 
 from .._base.errors import SeatrialError
-from .._base.findings import Finding, ObjectRef, has_errors
+from .._base.findings import Finding, ObjectRef, has_errors, some_of
 from .._base.objects import Object, controller_of, dig, each, epoch, mapping, name_of, namespace_of, uid_of
 from .._base.progress import progress
 from .._clients.kube.client import KubeClient
@@ -77,8 +77,7 @@ class PodProgress:
             pods = self._watches.of(PODS, self._namespace).objects()
             new = (pod for pod in pods if (epoch(dig(pod, "metadata", "creationTimestamp")) or 0) >= self._started - 1)
             slow = [f"pod {name_of(pod)} ({health.message})" for pod in new if not (health := assess(pod)).ready]
-            more = f" and {len(slow) - 1} more" if len(slow) > 1 else ""
-            progress(f"waiting for {self._operation}" + (f": {slow[0]}{more}" if slow else ""))
+            progress(f"waiting for {self._operation}" + (f": {some_of(slow, 1)}" if slow else ""))
 
 
 class PodLogs:

@@ -20,13 +20,14 @@ from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watch, Watches
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
 from .._judge.health.state import NO_STATUS, Health, State
+from .._judge.wording import counted
 from .cluster import NO_NODES
 from .jobs import JobResults, removes_itself
 from .labels import FAILED_JOB, had_failed_job, made_by_us
 from .monitor import FaultMonitor
 from .objects import WEBHOOK_KINDS, backends_of
 from .release import Release
-from .stage import StageReport, counted
+from .stage import StageReport
 
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod")
 _JUDGED = (

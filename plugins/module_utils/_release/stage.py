@@ -53,7 +53,3 @@ class StageReport:
     def add_text(self, title: str, text: str) -> None:
         if text.strip():
             self.details.append({"title": title, "text": text.rstrip()})
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

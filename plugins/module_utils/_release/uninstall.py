@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import shlex
 from dataclasses import replace
 
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Severity, Source
@@ -12,6 +11,7 @@ from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
 from .._diagnose.contents import why_it_must_stay
 from .._judge.ownership import HOLDERS, Origin, why_not_ours
+from .._judge.wording import counted, kubectl
 from .cluster import NO_NODES
 from .deletion import delete_and_wait, reserve_for_quick_stop, stop_quickly, wait_until_gone
 from .labels import REVISION, USE, is_throwaway, made_by_us
@@ -20,7 +20,7 @@ from .objects import PVC, ReleaseObjects, backends_of, helm_owner, pods_of
 from .record import ReleaseRecord
 from .release import Release
 from .safeguards import refuse_hooks
-from .stage import StageReport, counted
+from .stage import StageReport
 
 
 def remove_release(
@@ -272,4 +272,4 @@ def _stuck(obj: Object) -> Finding:
 
 def _kubectl(ref: ObjectRef, verb: str, *more: str) -> str:
     kind = ".".join(filter(None, (ref.kind.lower(), group_of(ref.api_version))))
-    return shlex.join(["kubectl", *(["-n", ref.namespace] if ref.namespace else []), verb, kind, ref.name, *more])
+    return kubectl(ref.namespace, verb, kind, ref.name, *more)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The upgrade stage: the earlier chart, the upgrade, health, and the way back."""
+"""The upgrade stage: the earlier chart, the upgrade, health, and the rollback."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ from .._judge.health.assess import assess, is_built_in_group
 from .record import Address, Change, Record
 from .restore import backup_name, original_of, restore
 
-_CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+_PVCS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 
 
 @dataclass
@@ -57,9 +57,9 @@ def clean_up(client: KubeClient, record: Record, timeout: float) -> Cleanup:
     return cleaner.result
 
 
-def is_claim_of_stateful_set(obj: Object) -> bool:
+def is_pvc_of_stateful_set(obj: Object) -> bool:
     """Such a PersistentVolumeClaim has no owner reference; only its field manager shows who created it."""
-    return obj["kind"] == _CLAIMS.kind and any(
+    return obj["kind"] == _PVCS.kind and any(
         entry.get("manager") == "kube-controller-manager"
         and dig(entry, "fieldsV1", "f:spec", "f:accessModes") is not None
         for entry in each(obj, "metadata", "managedFields")
@@ -187,10 +187,10 @@ class _Cleaner:
             self._keep(entry, "another run has objects in it")
             self.waits_for_another_run = True
             return
-        if not self._record.is_abandoned:  # long after the scenario, such a claim may be of someone else's StatefulSet
+        if not self._record.is_abandoned:  # long after the scenario, such a PVC may be of someone else's StatefulSet
             with contextlib.suppress(ApiError):
-                claims = self._client.list(_CLAIMS, entry.name, metadata_only=True)
-                self._going.update({uid_of(claim): True for claim in claims if is_claim_of_stateful_set(claim)})
+                pvcs = self._client.list(_PVCS, entry.name, metadata_only=True)
+                self._going.update({uid_of(pvc): True for pvc in pvcs if is_pvc_of_stateful_set(pvc)})
         self._delete(entry)
 
     def _keep(self, entry: Address, reason: str) -> None:

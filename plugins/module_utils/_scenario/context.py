@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
-from .._base.findings import ObjectRef
+from .._base.findings import ObjectRef, some_of
 from .._base.objects import (
     Object,
     dig,
@@ -24,6 +24,7 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import CRDS, PODS, Resource
 from .._clients.kube.errors import UnknownKind
 from .._judge.health.assess import is_built_in_group
+from .._judge.wording import title
 from .history import History
 from .model import NotCheckable
 from .parsing import Arguments
@@ -156,13 +157,8 @@ def kind_and_group(obj: Object) -> str:
     return f"{obj['kind']}.{group_of(obj['apiVersion'])}".rstrip(".")
 
 
-def describe(obj: Object) -> str:
-    return f"{obj.get('kind')} {name_of(obj)}"
-
-
 def describe_all(objects: list[Object], shown: int = 5) -> str:
-    more = len(objects) - shown
-    return ", ".join(map(describe, objects[:shown])) + (f" and {more} more" if more > 0 else "")
+    return some_of(list(map(title, objects)), shown)
 
 
 def _escaped(value: str) -> str:

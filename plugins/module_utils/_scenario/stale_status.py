@@ -5,8 +5,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._base.objects import Object, condition, dig, each, group_of, is_terminating, mapping, uid_of
+from .._base.objects import Object, dig, each, group_of, mapping, uid_of
 from .._judge.health.assess import is_built_in_group
+from .._judge.health.state import is_behind
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Changes:
     def why_stale(self, obj: Object) -> str:
         observed, written = dig(obj, "status", "observedGeneration"), self.rewritten.get(uid_of(obj))
         # A finished pod's generation can move on with no kubelet left to observe it.
-        if (written or obj.get("kind") != "Pod") and _is_behind(observed, obj):
+        if (written or obj.get("kind") != "Pod") and is_behind(observed, _generation(obj)):
             return f"its status is of generation {observed}, and the object is at {_generation(obj)}"
         if written and _says_nothing_of_generations(obj) and not _status_written_since(written, obj):
             return "its status has not been written since the change (if it need not be, say fresh: false)"
@@ -32,7 +33,7 @@ class Changes:
 
 def without_stale_conditions(obj: Object) -> Object:
     conditions = each(obj, "status", "conditions")
-    current = [entry for entry in conditions if not _is_behind(entry.get("observedGeneration"), obj)]
+    current = [entry for entry in conditions if not is_behind(entry.get("observedGeneration"), _generation(obj))]
     if len(current) == len(conditions) or obj.get("kind") == "Pod":
         return obj
     # Marked and not dropped: a dropped condition would satisfy a pattern that says it must not be there.
@@ -41,21 +42,13 @@ def without_stale_conditions(obj: Object) -> Object:
     return {**obj, "status": {**obj["status"], "conditions": marked}}
 
 
-def claimed_ready_pods(obj: Object) -> int:
+def reported_ready_pods(obj: Object) -> int:
     counts = [dig(obj, "status", name) for name in ("readyReplicas", "numberReady")]
     return next((count for count in counts if isinstance(count, int)), 0)
 
 
-def is_serving(pod: Object) -> bool:
-    return not is_terminating(pod) and condition(pod, "Ready").get("status") == "True"
-
-
 def _generation(obj: Object) -> int:
     return int(dig(obj, "metadata", "generation") or 0)
-
-
-def _is_behind(observed: object, obj: Object) -> bool:
-    return str(observed).isdecimal() and int(str(observed)) < _generation(obj)
 
 
 def _says_nothing_of_generations(obj: Object) -> bool:

@@ -14,7 +14,7 @@ from ...module_utils._base.findings import Finding, render_findings
 from ...module_utils._base.objects import each
 from ...module_utils._base.redact import Redactor
 from ...module_utils._clients.helm.chart_files import chart_metadata, local_dependencies
-from ...module_utils._release.stage import counted
+from ...module_utils._judge.wording import counted
 from .._action import Arguments, SeatrialAction
 from .._ansible import vaulted_strings
 from .._progress_view import show

@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils._base.durations import format_duration
 from ...module_utils._base.findings import Finding, ObjectRef
 from ...module_utils._base.yamlio import dump
+from ...module_utils._judge.wording import sentence
 from .assemble import Data
 from .blocks import Block, Bullets, Cell, Code, Findings, Fold, Heading, Paragraph, Section, Status, Table, visible
 from .labels import Labels
@@ -89,7 +90,7 @@ class Outline:
             "Clean-up": self._clean_up(),
             "Repeat this run": iter([Code(self._report["command"])] if self._report.get("command") else []),
         }
-        sections = [Section(_capitalized(self._say(title)), list(blocks)) for title, blocks in contents.items()]
+        sections = [Section(sentence(self._say(title)), list(blocks)) for title, blocks in contents.items()]
         return [section for section in sections if section.blocks]
 
     def _table(self, columns: list[str], rows: list[list[Cell]]) -> Table:
@@ -153,7 +154,7 @@ class Outline:
     def _detail(self, detail: Data) -> Fold:
         if "rows" not in detail:
             return Fold(self._say(detail["title"]), [Code(detail.get("text") or "")])
-        columns = [_capitalized(column) for column in detail["columns"]]
+        columns = [sentence(column) for column in detail["columns"]]
         table = self._table(columns, [[as_text(cell) for cell in row] for row in detail["rows"]])
         return Fold(f"{self._say(detail['title'])} ({len(table.rows)})", [table])
 
@@ -225,10 +226,6 @@ class Outline:
             yield Paragraph(self._say("The release was not removed."))
         if cluster.get("outcome"):
             yield Paragraph(self._say(_CLUSTER_OUTCOMES[cluster["outcome"]], cluster.get("name", "")))
-
-
-def _capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _time(timed: Data) -> str:

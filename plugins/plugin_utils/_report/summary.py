@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.findings import Finding, Gap, render_findings
-from ...module_utils._release.stage import counted
+from ...module_utils._judge.wording import counted
 from .assemble import Data
 
 

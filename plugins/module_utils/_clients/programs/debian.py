@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from ..._base.findings import some_of
 from ..._base.process import run
 from .cache import ProgramMissing, ProgramSettings, cached, entry_name, locked, writable_cache
 
@@ -148,7 +149,7 @@ def _run(command: Sequence[str], packages: Sequence[str], cwd: Path | None = Non
 
 
 def _describe(packages: Sequence[str]) -> str:
-    return packages[0] + (f" and {len(packages) - 1} more" if len(packages) > 1 else "") + " (from apt)"
+    return f"{some_of(packages, 1)} (from apt)"
 
 
 def _host_suite() -> str:

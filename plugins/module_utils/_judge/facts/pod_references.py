@@ -60,8 +60,8 @@ def environment_references(container: Object) -> Iterator[Reference]:
 
 def volume_references(volume: Object) -> Iterator[Reference]:
     field = f"volume {volume.get('name')}"
-    if claim := mapping(volume, "persistentVolumeClaim").get("claimName"):
-        yield Reference("PersistentVolumeClaim", claim, field=field)
+    if pvc := mapping(volume, "persistentVolumeClaim").get("claimName"):
+        yield Reference("PersistentVolumeClaim", pvc, field=field)
     for source in (volume, *each(volume, "projected", "sources")):
         for kind, ref in (("ConfigMap", mapping(source, "configMap")), ("Secret", mapping(source, "secret"))):
             name = ref.get("name") or ref.get("secretName")

@@ -39,7 +39,7 @@ def stuck_deletions(view: View) -> Iterator[Cause]:
 def _stuck(view: View, obj: Object) -> Cause | None:
     finalizers = obj["metadata"].get("finalizers") or []
     if finalizers == ["kubernetes.io/pvc-protection"]:
-        return _claim_in_use(view, obj)
+        return _pvc_in_use(view, obj)
     if set(finalizers) - set(_WAITS_FOR_OTHERS):
         return stuck_finalizer(view, obj)
     node = Key("Node", "", dig(obj, "spec", "nodeName") or "")
@@ -79,10 +79,10 @@ def stuck_finalizer(view: View, obj: Object) -> Cause:
     )
 
 
-def _claim_in_use(view: View, claim: Object) -> Cause | None:
-    wanted = ("PersistentVolumeClaim", name_of(claim))
+def _pvc_in_use(view: View, pvc: Object) -> Cause | None:
+    wanted = ("PersistentVolumeClaim", name_of(pvc))
     pods = [
-        p for p in view.all("Pod", namespace_of(claim)) if wanted in [r[:2] for r in references_of(mapping(p, "spec"))]
+        p for p in view.all("Pod", namespace_of(pvc)) if wanted in [r[:2] for r in references_of(mapping(p, "spec"))]
     ]
     holders = [pod for pod in pods if dig(pod, "spec", "nodeName")]
     owners = listed(workload.title for pod in holders if (workload := view.workload_of(pod)))
@@ -90,11 +90,11 @@ def _claim_in_use(view: View, claim: Object) -> Cause | None:
         return None
     return Cause(
         "finalizer-stuck",
-        claim,
-        f"{title(claim)} is stuck Terminating: finalizer kubernetes.io/pvc-protection holds it, because it is in "
+        pvc,
+        f"{title(pvc)} is stuck Terminating: finalizer kubernetes.io/pvc-protection holds it, because it is in "
         f"use by Pod {listed(map(name_of, holders))} of {owners}. No new pod can mount it.",
         "Stop the pods that use it, and keep the finalizer. If it was deleted by mistake, save its data first.",
-        affected=[claim, *(pod for pod in pods if pod not in holders)],
+        affected=[pvc, *(pod for pod in pods if pod not in holders)],
         caused_by=[key_of(pod) for pod in holders if is_terminating(pod)],
     )
 

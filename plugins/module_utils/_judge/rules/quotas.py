@@ -220,14 +220,14 @@ def _object_usage(item: Rendered) -> Iterator[tuple[str, Fraction]]:
     if item.kind == "PersistentVolumeClaim":
         yield "requests.storage", _storage(item.obj)
     replicas = parse_quantity(spec.get("replicas"))
-    for claim in each(spec, "volumeClaimTemplates") if item.kind == "StatefulSet" else ():
+    for pvc in each(spec, "volumeClaimTemplates") if item.kind == "StatefulSet" else ():
         count = Fraction(1) if replicas is None else replicas
         yield from ((name, count) for name in ("persistentvolumeclaims", "count/persistentvolumeclaims"))
-        yield "requests.storage", _storage(claim) * count
+        yield "requests.storage", _storage(pvc) * count
 
 
-def _storage(claim: Object) -> Fraction:
-    return parse_quantity(dig(claim, "spec", "resources", "requests", "storage")) or Fraction()
+def _storage(pvc: Object) -> Fraction:
+    return parse_quantity(dig(pvc, "spec", "resources", "requests", "storage")) or Fraction()
 
 
 @rule(BEFORE_INSTALL)

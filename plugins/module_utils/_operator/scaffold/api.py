@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import SeatrialError
+from ..._base.findings import some_of
 from ..._base.module import Request, Result
 from .compatibility import breaking_changes, lost_with_stored_version
 from .moves import Candidates, stored_version_before
@@ -26,7 +27,6 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "restore_missing": {"type": "bool", "default": False},
     "rendered": {"type": "str"},
 }
-_NAMED_FILES = 5
 
 
 def scaffold(request: Request) -> Result:
@@ -70,16 +70,11 @@ def scaffold(request: Request) -> Result:
 
 def _obstacle(plan: Plan, on_conflict: str) -> str | None:
     if plan.foreign:
-        return f"the scaffold did not write {_some(plan.foreign)}, and overwrites nothing; choose another dest."
+        return f"the scaffold did not write {some_of(plan.foreign)}, and overwrites nothing; choose another dest."
     if plan.conflicts and on_conflict == "fail":
-        places = _some([f"{path} ({place})" for path, place in plan.conflicts.items()])
+        places = some_of([f"{path} ({place})" for path, place in plan.conflicts.items()])
         return f"your edits conflict with the declaration in {places}; undo them there, or set on_conflict to mark."
     return None
-
-
-def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - _NAMED_FILES} more" if len(names) > _NAMED_FILES else ""
-    return ", ".join(names[:_NAMED_FILES]) + rest
 
 
 def _diff(change: Change) -> dict[str, str]:

@@ -72,7 +72,8 @@ def _member(field: Field) -> list[str]:
     # omitzero, unlike omitempty, keeps an empty list apart from an absent one.
     omit = "" if not field.may_be_unset else ",omitzero" if field.element else ",omitempty"
     omit = "" if field.kept and field.name.lower().endswith("replicas") and field.type == "integer" else omit
-    declaration = f'{field_name(field)} {"*" * is_pointer(field)}{value_type(field)} `json:"{field.name}{omit}"`'
+    pointer = "*" if is_pointer(field) else ""
+    declaration = f'{field_name(field)} {pointer}{value_type(field)} `json:"{field.name}{omit}"`'
     return [*comment(field.description), *(f"// +{marker}" for marker in markers), declaration]
 
 

@@ -13,13 +13,15 @@ from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of
 from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
+from ..._judge.facts.workloads import is_ready
 from ..._judge.health.assess import assess
 from ..._judge.health.state import NO_STATUS
+from ..._judge.wording import title
 from ..cleanup import why_still_there
-from ..context import Context, describe, describe_all, runs_pods
+from ..context import Context, describe_all, runs_pods
 from ..matching import differences, excerpt, matches
 from ..model import Observation, passed, unmet
-from ..stale_status import claimed_ready_pods, is_serving, without_stale_conditions
+from ..stale_status import reported_ready_pods, without_stale_conditions
 from ..targets import Target
 from ..variables import as_text
 from .pods import service_backends
@@ -138,10 +140,10 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
     actual = _hidden(obj, _wanted([excerpt(pattern, current) for pattern in patterns]))
     untouched = "it has no status yet" if context.args.get("fresh", True) and not obj.get("status") else ""
     if reads_status and (stale := untouched or _why_stale(context, obj)):
-        return unmet(f"{describe(obj)}: {stale}", expected, actual, ref)
+        return unmet(f"{title(obj)}: {stale}", expected, actual, ref)
     misses = [miss for pattern in patterns for miss in differences(pattern, current)]
     if not misses:
-        observed = f"{describe(obj)} has {', '.join(_facts(actual))}" if patterns else f"{describe(obj)} exists"
+        observed = f"{title(obj)} has {', '.join(_facts(actual))}" if patterns else f"{title(obj)} exists"
         return Observation(True, observed, obj, expected, actual, ref)
     said = [
         f"{miss.field} is {'absent' if miss.actual is None else _quoted(obj, miss.actual)}, "
@@ -150,7 +152,7 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
     ]
     stale_note = " (a condition is from an earlier generation)" if current is not obj and reads_status else ""
     distance = None if stale_note else len(misses)
-    return Observation(False, f"{describe(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
+    return Observation(False, f"{title(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
 
 
 def _readiness(context: Context, obj: Object) -> Observation:
@@ -162,11 +164,11 @@ def _readiness(context: Context, obj: Object) -> Observation:
         problem = "it has no status, so no controller has handled it (for plain configuration use expect)"
     if not problem:
         state = "has a ready endpoint" if _needs_backends(obj) else health.message
-        return Observation(True, f"{describe(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))
+        return Observation(True, f"{title(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))
     # A failed Job stays failed; a Deployment past its deadline or a custom resource may yet recover.
     final = health.state == "failed" and obj["kind"] in ("Job", "Pod") and not _will_be_replaced(obj)
     distance = None if health.state == "unknown" or health == NO_STATUS else 1
-    return Observation(False, f"{describe(obj)}: {problem}", distance, "ready", problem, ObjectRef.of(obj), final)
+    return Observation(False, f"{title(obj)}: {problem}", distance, "ready", problem, ObjectRef.of(obj), final)
 
 
 def _will_be_replaced(obj: Object) -> bool:
@@ -174,7 +176,7 @@ def _will_be_replaced(obj: Object) -> bool:
 
 
 def _why_unserved(context: Context, obj: Object) -> str:
-    if obj["kind"] == "DaemonSet" and not claimed_ready_pods(obj):
+    if obj["kind"] == "DaemonSet" and not reported_ready_pods(obj):
         return "it has no ready pod on any node"
     return "it has no ready endpoint" if _needs_backends(obj) and not service_backends(context, obj) else ""
 
@@ -188,11 +190,11 @@ def _why_stale(context: Context, obj: Object) -> str:
     if not context.args.get("fresh", True):
         return ""
     # Deleting a pod moves no generation, so only the pods themselves can tell that the count is from before.
-    selector, claimed = format_selector(mapping(obj, "spec", "selector")), claimed_ready_pods(obj)
-    if changes.deleted_pods and selector and claimed and namespace_of(obj):
-        serving = sum(map(is_serving, context.live(Target("pods", "", namespace_of(obj), selector))))
-        if serving < claimed:
-            return f"its status still counts {claimed} ready pods, and {serving} are"
+    selector, reported = format_selector(mapping(obj, "spec", "selector")), reported_ready_pods(obj)
+    if changes.deleted_pods and selector and reported and namespace_of(obj):
+        serving = sum(map(is_ready, context.live(Target("pods", "", namespace_of(obj), selector))))
+        if serving < reported:
+            return f"its status still counts {reported} ready pods, and {serving} are"
     return changes.why_stale(obj)
 
 

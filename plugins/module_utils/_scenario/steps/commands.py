@@ -9,10 +9,11 @@ from ..._base.findings import ObjectRef
 from ..._base.objects import Object, dig, name_of, namespace_of
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import StreamError, execute
-from ..context import Context, describe
+from ..._judge.facts.workloads import is_ready
+from ..._judge.wording import title
+from ..context import Context
 from ..matching import in_words, lacking, matches, text_patterns
 from ..model import Observation, passed, unmet
-from ..stale_status import is_serving
 from ..variables import as_text
 from .pods import chosen_container, container_statuses, pod_target, pods_behind
 
@@ -31,11 +32,11 @@ def run_command(context: Context) -> Observation:
 def _running_pod(context: Context) -> Observation:
     pods = pods_behind(context)
     # The newest of the ready ones: in a rollout, the others are about to go.
-    for pod in sorted(pods, key=lambda pod: (is_serving(pod), pod["metadata"]["creationTimestamp"]), reverse=True):
+    for pod in sorted(pods, key=lambda pod: (is_ready(pod), pod["metadata"]["creationTimestamp"]), reverse=True):
         container = chosen_container(pod, context.args.get("container"))
         if dig(container_statuses(pod), container, "state", "running"):
             return passed("running", pod)
-    actual = f"{describe(pods[0])} is not running" if pods else "no pod"
+    actual = f"{title(pods[0])} is not running" if pods else "no pod"
     nearest = ObjectRef.of(pods[0]) if pods else None
     return unmet(f"{pod_target(context)} has no running pod", "a running pod", actual, nearest)
 
@@ -60,6 +61,6 @@ def _run_in(context: Context, pod: Object) -> Observation:
     shown = {**result, **{name: context.client.quotable(result[name], pod) for name in output}}
     said = "\n".join(shown[name] for name in output).strip()
     if not problems:
-        return passed(f"exit code {done.exit_code} in {describe(pod)}" + (f": {said}" if said else ""), result)
+        return passed(f"exit code {done.exit_code} in {title(pod)}" + (f": {said}" if said else ""), result)
     expected = {"exit_code": code, **{name: in_words(patterns) for name, patterns in output.items() if patterns}}
-    return unmet(f"in {describe(pod)}, {'; '.join(problems)}", expected, shown, ref)
+    return unmet(f"in {title(pod)}, {'; '.join(problems)}", expected, shown, ref)

@@ -14,7 +14,8 @@ from ..._base.findings import ObjectRef
 from ..._base.objects import Object, epoch, is_terminating, name_of, namespace_of, uid_of
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import MAX_OUTPUT
-from ..context import Context, describe
+from ..._judge.wording import title
+from ..context import Context
 from ..history import ContainerRun, History, is_kubelet_error, readable_runs
 from ..matching import in_words, matches, text_patterns
 from ..model import NotCheckable, Observation, passed, unmet
@@ -72,12 +73,12 @@ class _Reader:
         if self._offending:
             pod, raw = self._offending[0]
             line = context.client.quotable(raw, pod)
-            return unmet(f"{describe(pod)} logged: {line}", expected, line, ObjectRef.of(pod), final=True)
+            return unmet(f"{title(pod)} logged: {line}", expected, line, ObjectRef.of(pod), final=True)
         if not pods:
             return unmet(f"{pod_target(context)} has no pod", expected, "no pod")
         waiting = [pod for pod in unread if pod in pods]
         if waiting and self._unwanted:
-            return unmet(f"{describe(waiting[0])} has no log yet", expected, "no log", ObjectRef.of(waiting[0]))
+            return unmet(f"{title(waiting[0])} has no log yet", expected, "no log", ObjectRef.of(waiting[0]))
         seen = self._verdict(pods, expected)
         if seen.holds and self._unwanted:
             self._require_whole_logs()
@@ -108,7 +109,7 @@ class _Reader:
                     run = ContainerRun(newest.pod_uid, newest.container, number)
                     if run not in self._seen:
                         raise NotCheckable(
-                            f"the log of run {number + 1} of the container {run.container} in {describe(pod)} is "
+                            f"the log of run {number + 1} of the container {run.container} in {title(pod)} is "
                             "gone, so `excludes` cannot see all of it; `since: start` limits it to the scenario"
                         )
                     if (self._seen[run] or float("inf")) <= self._unwanted_since:
@@ -119,7 +120,7 @@ class _Reader:
         for group in groups:
             for index, pattern in enumerate(self._wanted):
                 if not any((uid_of(pod), index) in self._hits for pod in group):
-                    who = describe(group[0]) if len(group) == 1 else f"{len(group)} pods"
+                    who = title(group[0]) if len(group) == 1 else f"{len(group)} pods"
                     actual = [f"{line.pod}: {self._quotable(line)}" for line in self._latest] or "nothing was logged"
                     observed = f"no line from {who} has {in_words([pattern])}{self._period()}"
                     return unmet(observed, expected, actual, ObjectRef.of(group[0]))
@@ -183,7 +184,7 @@ class _Reader:
             if len(text.encode()) < MAX_OUTPUT:
                 return True
             if int(self._read_up_to.get(run, start)) == int(start):
-                raise NotCheckable(f"{describe(pod)} logs more than {MAX_OUTPUT // 2**20} MiB in a second")
+                raise NotCheckable(f"{title(pod)} logs more than {MAX_OUTPUT // 2**20} MiB in a second")
             self._context.waiter.check_stop()
 
     def _check_wanted(self, pod_uid: str, moment: float, line: _Line) -> None:

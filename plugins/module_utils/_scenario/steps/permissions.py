@@ -13,7 +13,8 @@ from ..._base.objects import Object, name_of, namespace_of
 from ..._base.suggest import did_you_mean
 from ..._clients.kube.errors import ApiError
 from ..._judge.messages.refusals import UNREADABLE, Reason, parse_refusal
-from ..context import Context, describe
+from ..._judge.wording import title
+from ..context import Context
 from ..matching import in_words, lacking, text_patterns
 from ..model import Observation, passed, unmet
 from ..namespaces import SERVICE_ACCOUNTS
@@ -89,11 +90,11 @@ def _refusal(context: Context, obj: Object, send: Callable[[], object]) -> Obser
     except ApiError as error:
         said = error.message
         if not _is_refusal(error, message_given=bool(patterns)):
-            return unmet(f"the request failed, but not by a refusal of {describe(obj)}: {said}", expected, said, ref)
+            return unmet(f"the request failed, but not by a refusal of {title(obj)}: {said}", expected, said, ref)
         if missing := lacking(patterns, said):
-            return unmet(f"{describe(obj)} was refused, but without {in_words(missing)}: {said}", expected, said, ref)
+            return unmet(f"{title(obj)} was refused, but without {in_words(missing)}: {said}", expected, said, ref)
         return passed(f"refused: {said}", {"message": said, "status": error.status})
-    return unmet(f"the request for {describe(obj)} was accepted", expected, "accepted", ref)
+    return unmet(f"the request for {title(obj)} was accepted", expected, "accepted", ref)
 
 
 def _is_refusal(error: ApiError, message_given: bool) -> bool:

@@ -10,7 +10,8 @@ from ..._base.objects import Object, annotations_of, dig, each, mapping, name_of
 from ..._base.selectors import format_selector
 from ..._base.suggest import did_you_mean
 from ..._clients.kube.discovery import ENDPOINT_SLICES, PODS
-from ..context import Context, describe
+from ..._judge.wording import title
+from ..context import Context
 from ..targets import Target
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
@@ -58,7 +59,7 @@ def chosen_container(pod: Object, wanted: str | None) -> str:
     names = [entry["name"] for entry in each(pod, "spec", "containers") + each(pod, "spec", "initContainers")]
     if wanted and wanted not in names:
         hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
-        raise SeatrialError(f"{describe(pod)} has no container '{wanted}'.{hint}")
+        raise SeatrialError(f"{title(pod)} has no container '{wanted}'.{hint}")
     return str(wanted or annotations_of(pod).get(_DEFAULT_CONTAINER) or names[0])
 
 
@@ -70,4 +71,4 @@ def _selector(context: Context, obj: Object) -> str:
         scale = context.client.get(resource, name_of(obj), namespace_of(obj), "scale")
         if selector := dig(scale, "status", "selector"):
             return str(selector)
-    raise SeatrialError(f"{describe(obj)} selects no pods; target pods with a selector instead.")
+    raise SeatrialError(f"{title(obj)} selects no pods; target pods with a selector instead.")

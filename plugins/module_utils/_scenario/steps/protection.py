@@ -11,8 +11,9 @@ from ..._clients.kube.discovery import NAMESPACES
 from ..._clients.kube.errors import ApiError
 from ..._diagnose.contents import read_contents, why_it_must_stay
 from ..._judge.ownership import HOLDERS
-from ..cleanup import is_claim_of_stateful_set
-from ..context import Context, describe
+from ..._judge.wording import title
+from ..cleanup import is_pvc_of_stateful_set
+from ..context import Context
 from ..model import Observation, passed, unmet
 from ..record import OWNER_ANNOTATION, Address, Change
 from ..restore import BackupExists, back_up, note_written, original_of
@@ -60,12 +61,12 @@ def protect_from_deletion(context: Context, objects: list[Object]) -> None:
     ours = [uid_of(obj) for obj in context.state.written if context.state.record.owns(obj)]
     for obj in objects:
         if is_ours(context, obj) and (reason := why_it_must_stay(context.client, obj, ours)):
-            raise _refusal(f"{describe(obj)} was not deleted, because {reason}")
+            raise _refusal(f"{title(obj)} was not deleted, because {reason}")
     others = [obj for obj in objects if _needs_restoring(context, obj) and not _is_replaceable(obj)]
     going = [*others, *(obj for obj in _dependents(context, others) if not _is_replaceable(obj))]
     for obj in going:
         if obj["kind"] in _IRREVERSIBLE and not _is_disposable(context, obj):
-            problem = f"{describe(obj)} is not the scenario's own, and {_IRREVERSIBLE[obj['kind']]}"
+            problem = f"{title(obj)} is not the scenario's own, and {_IRREVERSIBLE[obj['kind']]}"
             raise _refusal(f"Nothing was deleted, because {problem}")
     context.state.changed_existing |= any(not is_ours(context, obj) and obj not in others for obj in objects)
     for obj in going:
@@ -83,7 +84,7 @@ def protect_from_scaling(context: Context, obj: Object) -> None:
         change = context.state.record.changes.get(_address(context, obj))
         original = original_of(context.state.record, change) if change else obj
         if context.args["replicas"] < original["spec"]["replicas"]:
-            raise _refusal(f"{describe(obj)} was not scaled down, because that deletes its PersistentVolumeClaims")
+            raise _refusal(f"{title(obj)} was not scaled down, because that deletes its PersistentVolumeClaims")
 
 
 def is_ours(context: Context, obj: Object) -> bool:
@@ -109,7 +110,7 @@ def _is_disposable(context: Context, obj: Object) -> bool:
     if throwaway and namespace_of(obj) == throwaway.namespace:
         return created >= int(throwaway.since + state.run.clock_skew)
     is_new = bool(state.written) and created >= int(state.began + state.run.clock_skew)
-    return is_new and is_claim_of_stateful_set(obj)
+    return is_new and is_pvc_of_stateful_set(obj)
 
 
 def _dependents(context: Context, owners: list[Object]) -> Iterator[Object]:

@@ -20,11 +20,12 @@ from ..._clients.kube.errors import ApiError
 from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
 from ..._diagnose.connections import Connector
 from ..._judge.facts.service_ports import state_of
+from ..._judge.facts.workloads import is_ready
+from ..._judge.wording import title
 from ..._snapshot.questions import Connect
-from ..context import Context, describe
+from ..context import Context
 from ..matching import differences, in_words, lacking, matches, text_patterns
 from ..model import Observation, passed, unmet
-from ..stale_status import is_serving
 from ..variables import as_text
 from .pods import pod_target, pods_behind, service_backends
 
@@ -69,7 +70,7 @@ def _backend(context: Context) -> Observation:
         services = context.live(target)
         context.waits_on(target, services, needs_health=True)
         return _behind_service(context, services[0]) if services else unmet(f"no {target}", "a Service", "not found")
-    pod = next(filter(is_serving, pods_behind(context)), None)
+    pod = next(filter(is_ready, pods_behind(context)), None)
     if pod is None:
         return unmet(f"{target} has no ready pod", "a ready pod", "none")
     if wanted and wanted.isdecimal():
@@ -88,7 +89,7 @@ def _behind_service(context: Context, service: Object) -> Observation:
         if number and dig(endpoint, "targetRef", "kind") == "Pod":
             pod = ObjectRef("Pod", endpoint["targetRef"]["name"], namespace_of(service), "v1")
             return passed("found", _Backend(pod, number, host, behind_service=True))
-    observed = f"{describe(service)} has no ready pod for port {chosen['port']}"
+    observed = f"{title(service)} has no ready pod for port {chosen['port']}"
     return unmet(observed, "a ready endpoint", "none", ObjectRef.of(service))
 
 
@@ -120,7 +121,7 @@ def _chosen_port(obj: Object, ports: list[Object], number_key: str, wanted: str 
         return ports[0]
     listed = ", ".join(str(port[number_key]) + (f" ({port['name']})" if "name" in port else "") for port in ports)
     problem = f"has no port {wanted}" if wanted else "has no one obvious port"
-    raise SeatrialError(f"{describe(obj)} {problem}; set `port` (it declares {listed or 'none'}).")
+    raise SeatrialError(f"{title(obj)} {problem}; set `port` (it declares {listed or 'none'}).")
 
 
 def _exchange(context: Context, backend: _Backend, seconds: float) -> dict[str, Any]:

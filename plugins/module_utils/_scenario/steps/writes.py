@@ -15,8 +15,9 @@ from ..._base.objects import Object, annotations_of, dig, is_terminating, name_o
 from ..._clients.kube.discovery import CRDS, NAMESPACES, PODS, Resource
 from ..._clients.kube.errors import ApiError
 from ..._judge.health.assess import is_built_in_group
+from ..._judge.wording import title
 from ..cleanup import why_still_there
-from ..context import Context, describe, describe_all, kind_and_group
+from ..context import Context, describe_all, kind_and_group
 from ..model import Observation, passed, unmet
 from ..namespaces import await_service_account
 from ..record import OWNER_ANNOTATION, Address
@@ -66,7 +67,7 @@ def delete(context: Context) -> Observation:
             if uid_of(obj) in awaited:
                 context.subjects = [ObjectRef.of(obj)]
                 why = why_still_there(obj)
-                return unmet(f"{describe(obj)} is not gone: {why}", "gone", why, ObjectRef.of(obj))
+                return unmet(f"{title(obj)} is not gone: {why}", "gone", why, ObjectRef.of(obj))
         return passed(f"deleted {describe_all(objects)}", objects[0]) if objects else passed("nothing to delete")
 
     return context.waiter.until(gone)
@@ -196,10 +197,10 @@ def _apply_when_served(context: Context, obj: Object) -> Object:
 
 def _wait_out(context: Context, resource: Resource, old: Object) -> None:
     target = Target(str(resource), name_of(old), namespace_of(old))
-    waiting = unmet(f"an earlier {describe(old)} is terminating", None, None)
+    waiting = unmet(f"an earlier {title(old)} is terminating", None, None)
     seen = context.waiter.until(lambda: replace(waiting, holds=not context.select(target)))
     if not seen.holds:
-        raise SeatrialError(f"An earlier {describe(old)} is in the way, as {why_still_there(old)}; remove it.")
+        raise SeatrialError(f"An earlier {title(old)} is in the way, as {why_still_there(old)}; remove it.")
 
 
 def _note_write(context: Context, before: Object | None, after: Object) -> None:
