@@ -31,6 +31,11 @@ def value_at(value: Any, path: FieldPath) -> Any:
     return value
 
 
+def pod_spec_field(kind: str) -> FieldPath:
+    parents = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
+    return (*parents.get(kind, ("spec", "template")), "spec")
+
+
 def numbered(value: object, *path: str) -> list[tuple[int, Object]]:
     """The mappings in the list at a path, each with its index."""
     found = dig(value, *path)

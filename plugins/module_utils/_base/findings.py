@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from .fields import FieldPath
 from .objects import Object, name_of, namespace_of
 
 Severity = Literal["error", "warning", "info"]
@@ -84,6 +85,9 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     source: Source | None = None
     values: Object | None = field(default=None, compare=False)  # that show the fault, where the user's own do not
+    # Where in its object the fix belongs, or the text that stands there. Both lead to `source`, and are not stored.
+    field_value: str = field(default="", compare=False)
+    field_path: FieldPath = field(default=(), compare=False)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Finding:

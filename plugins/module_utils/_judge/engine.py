@@ -142,6 +142,8 @@ def _finding(view: View, root: _Root) -> Finding:
         fix=Fix(cause.fix, () if others else tuple(cause.preparation if view.before_install else cause.commands)),
         affected=tuple(map(ObjectRef.of, affected[:MOST_AFFECTED])),
         evidence=tuple(evidence),
+        field_path=cause.field,
+        field_value=cause.field_value,
     )
 
 

@@ -41,10 +41,10 @@ class Cause:
     identity: Hashable = None  # causes that share one become one finding; by default the code, `at` and `field`
     caused_by: Sequence[Key] = ()  # when another cause affects one of these, this one is folded into it
     is_only_symptom: bool = False  # dropped unless it is folded into another cause
-    # The rest is used only before an install.
     field: FieldPath = ()  # the field of `at` to change, which leads to the line of its template
     field_value: str = ""  # or the text that this field holds
-    source: Source | None = None  # or the place in the chart, where no object leads to it
+    # The rest is used only before an install.
+    source: Source | None = None  # the place in the chart, where no object leads to it
     missing: Key | None = None  # the object whose absence is the fault; something in the release may yet create it
     preparation: Sequence[str] = ()  # commands that prepare the cluster; `commands` would change what is not there
 

@@ -6,13 +6,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .._base.fields import FieldPath, parse_field, value_at
 from .._base.findings import Finding, Gap, Source
 from .._base.objects import Object
 from .._base.progress import progress
 from .._base.redact import Redactor
 from .._clients.helm.history import Revision, last_deployed, read_history, release_store
-from .._clients.helm.locate import Locator, field_holding
+from .._clients.helm.locate import Locator
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.client import KubeClient
 from .._clients.kube.errors import ApiError
@@ -20,32 +19,12 @@ from .._diagnose.prediction import Cluster, Prediction
 from .._diagnose.reader import Answerers
 from .._judge.rule import Cause
 from .._judge.wording import counted
-from .._snapshot.install import EarlierRelease, Install, Rendered
+from .._snapshot.install import EarlierRelease, Install
 from .._snapshot.questions import DryRun, NextUpgrade, RecordSize, SchemaCheck
 from .._snapshot.snapshot import Snapshot
 from .next_upgrade import Render, foresee_upgrade
 from .record_size import record_size
-
-# The field to change, for the causes that do not name one. POD stands for the pod spec.
-_USUAL_FIELDS = {
-    "no-node-matches": "POD.nodeSelector",
-    "taint-not-tolerated": "POD.tolerations",
-    "request-exceeds-node": "POD.containers[0].resources",
-    "quota-exceeded": "POD.containers[0].resources",
-    "quota-needs-resources": "POD.containers[0].resources",
-    "limit-range": "POD.containers[0].resources",
-    "pod-affinity-unmet": "POD.affinity",
-    "probe-wrong": "POD.containers[0].ports",
-    "service-selects-nothing": "spec.selector",
-    "service-selects-too-much": "spec.selector",
-    "backend-port-missing": "spec.rules",
-    "webhook-blocks-itself": "webhooks[0].namespaceSelector",
-    "webhook-unreachable": "webhooks[0].clientConfig.service",
-    "api-service-unavailable": "spec.service",
-    "autoscaler-cannot-work": "spec.scaleTargetRef",
-    "disruption-budget-idle": "spec.selector",
-    "binding-wrong": "subjects",
-}
+from .template_lines import template_line
 
 
 @dataclass(frozen=True)
@@ -98,7 +77,7 @@ def preflight(
     if render:
         answerers = {**answerers, NextUpgrade: lambda _: foresee_upgrade(prediction, locator.files, render, redactor)}
     judgement = prediction.judge(answerers, (last_deployed(history) or history[-1]).content if history else None)
-    findings = [replace(f, source=_source_of(judgement.causes[f], prediction, locator)) for f in judgement.findings]
+    findings = [replace(f, source=_source_of(f, judgement.causes[f], prediction, locator)) for f in judgement.findings]
     snapshot = prediction.snapshot
     return PreflightReport(_summary(snapshot), findings, gaps + judgement.gaps, _hook_table(release), snapshot)
 
@@ -111,30 +90,13 @@ def _earlier_release(history: list[Revision]) -> EarlierRelease | None:
     return EarlierRelease(last.number, last.status, deployed.number if deployed else 0, chart, last.is_server_side)
 
 
-def _source_of(cause: Cause, prediction: Prediction, locator: Locator) -> Source | None:
-    """The fix belongs in the object itself if the release renders it, else in the one that names it."""
+def _source_of(finding: Finding, cause: Cause, prediction: Prediction, locator: Locator) -> Source | None:
     install = prediction.install
-    touched = [item for item in map(install.rendered_as, (cause.at, *cause.affected)) if item]
+    touched = [prediction.sources[item] for item in map(install.rendered_as, (cause.at, *cause.affected)) if item]
     if cause.source or not touched:
         return cause.source or (Source("Chart.yaml") if install.is_chart else None)
     name = cause.field_value or (cause.missing.name if cause.missing and not install.get(cause.missing) else "")
-    for item in touched if name else ():
-        if field := field_holding(item.obj, name):
-            return locator.locate(prediction.sources[item], field)
-    source = prediction.sources[touched[0]]
-    field = cause.field or _usual_field(cause.code, touched[0])
-    if field[:1] == ("data",) and value_at(source.obj, field) is None:
-        field = ("stringData", *field[1:])
-    return locator.locate(source, field, prefer="tag")
-
-
-def _usual_field(code: str, item: Rendered) -> FieldPath:
-    field = parse_field(_USUAL_FIELDS.get(code, ""))
-    if field[:1] == ("POD",):
-        field = (*item.pod_spec_field, *field[1:]) if item.pod_template else ()
-    if 0 in field and value_at(item.obj, (*field[: field.index(0)], 1)) is not None:
-        return field[: field.index(0)]  # the list has several entries, and any of them may be the one
-    return field
+    return template_line(replace(finding, field_value=name), touched, locator)
 
 
 def _summary(snapshot: Snapshot) -> str:
