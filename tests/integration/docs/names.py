@@ -32,6 +32,7 @@ def variables():
         name for spec in specs for entry in spec["argument_specs"].values() for name in entry.get("options", ())
     }
     of_playbooks = {name for path in ROOT.glob("playbooks/*.yml") for name in _VARIABLE.findall(path.read_text())}
+    of_playbooks |= {f"diagnose_{option}" for option in options_of("k8s_diagnose")}
     return declared | of_playbooks | {f"{role}_{ending}" for role in ROLES for ending in ("result", "verdict")}
 
 
