@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import SeatrialError
+from .._base.fields import FieldPath
 from .._base.findings import Source
 from .._base.yamlio import Node, Reader, parse, plain_value
-from .errors import InvalidScenario, KeyPath, at
+from .errors import InvalidScenario, at
 
 MAX_VALUES = 500_000
 # The keys of a step whose values are text, and the keys below which field names are the user's own.
@@ -29,7 +30,7 @@ _TYPED = re.compile(
 
 
 class LocatedError(Exception):
-    """A mistake whose message names its file and line. No SeatrialError, so that an outer file does not claim it."""
+    """A mistake whose message names its file and line. Not a SeatrialError, to which an outer file adds its name."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,12 @@ class Document:
         except InvalidScenario as error:
             raise LocatedError(f"{self._place(error.path)}: {error}") from error
 
-    def _place(self, path: KeyPath) -> str:
+    def _place(self, path: FieldPath) -> str:
         if self.node:
             return f"{self.file}, line {self._line(path)}"
         return f"{self.file}, step {int(path[1]) + 1}" if path[:1] == ("steps",) and path[1:] else self.file
 
-    def _line(self, path: KeyPath) -> int | None:
+    def _line(self, path: FieldPath) -> int | None:
         """The line of the deepest part of `path` that is written out; a short form has fewer parts than its keys."""
         if self.node is None:
             return None

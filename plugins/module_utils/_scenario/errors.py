@@ -5,12 +5,10 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from typing import Union
 
 from .._base.errors import SeatrialError
+from .._base.fields import FieldPath
 from .._base.suggest import nearest
-
-KeyPath = tuple[Union[str, int], ...]
 
 
 class InvalidScenario(SeatrialError):
@@ -18,7 +16,7 @@ class InvalidScenario(SeatrialError):
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
-        self.path: KeyPath = path
+        self.path: FieldPath = path
 
 
 @contextlib.contextmanager

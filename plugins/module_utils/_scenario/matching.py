@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .._base.fields import FieldPath
 from .._base.quantities import parse_quantity
-from .errors import InvalidScenario, KeyPath, at, unknown
+from .errors import InvalidScenario, at, unknown
 from .variables import as_text, references
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -21,7 +22,7 @@ _HAS_UNIT = re.compile(r"[0-9.](?:[KMGTPE]i|[numkMGTPE])$")
 
 @dataclass(frozen=True)
 class Difference:
-    path: KeyPath
+    path: FieldPath
     expected: Any
     actual: Any
 
@@ -34,7 +35,7 @@ def matches(pattern: Any, value: Any) -> bool:
     return not differences(pattern, value)
 
 
-def differences(pattern: Any, value: Any, path: KeyPath = ()) -> list[Difference]:
+def differences(pattern: Any, value: Any, path: FieldPath = ()) -> list[Difference]:
     """Every place where `value` falls short of `pattern`. None stands for an absent field."""
     if operators := operators_in(pattern):
         holds = value == pattern or all(OPERATORS[name](operand, value) for name, operand in operators.items())
@@ -127,7 +128,7 @@ def _check_operator(name: str, operand: Any, siblings: dict[str, Any]) -> None:
         check_pattern(operand)
 
 
-def _list_differences(patterns: list[Any], items: list[Any], path: KeyPath) -> list[Difference]:
+def _list_differences(patterns: list[Any], items: list[Any], path: FieldPath) -> list[Difference]:
     misses = [[differences(pattern, item, (*path, index)) for index, item in enumerate(items)] for pattern in patterns]
     taken: dict[int, int] = {}
 

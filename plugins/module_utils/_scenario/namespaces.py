@@ -8,14 +8,13 @@ import contextlib
 from .._base.errors import SeatrialError
 from .._base.objects import is_terminating
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import NAMESPACES, Resource
+from .._clients.kube.discovery import NAMESPACES, SERVICE_ACCOUNTS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.namespaces import ensure_namespace
 from .._clients.kube.watcher import Watches
 from .model import Scenario
 from .record import OWNER_ANNOTATION, Address, Record
 
-SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
 _LABELS = {"app.kubernetes.io/managed-by": "seatrial"}
 _CONTROLLER_SECONDS = 10
 

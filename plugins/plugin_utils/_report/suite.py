@@ -9,18 +9,18 @@ from pathlib import Path
 
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, verdict_of
+from .._verdicts import WORST_FIRST
 from .assemble import INTERRUPTED, REPORT, Data, stopped
 from .files import NAMES, load_report
 
 KIND = "charts"
-_WORST_FIRST = ("failed", "incomplete", "passed")
 _SHOWN_OF_A_FINDING = ("code", "severity", "confidence", "object", "summary", "fix", "source", "location")
 
 
 def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool = False) -> Data:
     """`shares` are results of charts_verify. The paths in the summary start at `folder`."""
     rows = [row for share in shares for row in share.get("cases") or ()]
-    rows.sort(key=lambda row: (_WORST_FIRST.index(row["verdict"]), row["name"], row["host"]))
+    rows.sort(key=lambda row: (WORST_FIRST.index(row["verdict"]), row["name"], row["host"]))
     findings = [finding for share in shares for finding in _own_findings(share)]
     gaps = _missing_shards(shares) if every_shard else []
     gaps += [gap for gap in INTERRUPTED["not_checked"] if any(gap in share.get("not_checked", ()) for share in shares)]

@@ -28,15 +28,15 @@ class ChartsSteps(Steps):
     role = "charts"
 
     def begin(self) -> Result:
-        """Until `report` replaces it, the summary says that the run was interrupted. Also names this host's leg."""
+        """Until `report` replaces it, the summary says that the run was interrupted. Also names this host's group."""
         try:
             if self._host == self.action.task_vars["ansible_play_hosts_all"][0] and self._replaces_summary():
                 written = self._write_summary([INTERRUPTED], None)
                 if written.get("failed"):
                     raise SeatrialError(written["msg"])
-            return {"error": None, "leg": self.variable("charts", "leg") or self._default_leg()}
+            return {"error": None, "group": self.variable("charts", "leg") or self._default_group()}
         except SeatrialError as error:
-            return {"error": str(error), "leg": self._host}
+            return {"error": str(error), "group": self._host}
 
     def plan_cluster(self) -> Result:
         """A cluster is started only if a case needs one."""
@@ -132,8 +132,8 @@ class ChartsSteps(Steps):
         sources = [self.action.find(str(name)) for name in listed(self.variable("charts", "merge") or [])]
         return not self._lists and self.action.destination(self.variable("charts", "report_dir")) not in sources
 
-    def _default_leg(self) -> str:
-        """Hosts that would run the same cases on the same kind of cluster are one leg, and divide the cases."""
+    def _default_group(self) -> str:
+        """Hosts that would run the same cases on the same kind of cluster are one group, and divide the cases."""
         if self._uses_existing or not self._is_matrix:
             return self._host
         settings = [self._options(), self.action.variables.of("cluster_setup", _KIND_OF_CLUSTER)]
@@ -156,9 +156,9 @@ class ChartsSteps(Steps):
         }
 
     def _run(self, list_only: bool = False, with_cluster: bool = False, cluster_is_throwaway: bool = False) -> Result:
-        variables, leg = self.action.variables, self.registered("_charts_begun")["leg"]
+        variables, group = self.action.variables, self.registered("_charts_begun")["group"]
         hosts = self.action.task_vars["ansible_play_batch"] if self._is_matrix else ()
-        same_leg = [str(host) for host in hosts if self._registered_on(host, "_charts_begun").get("leg") == leg]
+        same_group = [str(host) for host in hosts if self._registered_on(host, "_charts_begun").get("group") == group]
         try:
             given, options = self.action.role_options("charts", "charts_verify"), self._options()
             options["chart_options"]["cluster_is_throwaway"] = cluster_is_throwaway
@@ -171,7 +171,7 @@ class ChartsSteps(Steps):
                     **variables.of("chart_install", _SHARED_OPTIONS),
                     **(connection if with_cluster else {"kubeconfig": NO_CLUSTER, "context": "", "host": ""}),
                     **options,
-                    "shared_with": same_leg,
+                    "shared_with": same_group,
                     "list_only": list_only or self._lists,
                 }
             )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The ports that a container listens on, by its own command line and log. `containerPort` is only a claim."""
+"""The ports that a container listens on, by its own command line and log. `containerPort` proves nothing."""
 
 from __future__ import annotations
 

@@ -29,10 +29,6 @@ def named_types(api: Api) -> list[Field]:
     return [field for root in (api.spec, api.status) for field in root.walk() if is_named(field)]
 
 
-def uses_raw_objects(api: Api) -> bool:
-    return any(field.type == "any" for root in (api.spec, api.status) for field in root.walk())
-
-
 def comment(text: str) -> list[str]:
     return [f"// {line}" for line in text.splitlines()]
 

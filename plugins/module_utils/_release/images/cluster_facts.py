@@ -11,7 +11,7 @@ from ..._base.findings import Gap
 from ..._base.image_names import ImageName, parse_image_name
 from ..._base.objects import Object, dig, each, name_of, namespace_of
 from ..._clients.kube.client import KubeClient
-from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, Resource
+from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, SERVICE_ACCOUNTS, Resource
 from ..._clients.kube.errors import ApiError
 from ..._judge.facts.creators import declares
 from ..._judge.facts.node_fit import nodes_for
@@ -19,7 +19,6 @@ from .uses import ImageUse
 
 # The kubelet's default for nodeStatusMaxImages.
 MOST_IMAGES_IN_STATUS = 50
-_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
 
 
 def platform_of(node: Object) -> str:
@@ -74,7 +73,7 @@ class ClusterFacts:
         """A pod gets its ServiceAccount's pull secrets only when it names none itself."""
         account = str(use.spec.get("serviceAccountName") or use.spec.get("serviceAccount") or "default")
         named = each(use.spec, "imagePullSecrets") or each(
-            self._get(_ACCOUNTS, use.namespace, account), "imagePullSecrets"
+            self._get(SERVICE_ACCOUNTS, use.namespace, account), "imagePullSecrets"
         )
         return [str(entry["name"]) for entry in named if entry.get("name")]
 

@@ -11,13 +11,13 @@ from ..._base.errors import SeatrialError
 from ..._base.findings import ObjectRef
 from ..._base.objects import Object, name_of, namespace_of
 from ..._base.suggest import did_you_mean
+from ..._clients.kube.discovery import SERVICE_ACCOUNTS
 from ..._clients.kube.errors import ApiError
 from ..._judge.messages.refusals import UNREADABLE, Reason, parse_refusal
 from ..._judge.wording import title
 from ..context import Context
 from ..matching import in_words, lacking, text_patterns
 from ..model import Observation, passed, unmet
-from ..namespaces import SERVICE_ACCOUNTS
 from ..parsing import request_of
 from ..targets import Target
 from ..variables import as_text

@@ -79,8 +79,8 @@ def protect_from_deletion(context: Context, objects: list[Object]) -> None:
 
 
 def protect_from_scaling(context: Context, obj: Object) -> None:
-    deletes_claims = dig(obj, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
-    if deletes_claims and _needs_restoring(context, obj) and not _is_disposable(context, obj):
+    deletes_pvcs = dig(obj, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+    if deletes_pvcs and _needs_restoring(context, obj) and not _is_disposable(context, obj):
         change = context.state.record.changes.get(_address(context, obj))
         original = original_of(context.state.record, change) if change else obj
         if context.args["replicas"] < original["spec"]["replicas"]:
