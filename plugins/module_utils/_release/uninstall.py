@@ -167,7 +167,7 @@ def _run_helm(release: Release, last: Revision, report: StageReport) -> StageRep
 def _end_trial(release: Release, record: ReleaseRecord | None, report: StageReport) -> None:
     if record:
         for ref in reversed(record.prerequisites):
-            report.findings += _remove_prerequisite(release.sibling(ref.name, ref.namespace))
+            report.absorb(_remove_prerequisite(release.sibling(ref.name, ref.namespace)))
         _remove_recorded(release, record.manifests, record, report)
         if _stuck_in(report):  # the namespace would never finish terminating, and the next run needs the record
             return
@@ -176,13 +176,14 @@ def _end_trial(release: Release, record: ReleaseRecord | None, report: StageRepo
     _add_outcome(report, remove_namespace(release))
 
 
-def _remove_prerequisite(release: Release) -> list[Finding]:
+def _remove_prerequisite(release: Release) -> StageReport:
     """Its leftovers are removed without a finding, because they are not the fault of the chart under test."""
     history = release.locked_history()
     if history and not is_throwaway(history):
-        return []
-    findings = remove_release(release, throwaway=True).findings
-    return [finding for finding in findings if finding.severity == "error" or finding.code == "left-for-others"]
+        return StageReport()
+    removal = remove_release(release, throwaway=True)
+    findings = [item for item in removal.findings if item.severity == "error" or item.code == "left-for-others"]
+    return StageReport(findings=findings, gaps=removal.gaps)
 
 
 def _ours(release: Release, objects: ReleaseObjects, record: ReleaseRecord, report: StageReport) -> list[Object]:

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import ApiError
 from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import MESSAGE, crd, deployment, found, pod_spec, statuses, thing, write_chart
 
@@ -244,6 +246,21 @@ def test_a_kept_trials_prerequisite_stays_once_a_lasting_release_needs_it(verify
     verify("install", release_name="lasting", prerequisites=shared_manifest)
     verify("uninstall")
     assert names("configmaps") == {"lasting", "shared"}
+
+
+def test_what_cannot_be_removed_of_a_prerequisite_is_reported(verify, chart, tmp_path, place, monkeypatch):
+    delete = KubeClient.delete
+
+    def refuse_the_hook(client, resource, name, *more, **options):
+        if name == "db":
+            raise ApiError("delete it", 403, {"message": "forbidden"})
+        return delete(client, resource, name, *more, **options)
+
+    monkeypatch.setattr(KubeClient, "delete", refuse_the_hook)
+    base = write_chart(tmp_path / "base", secret_hook("pre-install"), name="base")
+    write_chart(chart, MESSAGE)
+    result = verify("install uninstall", prerequisites=[{"chart_ref": base, "release_namespace": place}])
+    assert [gap["what"] for gap in result["not_checked"]] == [f"the removal of Secret {place}/db"]
 
 
 def test_a_failed_prerequisite_of_someone_else_fails_the_install(verify, chart, tmp_path, place, helm):

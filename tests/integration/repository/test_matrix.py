@@ -37,7 +37,7 @@ def test_different_clusters_each_run_every_case(repository, kubeconfig):
 
 
 @pytest.mark.slow
-def test_equal_hosts_deal_the_cases_out_and_still_have_a_cluster_each(repository):
+def test_equal_hosts_divide_the_cases_and_still_have_a_cluster_each(repository):
     for name in "abc":
         repository.chart(f"charts/{name}", MESSAGE)
 
