@@ -19,6 +19,7 @@ from .._clients.kube.discovery import CRDS, Discovery, Resource
 from .._judge.engine import Judgement
 from .._judge.facts.crd_schemas import check_resource, fields_lost, readable_version, schemas_of
 from .._judge.facts.pod_references import references_of
+from .._judge.rules.large_numbers import NUMBERS, exponents_in
 from .._judge.rules.table import judge_before_install
 from .._snapshot.install import Install, Rendered
 from .._snapshot.kinds import CRD, KNOWN, NAMESPACE_NAME_LABEL, Key, key_of, kind_name, namespace_key, stub
@@ -208,4 +209,6 @@ def _for_rules(text: str, key: Key) -> Object:
     obj["metadata"] = {**mapping(obj, "metadata"), "name": key.name, "namespace": key.namespace}
     if key_of(obj).kind == "Namespace":
         obj["metadata"]["labels"] = {**mapping(obj, "metadata", "labels"), NAMESPACE_NAME_LABEL: key.name}
+    if "e+" in text and key.kind != "Secret" and (numbers := list(exponents_in(obj))):
+        obj[NUMBERS] = numbers
     return trim(obj)

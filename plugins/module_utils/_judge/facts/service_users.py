@@ -11,7 +11,7 @@ from ..._snapshot.kinds import ROUTE, Key
 from .view import View
 
 WEBHOOK_KINDS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
-HTTP_ROUTE = "HTTPRoute.gateway.networking.k8s.io"
+_GATEWAY_ROUTES = [f"{protocol}Route.gateway.networking.k8s.io" for protocol in ("HTTP", "GRPC", "TLS", "TCP", "UDP")]
 
 
 class ServiceUse(NamedTuple):
@@ -43,7 +43,7 @@ def front_ends(view: View) -> Iterator[ServiceUse]:
         for backend in (mapping(route, "spec", "to"), *each(route, "spec", "alternateBackends")):
             if backend.get("name") and backend.get("weight") != 0:
                 yield ServiceUse(route, _service(backend, route), dig(route, "spec", "port", "targetPort"), "spec.to")
-    for route in view.loaded(HTTP_ROUTE):
+    for route in (route for kind in _GATEWAY_ROUTES for route in view.loaded(kind)):
         for backend in (backend for rule in each(route, "spec", "rules") for backend in each(rule, "backendRefs")):
             if backend.get("kind", "Service") == "Service" and not backend.get("group") and backend.get("weight") != 0:
                 yield ServiceUse(route, _service(backend, route), backend.get("port"), "backendRefs")

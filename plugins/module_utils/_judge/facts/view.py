@@ -25,6 +25,8 @@ from ..._snapshot.install import Install, Rendered
 from ..._snapshot.kinds import KNOWN, Key, key_of, key_of_ref, kind_name
 from ..._snapshot.needs import Access, Listing, LogOf, Need, Question
 from ..._snapshot.snapshot import Snapshot
+from ..health.assess import assess
+from ..health.state import Health
 from ..messages.log_lines import Line, parse_log
 from .container_state import Container, serving_containers
 from .workloads import Workload, created, group_workloads, without_identical_pods
@@ -142,6 +144,9 @@ class View:
         """The workloads of the release that a Service selects."""
         backends = self.backends(self.snapshot.get(service) or {})
         return [item for item in (self.install.rendered_as(backend.obj) for backend in backends) if item]
+
+    def health(self, obj: Object) -> Health:
+        return self.cached(("health", id(obj)), lambda: assess(obj))
 
     def age(self, obj: Object) -> float:
         return self.now - created(obj) if created(obj) else 0.0

@@ -17,6 +17,8 @@ _SUMMARIES = ("Ready", "Available", "Established", "Succeeded", "Complete", "Com
 _ESSENTIAL_WORDS = frozenset(
     {"accepted", "healthy", "installed", "programmed", "ready", "resolved", "success", "synced", "valid"}
 )
+# These are a controller's decision. When one is false, no more time is needed, unless its reason says so.
+_VERDICTS = ("Accepted", "Admitted", "ResolvedRefs", "Valid")
 _TERMINAL = ("Failed", "Stalled")
 _DOES_NOT_APPLY = ("disabled", "skipped", "not required", "not needed", "not enabled", "not configured", "applicable")
 _NOTES = frozenset({"warning", "warnings", "deprecated", "deprecation", "notification"})
@@ -135,6 +137,8 @@ def _matters(entry: Object, kind: str, polarity: State | None, summarised: bool)
 
 def _unmet(entry: Object) -> State:
     said = meaning(entry.get("reason")) or meaning(entry.get("message"))
-    if entry.get("severity") == "Error" or said == "failed":
+    is_refused = entry.get("type") in _VERDICTS and _status_of(entry) == "False"
+    is_refused = is_refused and meaning(entry.get("reason")) not in ("progressing", "suspended")
+    if entry.get("severity") == "Error" or said == "failed" or is_refused:
         return "failed"
     return "suspended" if said == "suspended" else "progressing"

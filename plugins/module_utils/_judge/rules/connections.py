@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..._base.objects import Object, condition, dig, each, epoch, name_of, namespace_of
-from ..._base.suggest import nearest
 from ..._snapshot.kinds import Key, key_of, stub
 from ..facts.addresses import Address, Symptom, addresses_in_log, configured_addresses, symptom_of
 from ..facts.container_state import Container, containers_in
@@ -22,7 +21,7 @@ from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, Cause, rule, still_starting
 from ..wording import evidence_of, kubectl, listed, pairs, quoted, sentence, target, title
 from .references import near_misses
 from .service_endpoints import has_no_endpoints
-from .services import format_ports, port_named
+from .services import format_ports, meant_service, port_named
 
 CODES = {
     "service-missing": "A program calls, or a StatefulSet names, a Service that does not exist.",
@@ -185,7 +184,8 @@ def _unknown_host(call: _Call) -> Cause | None:
     if key.namespace != namespace and view.get("Service", namespace, key.name):
         hints, near = f" Service {key.name} is in namespace {namespace}.", f"{key.name}.{namespace}"
     else:
-        hints, near = near_misses(view, *key), nearest(key.name, view.names("Service", key.namespace))
+        near = meant_service(view, key, call.address.port, call.caller)
+        hints = near_misses(view, *key, near)
         near = near or next((f"{key.name}.{space}" for space in view.namespaces_with("Service", key.name)), None)
     unexposed = [w for w in view.workloads_in(key.namespace) if key.name in (w.name, dig(w.obj, "spec", "serviceName"))]
     hints += "".join(f" {workload.title} runs without such a Service." for workload in unexposed[:1])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each
 from ..facts.container_state import Container
+from ..facts.links import custom_resources
 from ..facts.view import View
 from ..messages.log_lines import RECENT_SECONDS
 from ..messages.refusals import Reason, find_refusals
@@ -25,6 +26,7 @@ _NO_RESOURCE = re.compile(
     r"could not find the requested resource \(\w+ (?P<plural>\w+)\.(?P<group>[\w.-]+)"
 )
 _NO_GROUP = re.compile(r"(?P<group>[\w.-]+\.\w+)/(?P<version>v\w+): the server could not find the requested resource")
+_NO_API = re.compile(r"could not find (?P<group>[\w.-]+\.\w+)/(?P<kind>[A-Z]\w+) for requested resource")
 
 
 @rule(ON_CLUSTER)
@@ -40,22 +42,53 @@ def missing_api(view: View, container: Container, repeats: int = 1) -> Cause | N
     """A kind or version that the container's log asks for, and that the cluster does not serve."""
     log = view.log(container)[-60:]
     recent = [line for line in log if container.has_crashed or view.now - (line.time or view.now) < RECENT_SECONDS]
-    texts = [re.sub(r'\\+"', '"', line.text) for line in recent if "no matches" in line.text or "not find" in line.text]
-    matches = [
-        m for text in texts if (m := _NO_KIND.search(text) or _NO_RESOURCE.search(text) or _NO_GROUP.search(text))
-    ]
+    matches = list(filter(None, (_asks_for_api(line.text) for line in recent)))
+    if matches and container.status.get("ready") and not container.has_crashed:
+        # A controller that works logs the errors of the resources that it applies, and those are reported there.
+        matches = [match for match in matches if match["group"] not in _groups_that_resources_lack(view)]
     cause = _unserved(view, container, matches[-1]) if len(matches) >= repeats else None
     if cause:
         cause.evidence = [evidence_of(container.pod, "log", matches[-1].string)]
+        cause.identity = ("API group", matches[-1]["group"])
     return cause
+
+
+def with_missing_api(view: View, cause: Cause, status: str) -> Cause:
+    """For a custom resource whose status may say that a kind is not served. One missing API is one finding."""
+    if match := _asks_for_api(status):
+        cause.fix = f"Install the CRD for {_wanted(match)} first, or leave out the objects of that kind."
+        cause.identity = ("API group", match["group"])
+    return cause
+
+
+def _asks_for_api(text: str) -> re.Match[str] | None:
+    if "no matches" not in text and "not find" not in text:
+        return None
+    text = re.sub(r'\\+"', '"', text)
+    return _NO_KIND.search(text) or _NO_RESOURCE.search(text) or _NO_GROUP.search(text) or _NO_API.search(text)
+
+
+def _groups_that_resources_lack(view: View) -> set[str]:
+    def find() -> set[str]:
+        states = map(view.health, filter(view.in_scope, custom_resources(view)))
+        matches = (_asks_for_api(health.message) for health in states if health.state == "failed")
+        return {match["group"] for match in matches if match}
+
+    return view.cached("lacking API groups", find)
+
+
+def _wanted(match: re.Match[str]) -> str:
+    fields = match.groupdict("")
+    kind = fields.get("kind") or fields.get("plural") or "the kinds"
+    return f"{kind} in {fields['group']}/{fields.get('version', '')}".rstrip("/")
 
 
 def _unserved(view: View, container: Container, match: re.Match[str]) -> Cause | None:
     fields = match.groupdict("")
-    group, version, kind = fields["group"], fields["version"], fields.get("kind", "")
+    group, version, kind = fields["group"], fields.get("version"), fields.get("kind", "")
     definition = _definition(view, group, kind, fields.get("plural", ""))
     served = [entry.get("name") for entry in each(definition, "spec", "versions") if entry.get("served")]
-    wanted = f"{kind or fields.get('plural') or 'the kinds'} in {group}/{version}".rstrip("/")
+    wanted = _wanted(match)
     subject = f"{container.workload.title} needs {wanted}"
     if definition and (not version or version in served):
         return None  # installed since

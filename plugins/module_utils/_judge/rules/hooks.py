@@ -25,6 +25,7 @@ CODES = {
 }
 
 _ANNOTATIONS = ("metadata", "annotations")
+_HOOK_WORDS = "hook post install upgrade wait check ready create database server service cluster"
 
 
 @rule(BEFORE_INSTALL)
@@ -144,13 +145,31 @@ def waits_for_later_hook(view: View) -> Iterator[Cause]:
         for container in each(workload.pod_spec, "initContainers"):
             command = " ".join(strings_in([container.get("command"), container.get("args")]))
             for job in jobs:
-                if re.search(rf"\bjob[\w.-]*[ /]+{re.escape(job.name)}(?![\w-])", command):
+                is_named = re.search(rf"\bjob[\w.-]*[ /]+{re.escape(job.name)}(?![\w-])", command)
+                if is_named or _awaited(f"{container.get('name')}; {command}") & _purpose(view, job):
+                    what = job.title if is_named else f"the work of {job.title}"
                     summary = (
-                        f"Init container {container.get('name')} of {workload.title} waits for {job.title}, a "
+                        f"Init container {container.get('name')} of {workload.title} waits for {what}, a "
                         f"{last} hook, which an install with --wait runs only when the pods are ready."
                     )
                     fix = f"Make {job.title} an ordinary object or a {first} hook."
                     yield _likely_out_of_order(job, workload, summary, fix)
+
+
+def _awaited(text: str) -> set[str]:
+    """What a name such as wait-for-migrations, or a message such as "Waiting for the schema", says it waits for."""
+    return _stems(" ".join(re.findall(r"(?i)(?:wait(?:ing)?|check)[-_ ]((?:[\w-]+ ?){1,4})", text)))
+
+
+def _purpose(view: View, job: Rendered) -> set[str]:
+    """The words that only this Job has in its name. In shop-db-migrate, `shop` and `db` name other objects too."""
+    others = view.install.of_kind("Deployment", "StatefulSet", "DaemonSet", "Service")
+    common = " ".join([view.install.name, view.install.chart_name, _HOOK_WORDS, *(item.name for item in others)])
+    return _stems(job.name) - _stems(common)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall("[a-z]{4,}", text.lower())}
 
 
 @rule(BEFORE_INSTALL)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..._base.objects import Object, annotations_of, dig, each, name_of, namespace_of
 from ..._snapshot.kinds import ROUTE, Key, key_of, kind_of, stub
+from ..facts.controllers import controllers_of
 from ..facts.creators import writer_of
 from ..facts.service_users import ServiceUse, front_ends
 from ..facts.view import View
@@ -18,11 +19,15 @@ from .services import format_ports, port_named
 CODES = {
     "backend-missing": "An Ingress or a route names a Service that does not exist.",
     "backend-port-missing": "An Ingress or a route names a port that the Service lacks.",
-    "ingress-class-missing": "An Ingress names an IngressClass that does not exist.",
+    "ingress-class-missing": "An Ingress names an IngressClass that does not exist, or none while none is the default.",
     "route-rejected": "OpenShift's routers do not admit a Route.",
 }
 
 _ISSUED_BY = ("cert-manager.io/", "kubernetes.io/tls-acme", "certmanager.k8s.io/")
+_DEFAULT = "ingressclass.kubernetes.io/is-default-class"
+# Others, such as Traefik, also serve an Ingress that has no class.
+_NEED_A_CLASS = ("k8s.io/ingress-nginx", "nginx.org/ingress-controller", "ingress.k8s.aws/alb")
+_INGRESS_API = {"spec": {"group": "networking.k8s.io", "names": {"kind": "Ingress", "plural": "ingresses"}}}
 
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
@@ -96,6 +101,45 @@ def _missing_class(view: View, ingress: Object) -> Iterator[Cause]:
         # A test cluster often has no ingress controller at all, on purpose.
         severity="error" if classes else "warning",
         identity=("IngressClass", name),
+    )
+
+
+@rule(ON_CLUSTER)
+def unserved_ingresses(view: View) -> Iterator[Cause]:
+    """A controller that takes an Ingress gives it an address, or writes an event about it."""
+    for ingress in filter(view.in_scope, view.judged("Ingress")):
+        is_taken = each(ingress, "status", "loadBalancer", "ingress") or view.events(ingress)
+        if not is_taken and view.age(ingress) > LONG_WAIT and (cause := _why_unserved(view, ingress)):
+            cause.affected, cause.confidence = [ingress], "likely"
+            yield cause
+
+
+def _why_unserved(view: View, ingress: Object) -> Cause | None:
+    classes = {name_of(item): item for item in view.all("IngressClass")}
+    name = dig(ingress, "spec", "ingressClassName") or annotations_of(ingress).get("kubernetes.io/ingress.class")
+    if not name and classes and not any(annotations_of(item).get(_DEFAULT) == "true" for item in classes.values()):
+        is_ignored = all(dig(item, "spec", "controller") in _NEED_A_CLASS for item in classes.values())
+        return Cause(
+            "ingress-class-missing",
+            ingress,
+            f"{title(ingress)} has no address: it sets no ingressClassName, and no IngressClass is the default.",
+            f"Set ingressClassName to one of {listed(classes)}, or give that class the annotation {_DEFAULT}: 'true'.",
+            severity="error" if is_ignored else "warning",
+        )
+    if name not in classes:
+        return None
+    found = view.cached("ingress controllers", lambda: controllers_of(view, _INGRESS_API, ""))
+    running = [workload for workload in found.workloads if workload.desired_replicas]
+    controller = dig(classes[name], "spec", "controller")
+    return Cause(
+        "operator-absent",
+        classes[name],
+        f"{title(ingress)} has no address, and the controller of IngressClass {name}, {controller}, is not running: "
+        "no running workload has permission to update Ingresses.",
+        f"Install or start {controller}, or name a class whose controller runs. The IngressClass alone does nothing.",
+        severity="warning",
+        caused_by=[workload.key for workload in running],
+        is_only_symptom=bool(running) or not found.searched,
     )
 
 

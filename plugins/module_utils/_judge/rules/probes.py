@@ -11,6 +11,7 @@ from ..._base.objects import Object, containers_of, dig, each, mapping
 from ..facts.container_state import Container
 from ..facts.listening import Listening, listening, resolve_port
 from ..facts.settings import PROBES, environment
+from ..facts.standby import standby_pods
 from ..facts.view import View, event_time
 from ..messages.log_lines import fatal_lines, is_fault
 from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
@@ -78,7 +79,7 @@ def failing_probe(view: View, container: Container) -> FailingProbe | None:
     name = _killer(container, events) if container.has_crashed else None
     if not container.has_crashed and container.running_for is not None and not container.status.get("ready"):
         name = "readinessProbe" if container.status.get("started") else "startupProbe"
-    if not name or name not in container.spec:
+    if not name or name not in container.spec or id(container.pod) in standby_pods(view, container.workload):
         return None
     prefix = name.removesuffix("Probe").capitalize()
     messages = [str(event.get("message")) for event in events if str(event.get("message")).startswith(prefix)]

@@ -18,15 +18,15 @@ from ..wording import event_evidence, evidence_of, kubectl, listed, target, titl
 
 CODES = {
     "service-account-missing": "A pod template names a ServiceAccount that does not exist.",
-    "config-map-missing": "A pod template needs a ConfigMap that does not exist.",
-    "secret-missing": "A pod template or an Ingress needs a Secret that does not exist.",
+    "config-map-missing": "A pod template or a custom resource needs a ConfigMap that does not exist.",
+    "secret-missing": "A pod template, an Ingress or a custom resource needs a Secret that does not exist.",
     "key-missing": "A ConfigMap or Secret lacks a key that a pod template asks for.",
     "claim-missing": "A pod template names a PersistentVolumeClaim that does not exist.",
     "priority-class-missing": "A pod template names a PriorityClass that does not exist.",
     "runtime-class-missing": "A pod template names a RuntimeClass that does not exist.",
 }
 
-_CODE_OF_KIND = {
+CODE_OF_KIND = {
     "ServiceAccount": "service-account-missing",
     "ConfigMap": "config-map-missing",
     "Secret": "secret-missing",
@@ -96,7 +96,7 @@ def _missing_object(view: View, workload: Workload, reference: Reference) -> Cau
     place = f" in namespace {namespace}" if KNOWN[kind].namespaced else ""
     effect = "create" if kind in ("ServiceAccount", "PriorityClass", "RuntimeClass") else "start"
     cause = Cause(
-        _CODE_OF_KIND[kind],
+        CODE_OF_KIND[kind],
         workload.obj if typo else missing,
         f"{workload.title} cannot {effect} pods because {kind} {name}, named in {reference.field}, does not exist."
         + hints,
@@ -117,20 +117,23 @@ def _missing_object(view: View, workload: Workload, reference: Reference) -> Cau
     return cause
 
 
-def near_misses(view: View, kind: str, namespace: str, name: str) -> str:
+def near_misses(view: View, kind: str, namespace: str, name: str, near: str | None = None) -> str:
     """Sentences on what may have been meant: a like name, another kind or another namespace."""
-    namespaced = KNOWN[kind].namespaced
-    names = [other for other in view.names(kind, namespace) if other not in ("default", "kube-root-ca.crt")]
+    namespaced, noun = KNOWN[kind].namespaced if kind in KNOWN else bool(namespace), kind.partition(".")[0]
+    names = [] if namespaced and not namespace else view.names(kind, namespace)
+    names = [other for other in names if other not in ("default", "kube-root-ca.crt")]
     hints = []
-    if near := nearest(name, names):
-        hints.append(f"The nearest {kind} is {near}.")
+    if near := near or nearest(name, names):
+        hints.append(f"The nearest {noun} is {near}.")
     elif names and len(names) <= 4:
-        hints.append(f"The {'namespace' if namespaced else 'cluster'} has {kind} {listed(names)}.")
+        hints.append(f"The {'namespace' if namespaced else 'cluster'} has {noun} {listed(names)}.")
     twin = {"Secret": "ConfigMap", "ConfigMap": "Secret"}.get(kind)
-    if twin and view.get(twin, namespace, name):
+    if twin and namespace and view.get(twin, namespace, name):
         hints.append(f"There is a {twin} of that name.")
     if namespaced and (spaces := view.namespaces_with(kind, name)):
-        hints.append(f"One of that name is in namespace {listed(spaces)}, not in {namespace}.")
+        hints.append(
+            f"One of that name is in namespace {listed(spaces)}" + (f", not in {namespace}." if namespace else ".")
+        )
     return "".join(f" {hint}" for hint in hints)
 
 

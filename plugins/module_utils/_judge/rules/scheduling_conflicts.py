@@ -88,7 +88,10 @@ def _not_considered(view: View, workload: Workload, pod: Object) -> Cause | None
 
 
 def _claims_of(view: View, pod: Object) -> list[Object]:
-    names = (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM)
+    names = [ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM]
+    names += [
+        f"{name_of(pod)}-{volume.get('name')}" for volume in each(pod, "spec", "volumes") if "ephemeral" in volume
+    ]
     return [claim for name in names if (claim := view.get(CLAIM, namespace_of(pod), name))]
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from ..._base.fields import FieldPath, numbered
 from ..._base.objects import Object, dig, each, grouped, labels_of, mapping
 from ..._base.selectors import selects
-from ..._base.suggest import did_you_mean
 from ..._snapshot.install import Install, Rendered
 from ..._snapshot.kinds import Key
 from ..facts.addresses import Address, configured_addresses
@@ -19,7 +18,7 @@ from ..facts.settings import Setting, command_line
 from ..facts.view import View
 from ..facts.webhook_clients import client_configs
 from ..rule import BEFORE_INSTALL, Cause, rule
-from .services import format_ports, port_named
+from .services import format_ports, meant_service, port_named
 
 CODES = {"node-port-clash": "Two Services ask for the same nodePort."}
 
@@ -66,7 +65,7 @@ def wrong_addresses(view: View) -> Iterator[Cause]:
         for workload in install.workloads
         for call in calls_of(install, workload)
         if call.service.namespace == workload.namespace and call.address.port
-        if install.get(call.service) or f"{call.service.name}-".startswith(f"{install.name}-")
+        if install.get(call.service) or _is_meant_for_release(install, call.service.name)
     )
     for (key, port), calls in grouped(own_calls).items():
         call, service = calls[0], install.get(key)
@@ -78,12 +77,19 @@ def wrong_addresses(view: View) -> Iterator[Cause]:
         elif view.absent(*key) and not _may_get_other_services(view, key.namespace):
             code, summary = "service-missing", f"{lead} there will be no Service {key.name}."
             fix = "Correct the host, or create the Service."
-            fix += did_you_mean(key.name, (item.name for item in install.of_kind("Service")))
+            if meant := meant_service(view, key, port, view.workload_of(call.caller.obj)):
+                fix += f" Did you mean '{meant}'?"
         else:
             continue
         cause = Cause(code, call.written_in.obj, summary, fix, severity="warning", confidence="likely")
         cause.affected, cause.identity, cause.field = [call.caller.obj for call in calls], (key, port), call.field
         yield cause
+
+
+def _is_meant_for_release(install: Install, host: str) -> bool:
+    """It starts with the release's name, or is a subchart's Service without that prefix."""
+    names = (item.name for item in install.of_kind("Service"))
+    return f"{host}-".startswith(f"{install.name}-") or any(f"-{host}-" in f"{name}-" for name in names)
 
 
 def _leads_straight_to_pods(service: Object) -> bool:

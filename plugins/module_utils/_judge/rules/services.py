@@ -19,7 +19,7 @@ from ..._base.objects import (
     namespace_of,
 )
 from ..._base.suggest import nearest
-from ..._snapshot.kinds import key_of
+from ..._snapshot.kinds import Key, key_of
 from ..._snapshot.questions import PortAccepts
 from ..facts.container_state import Container
 from ..facts.creators import may_get_other_pods, ordinal_of, permitted_workloads
@@ -69,6 +69,27 @@ def port_named(service: Object, port: object) -> Object | None:
     """A Service's port, by its number or name."""
     ports = each(service, "spec", "ports")
     return next((item for item in ports if str(port) in (str(item.get("port")), item.get("name"))), None)
+
+
+def meant_service(view: View, missing: Key, port: int | None, caller: Workload | None) -> str | None:
+    """The Service that a wrong host name was meant for. The names in a release share a long prefix, so the port and
+    the words that set a name apart count for more than its spelling.
+    """
+    services = {name_of(service): service for service in view.all("Service", missing.namespace)}
+    own = [name for name, service in services.items() if caller in view.backends(service)]
+    wanted = set(missing.name.split("-")).difference(*(name.split("-") for name in own))
+
+    def fit(name: str) -> tuple[bool, int, bool]:
+        shared = [word for word in wanted for part in name.split("-") if word.startswith(part) or part.startswith(word)]
+        is_headless = dig(services[name], "spec", "clusterIP") == "None"
+        return bool(port and port_named(services[name], port)), len(shared), not is_headless
+
+    fits = {name: fit(name) for name in services if name not in own}
+    highest = max(fits.values(), default=None)
+    best = [name for name, found in fits.items() if found == highest]
+    if best and (fits[best[0]][1] or (fits[best[0]][0] and len(best) == 1 and port not in (80, 443, 8080))):
+        return nearest(missing.name, best, 0)
+    return nearest(missing.name, services)
 
 
 def format_ports(service: Object) -> str:

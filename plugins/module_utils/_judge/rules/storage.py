@@ -18,14 +18,16 @@ from ..._base.objects import (
 )
 from ..._base.quantities import parse_quantity
 from ..._base.selectors import format_selector, selects
-from ..._snapshot.kinds import stub
+from ..._snapshot.kinds import Key, key_of, stub
+from ..facts.links import Link, follow, spec_links
 from ..facts.node_fit import nodes_for, unmet_terms
 from ..facts.pod_references import references_of
 from ..facts.view import View
 from ..facts.workloads import Workload
-from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
+from ..rule import BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, STARTING, Cause, rule, still_starting
 from ..wording import event_evidence, evidence_of, listed, quoted, title
 from .references import near_misses
+from .resource_links import is_absent, missing_target
 from .scheduling import unscheduled
 
 CODES = {
@@ -61,6 +63,17 @@ def is_unbound(claim: Object) -> bool:
     return bool(dig(claim, "status", "phase") != "Bound")
 
 
+def source_of(view: View, claim: Object) -> Object | None:
+    """The snapshot or the volume that an unbound PersistentVolumeClaim is to be filled from."""
+    link = _source_link(view, claim)
+    return follow(view, link) if link else None
+
+
+def _source_link(view: View, claim: Object) -> Link | None:
+    links = spec_links(view, claim) if is_unbound(claim) and not view.before_install else ()
+    return next((link for link in links if link.field.startswith("spec.dataSource")), None)
+
+
 def users_of(view: View, claim: Object) -> list[Workload]:
     return [w for w in view.workloads_in(namespace_of(claim)) if w.desired_replicas and name_of(claim) in _claims_of(w)]
 
@@ -74,6 +87,10 @@ def _claims_of(workload: Workload) -> set[str]:
 
 def _judge_claim(view: View, claim: Object, users: list[Workload]) -> Iterator[Cause]:
     cause = _why_unbound(view, claim, users) if view.covers("StorageClass") else None
+    if cause and cause.code in ("provisioning-failed", STARTING) and (link := _source_link(view, claim)):
+        source = follow(view, link)
+        cause.caused_by = [key_of(source)] if source else []
+        cause = missing_target(view, claim, link) if is_absent(view, link) else cause
     if cause:
         cause.affected = [claim, *(obj for user in users for obj in (user.obj, *user.unready_pods))]
         cause.evidence = [event_evidence(claim, event) for event in view.events(claim)[:1]]
@@ -145,8 +162,21 @@ def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause 
         f"Install or start {provisioner}, or use a StorageClass whose provisioner runs.",
         confidence="likely",
         fail_after=2 * LONG_WAIT,
-        caused_by=[w.key for w in view.workloads if w.unready_pods and str(provisioner) in str(w.spec)],
+        caused_by=view.cached(("provisioner", provisioner), lambda: _broken_provisioners(view, str(provisioner))),
     )
+
+
+def _broken_provisioners(view: View, provisioner: str) -> list[Key]:
+    """In any namespace: workloads whose spec has the driver's name, or named as ebs-csi is after ebs.csi.aws.com."""
+    brand = provisioner.rpartition("/")[2].partition(".")[0]
+
+    def is_driver(obj: Object) -> bool:
+        is_named_so = brand in name_of(obj) and ("csi" in name_of(obj) or "provisioner" in name_of(obj))
+        return is_named_so or provisioner in str(mapping(obj, "spec", "template", "spec"))
+
+    drivers = [obj for kind in ("Deployment", "StatefulSet", "DaemonSet") for obj in view.all(kind) if is_driver(obj)]
+    broken = [obj for obj in drivers if not view.health(obj).ready]
+    return [key_of(obj) for obj in broken if view.load_namespace(namespace_of(obj))]
 
 
 def _without_provisioner(view: View, claim: Object, name: str, storage_class: Object | None) -> Cause | None:

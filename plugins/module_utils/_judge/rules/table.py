@@ -29,6 +29,7 @@ from . import (
     ingresses,
     installer_permissions,
     jobs,
+    large_numbers,
     monitors,
     namespaces,
     next_upgrade,
@@ -39,6 +40,7 @@ from . import (
     probes,
     quotas,
     references,
+    resource_links,
     rollouts,
     scheduling,
     scheduling_conflicts,
@@ -99,6 +101,8 @@ RULE_FILES = (
     dry_runs,
     crd_upgrades,
     dead_ports,
+    resource_links,
+    large_numbers,
 )
 
 

@@ -9,6 +9,7 @@ from ..._base.findings import Evidence, Gap
 from ..._base.objects import condition, dig, each, mapping
 from ..._snapshot.kinds import is_custom
 from ..facts.container_state import unready_containers
+from ..facts.standby import standby_pods
 from ..facts.view import View
 from ..facts.workloads import Workload, created
 from ..health.assess import assess
@@ -27,7 +28,7 @@ _WAITING_SECONDS = 60
 @rule(ON_CLUSTER)
 def unexplained_workloads(view: View) -> Iterator[Cause]:
     for workload in view.active:
-        if not _is_unhealthy(workload):
+        if not _is_unhealthy(view, workload):
             continue
         health, evidence = assess(workload.obj), _best_evidence(view, workload)
         pods = [*workload.unready_pods, *workload.current_owners]
@@ -61,9 +62,9 @@ def empty_selection(view: View) -> Iterator[Cause]:
     return iter(())
 
 
-def _is_unhealthy(workload: Workload) -> bool:
+def _is_unhealthy(view: View, workload: Workload) -> bool:
     if workload.unready_pods:
-        return True
+        return len(standby_pods(view, workload)) < len(workload.unready_pods) or bool(workload.owners_missing_pods)
     if workload.is_batch:
         return bool(workload.owners_missing_pods)
     return not is_custom(workload.kind) and not assess(workload.obj).ready
