@@ -80,6 +80,8 @@ def pod_template(obj: Object) -> Object:
     """The metadata and spec that an object's pods get; empty when it has none."""
     if obj.get("kind") == "Pod":
         return obj
+    if obj.get("kind") == "ControllerRevision":
+        obj = mapping(obj, "data")
     template = mapping(obj, "spec", "jobTemplate", "spec", "template") or mapping(obj, "spec", "template")
     return template if each(template, "spec", "containers") else {}
 

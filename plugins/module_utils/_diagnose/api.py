@@ -19,11 +19,12 @@ from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
-from .._snapshot.questions import Connect, PortAccepts
+from .._snapshot.questions import Connect, LastUpgrade, PortAccepts
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
 from .connections import Connector, port_accepts
 from .reader import Answerers, Reader
+from .upgrades import last_upgrade
 
 MOST_PASSES = 10
 _DENIAL_CODES = ("permission-denied", "binding-wrong", "wrong-service-account")
@@ -61,7 +62,11 @@ def diagnose(
     client.discovery(refresh=True)
     snapshot = Snapshot(scope)
     connections: Answerers = {Connect: connector} if connector else {}
-    reader = Reader(client, snapshot, redactor, {PortAccepts: partial(port_accepts, client), **connections})
+    answerers: Answerers = {
+        PortAccepts: partial(port_accepts, client),
+        LastUpgrade: partial(last_upgrade, client, redactor),
+    }
+    reader = Reader(client, snapshot, redactor, {**answerers, **connections})
     with no_garbage_collection():
         listings = reader.first_pass()
         snapshot.taken_at = time.time()

@@ -35,7 +35,7 @@ DEADLINE_SECONDS = 120
 CUT_MARK = "[earlier lines cut]"
 _RETRY_SECONDS = 8
 _THREADS = 8
-_READ_ON_DEMAND = ("Lease", "Role", "RoleBinding", "EndpointSlice")
+_READ_ON_DEMAND = ("Lease", "Role", "RoleBinding", "EndpointSlice", "ControllerRevision")
 _ALWAYS_READ = ("Node", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService")
 _HELM_TYPE = "helm.sh/release.v1"
 

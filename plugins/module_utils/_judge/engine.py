@@ -15,6 +15,7 @@ from .._base.findings import SEVERITIES, Finding, Fix, Gap, ObjectRef, worst_fir
 from .._base.objects import Object
 from .._snapshot.kinds import Key, key_of
 from .._snapshot.needs import Need
+from .facts.changes import what_changed
 from .facts.service_users import service_users
 from .facts.view import View
 from .facts.workloads import Workload
@@ -68,6 +69,9 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
         if cause.code == STARTING:
             starting.append(Gap(str(ObjectRef.of(cause.at)), cause.summary))
         else:
+            if history := _history(view, cause):
+                cause.summary += history
+                cause.fix += " Check the change that came before the fault, and undo it if it is the cause."
             finding = _finding(view, root)
             judgement.fail_after[finding], judgement.causes[finding] = cause.fail_after, cause
     findings = worst_first(judgement.fail_after)
@@ -81,6 +85,12 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
     judgement.gaps += view.snapshot.unanswered(need for need, essential in view.needs.items() if essential)
     judgement.gaps = sorted({*judgement.gaps, *view.gaps, *view.snapshot.gaps})
     return judgement
+
+
+def _history(view: View, cause: Cause) -> str:
+    """What changed in the workload that an error breaks first."""
+    workload = next(filter(None, map(view.workload_of, (cause.at, *cause.affected))), None)
+    return what_changed(view, workload) if workload and cause.severity == "error" and not view.before_install else ""
 
 
 def _precedence(cause: Cause) -> tuple[int, ...]:

@@ -32,6 +32,7 @@ BUILT_IN = {
     "ReplicaSet": Kind("apps/v1", "replicasets", True),
     "StatefulSet": Kind("apps/v1", "statefulsets", True),
     "DaemonSet": Kind("apps/v1", "daemonsets", True),
+    "ControllerRevision": Kind("apps/v1", "controllerrevisions", True),
     "Job": Kind("batch/v1", "jobs", True),
     "CronJob": Kind("batch/v1", "cronjobs", True),
     "EndpointSlice": Kind("discovery.k8s.io/v1", "endpointslices", True),

@@ -26,6 +26,17 @@ class PortAccepts(Question[bool]):
 
 
 @dataclass(frozen=True)
+class LastUpgrade(Question[Object]):
+    """The answer has `revision`, the `earlier` one, its `time`, and the `charts` and `values` that differ."""
+
+    namespace: str
+    release: str
+
+    def __str__(self) -> str:
+        return f"the history of Helm release {self.namespace}/{self.release}"
+
+
+@dataclass(frozen=True)
 class ConnectAnswer:
     outcome: Literal["accepted", "refused", "blocked", "forbidden"]
     message: str = ""

@@ -30,6 +30,8 @@ def trim(obj: Object) -> Object:
     metadata.pop("managedFields", None)
     if is_custom(kind):
         metadata["managedFields"] = [_pick(entry, "manager", "time", "subresource") for entry in managers]
+    elif kind in ("ConfigMap", "Secret"):
+        metadata["managedFields"] = [_pick(entry, "time") for entry in managers if dig(entry, "fieldsV1", "f:data")]
     _drop(metadata, _UNREAD_IN_METADATA)
     if annotations := annotations_of(obj):
         metadata["annotations"] = {
@@ -99,11 +101,6 @@ def _without_token(holder: Object, field: str) -> None:
         holder[field] = [item for item in each(holder, field) if not str(item.get("name")).startswith(_TOKEN_VOLUME)]
 
 
-def _replica_set(obj: Object) -> None:
-    if obj["metadata"].get("ownerReferences") and not dig(obj, "spec", "replicas"):
-        mapping(obj, "spec").pop("template", None)
-
-
 def _event(obj: Object) -> None:
     obj["metadata"] = _pick(obj["metadata"], "name", "namespace")
     obj["involvedObject"] = _pick(mapping(obj, "involvedObject"), "kind", "name", "uid", "fieldPath")
@@ -153,7 +150,6 @@ _TRIMMERS: dict[str, Callable[[Object], None]] = {
     "Secret": _secret,
     "ConfigMap": _config_map,
     "Pod": _pod,
-    "ReplicaSet": _replica_set,
     "Event": _event,
     "Node": _node,
     "CustomResourceDefinition": _definition,

@@ -12,18 +12,23 @@ from .settings import Setting
 Symptom = Literal["dns", "refused", "timeout", "waiting"]
 
 _NAME = r"[a-z0-9](?:[-a-z0-9_.]{0,200}[a-z0-9])?"
+# Programs also resolve placeholders, modules and dependencies. Such a noun is followed by more words; a host is not.
+_NO_HOST_FOLLOWS = (
+    r" (?:the )?(?!the |host|addr|name|server|service|dns|domain|ip|remote|endpoint)[a-z]+ (?!after|on |within|via)"
+)
 _SYMPTOMS: tuple[tuple[Symptom, re.Pattern[str]], ...] = (
     (
         "dns",
         re.compile(
             r"no such host|lookup \S+|bad address|NXDOMAIN|can't (find|resolve)|(could not|cannot|unable to|failed to) "
-            r"(resolve|translate host)|Name or service not known|does not resolve|in name resolution|ENOTFOUND"
+            rf"(resolve(?!{_NO_HOST_FOLLOWS})|translate host)"
+            r"|Name or service not known|does not resolve|in name resolution|\bENOTFOUND"
             r"|EAI_AGAIN|UnknownHost|host not found|unknown (\w+ server )?host|no servers could be reached|getaddrinfo",
             re.IGNORECASE,
         ),
     ),
     ("refused", re.compile(r"connection refused|ECONNREFUSED|no route to host|is unreachable", re.IGNORECASE)),
-    ("timeout", re.compile(r"timed out|timeout(?![=:_s])|ETIMEDOUT|deadline exceeded", re.IGNORECASE)),
+    ("timeout", re.compile(r"timed out|(?<!_)timeout(?![=:_s])|ETIMEDOUT|deadline exceeded", re.IGNORECASE)),
     (
         "waiting",
         re.compile(

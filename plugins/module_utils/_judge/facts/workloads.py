@@ -90,7 +90,7 @@ class Workload:
         if self.kind == "CronJob":
             return self._jobs_that_count()
         if self.pod_owners:
-            return [max(self.pod_owners, key=_revision)]
+            return [max(self.pod_owners, key=revision_of)]
         return [self.obj]
 
     def _jobs_that_count(self) -> list[Object]:
@@ -273,6 +273,7 @@ def _coarse_state(status: Object) -> object:
     return "ended" if status.get("restartCount") else (reason, tuple(mapping(status, "state")), status.get("ready"))
 
 
-def _revision(owner: Object) -> tuple[int, float]:
-    revision = str(annotations_of(owner).get("deployment.kubernetes.io/revision", ""))
+def revision_of(owner: Object) -> tuple[int, float]:
+    """Of a ReplicaSet or a ControllerRevision: its number, and its creation time to break a tie."""
+    revision = str(owner.get("revision") or annotations_of(owner).get("deployment.kubernetes.io/revision", ""))
     return int(revision) if revision.isdigit() else 0, created(owner)

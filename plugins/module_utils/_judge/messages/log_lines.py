@@ -14,7 +14,8 @@ from .go_panics import find_panic
 _STAMPED = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)) ?(.*)", re.DOTALL)
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LEADING_TIME = re.compile(
-    r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*\s+|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+\s+)"
+    r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*\s+(?:(?:[A-Z]{3,4}|[+-]\d{4}\]) \[\d+\] )?"
+    r"|[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+\s+|\d+:[A-Z] \d\d \w{3} \d{4} [\d:.]+ [#*.-] )"
 )
 _FRAME = re.compile(r"\s+(at |File \"|from |\.\.\. \d+ |/|\^)|goroutine \d+|[\w./*()-]+\(.*\)$")
 _LOW_LEVEL = re.compile(
@@ -33,8 +34,12 @@ _EXIT_NOTICE = re.compile(
     r"^\W*(\w+\W+)?(exit(ing|ed)?( with)?( status| code)?\W*\d*|shutting down|aborting|npm (ERR!|error) .*)\W*$",
     re.IGNORECASE,
 )
+_GOES_ON = re.compile(r"non-?fatal|\b(continuing|ignoring|falling back)\b", re.IGNORECASE)
+_STOPPING = re.compile(r"\b(exit|shut|stopp|clos|terminat)", re.IGNORECASE)
+_LAST_SECONDS = 60
+_TAIL_LINES = 12
 RECENT_SECONDS = 90  # what a running program logged before this may have been fixed since
-_UNINFORMATIVE = (_LOW_LEVEL, _EXIT_NOTICE, re.compile(r"^\W*$"))
+_UNINFORMATIVE = (_LOW_LEVEL, _EXIT_NOTICE, re.compile(r"^\W*(\w+:)?$|is shut down$"))
 _MOST_LINES = 4
 _LONGEST_LINE = 4000
 _LONGEST_HELP = 150
@@ -68,10 +73,22 @@ def _without_usage(lines: list[Line]) -> list[Line]:
 
 def fatal_lines(log: Sequence[Line]) -> list[str]:
     """The reason first, then a few related lines."""
-    texts = [line.text for line in log]
+    end = max((line.time or 0 for line in log), default=0)
+    last = [line.text for line in log if end - (line.time or end) < _LAST_SECONDS]
+    # The program outlived what it logged long before its end.
+    texts = last if any(map(is_fault, last)) else [line.text for line in log]
     chosen = _go_panic(texts) or _python_traceback(texts) or _stack_trace(texts) or _worst_lines(texts)
     lines = list(dict.fromkeys(without_time(text) for text in chosen))
     return [text for index, text in enumerate(lines) if not any(text[-60:] in said for said in lines[:index])]
+
+
+def log_tail(log: Sequence[Line]) -> list[str]:
+    """The last lines. Of each run of stack frames only the first stays, as they would fill the tail."""
+    texts = [line.text for line in log]
+    framed = [bool(_FRAME.match(text)) for text in texts]
+    return [text for index, text in enumerate(texts) if not (index and framed[index] and framed[index - 1])][
+        -_TAIL_LINES:
+    ]
 
 
 def without_time(text: str) -> str:
@@ -111,16 +128,19 @@ def _stack_trace(texts: list[str]) -> list[str]:
     heads = [index - 1 for index in range(1, len(texts)) if framed[index] and not framed[index - 1]]
     if not heads or _ends_otherwise(texts, heads[-1]):
         return []
-    root = _last(texts[: heads[-1] + 1], r".*(Error|Exception)\b")
+    root = _last(texts[: heads[-1] + 1], r"\S.*(Error|Exception)\b|(?i:error|exception)\b")
     root = heads[-1] if root is None else root
     outer = [index for index in heads if index < root and not texts[index].startswith("Caused by")]
-    return [texts[root], *([texts[outer[-1]]] if outer and texts[root].startswith("Caused by") else [])]
+    # Node prints the value that it rejects below the frames.
+    inputs = [text for text in texts[root:] if re.match(r"\s+input: '", text)]
+    return [texts[root], *([texts[outer[-1]]] if outer and texts[root].startswith("Caused by") else inputs[:1])]
 
 
 def _ends_otherwise(texts: list[str], index: int) -> bool:
     """Whether the program carried on after a trace, and later logged another fault as it stopped."""
     later = texts[index + 1 :]
-    carried_on = next((position for position, text in enumerate(later) if _LOW_LEVEL.search(text)), len(later))
+    working = (index for index, text in enumerate(later) if _is_low_level(text) and not _STOPPING.search(text))
+    carried_on = next(working, len(later))
     return any(is_fault(text) for text in later[carried_on:])
 
 
@@ -130,18 +150,52 @@ def _worst_lines(texts: list[str]) -> list[str]:
         return texts[-2:]
     # Standard output and error can swap order, so the last line need not be the last thing printed.
     worst = max(range(len(texts)), key=lambda index: (weights[index], index))
-    near = [index for index in range(max(0, worst - 4), min(len(texts), worst + 4)) if index != worst]
-    faults = sorted((index for index in near if weights[index] >= 2), key=lambda index: abs(index - worst))
+    near = [index for index in range(max(0, worst - 4), min(len(texts), worst + 6)) if index != worst]
+
+    def belongs(index: int) -> bool:
+        """A warning must share words with the fatal line. An earlier error must too, if work went on after it."""
+        shares_words = len(_words(texts[index]) & _words(texts[worst])) >= 2
+        went_on = any(not weights[i] and _is_progress(texts[i]) for i in range(index + 1, worst))
+        return bool(weights[index]) and (shares_words or (weights[index] >= 2 and not went_on))
+
+    faults = sorted(filter(belongs, near), key=lambda index: (weights[index] < 2, abs(index - worst)))
+    # A start-up script goes on when one of its tools fails. That counts only if nothing else gives a reason.
+    own = [index for index in faults if index > worst or not _is_from_other_tool(texts[index], texts[worst])]
+    has_details = re.search(r"[\"'/]|\d{3}", without_time(texts[worst])) or any(map(_is_detail, texts[worst + 1 :][:1]))
+    faults = own if own or has_details else faults
     # A message often goes on in lines that have no level of their own.
     first = min([worst, *faults])
-    plain = [i for i in near if i > first and weights[i] < 2 and not any(p.search(texts[i]) for p in _UNINFORMATIVE)]
+    plain = [index for index in near if index > first and not weights[index] and _is_detail(texts[index])]
     return [texts[worst], *(texts[index] for index in sorted([*faults, *plain][: _MOST_LINES - 1]))]
+
+
+def _is_detail(text: str) -> bool:
+    return not any(pattern.search(form) for pattern in _UNINFORMATIVE for form in (text, without_time(text)))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{5,}|\b\d{2,5}\b", _FAULT.sub(" ", without_time(text).lower())))
+
+
+def _is_from_other_tool(text: str, fatal: str) -> bool:
+    tool = re.match(r"([a-z]+): ", text)
+    return bool(tool and tool[1] not in fatal and not _weight(tool[1]))
+
+
+def _is_progress(text: str) -> bool:
+    """A line that reports work, and neither goes on with a message nor says that the program is stopping."""
+    reports_work = _is_low_level(text) or re.search(r"\b([A-Z][a-z]+ing|start\w+|ready|done)\b", text)
+    return bool(reports_work) and not text[0].isspace() and not _STOPPING.search(text)
+
+
+def _is_low_level(text: str) -> bool:
+    return bool(_LOW_LEVEL.search(text) or _LOW_LEVEL.search(without_time(text)))
 
 
 def _weight(text: str) -> int:
     if _FRAME.match(text) or _EXIT_NOTICE.match(without_time(text)):
         return 0
-    if _LOW_LEVEL.search(text):
+    if _is_low_level(text) or _GOES_ON.search(text):
         return int(bool(_FAULT.search(text)))
     return 3 if _FATAL.search(text) else 2 if _FAULT.search(text) else 0
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from ..._base.objects import Object, containers_of, dig, each, mapping
 from ..._base.quantities import parse_quantity
 from ..facts.container_state import Container
+from ..facts.mounts import mount_note
 from ..facts.view import View, event_time
 from ..facts.workloads import Workload, created, statuses_of
 from ..rule import AT_ONCE, BEFORE_INSTALL, LONG_WAIT, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import cut, event_evidence, evidence_of, listed, quoted, sentence
-from .crashes import mount_note
 
 CODES = {
     "mount-failed": "A volume cannot be attached or mounted.",

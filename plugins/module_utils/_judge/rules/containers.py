@@ -6,6 +6,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ..._base.findings import Evidence, ObjectRef
 from ..._base.objects import dig
 from ..facts.addresses import symptom_of
 from ..facts.container_state import Container, unready_containers
@@ -13,12 +14,14 @@ from ..facts.denials import is_stopped_by_denial
 from ..facts.settings import command_line, never_ends
 from ..facts.view import View
 from ..facts.workloads import job_is
-from ..messages.log_lines import fatal_lines, is_fault, parse_log
+from ..messages.log_lines import fatal_lines, is_fault, log_tail, parse_log, without_time
 from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import cut, evidence_of, quoted, sentence
 from .connections import failed_call
 from .container_starts import out_of_memory, start_failure
-from .crashes import Crash
+from .crashes.crash import Crash, Hint
+from .crashes.explain import explain_crash, explain_unready
+from .crashes.settings import file_named
 from .crds import missing_api
 from .image_pulls import pull_failure
 from .probes import FailingProbe, failing_probe, unanswered_probe, wrong_probe
@@ -49,7 +52,17 @@ def failing_containers(view: View) -> Iterator[Cause]:
                 cause.affected = [*cause.affected, *container.pods]
                 is_own = cause.at is workload.obj and cause.code != "listens-on-loopback"
                 cause.identity = cause.identity or (container.identity if is_own else None)
+                cause.evidence = [*cause.evidence, *_tail(view, container, cause)]
                 yield cause
+
+
+def _tail(view: View, container: Container, cause: Cause) -> list[Evidence]:
+    """The end of a crashed container's log, unless the evidence has all of it."""
+    is_explained_by_log = cause.code == "container-exits" or any(item.source == "log" for item in cause.evidence)
+    lines = log_tail(view.log(container)) if container.has_crashed and is_explained_by_log else []
+    if all(any(without_time(line) in item.text for item in cause.evidence) for line in lines):
+        return []
+    return [Evidence(ObjectRef.of(container.pod), "log-tail", "\n".join(cut(line, 240) for line in lines))]
 
 
 def _run_failure(view: View, container: Container) -> Cause | None:
@@ -114,15 +127,39 @@ def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
         return None
     cause = wrong or unanswered_probe(view, probe)
     cause.caused_by = call.caused_by if call else blamed_in(view, cause.summary)
+    lines = [*output, *(without_time(line.text) for line in reversed(view.log(container)[-3:]))]
+    for line in () if wrong or call else lines:
+        if hint := explain_unready(Crash(view, container, [line])):
+            summary = f"{sentence(container.title)} fails its {probe.name}, and says {quoted(line)}."
+            cause = _hinted(container, hint, summary, [line])
+            cause.fail_after = max(cause.fail_after, 2 * LONG_WAIT)  # a program that still runs may yet recover
+            break
     return cause
+
+
+def _hinted(container: Container, hint: Hint, summary: str, lines: list[str]) -> Cause:
+    status = f"exit code {container.ended.get('exitCode')}, {container.restarts} restarts"
+    return Cause(
+        hint.code,
+        hint.at or container.workload.obj,
+        summary + hint.note,
+        hint.fix,
+        evidence=[evidence_of(container.pod, "log" if lines else "status", lines[0] if lines else status)],
+        commands=hint.commands,
+        confidence=hint.confidence if lines else "likely",
+        fail_after=hint.fail_after,
+    )
 
 
 def _crash(view: View, container: Container) -> Cause | None:
     log = view.log(container)
     fatal = fatal_lines([*log, *parse_log(container.ended.get("message") or "")])
-    crash = Crash(view, container, " | ".join(cut(text, 300) for text in fatal))
-    hint = crash.hint()
-    if hint.code in ("container-crashes", "secret-newline") and (cause := _external_cause(view, container, fatal)):
+    crash = Crash(view, container, fatal)
+    hint = explain_crash(crash)
+    may_be_remote = hint.may_be_remote or (hint.code == "container-crashes" and any(map(symptom_of, fatal[:1])))
+    cause = missing_api(view, container) if hint.code in ("container-crashes", "secret-newline") else None
+    if cause := cause or (_external_cause(view, container, fatal) if may_be_remote else None):
+        cause.summary += f" That file is {key}." if (key := file_named(crash)) else ""
         return _with_fail_after(view, container, cause)
     code = container.ended.get("exitCode")
     said = f": {quoted(crash.text)}." if fatal else ", and its log is empty."
@@ -130,31 +167,20 @@ def _crash(view: View, container: Container) -> Cause | None:
         return _exits(container, said)
     signal = f" ({_SIGNALS[code]})" if code in _SIGNALS else ""
     limit = dig(container.spec, "resources", "limits", "memory")
-    summary = f"{sentence(container.title)} exits with code {code}{signal}{said}{hint.note}"
+    cause = _hinted(container, hint, f"{sentence(container.title)} exits with code {code}{signal}{said}", fatal)
     if _has_failed_job(container):
-        summary += " The Job has failed, and is not retried any more."
+        cause.summary += " The Job has failed, and is not retried any more."
     if code == 137 and limit:
-        summary += f" It may be out of memory (OOM): its memory limit is {limit}."
+        cause.summary += f" It may be out of memory (OOM): its memory limit is {limit}."
     if not fatal:
-        summary += f" Its command is {cut(command_line(container.spec, {}), 160)}."
-    cause = Cause(
-        hint.code,
-        hint.at or container.workload.obj,
-        summary,
-        hint.fix,
-        evidence=[evidence_of(container.pod, "log", text) for text in fatal]
-        or [evidence_of(container.pod, "status", f"exit code {code}, {container.restarts} restarts")],
-        confidence="proven" if fatal else "likely",
-        fail_after=hint.fail_after,
-        caused_by=blamed_in(view, crash.text),
-        identity=(container.namespace, crash.text, *crash.sources) if fatal and crash.sources else None,
-    )
+        cause.summary += f" Its command is {cut(command_line(container.spec, {}), 160)}."
+    cause.caused_by = blamed_in(view, crash.text)
+    if fatal and crash.sources and not hint.at:
+        cause.identity = (container.namespace, crash.text, *crash.sources)
     return _with_fail_after(view, container, cause)
 
 
 def _external_cause(view: View, container: Container, fatal: list[str]) -> Cause | None:
-    if cause := missing_api(view, container):
-        return cause
     is_vague = bool(fatal) and len(fatal[0].split()) <= 5 and not re.search("[/=\"']", fatal[0])
     lines = [text for text in (fatal if is_vague else fatal[:1]) if symptom_of(text)]
     if lines or not fatal or _GIVES_UP.search(fatal[0]):
