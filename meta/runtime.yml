@@ -1,5 +1,8 @@
 ---
 requires_ansible: ">=2.16.0"
+plugin_routing:
+  modules:
+    helm: {redirect: seatrial.k8s.helm_verify} # plugins/action/helm.py changes its defaults
 action_groups:
   k8s:
     - charts_verify

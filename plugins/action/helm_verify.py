@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import difflib
+from collections.abc import Iterator
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -10,6 +12,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..module_utils._base.errors import SeatrialError
 from ..plugin_utils._action import Arguments, SeatrialAction
 from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, checked_stages, listed
+from ..plugin_utils._progress_view import show
 
 NOTHING_RAN: Arguments = {"verdict": "failed", "stages": [], "findings": [], "not_checked": []}
 
@@ -20,6 +23,8 @@ class ActionModule(SeatrialAction):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
+        if result.get("diff") and not self.task.no_log and (result.get("failed") or not result.get("changed")):
+            show("".join(line for entry in result["diff"] for line in _unified(entry)))
         return {**NOTHING_RAN, **result} if result.get("failed") else result
 
     def prepare(self, args: Arguments) -> Arguments:
@@ -31,7 +36,9 @@ class ActionModule(SeatrialAction):
         try:
             return ChartInputs(self).for_host(args)
         except SeatrialError:
-            if not args.get("stages") or any(stage.reads_chart for stage in checked_stages(listed(args["stages"]))):
+            stages = checked_stages(listed(args["stages"])) if args.get("stages") else ()
+            is_present = args.get("release_state", args.get("state")) not in ("absent", "rollback")
+            if is_present and (not stages or any(stage.reads_chart for stage in stages)):
                 raise
             # A clean-up must work with the bad input that made the install fail.
             return {name: value for name, value in args.items() if name not in ("prerequisites", "upgrade_from")}
@@ -49,6 +56,12 @@ class ActionModule(SeatrialAction):
         variables = {"release_name": "a", "release_namespace": "a", **options.get("variables", {})}
         carried = ScenarioInputs(self, variables).for_host(scenarios)
         return {**args, "scenarios": carried.pop("scenarios"), "scenario_options": {**options, **carried}}
+
+
+def _unified(entry: dict[str, str]) -> Iterator[str]:
+    """Ansible shows a diff only for a task that has changed something, and drift is left as it is."""
+    before, after = (entry[side].splitlines(keepends=True) for side in ("before", "after"))
+    return difflib.unified_diff(before, after, entry["before_header"], entry["after_header"])
 
 
 def _is_remote_src(options: Arguments) -> bool:

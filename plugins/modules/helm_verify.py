@@ -13,6 +13,8 @@ description:
     its health, runs its tests and your scenarios, proves an upgrade, and uninstalls it.
   - A failed stage returns root causes, each with the template or value to change.
   - Works with Helm 3.13 and later, and Helm 4.
+  - Under the name C(seatrial.k8s.helm) it takes the place of C(kubernetes.core.helm). O(release_state) is then
+    V(present) by default, and files are read on the task's host.
 extends_documentation_fragment:
   - seatrial.k8s.connection
   - seatrial.k8s.programs
@@ -22,7 +24,7 @@ attributes:
     description: Predicts C(changed). Downloads nothing, and runs no hooks or tests.
     support: full
   diff_mode:
-    description: Shows each object that an install, upgrade or uninstall alters, with secrets masked.
+    description: Shows drift, and each object that an install, upgrade or uninstall alters, with secrets masked.
     support: full
 options:
   chart_ref:
@@ -50,6 +52,13 @@ options:
     description: Whether to accept any certificate from the chart's repository or registry.
     type: bool
     default: false
+    aliases: [skip_tls_certs_check]
+  dependency_update:
+    description: Whether dependencies are resolved again, in a copy, whatever C(Chart.lock) and C(charts/) hold.
+    type: bool
+    default: false
+    aliases: [dep_up]
+    version_added: 1.2.0
   plain_http:
     description: Whether the chart's OCI registry speaks plain HTTP.
     type: bool
@@ -100,6 +109,7 @@ options:
     description: The limit for each wait, in seconds or as a Go duration.
     type: str
     default: 5m
+    aliases: [wait_timeout]
   settle:
     description: How long the health stage goes on watching a healthy release for restarts.
     type: str
@@ -139,6 +149,103 @@ options:
     description: Whether Helm 4 takes back fields that something else has changed, as Helm 3 always does.
     type: bool
     default: false
+  release_state:
+    description: >-
+      V(present) adds the stages install and health. V(absent) uninstalls the release. V(rollback) takes it back to an
+      earlier revision and checks its health. Without it, O(stages) alone says what is done.
+    type: str
+    choices: [present, absent, rollback]
+    aliases: [state]
+    version_added: 1.2.0
+  rollback_revision:
+    description: The revision that a rollback goes to. By default the last earlier one that was deployed.
+    type: int
+    version_added: 1.2.0
+  drift:
+    description: >-
+      What the install stage does about live objects that differ from a release that stays. V(report) overwrites
+      nothing, and V(repair) restores the declared fields.
+    type: str
+    choices: [report, repair, ignore]
+    default: report
+    version_added: 1.2.0
+  create_namespace:
+    description: Whether an absent namespace is created. If not, its absence is an error.
+    type: bool
+    default: true
+    version_added: 1.2.0
+  wait:
+    description: Whether the install waits until the release is ready.
+    type: bool
+    default: true
+    version_added: 1.2.0
+  purge:
+    description: Whether an uninstall also removes the release's history.
+    type: bool
+    default: true
+    version_added: 1.2.0
+  disable_hook:
+    description: Whether hooks are left out of an install, upgrade, rollback or uninstall.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  force:
+    description: Whether every run upgrades the release, and replaces its objects instead of patching them.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  history_max:
+    description: How many revisions Helm keeps, or 0 for all. By default Helm's own limit.
+    type: int
+    version_added: 1.2.0
+  post_renderer:
+    description: A program on the task's host that rewrites the rendered manifests. On Helm 4, also a plugin's name.
+    type: str
+    version_added: 1.2.0
+  skip_crds:
+    description: Whether the CRDs in C(crds/) are left out.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  skip_schema_validation:
+    description: Whether C(values.schema.json) is ignored. It needs Helm 3.16.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  take_ownership:
+    description: >-
+      Whether a release that stays takes over existing objects with the names of its own. It needs Helm 3.17, and
+      implies O(force_conflicts).
+    type: bool
+    default: false
+    version_added: 1.2.0
+  reuse_values:
+    description: >-
+      Whether an upgrade keeps the deployed values, and the deployed chart's defaults, under the given values.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  reset_then_reuse_values:
+    description: Whether an upgrade keeps the deployed values under the given ones, with the new chart's defaults.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  reset_values:
+    description: >-
+      With V(true), no value is reused, whatever other options say. With V(false), the deployed values are also reused
+      when none is given.
+    type: bool
+    version_added: 1.2.0
+  replace:
+    description: Accepted for C(kubernetes.core.helm). The name of an uninstalled release is always reused.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  update_repo_cache:
+    description: Accepted for C(kubernetes.core.helm). A repository's index is always fetched anew.
+    type: bool
+    default: false
+    version_added: 1.2.0
   throwaway:
     description:
       - Whether the release is a trial's. Any other release of that name is then refused and never removed, and the
@@ -263,6 +370,10 @@ chart:
 release:
   description: The release's C(name) and C(namespace), and after a stage that works on it, C(revision) and C(status).
   returned: when a stage ran
+  type: dict
+status:
+  description: The release's C(name), C(namespace), C(revision), C(status), C(updated), C(chart) and C(app_version).
+  returned: with O(release_state)
   type: dict
 installed:
   description: The release's C(revision) and C(status) as the install stage left them.

@@ -9,4 +9,5 @@ A release has one of three uses, which `labels` writes on its revisions. A `last
 `trial` release is removed with all that it created, and a `kept` one is a trial release that stays until the user
 removes it or takes it over. For those two, `record` notes in the cluster what will be created, before it is created.
 Nothing else is ever replaced or deleted: `safeguards` checks that before Helm runs, and `deletion` before we delete.
+Only a lasting release is checked for `drift`, and has a `rollback` on request.
 """

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from .._base.errors import SeatrialError
 from .._base.objects import Object, dig, each
+from .._base.secrets.sources import secrets_in_values
 from .._clients.helm.chart_files import Files, digest_of, read_chart
 from .._clients.helm.dependencies import DependencyError
+from .._clients.helm.history import Revision
 from .._clients.helm.render import RenderError, RenderOptions, render_chart
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.helm.values import Values, gather_values, merged, overrides
+from .labels import POST_RENDERED
 from .manifests import is_plain, read_plain
 from .options import ChartOptions
 from .run_context import RunContext
@@ -29,6 +32,8 @@ class Chart:
         self.options = options
         self.plain = is_plain(options.source.path)
         self.as_upgrade = False
+        self.reused: Revision | None = None  # whose values lie under the given ones
+        self.reuses_defaults = False  # and under those, the defaults of that revision's chart
         self._context = context
         self.goes_after = goes_after
         self._rendering: RenderedRelease | RenderError | None = None
@@ -44,7 +49,22 @@ class Chart:
     def values(self) -> Values:
         given = self.options.value_sources
         files, set_values = given["values_files"] or (), given["set_values"] or ()
-        return gather_values(files, given["release_values"], set_values, self._context.redactor)
+        values = gather_values(files, given["release_values"], set_values, self._context.redactor)
+        return replace(values, data=merged(self.reused.content.values, values.data)) if self.reused else values
+
+    def reuse_values_of(self, revision: Revision) -> None:
+        """If the options ask for it. Call this before `values` is read."""
+        params = self._context.params
+        asked = params["reuse_values"] or params["reset_then_reuse_values"]
+        # Without --reset-values, Helm reuses the values of a release when it is given none.
+        implied = params.get("reset_values") is False and not any(self.options.value_sources.values())
+        if params.get("reset_values") or not (asked or implied):
+            return
+        self.reused, self.reuses_defaults = revision, params["reuse_values"]
+        # Reused vaulted values must stay marked as such, in this run and on the next revision.
+        secrets = list(secrets_in_values(revision.content.values, revision.labels))
+        self._context.redactor.add(*secrets)
+        params["redact"] = [*(params.get("redact") or ()), *secrets]
 
     def with_values(self, more: Object) -> Chart:
         """The same chart, with further values that win over its own."""
@@ -64,14 +84,15 @@ class Chart:
 
     @property
     def digest(self) -> str:
-        return digest_of(self.files)
+        """What a post-renderer does is not in the files, so such a revision is known only by what it renders."""
+        return POST_RENDERED if self.options.flags.post_renderer else digest_of(self.files)
 
     @property
     def rendered(self) -> RenderedRelease:
         """Raises `RenderError`, each time, for a chart that does not render."""
         if self._rendering is None:
             try:
-                self._rendering = self._read_plain() if self.plain else self.render(self.folder, self.as_upgrade)
+                self._rendering = self._read_plain() if self.plain else self._as_installed()
                 learn_secrets(self._rendering, self._context.redactor)
             except RenderError as error:
                 self._rendering = error
@@ -110,8 +131,17 @@ class Chart:
             self.values,
             kube_version=context.cluster.version if context.cluster else context.options.kube_version,
             api_versions=tuple(apis),
+            flags=() if self.plain else tuple(self.options.flags.arguments("template", context.helm, context.scratch)),
             live=bool(context.cluster) and any(map(_USES_LOOKUP.search, self.files.values())),
         )
+
+    def _as_installed(self) -> RenderedRelease:
+        flags, values = self.options.flags, self.values
+        if self.reused and self.reuses_defaults:
+            values = replace(values, data=merged(self.reused.chart_defaults, values.data))
+        release = self.render(self.folder, self.as_upgrade, values)
+        objects = tuple(item for item in release.objects if not flags.disable_hook or set(item.hooks) <= {"test"})
+        return replace(release, values=self.values.data, objects=objects, crds=() if flags.skip_crds else release.crds)
 
     def _misled_by_builtin_apis(self, release: RenderedRelease) -> bool:
         """`helm template` reports every API that Helm was built with as available, even those that were removed."""

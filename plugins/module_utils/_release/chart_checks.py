@@ -37,6 +37,8 @@ def lint_stage(context: RunContext, chart: Chart) -> StageReport:
     faults = [message for message in messages if message.level != "INFO" and _NAMELESS not in message.text]
     if context.cluster:  # lint renders without the cluster's APIs; preflight judges the versions that are really used
         faults = [message for message in faults if " is deprecated in v" not in message.text]
+    if chart.options.flags.skip_schema_validation:  # Helm 3 checks values.yaml against the schema even with that flag
+        faults = [message for message in faults if not (message.file == "values.yaml" and message.text[:2] == "- ")]
     is_library = chart_metadata(chart.folder).get("type") == "library"  # which never renders
     if any(message.level == "ERROR" for message in faults) and not is_library:
         try:

@@ -14,6 +14,7 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.watcher import Watches
 from .._judge.health.assess import is_built_in_group
 from .._judge.messages.refusals import Reason, find_refusals
+from .changes import may_cure
 from .chart import Chart
 from .cluster import NO_NODES
 from .jobs import JobResults, removes_itself
@@ -51,7 +52,8 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
     labels[PREREQUISITE] = str(release.is_prerequisite).lower()
     arguments = [str(chart.folder), *chart.values.arguments]
     if verb == "upgrade":
-        arguments.append("--reset-values")
+        arguments.append("--reuse-values" if chart.reuses_defaults else "--reset-values")
+        release.spares_faults = may_cure(history[-1], chart)
         report.findings += protect_dropped_holders(release, last_deployed(history) or history[-1], content)
     else:
         arguments += [*(["--replace"] if history else []), *_leave_existing_crds(release, content)]
@@ -63,6 +65,17 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
 
 
 def roll_back(release: Release, target: Revision) -> StageReport:
+    report = _roll_back(release, target)
+    if report.broken and not any(finding.code == "rollback-failed" for finding in report.findings):
+        summary = f"The rollback of release {release.name} to revision {target.number} failed, so it stays broken."
+        fix = Fix(
+            "Correct the cause that the other findings name, or choose another revision.", (release.command("history"),)
+        )
+        report.findings.append(Finding("rollback-failed", "error", release.ref, summary, fix))
+    return report
+
+
+def _roll_back(release: Release, target: Revision) -> StageReport:
     history = release.history()
     record = ReleaseRecord.read(release) if is_throwaway(history) else None
     if refused := refuse_hooks(release, target.content, "rollback", record):
@@ -106,7 +119,7 @@ def _run_and_wait(
             conflicts = _immutable_fields(attempt.outcome.error, release) if verb == "upgrade" else []
             attempt = replace(attempt, faults=conflicts or attempt.faults or options.waivers.standing(jobs.failures()))
             return release.explain(attempt, _FAILURE_CODES[verb], verb, scope).absorb(report)
-        if cluster.runs_pods and (has_ordinary_job or not helm_waits):
+        if cluster.runs_pods and release.flags.wait and (has_ordinary_job or not helm_waits):
             report.findings += wait_until_ready(release, content, jobs=jobs).findings
             if has_errors(options.waivers.standing(report.findings)):
                 return replace(report, summary=f"{verb} failed", broken=True)
@@ -118,11 +131,15 @@ def _wait_flags(
 ) -> tuple[list[str], bool]:
     """Helm's flags, and whether Helm waits. If it does not, hooks start early and a broken release is `deployed`."""
     is_helm_4 = release.context.helm.major > 3
-    flags = ["--force-conflicts"] if release.context.options.force_conflicts and is_helm_4 else []
+    forces_conflicts = release.context.options.force_conflicts and not release.flags.force  # Helm refuses the two
+    flags = ["--force-conflicts"] if forces_conflicts and is_helm_4 else []
     if not release.cluster.runs_pods:
         if any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):
             report.gaps.append(Gap(f"the hooks of release {release.name}", NO_NODES))
             flags.append("--no-hooks")
+        return flags, False
+    if not release.flags.wait:
+        report.not_covered.append(Gap("whether the release becomes ready during the install", "wait is false"))
         return flags, False
     # Helm 4 would wait for ever for a Job that has removed itself. Its legacy strategy is that of Helm 3.
     legacy = has_short_lived_job or not is_helm_4
@@ -166,7 +183,10 @@ def _leave_existing_crds(release: Release, content: RenderedRelease) -> list[str
 
 def _adopts_objects(release: Release, content: RenderedRelease) -> bool:
     items = [item for item in content.resources if item != content.own_namespace]
-    return any(helm_owner(obj) == release.ref for _, obj in release.cluster.live(items, release.namespace, []))
+    takes_any = release.flags.take_ownership
+    return any(
+        takes_any or helm_owner(obj) == release.ref for _, obj in release.cluster.live(items, release.namespace, [])
+    )
 
 
 def _immutable_fields(error: str, release: Release) -> list[Finding]:

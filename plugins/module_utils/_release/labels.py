@@ -16,6 +16,7 @@ Use = Literal["trial", "kept", "lasting"]
 
 USE = "seatrial.k8s/use"
 CHART = "seatrial.k8s/chart"
+POST_RENDERED = "post-rendered"  # the value of CHART where a digest of the files would not say what was installed
 VAULTED = "seatrial.k8s/vaulted"
 PREREQUISITE = "seatrial.k8s/prerequisite"
 ADOPTED = "seatrial.k8s/adopted"  # the install took over objects that already existed
@@ -40,7 +41,7 @@ def revision_labels(use: Use, number: int, chart_digest: str, vaulted: bool, tim
 
 def use_of(history: list[Revision]) -> str | None:
     """None for a release that is absent or that we never touched. One that someone else changed last is lasting."""
-    if _ends_with_our_rollback(history):
+    if ends_with_our_rollback(history):
         return history[-2].labels.get(USE)
     use = history[-1].labels.get(USE) if history else None
     return "lasting" if use and not made_by_us(history[-1]) else use
@@ -59,7 +60,7 @@ def had_failed_job(revision: Revision) -> bool:
 
 
 def ends_with_ours(history: list[Revision]) -> bool:
-    return made_by_us(history[-1]) or _ends_with_our_rollback(history)
+    return made_by_us(history[-1]) or ends_with_our_rollback(history)
 
 
 def seconds_busy_elsewhere(revision: Revision) -> float:
@@ -69,7 +70,7 @@ def seconds_busy_elsewhere(revision: Revision) -> float:
     return max(0.0, int(until) - time.time()) if elsewhere else 0.0
 
 
-def _ends_with_our_rollback(history: list[Revision]) -> bool:
+def ends_with_our_rollback(history: list[Revision]) -> bool:
     if len(history) < 2 or made_by_us(history[-1]):
         return False
     return history[-2].labels.get(ROLLBACK) == str(history[-1].number)

@@ -12,6 +12,7 @@ from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
 from .._base.module import fail_on_option
 from .._base.suggest import did_you_mean
+from .._clients.helm.flags import HelmFlags
 from .._clients.helm.repositories import Access
 from .._clients.helm.sources import ChartSource
 from .._clients.kube.connection import CONNECTION_SPEC
@@ -30,7 +31,8 @@ _CHART_SPEC: dict[str, Any] = {
     "chart_username": {"type": "str"},
     "chart_password": {"type": "str", "no_log": True},
     "chart_ca_cert": {"type": "path"},
-    "insecure_skip_tls_verify": {"type": "bool", "default": False},
+    "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
+    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "plain_http": {"type": "bool", "default": False},
     "release_name": {"type": "str", "aliases": ["name"]},
     "release_namespace": {"type": "str", "aliases": ["namespace"]},
@@ -38,6 +40,10 @@ _CHART_SPEC: dict[str, Any] = {
     "values_files": {"type": "list", "elements": "raw"},
     "set_values": {"type": "list", "elements": "dict", "options": _SET_VALUE},
 }
+_SWITCHES = (
+    *("disable_hook", "force", "reset_then_reuse_values", "reuse_values", "skip_crds", "skip_schema_validation"),
+    *("take_ownership", "replace", "update_repo_cache"),  # the last two ask for what always happens
+)
 ARGUMENT_SPEC: dict[str, Any] = {
     **CONNECTION_SPEC,
     **PROGRAMS_SPEC,
@@ -46,7 +52,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     **_CHART_SPEC,
     "stages": {"type": "list", "elements": "str", "default": ["lint", "render", "images", "preflight"]},
     "binary_path": {"type": "path"},
-    "timeout": {"type": "str", "default": "5m"},
+    "timeout": {"type": "str", "default": "5m", "aliases": ["wait_timeout"]},
     "settle": {"type": "str", "default": "0"},
     "fail_fast": {"type": "bool", "default": True},
     "kube_version": {"type": "str"},
@@ -55,6 +61,14 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "upgrade_from": {"type": "raw"},
     "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
     "force_conflicts": {"type": "bool", "default": False},
+    "drift": {"type": "str", "default": "report", "choices": ["report", "repair", "ignore"]},
+    "release_state": {"type": "str", "choices": ["present", "absent", "rollback"], "aliases": ["state"]},
+    "rollback_revision": {"type": "int"},
+    "history_max": {"type": "int"},
+    "post_renderer": {"type": "str"},
+    "reset_values": {"type": "bool"},
+    **{name: {"type": "bool", "default": True} for name in ("create_namespace", "purge", "wait")},
+    **{name: {"type": "bool", "default": False} for name in _SWITCHES},
     "throwaway": {"type": "bool", "default": False},
     "keep": {"type": "bool", "default": False},
     "show_values": {"type": "bool", "default": False},
@@ -79,6 +93,7 @@ class ChartOptions:
     namespace: str
     namespace_given: bool
     value_sources: dict[str, Any] = field(repr=False)
+    flags: HelmFlags = field(default_factory=HelmFlags)
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> ChartOptions:
@@ -92,13 +107,21 @@ class ChartOptions:
             bool(params.get("plain_http")),
         )
         version = str(params.get("chart_version") or "") or None
-        source = ChartSource(str(params.get("chart_ref") or ""), version, params.get("chart_repo_url") or None, access)
+        source = ChartSource(
+            str(params.get("chart_ref") or ""),
+            version,
+            params.get("chart_repo_url") or None,
+            access,
+            bool(params.get("dependency_update")),
+        )
         default = _as_label(source.chart_name() if source.ref else params["release_name"])
         name, namespace = str(params.get("release_name") or default), str(params.get("release_namespace") or default)
         _check_name("release_name", name, rf"{_LABEL}(\.{_LABEL})*", 53)
         _check_name("release_namespace", namespace, _LABEL, 63)
         sources = {option: params.get(option) for option in _VALUE_OPTIONS}
-        return cls(source, name, namespace, bool(params.get("release_namespace")), sources)
+        return cls(
+            source, name, namespace, bool(params.get("release_namespace")), sources, HelmFlags.from_params(params)
+        )
 
 
 @dataclass(frozen=True)
@@ -114,6 +137,8 @@ class Options:
     upgrade_from: ChartOptions | None
     rollback_on_failure: bool
     force_conflicts: bool
+    drift: str
+    rolls_back: bool  # the install stage then needs no chart
     throwaway: bool
     keep: bool
     cluster_is_throwaway: bool  # it is removed right after this run, so nothing need wait for pods to stop
@@ -123,6 +148,10 @@ class Options:
     def from_params(cls, params: Mapping[str, Any], stages: tuple[str, ...]) -> Options:
         chart = ChartOptions.from_params(params)
         timeout = parse_duration(params["timeout"])
+        # One call that installs and then removes must not do so to a release that was there before.
+        is_throwaway = params["throwaway"] or ("uninstall" in stages and bool({"install", "upgrade"} & set(stages)))
+        if is_throwaway and (not chart.flags.purge or params.get("release_state") == "rollback"):
+            raise SeatrialError("purge: false and the state rollback are for a release that stays: remove them here.")
         if not timeout:
             raise SeatrialError("timeout is 0, which leaves no time for anything: give seconds (300) or 5m.")
         return cls(
@@ -136,9 +165,10 @@ class Options:
             prerequisites=tuple(_nested(entry, "prerequisites", {}) for entry in params.get("prerequisites") or ()),
             upgrade_from=_earlier_chart(params, chart),
             rollback_on_failure=params["rollback_on_failure"],
-            force_conflicts=params["force_conflicts"],
-            # One call that installs and then removes must not do so to a release that was there before.
-            throwaway=params["throwaway"] or ("uninstall" in stages and bool({"install", "upgrade"} & set(stages))),
+            force_conflicts=params["force_conflicts"] or params["drift"] == "repair" or chart.flags.take_ownership,
+            drift=params["drift"],
+            rolls_back=params.get("release_state") == "rollback",
+            throwaway=is_throwaway,
             keep=params["keep"],
             cluster_is_throwaway=params["cluster_is_throwaway"],
             waivers=Waivers.from_params(params.get("waivers") or ()),
@@ -146,6 +176,14 @@ class Options:
 
     def wants(self, *stages: str) -> bool:
         return any(stage in self.stages for stage in stages)
+
+
+def stages_for_state(params: Mapping[str, Any]) -> list[str]:
+    """`release_state` adds to the stages, or replaces them."""
+    state, health = params.get("release_state"), ["health"] if params["wait"] else []
+    if state == "present":
+        return [*(name for name in params["stages"] if name != "uninstall"), "install", *health]
+    return {"absent": ["uninstall"], "rollback": ["install", *health]}.get(state or "", params["stages"])
 
 
 def _kube_version(stated: str | None) -> str | None:
@@ -167,7 +205,9 @@ def _earlier_chart(params: Mapping[str, Any], chart: ChartOptions) -> ChartOptio
     if not isinstance(entry, dict) or entry.get("chart_ref"):
         kept = (*_VALUE_OPTIONS, "chart_ca_cert", "insecure_skip_tls_verify", "plain_http")
         inherited = {option: params.get(option) for option in kept}
-    return replace(_nested(entry, "upgrade_from", inherited), name=chart.name, namespace=chart.namespace)
+    return replace(
+        _nested(entry, "upgrade_from", inherited), name=chart.name, namespace=chart.namespace, flags=chart.flags
+    )
 
 
 def _nested(entry: object, option: str, inherited: Mapping[str, Any]) -> ChartOptions:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Optional
 
 from .._base.findings import Evidence, Finding, Fix, ObjectRef, has_errors
+from .._clients.helm.flags import HelmFlags
 from .._clients.helm.history import Revision, read_history
 from .._clients.helm.pauses import MOST_ATTEMPTS, HelmInterrupted, lost_server
 from .._clients.helm.runner import Outcome
@@ -51,6 +52,13 @@ class Release:
         self.ref = ObjectRef("HelmRelease", name, namespace)
         self.timeout = context.options.timeout
         self.is_prerequisite = False
+        self.spares_faults = True  # an upgrade or a rollback may cure the faults that are there before it
+
+    @property
+    def flags(self) -> HelmFlags:
+        """The user's flags are not meant for prerequisites."""
+        chart = self.context.options.chart
+        return chart.flags if (self.name, self.namespace) == (chart.name, chart.namespace) else HelmFlags()
 
     def sibling(self, name: str, namespace: str) -> Release:
         return Release(self.context, self.cluster, name, namespace)
@@ -131,9 +139,11 @@ class Release:
     ) -> Attempt:
         """Helm is stopped at a fault in `watch`, or when `meanwhile`, which is called often, returns findings."""
         command = [verb, self.name, *arguments, f"--namespace={self.namespace}", f"--timeout={self.timeout:.3f}s"]
+        command += self.flags.arguments(verb, self.context.helm, self.context.scratch)
         # Helm allows each hook the whole time-out; this only ends a Helm that hangs.
         deadline = time.monotonic() + 4 * self.timeout + 60
-        monitor = FaultMonitor(self.context, self.cluster, watch, spare_existing=verb == "upgrade")
+        spare_existing = verb == "rollback" or (verb == "upgrade" and self.spares_faults)
+        monitor = FaultMonitor(self.context, self.cluster, watch, spare_existing)
         with Watches(self.client) as watches, contextlib.closing(monitor):
             pods = PodProgress(f"helm {verb} of {self.name}", self.namespace, watches)
             faults: list[Finding] = []

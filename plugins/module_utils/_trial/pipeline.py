@@ -17,10 +17,10 @@ from .._clients.helm.dependencies import DependencyError, NeedsDownload
 from .._clients.helm.render import RenderError
 from .._clients.kube.errors import Unreachable
 from .._release.chart_checks import chart_ref, render_failure
-from .._release.options import Options
+from .._release.options import Options, stages_for_state
 from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
-from .results import describe_run
+from .results import describe_run, describe_status
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
 from .stages import health, install, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
@@ -39,9 +39,9 @@ def open_trial(
     chart_cache: ChartCache | None = None,
 ) -> Trial:
     """Checks the options and reaches the cluster. `stack` holds the trial's locks and temporary files."""
-    stages = _stages_for(request.params)
+    stages = _stages_for({**request.params, "stages": stages_for_state(request.params)})
     options = Options.from_params(request.params, tuple(stage.name for stage in stages))
-    if not options.chart.source.ref and any(stage.reads_chart for stage in stages):
+    if not options.chart.source.ref and not options.rolls_back and any(stage.reads_chart for stage in stages):
         raise SeatrialError("No chart is named: set chart_ref, or ask only for health, test and uninstall.")
     trial = Trial(RunContext(request, options, stack, needs_of(stages), chart_cache), policy)
     if trial.chart.plain and trial.context.needs is Needs.RELEASE:
@@ -76,6 +76,8 @@ def run_stages(trial: Trial) -> Result:
     if works_on_release:
         trial.results.not_covered += trial.health.not_watched()
     facts = describe_run(context, trial.chart, trial.release if works_on_release else None)
+    if works_on_release and context.params.get("release_state"):
+        trial.returns["status"] = describe_status(trial.release)
     trial.returns["all_stages"] = list(STAGE_NAMES)
     if context.diff_mode:
         trial.returns.setdefault("diff", [])

@@ -156,6 +156,23 @@ def describe_run(context: RunContext, chart: Chart, release: Release | None) -> 
     }
 
 
+def describe_status(release: Release) -> dict[str, Any] | None:
+    """What kubernetes.core.helm returns as `status`, without the values, which may be secret."""
+    with contextlib.suppress(SeatrialError):
+        for last in release.history()[-1:]:
+            chart = last.content.chart
+            return {
+                "name": release.name,
+                "namespace": release.namespace,
+                "revision": str(last.number),
+                "status": last.status,
+                "updated": time.strftime("%Y-%m-%d %H:%M:%S +0000 UTC", time.gmtime(last.created)),
+                "chart": f"{chart.get('name')}-{chart.get('version')}",
+                **dict.fromkeys(("app_version", "appversion"), chart.get("appVersion", "")),
+            }
+    return None
+
+
 def _located(finding: Finding, content: RenderedRelease | None) -> Finding:
     """Adds the template of the finding's object, or else of the first object that it affects."""
     if finding.source or not content:

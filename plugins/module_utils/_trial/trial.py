@@ -81,6 +81,8 @@ class Trial:
             with contextlib.suppress(ApiError):  # the preflight stage reports it
                 self.earlier_history = read_history(self.release.client, self.release.name, self.release.namespace)
         self.chart.as_upgrade = bool(last_deployed(self.earlier_history)) and not self.options.throwaway
+        if self.chart.as_upgrade:
+            self.chart.reuse_values_of(present(last_deployed(self.earlier_history)))
 
     def claim_release(self) -> list[Revision]:
         """Returns the release's history. From here on no other run changes the release, on any host."""

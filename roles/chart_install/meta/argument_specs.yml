@@ -8,9 +8,9 @@ argument_specs:
     author: seatrial.k8s contributors
     options:
       chart_install_state:
-        description: With C(absent), the release is uninstalled. Nothing else removes one.
+        description: With C(absent), the release is uninstalled. Nothing else removes one. With C(rollback), it goes back.
         type: str
-        choices: [present, absent]
+        choices: [present, absent, rollback]
         default: present
       chart_install_stages:
         description: The stages to run when the state is C(present). C(uninstall) is left out.
@@ -112,6 +112,68 @@ argument_specs:
         type: bool
       chart_install_force_conflicts:
         description: Whether Helm 4 takes back fields that something else has changed, as Helm 3 always does.
+        type: bool
+      chart_install_rollback_revision:
+        description: The revision that a rollback goes to. By default the last earlier one that was deployed.
+        type: int
+      chart_install_drift:
+        description: >-
+          What the install stage does about live objects that differ from a release that stays. V(report) overwrites
+          nothing, and V(repair) restores the declared fields.
+        type: str
+        choices: [report, repair, ignore]
+      chart_install_create_namespace:
+        description: Whether an absent namespace is created. If not, its absence is an error.
+        type: bool
+      chart_install_wait:
+        description: Whether the install waits until the release is ready.
+        type: bool
+      chart_install_purge:
+        description: Whether an uninstall also removes the release's history.
+        type: bool
+      chart_install_disable_hook:
+        description: Whether hooks are left out of an install, upgrade, rollback or uninstall.
+        type: bool
+      chart_install_force:
+        description: Whether every run upgrades the release, and replaces its objects instead of patching them.
+        type: bool
+      chart_install_history_max:
+        description: How many revisions Helm keeps, or 0 for all. By default Helm's own limit.
+        type: int
+      chart_install_post_renderer:
+        description: A program on the task's host that rewrites the rendered manifests. On Helm 4, also a plugin's name.
+        type: str
+      chart_install_skip_crds:
+        description: Whether the CRDs in C(crds/) are left out.
+        type: bool
+      chart_install_skip_schema_validation:
+        description: Whether C(values.schema.json) is ignored. It needs Helm 3.16.
+        type: bool
+      chart_install_take_ownership:
+        description: >-
+          Whether a release that stays takes over existing objects with the names of its own. It needs Helm 3.17, and
+          implies C(chart_install_force_conflicts).
+        type: bool
+      chart_install_reuse_values:
+        description: >-
+          Whether an upgrade keeps the deployed values, and the deployed chart's defaults, under the given values.
+        type: bool
+      chart_install_reset_then_reuse_values:
+        description: Whether an upgrade keeps the deployed values under the given ones, with the new chart's defaults.
+        type: bool
+      chart_install_reset_values:
+        description: >-
+          With V(true), no value is reused, whatever other options say. With V(false), the deployed values are also
+          reused when none is given.
+        type: bool
+      chart_install_replace:
+        description: Accepted for C(kubernetes.core.helm). The name of an uninstalled release is always reused.
+        type: bool
+      chart_install_update_repo_cache:
+        description: Accepted for C(kubernetes.core.helm). A repository's index is always fetched anew.
+        type: bool
+      chart_install_dependency_update:
+        description: Whether dependencies are resolved again, in a copy, whatever C(Chart.lock) and C(charts/) hold.
         type: bool
       chart_install_throwaway:
         description: >-

@@ -2,7 +2,7 @@
 - name: Verify the chart
   seatrial.k8s.helm_verify:
     _role: chart_install
-    _fixed: {stages: "{{ _chart_install_stages[chart_install_state] }}"}
+    _fixed: "{{ _chart_install_fixed[chart_install_state] }}"
   register: chart_install_result
   failed_when: false # the last task fails, with the cause alone
   tags: [chart_install]

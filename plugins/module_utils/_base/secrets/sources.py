@@ -66,7 +66,11 @@ def release_in(record: Object) -> Object:
 
 
 def _secrets_in_release(record: Object) -> Iterator[str]:
-    values, labels = mapping(release_in(record), "config"), labels_of(record)
+    return secrets_in_values(mapping(release_in(record), "config"), labels_of(record))
+
+
+def secrets_in_values(values: Object, labels: dict[str, str]) -> Iterator[str]:
+    """Of a revision with these labels."""
     yield from passwords_in_values(values)
     yield from (value for path, value in _strings_by_path(values) if _label_for(path) in labels)
 

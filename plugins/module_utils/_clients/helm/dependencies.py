@@ -25,7 +25,10 @@ class DependencyError(SeatrialError):
 
 
 class DependencyBuilder:
-    def __init__(self, helm: Helm, scratch: Path, access: Access, offline: bool, refresh: bool = False) -> None:
+    def __init__(
+        self, helm: Helm, scratch: Path, access: Access, offline: bool, refresh: bool = False, update: bool = False
+    ) -> None:
+        self._update = update  # resolve the versions again, whatever Chart.lock and charts/ hold
         self._helm = helm
         self._scratch = scratch
         # The chart's password is not for the hosts of its dependencies.
@@ -39,7 +42,8 @@ class DependencyBuilder:
 
     def _needs_building(self, folder: Path) -> bool:
         may_be_stale = self._refresh and any(folder not in local.parents for local in local_dependencies(folder))
-        return may_be_stale or _lacks_dependencies(folder)
+        must_update = self._update and bool(each(chart_metadata(folder), "dependencies"))
+        return must_update or may_be_stale or _lacks_dependencies(folder)
 
     def _build(self, folder: Path, dependants: tuple[Path, ...]) -> Path:
         if folder in dependants:
@@ -76,7 +80,8 @@ class DependencyBuilder:
         known = users_repositories(self._helm) if indexed else []
         entries = (repository_entry(url, known, f"source{index}", self._access) for index, url in enumerate(indexed))
         with repository_flags(filter(None, entries), self._scratch) as flags:
-            outcome = self._helm.run("dependency", "build", copy, *flags, *(self._access.flags if remote else []))
+            verb = "update" if self._update else "build"
+            outcome = self._helm.run("dependency", verb, copy, *flags, *(self._access.flags if remote else []))
         if not outcome.ok:
             said = " ".join(outcome.error.replace(str(self._scratch / "tree"), "").split()).rstrip(".")
             raise DependencyError(

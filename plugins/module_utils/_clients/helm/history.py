@@ -39,6 +39,15 @@ class Revision:
         return str(dig(self._body, "info", "description") or "")
 
     @property
+    def was_deployed(self) -> bool:
+        """A rollback that fails marks the revision before it as superseded, even if that one had failed."""
+        return self.status in ("deployed", "superseded") and " failed: " not in self.description
+
+    @property
+    def chart_defaults(self) -> Object:
+        return mapping(self._body, "chart", "values")
+
+    @property
     def is_server_side(self) -> bool:
         """Whether it was applied on the server. Helm 4 upgrades a release in the way that it was installed."""
         return self._body.get("apply_method") == "ssa"

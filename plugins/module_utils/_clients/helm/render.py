@@ -34,6 +34,7 @@ class RenderOptions:
     kube_version: str | None = None
     api_versions: tuple[str, ...] = ()
     upgrade: bool = False
+    flags: tuple[str, ...] = ()  # further arguments
     live: bool = False  # let `lookup` and `.Capabilities` see the cluster, where Helm can
 
 
@@ -66,6 +67,7 @@ def render_chart(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> R
 
 def lint_chart(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> list[LintMessage]:
     arguments = ["lint", str(chart_dir), f"--namespace={options.namespace}", *options.values.arguments]
+    arguments += [flag for flag in options.flags if flag == "--skip-schema-validation"]
     if options.kube_version and not helm.version.startswith("v3.13."):
         arguments.append(f"--kube-version={options.kube_version}")
     outcome = helm.run(*arguments, stdin=options.values.stdin)
@@ -88,6 +90,7 @@ def capability_arguments(options: RenderOptions) -> list[str]:
 
 def _template(helm: Helm, chart_dir: str | Path, options: RenderOptions) -> Outcome:
     common, stated = [*template_arguments(chart_dir, options), "--include-crds"], capability_arguments(options)
+    common += options.flags
     attempts = [stated]
     if options.live:
         # Helm gives up on a render for the real APIs when a kind is unknown or an object is someone else's.

@@ -67,6 +67,7 @@ class Helm:
         self.kubeconfig = kubeconfig
         self._redactor = redactor or Redactor()
         self._transport = transport
+        self.plugins: Path | None = None  # in place of the user's folder of plugins
 
     @property
     def version(self) -> str:
@@ -124,6 +125,7 @@ class Helm:
         return {
             **dict.fromkeys(_CONNECTION_VARIABLES, ""),
             "KUBECONFIG": str(self.kubeconfig or os.devnull),
+            **({"HELM_PLUGINS": str(self.plugins)} if self.plugins else {}),
             "HELM_DEBUG": "false",  # it would print the values
             "HELM_QPS": os.environ.get("HELM_QPS", "200"),  # at the default, 5, a large chart mostly waits
             "GOGC": os.environ.get("GOGC", "400"),  # saves a quarter of its processor time

@@ -40,6 +40,7 @@ class ChartSource:
     version: str | None = None
     repo_url: str | None = None
     access: Access = field(default_factory=Access)
+    updates_dependencies: bool = False
 
     @property
     def path(self) -> Path | None:
@@ -74,7 +75,9 @@ def obtain_chart(helm: Helm, source: ChartSource, scratch: Path, offline: bool =
         folder = _unpack(folder, workplace / "chart")
     if not (folder / "Chart.yaml").is_file():
         raise SeatrialError(f"{source.ref} holds no Chart.yaml: give the chart's own folder.")
-    return DependencyBuilder(helm, workplace, source.access, offline, refresh).complete(folder)
+    return DependencyBuilder(helm, workplace, source.access, offline, refresh, source.updates_dependencies).complete(
+        folder
+    )
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

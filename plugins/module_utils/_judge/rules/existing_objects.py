@@ -48,13 +48,10 @@ def earlier_release(view: View) -> Iterator[Cause]:
         fix = "Uninstall it first, so that the next attempt is a real install."
         consequence = "a retry is an upgrade, which skips the install hooks"
         yield cause("helm-release-failed", "warning", consequence, fix, command)
-    elif deployed:
+    elif deployed and earlier.deployed_chart != install.chart_name:
         fix = "Choose another release name if you did not mean to upgrade it."
-        if earlier.deployed_chart == install.chart_name:
-            yield cause("helm-name-in-use", "info", "installing will upgrade it", fix)
-        else:
-            consequence = f"it is of chart {earlier.deployed_chart}, which installing will replace"
-            yield cause("helm-name-in-use", "warning", consequence, fix)
+        consequence = f"it is of chart {earlier.deployed_chart}, which installing will replace"
+        yield cause("helm-name-in-use", "warning", consequence, fix)
 
 
 @rule(BEFORE_INSTALL)

@@ -3,10 +3,20 @@
 
 from __future__ import annotations
 
+from ..._release.changes import is_current
 from ..._release.labels import ends_with_ours
 from ..._release.preflight import InstallContext, preflight
 from ..._release.stage import StageReport
 from ..trial import Trial
+
+
+def _is_settled(trial: Trial, code: str) -> bool:
+    if trial.use != "lasting":
+        return False
+    if code == "field-conflict" and trial.options.wants("install") and trial.earlier_history:
+        # No upgrade follows then, and the install stage reports the drift.
+        return is_current(trial.release, trial.earlier_history[-1], trial.chart)
+    return code == "helm-object-not-owned" and trial.options.chart.flags.take_ownership
 
 
 def run(trial: Trial) -> StageReport:
@@ -22,4 +32,5 @@ def run(trial: Trial) -> StageReport:
         will_run=trial.options.wants("install") and not context.check_mode,
     )
     found = preflight(release, context.cluster.client if context.cluster else None, install, context.redactor)
-    return StageReport(found.summary, found.findings, found.gaps, found.details)
+    findings = [finding for finding in found.findings if not _is_settled(trial, finding.code)]
+    return StageReport(found.summary, findings, found.gaps, found.details)

@@ -51,6 +51,8 @@ def remove_if_ours(
         return StageReport.skip(f"release {release.name} is kept" if history else "there is no release")
     if use != "lasting" and (refused := release.refuse_pending(history)):
         return refused
+    if history and history[-1].status == "uninstalled" and not release.flags.purge:
+        return StageReport("it is uninstalled, and its history is kept")
     if context.diff_mode and history:
         returns["diff"] = release_diff(history[-1], None, context.redactor)
     if context.check_mode:
