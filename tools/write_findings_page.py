@@ -15,6 +15,7 @@ TITLES = {
     "_judge": "Diagnosis and preflight",
     "_preflight": "Diagnosis and preflight",
     "_release": "Chart stages",
+    "_explore": "Exploring values",
     "_scenario": "Scenarios",
     "_operator": "Operator builds",
     "_cluster": "Clusters",

@@ -95,9 +95,9 @@ options:
         default: raw
   stages:
     description:
-      - Any of V(lint), V(render), V(images), V(preflight), V(install), V(health), V(test), V(scenarios), V(upgrade)
-        and V(uninstall).
-      - They always run in that order. The first four change nothing.
+      - Any of V(lint), V(render), V(images), V(preflight), V(explore), V(install), V(health), V(test), V(scenarios),
+        V(upgrade) and V(uninstall).
+      - They always run in that order, but V(explore) runs beside an install. The first five change nothing.
       - The stage V(scenarios) runs whenever O(scenarios) is given, also if it is not listed here.
     type: list
     elements: str
@@ -114,6 +114,15 @@ options:
     description: How long the health stage goes on watching a healthy release for restarts.
     type: str
     default: "0"
+  explore_timeout:
+    description: How long the explore stage may take. With V(0) there is no limit.
+    type: str
+    default: 2m
+  explore_severity:
+    description: The severity of the explore stage's findings, which concern values that you have not set.
+    type: str
+    choices: [warning, error]
+    default: warning
   show_values:
     description: Whether the overridden keys are listed with their values, except those that may be secret.
     type: bool
@@ -328,6 +337,13 @@ stages:
   returned: always
   type: list
   elements: dict
+explore:
+  description:
+    - The sets of values C(tried) and C(untried), whether the search was C(complete) and had C(dry_runs), and the
+      proven fixes as one C(patch).
+    - C(coverage) counts the C(branches), those that the C(own_values) run and those C(reached), also by file.
+  returned: when the explore stage ran
+  type: dict
 all_stages:
   description: The names of all stages that there are, so that a report can say which did not run.
   returned: when a stage ran

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: trial_step
-short_description: One step of the roles trial and operator_build (internal)
+short_description: One step of the roles trial, operator_build and explore (internal)
 description: Internal to the collection's roles. It may change in any release, so do not use it in a playbook.
 author: seatrial.k8s contributors
 version_added: 1.2.0
@@ -18,7 +18,7 @@ options:
     description: The role whose variables apply.
     type: str
     required: true
-    choices: [trial, operator_build]
+    choices: [trial, operator_build, explore]
 """
 
 EXAMPLES = r"""

@@ -37,7 +37,7 @@ NO_CLUSTER = {"kind": "Config"}
 """An empty kubeconfig, which keeps a task away from the user's current context."""
 
 # These run several roles' work against one cluster, so they take the connection variables of all those roles.
-_COMBINED_ROLES = ("trial", "charts", "operator_build", "diagnose")
+_COMBINED_ROLES = ("trial", "charts", "operator_build", "explore", "diagnose")
 _SINGLE_ROLES = ("cluster_setup", "chart_install", "scenario_verify")
 # An option that is left out would fall back on K8S_AUTH_HOST and the like, and so lead to another cluster.
 _NO_FALLBACKS = {

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
+from .._base.findings import Severity
 from .._base.module import fail_on_option
 from .._base.suggest import did_you_mean
 from .._clients.helm.flags import HelmFlags
@@ -54,6 +55,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "binary_path": {"type": "path"},
     "timeout": {"type": "str", "default": "5m", "aliases": ["wait_timeout"]},
     "settle": {"type": "str", "default": "0"},
+    "explore_timeout": {"type": "str", "default": "2m"},
+    "explore_severity": {"type": "str", "default": "warning", "choices": ["warning", "error"]},
     "fail_fast": {"type": "bool", "default": True},
     "kube_version": {"type": "str"},
     "api_versions": {"type": "list", "elements": "str"},
@@ -130,6 +133,8 @@ class Options:
     stages: tuple[str, ...]
     timeout: float
     settle: float
+    explore_timeout: float
+    explore_severity: Severity
     fail_fast: bool
     kube_version: str | None
     api_versions: tuple[str, ...]
@@ -159,6 +164,8 @@ class Options:
             stages=stages,
             timeout=timeout,
             settle=parse_duration(params["settle"], "settle"),
+            explore_timeout=parse_duration(params["explore_timeout"], "explore_timeout"),
+            explore_severity=params["explore_severity"],
             fail_fast=params["fail_fast"],
             kube_version=_kube_version(params.get("kube_version")),
             api_versions=tuple(params.get("api_versions") or ()),

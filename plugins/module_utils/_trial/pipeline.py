@@ -22,7 +22,7 @@ from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run, describe_status
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
-from .stages import health, install, scenarios, uninstall
+from .stages import explore, health, install, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
 
@@ -61,8 +61,13 @@ def run_stages(trial: Trial) -> Result:
     if works_on_release and trial.options.wants("install", "upgrade") and not context.check_mode:
         context.lock(trial.release.ref)  # so that preflight does not judge the half-made release of another run
     trial.read_earlier_history()
+    exploring = None
     try:
         for stage in select_stages(trial.options.stages):
+            if stage.name == "explore" and trial.options.wants("install") and not _reason_to_skip(trial, stage):
+                exploring = explore.start_beside_install(trial)
+            if stage.name == "explore" and exploring:
+                continue
             if stage.replaces_pods:
                 _count_restarts(trial)
             _run_stage(trial, stage)
@@ -70,6 +75,8 @@ def run_stages(trial: Trial) -> Result:
                 scenarios.after_upgrade(trial)
         if not trial.options.wants("uninstall"):
             _count_restarts(trial)
+        if exploring:
+            exploring.finish()
     except BaseException:
         uninstall.after_interrupt(trial)
         raise
@@ -98,7 +105,7 @@ def _run_stage(trial: Trial, stage: Stage) -> None:
     context, started = trial.context, time.time()
     progress(f"{stage.name} of {trial.options.chart.name}")
     changed_before, context.changed = context.changed, False
-    if reason := next(filter(None, (rule(trial) for rule in stage.skip_if)), None):
+    if reason := _reason_to_skip(trial, stage):
         report = StageReport.skip(reason)
     elif stage.needs is Needs.RELEASE and not context.cluster:  # only check mode gets here
         report = _guarded(trial, stage.name, lambda: install.without_cluster(trial, stage.name))
@@ -109,6 +116,10 @@ def _run_stage(trial: Trial, stage: Stage) -> None:
     trial.results.add(stage.name, report, started, context.changed, stage.judges_chart)
     context.waived += [finding for finding in report.findings if trial.options.waivers.reason_for(finding)]
     context.changed |= changed_before
+
+
+def _reason_to_skip(trial: Trial, stage: Stage) -> str | None:
+    return next(filter(None, (rule(trial) for rule in stage.skip_if)), None)
 
 
 def _guarded(trial: Trial, name: str, work: Callable[[], StageReport]) -> StageReport:

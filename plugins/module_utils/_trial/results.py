@@ -64,6 +64,15 @@ class Results:
         )
         self._stages[name].announce()
 
+    def hold_place(self, name: str) -> None:
+        """For a stage that runs beside the later ones, and that `fill_place` completes."""
+        self._stages[name] = _FinishedStage(name, StageReport.skip(""), time.time(), 0, False, True, self._waivers)
+
+    def fill_place(self, name: str, report: StageReport, ended: float) -> None:
+        stage = self._stages[name]
+        stage.report, stage.seconds = report, max(ended - stage.started, 0)
+        stage.announce()
+
     def amend(self, name: str, late: StageReport) -> None:
         """Adds what came to light after the stage had ended."""
         if stage := self._stages.get(name):

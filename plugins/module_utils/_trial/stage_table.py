@@ -10,7 +10,7 @@ from .._base.errors import SeatrialError
 from .._base.suggest import did_you_mean
 from .._release.run_context import Needs
 from .._release.stage import StageReport
-from .stages import health, images, install, lint, preflight, render, scenarios, test, uninstall, upgrade
+from .stages import explore, health, images, install, lint, preflight, render, scenarios, test, uninstall, upgrade
 from .trial import Trial
 
 SkipRule = Callable[[Trial], "str | None"]
@@ -50,6 +50,7 @@ STAGES = (
     Stage("render", render.run, Needs.NOTHING, (render.skip_after_error,)),
     Stage("images", images.run, Needs.CLUSTER_IF_ANY, (stopped,)),
     Stage("preflight", preflight.run, Needs.CLUSTER_IF_ANY, (stopped,)),
+    Stage("explore", explore.run, Needs.CLUSTER_IF_ANY, (stopped, explore.skip_reason)),
     Stage("install", install.run, Needs.RELEASE, (failed,), rolls_back=True),
     Stage("health", health.run, Needs.RELEASE, (failed, check_mode), reads_chart=False, rolls_back=True),
     Stage("test", test.run, Needs.RELEASE, (failed, check_mode), reads_chart=False, rolls_back=True),

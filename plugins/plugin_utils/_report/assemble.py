@@ -51,6 +51,7 @@ def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
         "inventory": _first(results, "inventory") or {},
         "images": _first([result for result in results if "provider" not in result], "images") or [],
         "overridden": _first(results, "overridden") or [],
+        **({"explore": explored} if (explored := _first(results, "explore")) else {}),
         "scenarios": scenarios,
         "findings": findings,
         "waived": _unique(_gathered(results, "waived")),

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The four files of a report, and reading a stored one."""
+"""The files of a report, and reading a stored one."""
 
 from __future__ import annotations
 
+import contextlib
 import json
 from pathlib import Path
 
+from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.files import read_text
 from .assemble import REPORT, Data
 from .html_page import render_html
@@ -14,6 +16,7 @@ from .labels import Labels
 from .markdown import render_markdown
 
 NAMES = {"markdown": "report.md", "html": "report.html", "junit": "junit.xml", "json": "report.json"}
+NAMES["patch"] = "explore.patch"  # only where the explore stage has proven a fix
 
 
 def render_all(report: Data) -> dict[str, bytes]:
@@ -24,7 +27,15 @@ def render_all(report: Data) -> dict[str, bytes]:
         "junit": render_junit([report], report["title"]),
         "json": as_json(report),
     }
-    return as_bytes(texts)
+    return as_bytes({**texts, "patch": patch} if (patch := report.get("explore", {}).get("patch")) else texts)
+
+
+def remove_earlier_patch(folder: Path) -> None:
+    """Only the one that belongs to the report in this folder, as that is about to be replaced."""
+    patch = folder / NAMES["patch"]
+    with contextlib.suppress(OSError, SeatrialError, KeyError):
+        if patch.read_bytes().decode(errors="replace") == load_report(folder / NAMES["json"])["explore"]["patch"]:
+            patch.unlink()
 
 
 def as_json(report: Data) -> str:

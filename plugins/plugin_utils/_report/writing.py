@@ -19,7 +19,7 @@ from ...module_utils._base.redact import Redactor
 from .._action import SeatrialAction
 from .._ansible import vaulted_strings
 from .assemble import INTERRUPTED, Data, assemble, heading_for
-from .files import NAMES, load_report, render_all
+from .files import NAMES, load_report, remove_earlier_patch, render_all
 from .github import annotation_lines, append_job_summary
 from .suite import load_share, summarize
 from .suite_pages import render_summary, summary_text
@@ -62,7 +62,10 @@ def _write_report(action: SeatrialAction, report: Data, dest: str) -> Data:
     host = str(variables["inventory_hostname"]).replace("/", "_")
     if len(variables.get("ansible_play_hosts_all", ())) > 1 and not action.run_once and host not in Path(dest).parts:
         folder /= host
-    result = _write(action, folder, render_all(report), lambda paths: closing_text(report, paths))
+    contents = render_all(report)
+    if "patch" not in contents and not action.check_mode:
+        remove_earlier_patch(folder)
+    result = _write(action, folder, contents, lambda paths: closing_text(report, paths))
     return {**result, **{key: report[key] for key in ("verdict", "findings", "not_checked")}}
 
 
@@ -78,7 +81,7 @@ def _write(
         return {"changed": False, "failed": True, "msg": str(error), "files": {}, "text": f"{text([])}\n{error}"}
     return {
         "changed": changed,
-        "files": {name: str(folder / file) for name, file in NAMES.items()},
+        "files": {name: str(folder / NAMES[name]) for name in contents},
         "text": text([] if action.check_mode else list(files)),
     }
 
@@ -125,6 +128,7 @@ def _remove_reports(folder: Path, cases: set[str]) -> None:
     """Only the files that we wrote, and the folder if that empties it."""
     for case in cases:
         with contextlib.suppress(OSError):
+            remove_earlier_patch(folder / case)
             for kind in ("markdown", "html", "json"):
                 (folder / case / NAMES[kind]).unlink(missing_ok=True)
             (folder / case).rmdir()

@@ -17,6 +17,7 @@ from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
 _EXAMPLE = COLLECTION / "examples" / "web"
 _EXAMPLE_IMAGE = "seatrial.local/busybox:1"
+_EXPLORE_TIMEOUT = "10s"
 
 
 class TrialSteps(Steps):
@@ -114,7 +115,7 @@ class TrialSteps(Steps):
         self.show(report["trial"]["text"])
         return self.ending(report["failure"])
 
-    # The role operator_build answers the following in its own way.
+    # The roles operator_build and explore answer the following in their own way.
 
     @property
     def keeps(self) -> bool:
@@ -138,6 +139,14 @@ class TrialSteps(Steps):
         if scenarios is None:
             scenarios = given.get("scenarios") or ([str(_EXAMPLE / "scenarios")] if self._is_example else [])
         return scenarios, options
+
+    def stages(self, given: Arguments) -> list[str]:
+        """Without the scenarios and the uninstall."""
+        stages = [name for name in self._asked_stages() if name != "uninstall"]
+        is_default = self.role == "trial" and "chart_install_stages" not in self.action.task_vars
+        if is_default and self.variable("trial", "explore"):
+            stages.append("explore")
+        return [*stages, "upgrade"] if given.get("upgrade_from") else stages
 
     def obstacles(self) -> list[Result]:
         """The failures after which the pipeline does not run."""
@@ -187,15 +196,14 @@ class TrialSteps(Steps):
         scenarios, scenario_options = self._scenarios(self.cluster)
         stages = ["scenarios"] if scenarios else []
         if self._tag_is_selected("chart_install"):
-            stages += [name for name in self._asked_stages() if name != "uninstall"]
-            if given.get("upgrade_from"):
-                stages.append("upgrade")
+            stages += self.stages(given)
             if {"install", "upgrade"} & set(stages) and not self.keeps:
                 stages.append("uninstall")
         if not stages:
             return None
         secrets = [given.get("redact") or [], self.variable("scenario_verify", "redact") or []]
         return {
+            "explore_timeout": _EXPLORE_TIMEOUT,
             **given,
             **self.chart_options(given, self.cluster),
             "stages": stages,

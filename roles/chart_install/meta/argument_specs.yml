@@ -82,6 +82,13 @@ argument_specs:
       chart_install_settle:
         description: How long the health stage goes on watching a healthy release for restarts.
         type: raw
+      chart_install_explore_timeout:
+        description: How long the stage C(explore) may take. By default 2 minutes, and 10 seconds in a trial.
+        type: raw
+      chart_install_explore_severity:
+        description: The severity of the findings of the stage C(explore). By default V(warning).
+        type: str
+        choices: [warning, error]
       chart_install_show_values:
         description: Whether the overridden keys are listed with their values, except those that may be secret.
         type: bool

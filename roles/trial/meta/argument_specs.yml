@@ -31,6 +31,10 @@ argument_specs:
       trial_report_title:
         description: The report's title. By default the chart's name and version.
         type: str
+      trial_explore:
+        description: Whether other values are explored beside the install, unless C(chart_install_stages) is set.
+        type: bool
+        default: true
       trial_keep:
         description: Leave the release, the scenarios' objects and the cluster in place, to inspect them.
         type: bool

@@ -14,7 +14,7 @@ from support.ansible_runs import ROOT, ansible_environment
 from support.cluster import k8s_cluster
 from support.installs import build_package, clean_clone, install_collection, succeed
 
-STAGES = ["lint", "render", "images", "preflight", "install", "health", "test", "scenarios", "uninstall"]
+STAGES = ["lint", "render", "images", "preflight", "explore", "install", "health", "test", "scenarios", "uninstall"]
 
 
 def assert_passed(folder):

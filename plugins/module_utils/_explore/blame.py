@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Tells a fault of the chart from values that no user should give it. In doubt, the values are to blame."""
+
+from __future__ import annotations
+
+import enum
+import re
+
+from .._base.fields import value_at
+from .._base.redact import strings_in
+from .._clients.helm.values import leaves
+from .chart_model import ChartModel
+from .faults import INVALID, INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, UNKNOWN_FIELD, WRONG_TYPE, Fault
+from .probes import LONG_NAME
+from .samples import MARK
+from .settings import Settings
+
+
+class Blame(enum.Enum):
+    VALUES = "the values"
+    CHART = "the chart"
+    CHART_IF_DOCUMENTED = "the chart, unless a value was guessed"
+    CHART_IF_PATCHED = "the chart, if a mechanical fix cures it"
+    CHART_IF_COMPLETE = "the chart, unless a value was guessed or one more value cures it"
+
+
+# The template looks for .Values or .Release where `with` or `range` has changed the dot.
+WRONG_SCOPE = re.compile(
+    r"(?:can't evaluate field |nil pointer evaluating interface \{\}\.)(Values|Release|Chart|Capabilities|Files)\b"
+    r"|<\.(Values|Release|Chart|Capabilities|Files)\.(\w+)[\w.]*>: nil pointer evaluating interface \{\}\.\3\b"
+    r"|wrong type for value; expected \w+\.Values"
+)
+_NO_DEFINITION = re.compile(r'no template "|template "[^"]*" not defined')
+_TOO_LONG = re.compile(r"must be no more than \d+|may not be more than \d+|must have at most \d+")
+_STRUCTURAL = re.compile(r"Not found|Duplicate value|does not match template|must be unique")
+_INCOMPLETE = re.compile(r'Required value|Invalid value: ""|must (start and end|consist of)')
+
+
+def first_impression(fault: Fault, model: ChartModel) -> Blame:
+    """From the message alone, which is cheap and settles most bad guesses."""
+    if fault.kind == TEMPLATE_ERROR:
+        if "error calling tpl" in fault.message:  # the text that fails is a value
+            return Blame.VALUES
+        is_certain = WRONG_SCOPE.search(fault.detail) or _NO_DEFINITION.search(fault.detail)
+        return Blame.CHART if is_certain else Blame.CHART_IF_COMPLETE
+    if fault.kind == INVALID:
+        complaint = fault.message.partition(": ")[2]
+        if _TOO_LONG.search(complaint):
+            return Blame.CHART_IF_DOCUMENTED
+        if _STRUCTURAL.search(complaint):
+            is_ours = MARK in complaint and "Not found" in complaint
+            return Blame.VALUES if is_ours else Blame.CHART_IF_DOCUMENTED
+        # The server's other complaints are about values that are out of range, or that contradict each other.
+        return Blame.CHART_IF_COMPLETE if _INCOMPLETE.search(complaint) else Blame.VALUES
+    if fault.kind in REFERENCES:
+        # An object that the values name is for the user to create.
+        is_named = MARK in fault.missing or fault.missing in filter(None, strings_in(model.values))
+        is_choice = re.search(
+            r"targets utilization|names TLS Secret|roleRef .* names ClusterRole|The subject .* not exist", fault.message
+        )
+        return Blame.VALUES if is_choice or (is_named and fault.kind != "key-missing") else Blame.CHART_IF_COMPLETE
+    if fault.kind in (UNKNOWN_FIELD, LEFT_OUT, "name-too-long", "duplicate-key", "duplicate-list-entry"):
+        return Blame.CHART_IF_DOCUMENTED
+    return Blame.CHART_IF_COMPLETE
+
+
+def blame(fault: Fault, settings: Settings, model: ChartModel) -> Blame:
+    """For the smallest settings that show the fault. It never gives CHART_IF_DOCUMENTED."""
+    impression, subject = first_impression(fault, model), settings[-1]
+    if impression in (Blame.VALUES, Blame.CHART):
+        return impression
+    if fault.kind == LEFT_OUT:  # an object that the user writes out in the values is the user's to complete
+        return Blame.CHART if re.search(r"^ *kind:", model.text(fault.template), re.M) else Blame.VALUES
+    if any(setting.is_guess for setting in settings):
+        # Whatever the entries are, a block that takes one of them and breaks with two is indented wrongly.
+        has_entries = isinstance(subject.value, (dict, list)) and len(subject.value) > 1
+        return Blame.CHART_IF_PATCHED if fault.kind == INVALID_YAML and has_entries else Blame.VALUES
+    if subject.is_example:
+        return Blame.CHART_IF_PATCHED if fault.kind in (INVALID_YAML, UNKNOWN_FIELD, WRONG_TYPE) else Blame.VALUES
+    if any(f'"{text}"' in fault.message for s in settings if s.is_example for text in strings_in(s.value)):
+        return Blame.VALUES
+    if _TOO_LONG.search(fault.message) or fault.kind == "name-too-long":
+        return Blame.CHART if LONG_NAME in settings else Blame.VALUES
+    if fault.kind in (*REFERENCES, "duplicate-object") and _is_asked_for(fault, settings, model):
+        return Blame.VALUES
+    if fault.kind == "duplicate-list-entry" or "Duplicate value" in fault.message:
+        # A port that was moved onto its neighbour, or an example that repeats one of the chart's own entries.
+        return Blame.CHART if all(isinstance(setting.value, (bool, str)) for setting in settings) else Blame.VALUES
+    if fault.kind == "duplicate-key" and not all(MARK in s.as_json or isinstance(s.value, bool) for s in settings):
+        return Blame.VALUES
+    if impression is Blame.CHART_IF_DOCUMENTED or subject.path[-1] == "tag":
+        return Blame.CHART
+    is_filled = isinstance(subject.value, (dict, list)) and MARK in subject.as_json
+    if is_filled and fault.kind in (INVALID_YAML, WRONG_TYPE):
+        return Blame.CHART
+    return Blame.VALUES if _lacks_documented_value(fault, model) else Blame.CHART_IF_COMPLETE
+
+
+def _is_asked_for(fault: Fault, settings: Settings, model: ChartModel) -> bool:
+    """Whether the values themselves take away what is referred to, or move one end of a reference."""
+    if any(not setting.value for setting in settings):
+        return True
+    given = [text for setting in settings for text in strings_in(setting.value)]
+    if fault.missing in given or any("selector" in setting.path[-1].lower() for setting in settings):
+        return True
+    for setting in settings:
+        before = value_at(model.values, setting.path)
+        if (
+            type(before) is int
+            and sum(str(value) == str(before) for _, value in leaves(model.values, into_lists=True)) > 1
+        ):
+            return True
+    # The object has a switch of its own, which is off.
+    kind = re.search(r"(Secret|ConfigMap|ServiceAccount|Service|Claim|Role)\b", fault.message.partition(" ")[2])
+    switches = (path for path, value in leaves(model.values) if value is False and path[-1] in ("enabled", "create"))
+    taken = {setting.path for setting in settings}
+    return bool(fault.missing and kind) and any(
+        kind and len(path) > 1 and str(path[-2]).lower() == kind[1].lower() and path not in taken for path in switches
+    )
+
+
+def _lacks_documented_value(fault: Fault, model: ChartModel) -> bool:
+    """A nil pointer below a key that values.yaml leaves empty, or shows in a comment, asks the user to fill it."""
+    found = re.search(r"<[$\w]*((?:\.\w+)+)>: nil pointer evaluating interface \{\}\.(\w+)", fault.detail)
+    if not found:
+        return False
+    keys = found[1].split(".")
+    parent = keys[keys.index(found[2]) - 1] if found[2] in keys else ""
+    empty_or_commented = rf"^ *(#+ *{parent}:|{parent}: *(null|~)? *(#.*)?\n(?! +\w))"
+    return any(
+        re.search(empty_or_commented, model.text(f"{folder}values.yaml"), re.M) for folder in model.scopes.values()
+    )

@@ -1,0 +1,133 @@
+"""The explore stage against a real API server, and the playbooks that run it."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from support.charts import helm_verify
+from support.explored_chart import FAULTS, explored_chart
+
+
+@pytest.fixture
+def explore(kubeconfig, helm_path):
+    def run(chart, **more):
+        options = {"kubeconfig": kubeconfig, "binary_path": helm_path, "explore_timeout": 0, **more}
+        return helm_verify(chart_ref=chart, stages=["explore"], **options)
+
+    return run
+
+
+def by_value(result):
+    found = {finding["source"]["value_path"]: finding for finding in result["findings"]}
+    assert len(found) == len(result["findings"]), result["text"]
+    return found
+
+
+@pytest.mark.parametrize("helm", ["helm_path", "helm4_path"])
+def test_a_sound_chart_has_no_finding_although_it_refuses_or_cannot_use_some_values(explore, tmp_path, request, helm):
+    result = explore(explored_chart(tmp_path / "chart"), binary_path=request.getfixturevalue(helm))
+
+    assert (result["verdict"], result["findings"]) == ("passed", [])
+    coverage = result["explore"]["coverage"]
+    assert (coverage["branches"], coverage["own_values"], coverage["reached"]) == (11, 2, 10)
+    assert [(file["file"], file["never_run"]) for file in coverage["files"] if file["never_run"]] == [
+        ("templates/deployment.yaml", [[1, 1]])
+    ]
+
+
+def test_each_planted_fault_is_one_finding_and_the_patch_cures_the_mechanical_ones(explore, tmp_path, helm_path):
+    chart = explored_chart(tmp_path / "repository/my chart", *FAULTS, more_values="replicas: 1\n")
+    before = {path: path.read_bytes() for path in chart.rglob("*") if path.is_file()}
+
+    result = explore(chart)
+
+    found = by_value(result)
+    assert {value: (f["code"], f["source"]["file"], f["source"]["line"]) for value, f in found.items()} == {
+        "service.annotations": ("value-breaks-render", "templates/service.yaml", 9),
+        "ingress.enabled": ("value-breaks-render", "templates/ingress.yaml", 7),
+        "image.tag": ("value-breaks-render", "templates/deployment.yaml", 21),
+        "resources": ("value-breaks-object", "templates/deployment.yaml", 32),
+        "podLabels": ("value-breaks-object", "templates/deployment.yaml", 15),
+        "cache.enabled": ("value-breaks-object", "templates/deployment.yaml", 36),
+        "existingSecret": ("value-breaks-reference", "templates/deployment.yaml", 26),
+        "commonLabels": ("value-partly-applied", "templates/claim.yaml", 4),
+        "replicas": ("value-without-effect", "values.yaml", 23),
+    }
+    assert result["verdict"] == "passed"
+    assert found["cache.enabled"]["values"] == {"cache": {"enabled": True}}
+    assert list(found["podLabels"]["values"]["podLabels"].values()) == ["true"]
+    _, *arguments = shlex.split(found["service.annotations"]["fix"]["commands"][0])
+    assert (
+        "YAML parse error"
+        in subprocess.run([helm_path, *arguments], capture_output=True, text=True, check=False).stderr
+    )
+    assert before == {path: path.read_bytes() for path in chart.rglob("*") if path.is_file()}
+
+    subprocess.run(["git", "init", "-q", chart.parent], check=True)
+    subprocess.run(["git", "apply"], input=result["explore"]["patch"], text=True, cwd=chart, check=True)
+    assert set(by_value(explore(chart))) == {"cache.enabled", "existingSecret", "commonLabels", "replicas"}
+
+
+def test_a_subchart_that_is_off_is_explored_under_its_alias_and_secrets_stay_masked(explore, tmp_path):
+    dependency = {"name": "inner", "alias": "store", "version": "1.0.0", "condition": "store.enabled"}
+    parent = tmp_path / "parent"
+    explored_chart(parent / "charts/inner", "resources", name="inner")
+    (parent / "Chart.yaml").write_text(
+        json.dumps({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]})
+    )
+    (parent / "values.yaml").write_text("store: {enabled: false}\n")
+
+    result = explore(parent, release_values={"store": {"password": "x7Kp2mQ9-zebra"}})
+
+    (finding,) = result["findings"]
+    assert finding["source"]["value_path"] == "store.resources"
+    assert finding["values"] == {"store": {"enabled": True, "resources": {"limits": {"memory": "8Gi"}}}}
+    assert "charts/inner/templates/deployment.yaml" in result["explore"]["patch"]
+    assert "x7Kp2mQ9" not in json.dumps(result)
+
+
+def test_what_the_time_leaves_untried_is_counted(explore, tmp_path):
+    result = explore(explored_chart(tmp_path / "chart", "resources"), explore_timeout="1ms")
+
+    assert result["explore"]["untried"] > 10
+    assert not result["explore"]["complete"]
+    assert "sets of values" in result["not_covered"][0]["what"]
+
+
+def test_the_playbook_fails_on_a_finding_and_says_that_it_had_no_cluster(run_playbook, tmp_path):
+    chart = explored_chart(tmp_path / "chart", "service.annotations")
+    variables = {"explore_chart": str(chart), "explore_cluster": "false"}
+
+    done = run_playbook("seatrial.k8s.explore", variables=variables)
+
+    assert done.returncode, done.stdout
+    report = json.loads((tmp_path / "reports/report.json").read_text())
+    assert [(f["severity"], f["source"]["value_path"]) for f in report["findings"]] == [
+        ("error", "service.annotations")
+    ]
+    assert "only rendered" in report["not_checked"][0]["reason"]
+    assert "legacy is no longer supported" in (tmp_path / "reports/report.html").read_text()
+
+    subprocess.run(["git", "apply", tmp_path / "reports/explore.patch"], cwd=chart, check=True)
+    done = run_playbook("seatrial.k8s.explore", variables=variables)
+    assert done.returncode == 0, done.stdout
+    assert not (tmp_path / "reports/explore.patch").exists()
+
+
+def test_beside_an_install_the_findings_are_warnings(kubeconfig, helm_path, namespace, tmp_path):
+    result = helm_verify(
+        chart_ref=explored_chart(tmp_path / "chart", "cache.enabled"),
+        stages=["explore", "install", "health", "uninstall"],
+        kubeconfig=kubeconfig,
+        binary_path=helm_path,
+        release_namespace=namespace,
+    )
+
+    assert [(stage["name"], stage["status"]) for stage in result["stages"]] == [
+        (name, "passed") for name in ("explore", "install", "health", "uninstall")
+    ]
+    assert [(f["severity"], f["source"]["value_path"]) for f in result["findings"] if f["stage"] == "explore"] == [
+        ("warning", "cache.enabled")
+    ]
