@@ -19,7 +19,8 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.helm.runner import Helm
 from .._clients.kube.client import KubeClient
 from .._judge.health.assess import is_built_in_group
-from .._release.stage import StageReport, counted
+from .._judge.wording import counted
+from .._release.stage import StageReport
 from .batch import Budget, Renderer
 from .chart_model import ChartModel
 from .coverage import Coverage, share

@@ -5,8 +5,9 @@ from __future__ import annotations
 
 import enum
 import re
+from collections.abc import Iterator
 
-from .._base.fields import value_at
+from .._base.fields import FieldPath, value_at
 from .._base.redact import strings_in
 from .._clients.helm.values import leaves
 from .chart_model import ChartModel
@@ -50,6 +51,9 @@ def first_impression(fault: Fault, model: ChartModel) -> Blame:
         if _STRUCTURAL.search(complaint):
             is_ours = MARK in complaint and "Not found" in complaint
             return Blame.VALUES if is_ours else Blame.CHART_IF_DOCUMENTED
+        empty = (path[-1] for path, value in _entries(model.values) if not value and 0 in path)
+        if "Required value" in complaint and fault.path and fault.path[-1] in empty:
+            return Blame.VALUES  # an entry of a list in the values leaves it for the user to fill
         # The server's other complaints are about values that are out of range, or that contradict each other.
         return Blame.CHART_IF_COMPLETE if _INCOMPLETE.search(complaint) else Blame.VALUES
     if fault.kind in REFERENCES:
@@ -77,23 +81,36 @@ def blame(fault: Fault, settings: Settings, model: ChartModel) -> Blame:
         return Blame.CHART_IF_PATCHED if fault.kind == INVALID_YAML and has_entries else Blame.VALUES
     if subject.is_example:
         return Blame.CHART_IF_PATCHED if fault.kind in (INVALID_YAML, UNKNOWN_FIELD, WRONG_TYPE) else Blame.VALUES
-    if any(f'"{text}"' in fault.message for s in settings if s.is_example for text in strings_in(s.value)):
+    if _is_of_our_making(fault, settings, model):
         return Blame.VALUES
-    if _TOO_LONG.search(fault.message) or fault.kind == "name-too-long":
-        return Blame.CHART if LONG_NAME in settings else Blame.VALUES
-    if fault.kind in (*REFERENCES, "duplicate-object") and _is_asked_for(fault, settings, model):
-        return Blame.VALUES
-    if fault.kind == "duplicate-list-entry" or "Duplicate value" in fault.message:
-        # A port that was moved onto its neighbour, or an example that repeats one of the chart's own entries.
-        return Blame.CHART if all(isinstance(setting.value, (bool, str)) for setting in settings) else Blame.VALUES
-    if fault.kind == "duplicate-key" and not all(MARK in s.as_json or isinstance(s.value, bool) for s in settings):
-        return Blame.VALUES
-    if impression is Blame.CHART_IF_DOCUMENTED or subject.path[-1] == "tag":
-        return Blame.CHART
-    is_filled = isinstance(subject.value, (dict, list)) and MARK in subject.as_json
-    if is_filled and fault.kind in (INVALID_YAML, WRONG_TYPE):
+    is_filled = isinstance(subject.value, (dict, list)) and fault.kind in (INVALID_YAML, WRONG_TYPE)
+    if impression is Blame.CHART_IF_DOCUMENTED or subject.path[-1] == "tag" or is_filled:
         return Blame.CHART
     return Blame.VALUES if _lacks_documented_value(fault, model) else Blame.CHART_IF_COMPLETE
+
+
+def _is_of_our_making(fault: Fault, settings: Settings, model: ChartModel) -> bool:
+    """Whether values that are each sound have met in a way that a user would avoid."""
+    if any(f'"{text}"' in fault.message for s in settings if s.is_example for text in strings_in(s.value)):
+        return True
+    if _TOO_LONG.search(fault.message) or fault.kind == "name-too-long":
+        return LONG_NAME not in settings
+    if fault.kind in (*REFERENCES, "duplicate-object"):
+        return _is_asked_for(fault, settings, model)
+    if "does not match template" in fault.message:
+        return bool(re.search("selector|match", ".".join(settings[-1].path), re.I))
+    if fault.kind == "duplicate-list-entry" or "Duplicate value" in fault.message:  # a port moved onto its neighbour
+        return not all(isinstance(setting.value, (bool, str)) for setting in settings)
+    is_new_key = all(MARK in setting.as_json or isinstance(setting.value, bool) for setting in settings)
+    return fault.kind == "duplicate-key" and not is_new_key
+
+
+def _entries(value: object, path: FieldPath = ()) -> Iterator[tuple[FieldPath, object]]:
+    """Unlike `leaves`, with the lists that are empty."""
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, part in parts:
+        yield (*path, key), part
+        yield from _entries(part, (*path, key))
 
 
 def _is_asked_for(fault: Fault, settings: Settings, model: ChartModel) -> bool:

@@ -61,7 +61,7 @@ class Reporter:
     def _finding(self, proven: ProvenFault, source: Source) -> Finding:
         fault, settings = proven.faults[0], proven.settings
         said = f"{source.file} does not render: {fault.detail}." if fault.kind == TEMPLATE_ERROR else fault.message
-        said = said.replace("The ", "the ", 1) if said.startswith("The ") else said
+        said = said[0].lower() + said[1:] if said.startswith(("The ", "A ", "Image ")) else said
         summary = f"With {listed(map(_described, settings))}, {cut(said, 500)}"
         if others := sorted({other.template for other in proven.faults} - {fault.template}):
             summary += f" The same holds for {listed(others)}."

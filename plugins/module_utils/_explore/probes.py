@@ -56,14 +56,14 @@ class Probes:
 
     def fills(self) -> list[Pack]:
         """Each empty value filled, with our sample and with the chart's own example."""
-        offers = ((self.samples.filled(path), self.samples.documented(path)) for path in self._empty_paths())
+        offers = ((self.samples.filled(path), self.samples.documented(path)) for path in self._open_paths())
         return self._packed(dict.fromkeys(setting for offer in offers for setting in offer if setting))
 
     def ambiguous_text(self) -> list[Pack]:
         """What users type, and what YAML takes for a number or a boolean unless the template quotes it."""
         tags = (path for path in self._paths if path[-1] == "tag")
         settings = [Setting.of(path, 12) for path in tags if not isinstance(value_at(self._model.values, path), dict)]
-        for path in self._empty_paths():
+        for path in self._open_paths():
             filled = self.samples.filled(path)
             if self.samples.field_of(path) in _TEXT_MAPS and isinstance(filled.value, dict):
                 settings.append(Setting.of(path, dict(zip(filled.value, ("true", "1"))), filled.is_guess))
@@ -110,8 +110,15 @@ class Probes:
         ways = [self._meet(use.conditions, setting) for use in uses]
         return list(dict.fromkeys(filter(None, ways)))[:_WAYS_TO_A_VALUE]
 
-    def _empty_paths(self) -> list[Keys]:
-        return [path for path in self._paths if value_at(self._model.values, path) in (None, "", {}, [])]
+    def _open_paths(self) -> list[Keys]:
+        """The values that are empty, and the labels and annotations, to which a user can always add."""
+        current = {path: value_at(self._model.values, path) for path in self._paths}
+        return [
+            path
+            for path, value in current.items()
+            if value in (None, "", {}, [])
+            or (isinstance(value, dict) and self.samples.field_of(path) in ("labels", "annotations"))
+        ]
 
     def _packed(self, subjects: Iterable[Setting]) -> list[Pack]:
         """Values behind the same conditions go together. A guess is more likely to fail, so guesses go apart."""

@@ -68,14 +68,14 @@ def never_read(model: ChartModel, reads: Reads, render: Callable[[Object], Rende
     }
     findings = unread_values(as_values(changes.values()), model.files, ObjectRef("Chart", model.name), render)
     unread = [parse_field(finding.source.value_path) for finding in findings if finding.source]
-    # That rule does not look inside `with`, or into a helper's argument.
-    words = set(
-        re.findall(r"[\w-]+", " ".join(re.findall(r"\{\{.*?\}\}", "".join(map(model.text, model.files)), re.S)))
-    )
+    # That rule does not look inside `with`, or into a helper's argument. Ours does, but not into what `tpl` runs.
+    code = " ".join(re.findall(r"\{\{.*?\}\}", "".join(map(model.text, model.files)), re.S))
     read = {use.path for use in reads.uses.values()}
     taken_whole = {use.path for use in reads.uses.values() if use.functions[-1:] != (TEST,) or len(use.functions) > 1}
     taken_whole |= {path[: path.index(ITEM)] for path in read if ITEM in path} | set(model.conditions.values())
-    unread += [path for path in changes if path[-1] not in words and not model.scope_of(path) and _beside(path, read)]
+    for path in (path for path in changes if not model.scope_of(path) and _beside(path, read)):
+        if f"{('Values', *path)[-2]}.{path[-1]}" not in code and f'"{path[-1]}"' not in code:
+            unread.append(path)
     settings: list[Setting] = []
     for path in dict.fromkeys(tuple(map(str, path)) for path in unread):
         is_read = any(path[:end] in taken_whole for end in range(len(path) + 1))

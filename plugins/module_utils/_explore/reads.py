@@ -14,6 +14,7 @@ from .syntax import Action, Block, Group, Node, Pipeline, Term
 
 ITEM = "*"  # in a path, any entry of the list or map that `range` goes through
 TEST, RANGE = "if", "range"  # among the functions of a use
+LOST = "lost"  # likewise, where we cannot follow what becomes of the value
 
 _MOST_PARTS = 60  # of an expression, since a variable can be built from itself again and again
 
@@ -124,8 +125,8 @@ class _Walker:
             self._note(result, (), action, conditions)
             return
         names[action.declaration[0]] = result
-        if action.declaration[-1] == "=" or action.declaration[0] == "$_":  # what becomes of it is not followed
-            self._note(result, ("set",), action, conditions)
+        if action.declaration[-1] == "=" or action.declaration[0] == "$_":
+            self._note(result, (LOST,), action, conditions)
 
     def _block(self, block: Block, names: dict[str, Expression], conditions: Conditions) -> None:
         for branch in block:
@@ -174,10 +175,15 @@ class _Walker:
         else:
             return Literal(plain_value(term)) if re.fullmatch(r"true|false|-?[\d.]+", term) else Call(term)
         for key in filter(None, fields.split(".")):
-            result = _field(result, key)
+            owner, result = result, _field(result, key)
+            if isinstance(owner, Call) and result == UNKNOWN and owner.function != "dict":
+                self._note(owner, (LOST,), action, conditions)
         return result
 
     def _include(self, name: Expression, argument: Expression, action: Action, conditions: Conditions) -> Expression:
+        if isinstance(name, Call) and name.arguments and (file := _file_in(name)):
+            chart = action.file.partition("templates/")[0]
+            name = Literal(f"{self.model.name}/{self.model.template_of(f'{chart}templates/{file}')}")
         if not isinstance(name, Literal) or name.value not in self.model.definitions:
             return Call("include", (argument,))
         if name.value in self.callers:  # a definition that includes itself
@@ -193,6 +199,12 @@ class _Walker:
         for branch, own in inner.branches.items():
             self.reads.add_branch(branch, (*conditions, *own))
         return Call("included", tuple(Call("and", way) for way in inner.prints_when[:3]))
+
+
+def _file_in(name: Call) -> str:
+    """For `print $.Template.BasePath "/config.yaml"`."""
+    texts = (str(part.value) for part in name.arguments if isinstance(part, Literal))
+    return next((text.partition("/")[2] for text in texts if text.startswith(("/", "%s/"))), "")
 
 
 def _call(function: str, arguments: list[Expression]) -> Expression:
@@ -220,5 +232,6 @@ def _field(owner: Expression, key: str) -> Expression:
         return Call("coalesce", owner.arguments)
     if isinstance(owner, Call) and owner.function in ("default", "coalesce", "merge", "mergeOverwrite", "or", "concat"):
         known = [part for part in (_field(argument, key) for argument in owner.arguments) if part != UNKNOWN]
-        return known[0] if len(known) == 1 else Call("coalesce", tuple(known))
-    return UNKNOWN
+        if known:
+            return known[0] if len(known) == 1 else Call("coalesce", tuple(known))
+    return Value(()) if key == "Values" else UNKNOWN
