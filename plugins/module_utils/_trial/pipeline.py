@@ -64,9 +64,8 @@ def run_stages(trial: Trial) -> Result:
     exploring = None
     try:
         for stage in select_stages(trial.options.stages):
-            if stage.name == "explore" and trial.options.wants("install") and not _reason_to_skip(trial, stage):
-                exploring = explore.start_beside_install(trial)
-            if stage.name == "explore" and exploring:
+            can_explore = stage.name == "explore" and not _reason_to_skip(trial, stage)
+            if can_explore and (exploring := explore.start_beside_install(trial)):
                 continue
             if stage.replaces_pods:
                 _count_restarts(trial)

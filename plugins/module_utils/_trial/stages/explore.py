@@ -25,7 +25,9 @@ def run(trial: Trial) -> StageReport:
 
 
 def start_beside_install(trial: Trial) -> Exploring | None:
-    """None if the chart cannot be had or does not render, which `run` then reports."""
+    """None if no install follows, or if the chart cannot be had or does not render, which `run` then reports."""
+    if not trial.options.wants("install"):
+        return None
     try:
         exploring = Exploring(trial)
     except SeatrialError:
