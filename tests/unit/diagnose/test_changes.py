@@ -33,7 +33,12 @@ def test_a_client_that_reads_another_key_than_its_server():
 
 @pytest.mark.parametrize(
     ("line", "code"),
-    [("waiting for the lock on /data/db", "held-by-other-pod"), ("loading block 7", "probe-failing")],
+    [
+        ("waiting for the lock on /data/db", "held-by-other-pod"),
+        ("attempting to acquire leader lease shop/metrics...", "held-by-other-pod"),
+        ("successfully acquired lease shop/metrics", "probe-failing"),
+        ("loading block 7", "probe-failing"),
+    ],
 )
 def test_a_new_pod_that_waits_instead_of_crashing(line, code):
     _, snapshot = recorded("rollout-waits-for-lock")
@@ -75,3 +80,29 @@ def test_revisions_that_cannot_be_read_leave_no_gap():
     _, snapshot = recorded("three-changes-break-pods")
     snapshot.covered = {listing for listing in snapshot.covered if listing.kind != "ControllerRevision"}
     assert diagnose_snapshot(snapshot).not_checked == []
+
+
+def with_ready_client(line, times):
+    """The application runs since before the Secret was written, and the volume is as new as the Secret."""
+    _, snapshot = recorded("reinstall-keeps-old-password")
+    client, server = sorted(snapshot.of_kind("Pod"), key=lambda pod: pod["metadata"]["labels"]["app"])
+    (secret,), (claim,) = snapshot.of_kind("Secret"), snapshot.of_kind("PersistentVolumeClaim")
+    running = {"running": {"startedAt": claim["metadata"]["creationTimestamp"]}}
+    claim["metadata"]["creationTimestamp"] = secret["metadata"]["creationTimestamp"]
+    client["status"] = {**server["status"], "containerStatuses": [{"name": "web", "ready": True, "state": running}]}
+    snapshot.of_kind("Deployment")[0]["status"].update(readyReplicas=1, availableReplicas=1, conditions=[])
+    for pod in (client, server):
+        container = pod["spec"]["containers"][0]["name"]
+        snapshot.logs[LogOf(pod["metadata"]["namespace"], pod["metadata"]["name"], container)] = f"{line}\n" * times
+    return diagnose_snapshot(snapshot).findings
+
+
+def test_a_ready_client_that_started_before_its_password_changed():
+    (finding,) = with_ready_client('FATAL: password authentication failed for user "shop"', 3)
+    assert (finding.object.name, finding.fix.description) == ("shop", "Restart the pods of Deployment shop.")
+
+
+def test_a_ready_pod_is_blamed_only_for_a_repeated_error_that_an_object_explains():
+    (finding,) = with_ready_client("ERROR: could not extend file: No space left on device", 3)
+    assert (finding.code, finding.object.kind) == ("volume-full", "PersistentVolumeClaim")
+    assert with_ready_client("ERROR: could not extend file: No space left on device", 1) == []

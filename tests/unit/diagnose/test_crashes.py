@@ -23,6 +23,7 @@ CONFIGURATION = {
     "/etc/cart": ("cart", "config.prod.json"),
 }
 CRASHES, DENIED, READ_ONLY = "container-crashes", "permission-in-container", "file-system-read-only"
+PYDANTIC = 'Traceback (most recent call last):\n  File "a.py"\nValidationError: 1 error\ndatabase_url\n  Field required'
 REDIS = "redis-server /etc/redis/redis.conf"
 # The command, with NAME=value for a variable and @path for a mount; the finding's code; and what the finding says.
 CASES = {
@@ -179,6 +180,26 @@ def test_a_tool_gives_the_reason_when_the_script_gives_none():
         ("Error: ENOSPC: System limit for number of file watchers reached", "app @/data", CRASHES, "Correct what"),
         ("error: cannot lock /data/LOCK: held by another process", "app @/data", CRASHES, "mounted at /data"),
         ("error: environment variable TOKEN is required", "app TOKEN=", CRASHES, "TOKEN is empty"),
+        ('{"level":"FATAL","msg":"required key API_KEY missing value"}', "app", CRASHES, "Set API_KEY"),
+        (PYDANTIC, "app", CRASHES, "Set DATABASE_URL"),
+        (
+            "error: /etc/cart/config.prod.json: yaml: unmarshal errors:\n  line 7: field x not found",
+            "app @/etc/cart",
+            CRASHES,
+            "line 7 of key",
+        ),
+        (
+            "1 [ERROR] [InnoDB] Cannot downgrade from 80300\n0 [ERROR] [MY-1] [Server] Aborting",
+            "app @/data",
+            "data-incompatible",
+            "another version",
+        ),
+        (
+            "ERROR The Cluster ID a doesn't match stored clusterId b",
+            "app @/data",
+            "data-incompatible",
+            "earlier install",
+        ),
         ("error: LOG_MODE must be json or text", "app LOG_MODE=xml", CRASHES, "remove env LOG_MODE=xml"),
     ],
 )

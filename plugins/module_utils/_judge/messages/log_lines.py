@@ -31,7 +31,8 @@ _FAULT = re.compile(
     re.IGNORECASE,
 )
 _EXIT_NOTICE = re.compile(
-    r"^\W*(\w+\W+)?(exit(ing|ed)?( with)?( status| code)?\W*\d*|shutting down|aborting|npm (ERR!|error) .*)\W*$",
+    r"^\W*(\w+\W+)?(?:[\w-]+\] \W?){0,4}(exit(ing|ed)?( with)?( status| code)?\W*\d*"
+    r"|shutting down|aborting|npm (ERR!|error) .*)\W*$",
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(r"non-?fatal|\b(continuing|ignoring|falling back)\b", re.IGNORECASE)
@@ -39,7 +40,7 @@ _STOPPING = re.compile(r"\b(exit|shut|stopp|clos|terminat)", re.IGNORECASE)
 _LAST_SECONDS = 60
 _TAIL_LINES = 12
 RECENT_SECONDS = 90  # what a running program logged before this may have been fixed since
-_UNINFORMATIVE = (_LOW_LEVEL, _EXIT_NOTICE, re.compile(r"^\W*(\w+:)?$|is shut down$"))
+_UNINFORMATIVE = (_LOW_LEVEL, _EXIT_NOTICE, re.compile(r"^\W*(\w+:)?$|shut ?down( complete)?\b", re.I))
 _MOST_LINES = 4
 _LONGEST_LINE = 4000
 _LONGEST_HELP = 150
@@ -119,7 +120,10 @@ def _python_traceback(texts: list[str]) -> list[str]:
         return []
     chained = _last(texts[:start], r"During handling of the above|The above exception was the direct")
     frame = _last(texts[:end], r'\s+File "')
-    return [texts[index] for index in (end, chained and chained - 1, frame) if index]
+    # A message that lists its details goes on in indented lines.
+    details = (end + 1, end + 2) if any(text[0].isspace() for text in texts[end + 1 : end + 3]) else ()
+    chosen = (end, *details[: len(texts) - end - 1], chained and chained - 1, frame)
+    return [texts[index] for index in chosen if index][:_MOST_LINES]
 
 
 def _stack_trace(texts: list[str]) -> list[str]:
@@ -150,6 +154,9 @@ def _worst_lines(texts: list[str]) -> list[str]:
         return texts[-2:]
     # Standard output and error can swap order, so the last line need not be the last thing printed.
     worst = max(range(len(texts)), key=lambda index: (weights[index], index))
+    if texts[worst][0].isspace():  # it goes on with a message that began above
+        head = _last(texts[:worst], r"\S")
+        worst = head if head is not None and weights[head] >= 2 and worst - head < _MOST_LINES else worst
     near = [index for index in range(max(0, worst - 4), min(len(texts), worst + 6)) if index != worst]
 
     def belongs(index: int) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..._base.findings import Evidence, ObjectRef
 from ..._base.objects import dig
@@ -14,13 +15,13 @@ from ..facts.denials import is_stopped_by_denial
 from ..facts.settings import command_line, never_ends
 from ..facts.view import View
 from ..facts.workloads import job_is
-from ..messages.log_lines import fatal_lines, is_fault, log_tail, parse_log, without_time
+from ..messages.log_lines import RECENT_SECONDS, fatal_lines, is_fault, log_tail, parse_log, without_time
 from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import cut, evidence_of, quoted, sentence
 from .connections import failed_call
 from .container_starts import out_of_memory, start_failure
 from .crashes.crash import Crash, Hint
-from .crashes.explain import explain_crash, explain_unready
+from .crashes.explain import explain_crash, explain_ready, explain_unready
 from .crashes.settings import file_named
 from .crds import missing_api
 from .image_pulls import pull_failure
@@ -37,6 +38,7 @@ _GIVES_UP = re.compile(
     r"giv(ing|e) up|gave up|\b(retries|attempts|tries)\b|start-? ?up failed|(failed|unable) to start|depend|health",
     re.IGNORECASE,
 )
+_NUMBERS = re.compile(r"\d+")
 _WAITING_SECONDS = 15
 _SIGNALS = {134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 
@@ -54,6 +56,23 @@ def failing_containers(view: View) -> Iterator[Cause]:
                 cause.identity = cause.identity or (container.identity if is_own else None)
                 cause.evidence = [*cause.evidence, *_tail(view, container, cause)]
                 yield cause
+
+
+@rule(ON_CLUSTER)
+def failing_while_ready(view: View) -> Iterator[Cause]:
+    """Logs are full of temporary errors, so an error must repeat, and an object must explain it."""
+    for container in view.healthy_containers:
+        recent = [line for line in view.log(container)[-30:] if view.now - (line.time or view.now) < RECENT_SECONDS]
+        lines = [without_time(line.text) for line in recent]
+        for line in lines[-3:]:
+            is_repeated = sum(_NUMBERS.sub("", other) == _NUMBERS.sub("", line) for other in lines) >= 3
+            hint = explain_ready(Crash(view, container, [line])) if is_repeated else None
+            if hint and hint.at:
+                summary = f"{sentence(container.title)} is Ready, but keeps logging {quoted(line)}."
+                cause = _hinted(container, hint, summary, [line])
+                cause.affected, cause.fail_after = [container.workload.obj], NEVER
+                yield cause
+                break
 
 
 def _tail(view: View, container: Container, cause: Cause) -> list[Evidence]:
@@ -128,12 +147,11 @@ def _probe_failure(view: View, probe: FailingProbe) -> Cause | None:
     cause = wrong or unanswered_probe(view, probe)
     cause.caused_by = call.caused_by if call else blamed_in(view, cause.summary)
     lines = [*output, *(without_time(line.text) for line in reversed(view.log(container)[-3:]))]
-    for line in () if wrong or call else lines:
+    for line in () if wrong else lines:
         if hint := explain_unready(Crash(view, container, [line])):
             summary = f"{sentence(container.title)} fails its {probe.name}, and says {quoted(line)}."
-            cause = _hinted(container, hint, summary, [line])
-            cause.fail_after = max(cause.fail_after, 2 * LONG_WAIT)  # a program that still runs may yet recover
-            break
+            wait = max(hint.fail_after, 2 * LONG_WAIT)  # a program that still runs may yet recover
+            return replace(_hinted(container, hint, summary, [line]), fail_after=wait, caused_by=cause.caused_by)
     return cause
 
 

@@ -20,7 +20,7 @@ from ...rule import SHORT_WAIT
 from ...wording import cut
 
 _PATH = re.compile(r"(?<![\w:/.])/[\w.@-]+(?:/[\w.@-]+)*")
-_PROGRAM_PATH = re.compile(r"/bin/\w*sh|.*\.(go|py|js)$|/dev/(null|std\w+)")
+_PROGRAM_PATH = re.compile(r"(/usr(/local)?)?/s?bin/.*|.*\.(go|py|js|rb|sh)|/dev/(null|std\w+)")
 # What a script prints is no setting, although the log repeats it.
 _PRINTED = re.compile(r"""\b(?:echo|printf) (?:"(?:\\.|[^"\\])*"|'[^']*'|[^;|&\n"'])*|<<-?\W*(\w+)(?s:.*?)\n\s*\1\b""")
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 
 import re
 
-from ...._base.objects import Object, containers_of, dig, name_of
+from ...._base.objects import Object, containers_of, dig, epoch, name_of
 from ...._snapshot.trim import ENDS_WITH_NEWLINE
 from ...facts.addresses import addresses_in_log, configured_addresses
 from ...facts.changes import written_at
 from ...facts.pod_references import keys_of, references_of
 from ...facts.settings import Setting, environment
 from ...facts.view import View
-from ...facts.workloads import Workload, created
+from ...facts.workloads import Workload, created, statuses_of
 from ...rule import LONG_WAIT
 from ...wording import duration, listed, title
 from ..connections import service_for
@@ -50,17 +50,47 @@ def refused_login(crash: Crash) -> Hint | None:
         return None
     own = _passwords(crash.settings)
     note = f" It takes its credentials from {_places(own)}." if own else " No variable gives it a password."
-    fix = "Give it the user name and password that the server expects."
-    for server in _servers(crash):
+    servers = servers_of(crash)
+    client = crash.container.workload
+    if client not in servers and (hint := _not_restarted(client, crash.container.pod, own, note)):
+        return hint
+    for server in servers:
         settings = (environment(crash.view, server, spec) for spec in containers_of(server.spec))
         theirs = _passwords({name: setting for found in settings for name, setting in found.items()})
-        if theirs and server is not crash.container.workload and not _keys(own) & _keys(theirs):
-            note += f" The server, {server.title}, takes its own from {_places(theirs)}."
+        hint = _older_data(crash.view, server, note) or _not_restarted(
+            server, next(iter(server.pods), {}), theirs, note
+        )
+        # A password that is mounted as a file has no variable, so only its Secret can be compared.
+        keys = _keys(own), _keys(theirs)
+        is_same = keys[0] & keys[1] if all(keys) else _secrets(server) & _secrets(client)
+        if theirs and not is_same and server is not client:
+            note = f"{hint.note if hint else note} The server, {server.title}, takes its own from {_places(theirs)}."
             fix = "Read the password from the same Secret and key on both sides."
+            fix += f" If they are equal: {hint.fix}" if hint else ""
             return Hint("credentials-rejected", note, fix, LONG_WAIT, confidence="likely")
-        if older := _older_data(crash.view, server, note):
-            return older
+        if hint:
+            return hint
+    fix = "Give it the user name and password that the server expects."
     return Hint("credentials-rejected", note, fix, 2 * LONG_WAIT)  # a server may create its users as it starts
+
+
+def _not_restarted(workload: Workload, pod: Object, passwords: dict[str, Setting], note: str) -> Hint | None:
+    starts = (epoch(dig(status, "state", "running", "startedAt")) for status in statuses_of(pod))
+    started = max(filter(None, starts), default=workload.now)
+    secret = max((setting.holder for setting in passwords.values() if setting.holder), key=written_at, default=None)
+    if not secret or written_at(secret) < started + _SAME_INSTALL_SECONDS:
+        return None
+    note += (
+        f" {title(secret)} was changed {duration(workload.now - written_at(secret))} ago, but {workload.title} has "
+        "not been restarted since, so its variables still hold the old password."
+    )
+    fix = f"Restart the pods of {workload.title}."
+    return Hint("credentials-rejected", note, fix, LONG_WAIT, workload.obj, confidence="likely")
+
+
+def _secrets(workload: Workload) -> set[str]:
+    references = references_of(workload.spec)
+    return {ref.name for ref in references if ref.kind == "Secret" and ref.field != "imagePullSecrets"}
 
 
 def _passwords(settings: dict[str, Setting]) -> dict[str, Setting]:
@@ -81,15 +111,25 @@ def _places(settings: dict[str, Setting]) -> str:
     return listed(f"env {s._replace(value='').describe(name) if s.holder else name}" for name, s in settings.items())
 
 
-def _servers(crash: Crash) -> list[Workload]:
-    """What the log names, or else what the settings name. With neither, the server may be its own probe's target."""
+def servers_of(crash: Crash) -> list[Workload]:
+    """What the log or the settings name. Otherwise it is the container itself, or one that has the same Secret."""
     view, container = crash.view, crash.container
+    own, hosts = _secrets(container.workload), []
     for addresses in (addresses_in_log(crash.text), configured_addresses(crash.command, crash.settings)):
-        services = filter(None, (service_for(view, container.namespace, address.host) for address in addresses[:6]))
+        hosts += [address.host for address in addresses[:6] if address.host not in ("localhost", "127.0.0.1")]
+        services = filter(None, (service_for(view, container.namespace, host) for host in hosts))
         if servers := [backend for service in services for backend in view.backends(service)]:
-            shares_secret = set(crash.sources).intersection
-            return sorted(servers, key=lambda w: not shares_secret(ref.name for ref in references_of(w.spec)))
-    return [] if container.has_crashed and addresses_in_log(crash.text) else [container.workload]
+            return sorted(servers, key=lambda server: not own & _secrets(server))
+        if hosts:
+            return []
+
+    def stateful_users() -> dict[str, Workload]:
+        stateful = (workload for workload in view.workloads_in(container.namespace) if workload.kind == "StatefulSet")
+        return {name: workload for workload in stateful for name in _secrets(workload)}
+
+    users = view.cached(("stateful users of Secrets", container.namespace), stateful_users)
+    is_local = not container.has_crashed or crash.says(r"localhost|127\.0\.0\.1|socket")
+    return [users[name] for name in sorted(own) if name in users] or ([container.workload] if is_local else [])
 
 
 def _older_data(view: View, server: Workload, note: str) -> Hint | None:

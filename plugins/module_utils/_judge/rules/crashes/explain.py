@@ -42,6 +42,14 @@ def explain_unready(crash: Crash) -> Hint | None:
     return _first(crash, _OF_RUNNING_PROGRAMS, crash.lines)
 
 
+def explain_ready(crash: Crash) -> Hint | None:
+    """A Ready server also logs the logins that it refuses, so only those at another workload count."""
+    login = _first(crash, [credentials.refused_login], crash.lines)
+    if login and crash.container.workload not in credentials.servers_of(crash):
+        return login
+    return _first(crash, [volumes.full_volume], crash.lines)
+
+
 def _first(crash: Crash, finders: Sequence[Finder], reasons: list[str]) -> Hint | None:
     readings = (replace(crash, reason=reason) for reason in dict.fromkeys(reasons))
     return next(filter(None, (find(reading) for reading in readings for find in finders)), None)

@@ -19,7 +19,10 @@ _WAIT = 3 * SHORT_WAIT
 _QUOTED = re.compile(r"""(?<!\w)(?=\\?(["'`])([^"'`\s\\][^"'`\\]{0,80})\\?["'`])""")
 _FLAG = re.compile(r"(?<![\w>-])--?[A-Za-z][\w.:+-]*\w")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?:(?<=['\"{$])|(?<=variable )|(?<=var ))[A-Z]{3,}\b")
-_PROPERTY = re.compile(r"(?:placeholder|property|variable|env(?:ironment)? var) \\?['\"]([a-z][\w.-]+)")
+_NO_VARIABLE = re.compile(r"ERR_\w+|ERROR|FATAL|CRITICAL|SEVERE|PANIC|WARN(ING)?|INFO|DEBUG|GET|POST|PUT")
+_PROPERTY = re.compile(
+    r"(?:(?<=placeholder ['\"])|(?<=property ['\"])|(?<=variable ['\"]))[a-z][\w.-]+|\w+(?= \| [Ff]ield required)"
+)
 _IS_UNSET = (
     r"not (been )?(set|specified|provided|configured)|unset|missing|required|undefined|not defined|must (be|spec|set)"
     r"|empty|KeyError|unbound|placeholder|env\w* var.*not found|(need to|please) (set|specify|define)"
@@ -34,7 +37,7 @@ _IS_ABSENT = r"no ?such ?file|not exist|not ?found|ENOENT|(can|could)(not| not|'
 def unset_variable(crash: Crash) -> Hint | None:
     # Frameworks read a property such as ledger.db-url from the variable LEDGER_DB_URL.
     names = [*_VARIABLE.findall(crash.reason), *map(_as_variable, _PROPERTY.findall(crash.reason))]
-    unset = [name for name in names if not _has_value(crash, name) and not name.startswith("ERR_")]
+    unset = [name for name in names if not _has_value(crash, name) and not _NO_VARIABLE.fullmatch(name)]
     if not unset or not crash.says(_IS_UNSET):
         return None
     name, namespace = unset[0], crash.container.namespace
@@ -68,6 +71,8 @@ def missing_file(crash: Crash) -> Hint | None:
     if not crash.says(_IS_ABSENT) or not crash.paths or crash.says("host not found"):
         return None
     path = crash.paths[0]
+    if path in _mounted_files(crash):
+        return None  # the file is there, so it is something in it that was not found
     note, fix = origin_note(crash) + crash.mount, f"Correct the path or the mountPath, or provide {path}."
     if near := nearest(path, _mounted_files(crash), cutoff=0.7):
         fix = f"Use {near}, which is mounted, or provide {path}."

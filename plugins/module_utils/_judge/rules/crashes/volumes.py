@@ -17,7 +17,7 @@ CODES = {
 
 _IS_HELD = (
     r"(\b|_)(f?lock(ed|file|s)?|lease)\b.*(held|another|other|unavailable|in use|exists|time[d ]*out|fail)|is locked"
-    r"|(acquir|obtain|get|take|wait|unable to|cannot|can't|could not|failed to)\w* ([\w-]+ ){0,3}(lock|lease)\b"
+    r"|((acquir|obtain|get|tak|wait)(e|t?ing)?|unable to|cannot|can't|could not|failed to) ([\w-]+ ){0,3}(lock|lease)\b"
     r"|(another|other) [\w ]{0,30}(running|using|holds)|(in use|used|locked) by another|LockObtainFailed"
 )
 _IS_OTHER_VERSION = (
@@ -25,6 +25,7 @@ _IS_OTHER_VERSION = (
     r"|(incompatible|unsupported|can't handle)\b.*\b(data\w*|format|schema)\b|downgrad|featureCompatibilityVersion"
     r"|(created|initiali[sz]ed|written) (by|with) .*version|cannot upgrade .*from"
 )
+_IS_OTHER_IDENTITY = r"(cluster|node|system|member)[ ._]?id(entifier)?\b.*(n[o']t match|mismatch|differs|expected)"
 
 
 def _claim(crash: Crash, mount: Mount | None) -> Object | None:
@@ -70,6 +71,10 @@ def unusable_data(crash: Crash) -> Hint | None:
         note += f" The volume is {duration(crash.view.age(claim))} old." if claim else ""
         fix = "Go back to the image version that wrote the data, or migrate the data, such as by a dump and restore."
         return Hint("data-incompatible", note, fix)
+    if claim and crash.says(_IS_OTHER_IDENTITY):
+        note += f" The volume is {duration(crash.view.age(claim))} old, and keeps the identity of an earlier install."
+        fix = f"Configure the earlier ID again. Only if its data is not needed, delete {title(claim)} and start again."
+        return Hint("data-incompatible", note, fix, confidence="likely")
     return None
 
 
