@@ -22,13 +22,18 @@ _MAY_VANISH = ("Job", "Pod")
 _TIMED_OUT = re.compile("context canceled|deadline exceeded|timed out|not ready")  # so Helm had applied the objects
 
 
-def is_current(release: Release, revision: Revision, chart: Chart) -> bool:
+def is_unchanged(revision: Revision, chart: Chart) -> bool:
+    """Whether the revision is what is asked for, whatever has become of its objects."""
     if revision.status != "deployed" or had_failed_job(revision) or chart.options.flags.force:
         return False
     if not same_values(revision.content.values, chart.values.data):
         return False
     # The inputs are compared where possible, because a chart with a random password never renders the same twice.
-    if not same_chart(revision, chart) and _comparable(revision.content) != _comparable(chart.rendered):
+    return same_chart(revision, chart) or _comparable(revision.content) == _comparable(chart.rendered)
+
+
+def is_current(release: Release, revision: Revision, chart: Chart) -> bool:
+    if not is_unchanged(revision, chart):
         return False
     lasting = [item for item in revision.content.resources if item.kind not in _MAY_VANISH]
     refs = set(release.cluster.refs(lasting, release.namespace))

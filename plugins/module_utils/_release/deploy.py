@@ -65,17 +65,6 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
 
 
 def roll_back(release: Release, target: Revision) -> StageReport:
-    report = _roll_back(release, target)
-    if report.broken and not any(finding.code == "rollback-failed" for finding in report.findings):
-        summary = f"The rollback of release {release.name} to revision {target.number} failed, so it stays broken."
-        fix = Fix(
-            "Correct the cause that the other findings name, or choose another revision.", (release.command("history"),)
-        )
-        report.findings.append(Finding("rollback-failed", "error", release.ref, summary, fix))
-    return report
-
-
-def _roll_back(release: Release, target: Revision) -> StageReport:
     history = release.history()
     record = ReleaseRecord.read(release) if is_throwaway(history) else None
     if refused := refuse_hooks(release, target.content, "rollback", record):
@@ -83,7 +72,14 @@ def _roll_back(release: Release, target: Revision) -> StageReport:
     report = StageReport(f"rolled back to revision {target.number}")
     report.findings += protect_dropped_holders(release, history[-1], target.content)
     history[-1].add_labels(release.client, {ROLLBACK: str(history[-1].number + 1)})
-    return _run_and_wait(release, "rollback", [str(target.number)], target.content, report)
+    report = _run_and_wait(release, "rollback", [str(target.number)], target.content, report)
+    if report.broken and not any(finding.code == "rollback-failed" for finding in report.findings):
+        summary = f"The rollback of release {release.name} to revision {target.number} failed."
+        fix = Fix(
+            "Correct the cause that the other findings name, or choose another revision.", (release.command("history"),)
+        )
+        report.findings.append(Finding("rollback-failed", "error", release.ref, summary, fix))
+    return report
 
 
 def refuse_harm(release: Release, content: RenderedRelease, verb: str, record: ReleaseRecord | None) -> StageReport:

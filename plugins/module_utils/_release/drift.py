@@ -25,6 +25,7 @@ from .stage import StageReport
 _RUN_ONCE = ("Job", "Pod")
 _INVALID = 422
 _FIELDS_IN_SUMMARY = 5
+_ADVICE = "Set drift to repair to restore the declared state, or put the change into the chart's values."
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,15 @@ class ReleaseDrift:
         standing = self._release.context.options.waivers.standing(blocking)
         return StageReport.failure("refused", blocking) if standing else None
 
+    def before_recreation(self) -> StageReport | None:
+        """An upgrade that only creates a deleted object again must not overwrite edits."""
+        options = self._release.context.options
+        effect = "Another object of the release was deleted, and the upgrade that creates it would overwrite this."
+        edited = (found for found in self.objects if any(drift.declared is not None for drift in found.drifts))
+        findings = [self._finding("release-drift", "error", found, effect, _ADVICE) for found in edited]
+        is_allowed = options.force_conflicts or not options.waivers.standing(findings)
+        return None if is_allowed else StageReport.failure("refused", findings)
+
     def after_upgrade(self) -> StageReport:
         """Helm resets the declared fields of most kinds, and leaves what was added."""
         if self._release.context.check_mode:
@@ -109,9 +119,7 @@ class ReleaseDrift:
         declared = [item.obj for item in self._revision.content.resources]
         stopped = next(filter(None, (outage(drift, found.live, declared) for drift in found.drifts)), "")
         effect = " ".join(filter(None, (stopped and f"As a result, {stopped}.", self._blocks_upgrade(found))))
-        advice = "Set drift to repair to restore the declared state, or put the change into the chart's values."
-        if found.refusal:
-            advice = "Put the change into the chart's values, or replace the object."
+        advice = "Put the change into the chart's values, or replace the object." if found.refusal else _ADVICE
         return self._finding("release-drift", "error" if effect else "warning", found, effect, advice)
 
     def _overwritten(self, found: DriftedObject) -> Finding:

@@ -85,6 +85,18 @@ def test_an_upgrade_says_what_becomes_of_drift(verify, chart, each_helm, edit, o
     assert result["verdict"] == "passed" and "The upgrade overwrites" in summaries(result)["message"]
 
 
+def test_a_deleted_object_is_no_reason_to_overwrite_drift(verify, chart, edit, kubectl, place, names):
+    write_chart(chart, MESSAGE, LOGIN)
+    verify("install")
+    edit("cm/message", {"data": {"text": "edited"}})
+    kubectl("delete", "secret/login", "-n", place)
+    refused = verify("install")
+    assert (found(refused, "error"), refused["changed"]) == ({("release-drift", "message")}, False)
+    assert verify("install", drift="repair")["verdict"] == "passed" and "login" in names("secrets")
+    edit("cm/message", {"data": {"text": "edited"}, "immutable": True})
+    assert "the next upgrade will fail" in summaries(verify("install", drift="repair"))["message"]
+
+
 def test_a_bad_upgrade_gives_the_way_back_and_a_rollback_takes_it_once(verify, chart, place):
     write_chart(chart, MESSAGE)
     verify("install")

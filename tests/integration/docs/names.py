@@ -14,6 +14,7 @@ _OUR_FILE = re.compile(r"(?<![\w/.-])(?:examples|plugins|benchmarks|tests|tools|
 
 
 def options_of(module):
+    module = {"helm": "helm_verify"}.get(module, module)  # as meta/runtime.yml redirects it
     package = "ansible_collections.seatrial.k8s.plugins"
     spec = getattr(importlib.import_module(f"{package}.modules.{module}"), "ARGUMENT_SPEC", None)
     spec = spec or importlib.import_module(f"{package}.action.{module}").ARGUMENT_SPEC

@@ -75,7 +75,8 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     repository.chart("charts/mended", "{{ fail `broken` }}")
     repository.chart("charts/tested", MESSAGE)
     repository.publish()
-    repository.chart("charts/sound", MESSAGE, version="1.1.0", ci={"added": {}})
+    across = {"name": "Across", "steps": [{"upgrade": {}}, {"rollback": {}}]}
+    repository.chart("charts/sound", MESSAGE, version="1.1.0", ci={"added": {}}, files={"ci/scenarios/a.yaml": across})
     repository.chart("charts/breaks", idle("b"), version="1.0.1")
     repository.chart("charts/major", idle("b"), version="2.0.0")
     repository.chart("charts/mended", MESSAGE, version="1.0.1")
@@ -96,6 +97,7 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
         "tested": ("failed", "failed"),
     }, done.stdout
     assert stage(reports["sound (old-values.yaml)"], "upgrade")["summary"] == "1.0.0 to 1.1.0 and back"
+    assert statuses(reports["sound (old-values.yaml)"])["scenarios"] == "passed"
     assert (
         found(reports["breaks"], "error") == found(reports["major"], "warning") == {("upgrade-immutable-field", "web")}
     )

@@ -12,7 +12,7 @@ from ..._clients.helm.history import Revision, last_deployed
 from ..._clients.helm.rendered import RenderedRelease
 from ..._clients.kube.discovery import NAMESPACES
 from ..._clients.kube.errors import ApiError
-from ..._release.changes import is_current, release_diff
+from ..._release.changes import is_current, is_unchanged, release_diff
 from ..._release.chart_checks import dropped_hooks
 from ..._release.deploy import roll_back
 from ..._release.drift import ReleaseDrift
@@ -52,7 +52,10 @@ def _converge_with_drift(trial: Trial, history: list[Revision], content: Rendere
     if not drift:
         return _converge(trial, history, content)
     upgrades = bool(drift.objects) and not is_current(trial.release, history[-1], trial.chart)
-    report = (drift.before_upgrade(content) if upgrades else None) or _converge(trial, history, content)
+    refused = None
+    if upgrades:
+        refused = drift.before_recreation() if is_unchanged(history[-1], trial.chart) else drift.before_upgrade(content)
+    report = refused or _converge(trial, history, content)
     if trial.context.diff_mode:
         trial.returns["diff"] = [*drift.diff(), *trial.returns.get("diff", ())]
     if not report.broken:
