@@ -42,7 +42,8 @@ def test_each_host_gets_a_report_on_the_controller(bastion, inventory, repo, sho
 
 def test_auto_starts_no_embedded_cluster_there(bastion, inventory, repo, run_playbook):
     variables = {"cluster_hosts": "all", "cluster_setup_provider": "auto"}
-    done = run_playbook("seatrial.k8s.cluster", inventory({"gate": bastion.variables}), variables=variables, cwd=repo)
+    gate = {name: value for name, value in bastion.variables.items() if name != "cluster_setup_kubeconfig"}
+    done = run_playbook("seatrial.k8s.cluster", inventory({"gate": gate}), variables=variables, cwd=repo)
     assert done.returncode == 2 and "auto does not start it on a remote host" in done.stdout, done.stdout
     assert not list(bastion.root.rglob("record.json"))
 
