@@ -13,7 +13,7 @@ from .._clients.helm.values import leaves
 from .chart_model import ChartModel
 from .faults import INVALID, INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, UNKNOWN_FIELD, WRONG_TYPE, Fault
 from .probes import LONG_NAME
-from .samples import MARK
+from .samples import MARK, is_rename
 from .settings import Settings
 
 
@@ -32,6 +32,7 @@ WRONG_SCOPE = re.compile(
     r"|wrong type for value; expected \w+\.Values"
 )
 _NO_DEFINITION = re.compile(r'no template "|template "[^"]*" not defined')
+_NEEDS_VALUE = re.compile(r"invalid value; expected|got interface \{\}|of (untyped )?nil")
 _TOO_LONG = re.compile(r"must be no more than \d+|may not be more than \d+|must have at most \d+")
 _STRUCTURAL = re.compile(r"Not found|Duplicate value|does not match template|must be unique")
 _INCOMPLETE = re.compile(r'Required value|Invalid value: ""|must (start and end|consist of)')
@@ -40,7 +41,7 @@ _INCOMPLETE = re.compile(r'Required value|Invalid value: ""|must (start and end|
 def first_impression(fault: Fault, model: ChartModel) -> Blame:
     """From the message alone, which is cheap and settles most bad guesses."""
     if fault.kind == TEMPLATE_ERROR:
-        if "error calling tpl" in fault.message:  # the text that fails is a value
+        if "error calling tpl" in fault.message or _NEEDS_VALUE.search(fault.detail):
             return Blame.VALUES
         is_certain = WRONG_SCOPE.search(fault.detail) or _NO_DEFINITION.search(fault.detail)
         return Blame.CHART if is_certain else Blame.CHART_IF_COMPLETE
@@ -93,6 +94,8 @@ def _is_of_our_making(fault: Fault, settings: Settings, model: ChartModel) -> bo
     """Whether values that are each sound have met in a way that a user would avoid."""
     if any(f'"{text}"' in fault.message for s in settings if s.is_example for text in strings_in(s.value)):
         return True
+    if "no valid digest" in fault.message:  # the value is called a tag, but the chart takes a digest there
+        return True
     if _TOO_LONG.search(fault.message) or fault.kind == "name-too-long":
         return LONG_NAME not in settings
     if fault.kind in (*REFERENCES, "duplicate-object"):
@@ -117,7 +120,7 @@ def _is_asked_for(fault: Fault, settings: Settings, model: ChartModel) -> bool:
     """Whether the values themselves take away what is referred to, or move one end of a reference."""
     if any(not setting.value for setting in settings):
         return True
-    given = [text for setting in settings for text in strings_in(setting.value)]
+    given = [text for setting in settings if not is_rename(setting.path) for text in strings_in(setting.value)]
     if fault.missing in given or any("selector" in setting.path[-1].lower() for setting in settings):
         return True
     for setting in settings:

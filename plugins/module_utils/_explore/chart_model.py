@@ -57,6 +57,7 @@ class ChartModel:
         self.own_key_lines: dict[Keys, int] = {}  # in the top chart's values.yaml
         self._open_keys: dict[str, list[tuple[OpenKey, ...]]] = {}
         self._values_lines: dict[Keys, list[str]] = {}
+        self._lines: dict[str, list[str]] = {}
         self._schemas: dict[Keys, Object] = {}
         for chart, folder in sorted(chart_folders(files).items(), reverse=True):
             self._add_chart(chart, folder)
@@ -75,7 +76,9 @@ class ChartModel:
         return self.files.get(file, b"").decode(errors="replace").removeprefix("\ufeff")
 
     def line(self, file: str, number: int) -> str:
-        return self.text(file).split("\n")[number - 1].rstrip("\r")
+        if file not in self._lines:
+            self._lines[file] = self.text(file).split("\n")
+        return self._lines[file][number - 1].rstrip("\r")
 
     def file_of(self, template: str) -> str:
         return self._files_by_name.get(template, template)
@@ -144,7 +147,7 @@ class ChartModel:
                 defaults = {key: defaults}
             self.defaults = merged(self.defaults, defaults)
             for root in parse(text, "values.yaml"):
-                self.key_lines = {**dict(_key_lines(root, scope)), **self.key_lines}
+                self.key_lines.update(pair for pair in _key_lines(root, scope) if self.scope_of(pair[0]) == scope)
                 self.own_key_lines.update(() if scope else _key_lines(root, ()))
         with contextlib.suppress(ValueError):
             self._schemas[scope] = json.loads(self.text(f"{folder}values.schema.json"))

@@ -33,6 +33,7 @@ from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
 from .batch import Rendering
 from .reach import places_left_out
+from .samples import MARK
 from .settings import applied
 
 # Beside these, a fault's kind is the code of the finding that preflight would give.
@@ -106,13 +107,18 @@ class Judge:
             for memory in (self._by_output, self._dry_runs):
                 if len(memory) > _REMEMBERED:
                     memory.clear()
-            self._by_output[key] = list(dict.fromkeys([*_malformed(release), *self._predicted(release)]))
+            samples = re.findall(rf"{MARK}\d*", "".join(setting.as_json for setting in rendering.settings))
+            predicted = self._predicted(release, ["value", MARK, *samples])
+            self._by_output[key] = list(dict.fromkeys([*_malformed(release), *predicted]))
         left_out = places_left_out(release, rendering.settings)
         return self._by_output[key] + [Fault(LEFT_OUT, i.template, name, said, i) for i, name, said in left_out]
 
-    def _predicted(self, release: RenderedRelease) -> Iterator[Fault]:
+    def _predicted(self, release: RenderedRelease, words: list[str]) -> Iterator[Fault]:
+        """`words` stay readable in messages, since the blame depends on them."""
         # A Redactor of its own, or our samples would be masked in the whole result once a Secret had held them.
-        cluster = Cluster(self._client, Redactor(self._secrets), _EmptyCluster(Scope(())), self._dry_runs)
+        redactor = Redactor(self._secrets)
+        redactor.spare(words)
+        cluster = Cluster(self._client, redactor, _EmptyCluster(Scope(())), self._dry_runs)
         # As Helm 3 sends objects, the server names every unknown field and still validates the rest.
         prediction = Prediction(cluster, Install(release.name, release.namespace, helm_major=3), release)
         judgement = prediction.judge({}, run_rules=_run_rules)

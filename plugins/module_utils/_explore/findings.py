@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._base.errors import present
 from .._base.fields import FieldPath
 from .._base.findings import Finding, Fix, ObjectRef, Severity, Source
 from .._clients.helm.locate import Locator, field_holding
@@ -31,6 +32,7 @@ CODES = {
 }
 PATCH_FILE = "explore.patch"
 
+_NEARBY_LINES = 3
 _CODE_OF_KIND = {
     **dict.fromkeys((TEMPLATE_ERROR, INVALID_YAML), "value-breaks-render"),
     **dict.fromkeys(REFERENCES, "value-breaks-reference"),
@@ -55,7 +57,9 @@ class Reporter:
             subject, kind = item.settings[-1], item.faults[0].kind
             # A value that goes into every object has one fault, in however many templates.
             is_one = subject == LONG_NAME or (kind == "duplicate-key" and is_for_every_object(subject.path))
-            by_place.setdefault(subject.path if is_one else (source.file, source.line), self._finding(item, source))
+            finding = self._finding(item, source)
+            if not any(_is_same_fault(finding, other) for other in by_place.values()):
+                by_place.setdefault(subject.path if is_one else (source.file, source.line), finding)
         return [*by_place.values(), *map(self._without_effect, without_effect)]
 
     def _finding(self, proven: ProvenFault, source: Source) -> Finding:
@@ -115,6 +119,13 @@ class Reporter:
         for setting in (setting for setting in settings if setting.is_value):
             words += ["--set-json", f"{format_path(setting.path)}={json.dumps(setting.value, separators=(',', ':'))}"]
         return shlex.join(words)
+
+
+def _is_same_fault(one: Finding, other: Finding) -> bool:
+    """The server may have several complaints about one block, such as an Ingress backend in an old form."""
+    first, second = present(one.source), present(other.source)
+    is_near = first.file == second.file and abs((first.line or 0) - (second.line or 0)) <= _NEARBY_LINES
+    return is_near and one.values == other.values
 
 
 def _field_of(fault: Fault) -> FieldPath:

@@ -31,7 +31,9 @@ class Probes:
     def __init__(self, model: ChartModel, reads: Reads) -> None:
         self._model, self._reads = model, reads
         self.samples = Samples(model, reads)
-        self._paths = [path for path in self.samples.uses if path and ITEM not in path and path not in model.scopes]
+        paths = (path for path in self.samples.uses if path and ITEM not in path and path not in model.scopes)
+        # A helper may accept text as well as a map. The keys of the map are not offered where the default is text.
+        self._paths = [path for path in paths if isinstance(value_at(model.values, path[:-1]), (dict, type(None)))]
 
     def ci_files(self) -> list[Settings]:
         files = (leaves(values) for values in self._model.ci_values())
@@ -107,7 +109,7 @@ class Probes:
     def _ways(self, setting: Setting) -> list[Settings]:
         """The setting, behind the conditions of each place that reads it."""
         uses = sorted(self.samples.uses[setting.path], key=lambda use: not use.prints)
-        ways = [self._meet(use.conditions, setting) for use in uses]
+        ways = [self._meet(conditions, setting) for conditions in dict.fromkeys(use.conditions for use in uses)]
         return list(dict.fromkeys(filter(None, ways)))[:_WAYS_TO_A_VALUE]
 
     def _open_paths(self) -> list[Keys]:

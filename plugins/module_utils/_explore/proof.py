@@ -79,10 +79,12 @@ class Prover:
         return [settings for settings in sets if settings in showing]
 
     def _has_companion(self, fault: Fault, settings: Settings) -> bool:
-        """Whether filling one more value, of those that the template reads, cures the fault."""
+        """Whether filling one more value that the template reads, or all those of the same section, cures the fault."""
         template = self.model.file_of(fault.template)
         companions = self.probes.companions("" if fault.kind in REFERENCES else template, settings)
         sets = [(*settings, companion) for companion in companions[:_MOST_COMPANIONS]]
+        beside = [companion for companion in companions if companion.path[:-1] == settings[-1].path[:-1]]
+        sets += [(*settings, *beside)] if settings[-1].path[:-1] and len(beside) > 1 else []
         for rendering in self.renderer.traced(sets):
             faults = self.judge.faults(rendering)
             is_hidden = rendering.refusals or any(other.kind in (TEMPLATE_ERROR, INVALID_YAML) for other in faults)

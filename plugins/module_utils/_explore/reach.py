@@ -74,16 +74,26 @@ def never_read(model: ChartModel, reads: Reads, render: Callable[[Object], Rende
     taken_whole = {use.path for use in reads.uses.values() if use.functions[-1:] != (TEST,) or len(use.functions) > 1}
     taken_whole |= {path[: path.index(ITEM)] for path in read if ITEM in path} | set(model.conditions.values())
     for path in (path for path in changes if not model.scope_of(path) and _beside(path, read)):
-        if f"{('Values', *path)[-2]}.{path[-1]}" not in code and f'"{path[-1]}"' not in code:
-            unread.append(path)
+        unread += [] if _is_spelled(path, code) else [path]
     settings: list[Setting] = []
-    for path in dict.fromkeys(tuple(map(str, path)) for path in unread):
+    for path in dict.fromkeys(_section(tuple(map(str, path)), read, code) for path in unread):
         is_read = any(path[:end] in taken_whole for end in range(len(path) + 1))
-        is_read = is_read or any(other[: len(path)] == path for other in read)
+        is_read = is_read or path in model.scopes or any(other[: len(path)] == path for other in read)
         below = [setting for leaf, setting in changes.items() if leaf[: len(path)] == path]
         if below and not is_read and not any(_overlap(path, setting.path) for setting in settings):
             settings.append(Setting.of(path, value_at(as_values(below[:1]), path)))
     return settings
+
+
+def _is_spelled(path: Keys, code: str) -> bool:
+    return f"{('Values', *path)[-2]}.{path[-1]}" in code or f'"{path[-1]}"' in code
+
+
+def _section(path: Keys, read: set[Keys], code: str) -> Keys:
+    """A whole section that nothing reads is one fault."""
+    while path[1:] and not _is_spelled(path[:-1], code) and not _beside(path, read):
+        path = path[:-1]
+    return path
 
 
 def _overlap(one: Keys, other: Keys) -> bool:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import replace
 from typing import Any
@@ -73,12 +74,16 @@ class Samples:
         below = ((path[:end], path[end]) for path in self.uses for end in range(len(path)))
         self._children = {path: list(dict.fromkeys(keys)) for path, keys in grouped(below).items()}
         self._numbers = {path: number for number, path in enumerate({**self._children, **self.uses})}
+        self.filled = functools.cache(self._filled)
+        self.field_of = functools.cache(self._field_of)
 
-    def filled(self, path: Keys) -> Setting:
+    def _filled(self, path: Keys) -> Setting:
         """A value that a condition takes for true."""
         default = value_at(self._model.values, path)
         if isinstance(default, bool) or (default is None and _SWITCHES.search(path[-1])):
             return Setting.of(path, True, is_guess=default is None)
+        if is_rename(path) and not default:  # without MARK, since the chart must create what it names after this
+            return Setting.of(path, f"renamed{self._numbers.get(path, '')}")
         if (shaped := self._shaped(path, default)) is not None:
             return Setting.of(path, shaped)
         if documented := self.documented(path):
@@ -95,7 +100,7 @@ class Samples:
         is_sketch = any(part in (None, "") or re.search(r"<.*>|\.\.\.", str(part)) for part in parts)
         return replace(Setting.of(path, example, is_sketch), is_example=True) if example else None
 
-    def field_of(self, path: Keys) -> str:
+    def _field_of(self, path: Keys) -> str:
         """The field of a Kubernetes object that a value fills, if its shape is known."""
         name = path[-1].lower()
         by_name = [field for field in (*_SHAPES, *_SAME_SHAPE) if name.endswith(field.lower())]
@@ -173,6 +178,10 @@ class Samples:
         if default is None and uses and not any(use.prints for use in uses):
             return True
         return next((value for pattern, value in _SCALARS.items() if re.search(pattern, path[-1], re.I)), name)
+
+
+def is_rename(path: Keys) -> bool:
+    return path[-1] in ("nameOverride", "fullnameOverride")
 
 
 def _named(shape: Any, name: str) -> Any:

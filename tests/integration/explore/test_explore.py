@@ -131,3 +131,9 @@ def test_beside_an_install_the_findings_are_warnings(kubeconfig, helm_path, name
     assert [(f["severity"], f["source"]["value_path"]) for f in result["findings"] if f["stage"] == "explore"] == [
         ("warning", "cache.enabled")
     ]
+
+
+def test_a_wrong_reference_is_found_when_it_is_the_only_fault(explore, tmp_path):
+    (finding,) = explore(explored_chart(tmp_path / "chart", "existingSecret"))["findings"]
+
+    assert list(finding["values"]) == ["existingSecret"]
