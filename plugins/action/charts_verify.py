@@ -81,7 +81,13 @@ class ActionModule(SeatrialAction):
             raise SeatrialError(f"parallel is {own['parallel']}, so nothing would run: give at least 1.")
         for name in set(own["chart_options"]) & set(SET_FOR_EACH_CASE):
             raise SeatrialError(f"chart_options cannot hold {name}, which is set for each case: leave it out.")
-        for name in set(own["chart_options"]) & {"values_files", "set_values", "prerequisites", "waivers"}:
+        for name in set(own["chart_options"]) & {
+            "values_files",
+            "set_values",
+            "prerequisites",
+            "waivers",
+            "custom_health",
+        }:
             own["chart_options"][name] = listed(own["chart_options"][name])
         return {**own, "stages": [stage.name for stage in select_stages(own["stages"])]}
 

@@ -52,6 +52,13 @@ options:
     description: Leave everything that the scenarios create. No later run removes it. Other objects are still restored.
     type: bool
     default: false
+  custom_health:
+    description: >-
+      How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a C(field)
+      with its C(ready) and C(failed) values, or C(configuration).
+    type: list
+    elements: dict
+    version_added: 1.2.0
   fail_fast:
     description: End a wait at a fault that cannot heal by itself.
     type: bool

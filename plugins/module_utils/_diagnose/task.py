@@ -15,6 +15,7 @@ from .._base.selectors import parse_selector
 from .._clients.kube.client import KubeClient
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.kube.errors import NoCluster, Unreachable
+from .._judge.health.declared import CUSTOM_HEALTH_SPEC, checked_declarations
 from .._judge.messages.explain import explain_error
 from .._snapshot.needs import Listing
 from .._snapshot.scope import Scope
@@ -25,6 +26,7 @@ from .oc_session import oc_session
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **CONNECTION_SPEC,
+    **CUSTOM_HEALTH_SPEC,
     **fail_on_option("never"),
     "namespaces": {"type": "list", "elements": "str", "aliases": ["namespace"]},
     "all_namespaces": {"type": "bool", "default": False},
@@ -105,14 +107,17 @@ def _scope(params: Mapping[str, Any], *default: str) -> Scope:
     if not all(named):
         raise SeatrialError("namespaces holds an empty name: remove it, or set all_namespaces.")
     namespaces = () if params["all_namespaces"] else tuple(dict.fromkeys(named)) or default
-    return Scope(namespaces, params["all_namespaces"], params["label_selector"], params["release_name"])
+    declared = checked_declarations(params["custom_health"])
+    return Scope(namespaces, params["all_namespaces"], params["label_selector"], params["release_name"], (), declared)
 
 
 def _rescoped(snapshot: Snapshot, params: Mapping[str, Any]) -> Snapshot:
+    declared = (*checked_declarations(params["custom_health"]), *snapshot.scope.custom_health)
     if any(params[option] for option in _SCOPE_OPTIONS):
         scope = _scope(params, *snapshot.scope.namespaces)
         snapshot.scope = scope if scope.namespaces else replace(scope, all_namespaces=True)
         snapshot.gaps += snapshot.unanswered(Listing("Pod", place) for place in snapshot.scope.places)
+    snapshot.scope = replace(snapshot.scope, custom_health=declared)
     return snapshot
 
 

@@ -19,6 +19,7 @@ from .._clients.helm.sources import ChartSource
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.programs.api import PROGRAMS_SPEC
 from .._clients.registry.options import ARGUMENT_SPEC as IMAGES_SPEC
+from .._judge.health.declared import CUSTOM_HEALTH_SPEC, checked_declarations
 from .waivers import Waivers
 
 _SET_VALUE = {
@@ -49,6 +50,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     **CONNECTION_SPEC,
     **PROGRAMS_SPEC,
     **IMAGES_SPEC,
+    **CUSTOM_HEALTH_SPEC,
     **fail_on_option("error"),
     **_CHART_SPEC,
     "stages": {"type": "list", "elements": "str", "default": ["lint", "render", "images", "preflight"]},
@@ -148,6 +150,7 @@ class Options:
     keep: bool
     cluster_is_throwaway: bool  # it is removed right after this run, so nothing need wait for pods to stop
     waivers: Waivers
+    custom_health: tuple[dict[str, Any], ...]
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any], stages: tuple[str, ...]) -> Options:
@@ -179,6 +182,7 @@ class Options:
             keep=params["keep"],
             cluster_is_throwaway=params["cluster_is_throwaway"],
             waivers=Waivers.from_params(params.get("waivers") or ()),
+            custom_health=checked_declarations(params.get("custom_health")),
         )
 
     def wants(self, *stages: str) -> bool:

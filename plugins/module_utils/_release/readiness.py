@@ -6,7 +6,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
-import re
 import time
 from collections.abc import Iterable
 
@@ -18,7 +17,9 @@ from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import ENDPOINT_SLICES, SERVICES
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watch, Watches
+from .._diagnose.health import HealthReader
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
+from .._judge.health.declared import how_to_declare
 from .._judge.health.state import NO_STATUS, Health, State
 from .._judge.wording import counted
 from .cluster import NO_NODES
@@ -41,12 +42,6 @@ _UNREADY = ("progressing", "failed")
 _CONTROLLER_SECONDS = 5  # for Kubernetes to fill in a Service's endpoints, or to write a Job's last event
 _OPERATOR_SECONDS = 30  # for an operator to be elected leader and to write a custom resource's first status
 _EVENT_SECONDS = 600  # after this long, a cluster may have discarded an event
-# The CRDs of these kinds declare a status, but most installations never write one.
-_CONFIGURATION = re.compile(
-    r"monitoring\.coreos\.com/(\w+Monitor|PrometheusRule|Probe|\w+Config)|\w+\.istio\.io/(?!IstioOperator)\w+"
-    r"|cilium\.io/\w+Policy|metallb\.io/\w+|policy\.linkerd\.io/\w+|networking\.gke\.io/FrontendConfig"
-    r"|cloud\.google\.com/BackendConfig|elbv2\.k8s\.aws/IngressClassParams|snapshot\.storage\.k8s\.io/\w+Class"
-)
 
 
 def wait_until_ready(
@@ -132,6 +127,7 @@ class _WatchedObjects:
         self.gaps: list[Gap] = []
         self._release, self._backends, self._watches, self._jobs = release, backends, watches, jobs
         self._started = time.monotonic()
+        self._health = HealthReader(release.client, release.context.options.custom_health)
         self._watched: dict[ObjectRef, Watch | None] = {}
         self._gone_since: dict[ObjectRef, float] = {}
         self._makes_no_pods = not any(map(_may_make_pods, content.objects))
@@ -168,14 +164,15 @@ class _WatchedObjects:
             return Health("progressing", "does not exist")
         if (ref.api_version, ref.kind) == ("v1", "Service"):
             return self._judge_service(ref, obj, workloads)
-        health = assess(obj)
+        health = self._health.of(obj)
         if ref.kind == "PersistentVolumeClaim" and health.message == "pending":
             return Health("suspended", "pending")  # it may wait for its first pod, and a pod that needs it is judged
-        return self._judge_without_status(ref) if health == NO_STATUS else health
+        health = self._judge_without_status(ref) if health == NO_STATUS else health
+        return Health("unknown", f"{health.message}; {how_to_declare(obj)}") if health.state == "unknown" else health
 
     def _judge_without_status(self, ref: ObjectRef) -> Health:
-        watch, kind = self._watched[ref], f"{group_of(ref.api_version)}/{ref.kind}"
-        if not watch or "status" not in watch.resource.subresources or _CONFIGURATION.fullmatch(kind):
+        watch = self._watched[ref]
+        if not watch or "status" not in watch.resource.subresources:
             return Health("ready", "exists, and is configuration that has no status")
         if self._waited(_OPERATOR_SECONDS):
             return Health("unknown", "its CRD declares a status, but no controller has written one")

@@ -11,6 +11,7 @@ from dataclasses import replace
 from .._base.durations import format_duration
 from .._base.errors import SeatrialError, present
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef
+from .._base.jsonpath import follow
 from .._base.progress import milestone, progress
 from .._clients.kube.errors import Unreachable
 from .._diagnose.api import diagnose
@@ -19,7 +20,6 @@ from .cleanup import clean_up
 from .context import Context
 from .grammar import RELEASE_ACTIONS
 from .history import History
-from .jsonpath import follow
 from .masking import learn_secrets_in, masked_for_result, shortened
 from .model import NotCheckable, Observation, Scenario, Stopped, unmet
 from .namespaces import prepare_namespace
@@ -212,7 +212,8 @@ def _diagnosis(context: Context, whole: ScenarioResult) -> list[Finding]:
     findings: list[Finding] = []
     for scope in scopes:
         try:
-            found = diagnose(state.run.client, scope, state.run.redactor)
+            declared = state.run.settings.custom_health
+            found = diagnose(state.run.client, replace(scope, custom_health=declared), state.run.redactor)
         except SeatrialError as error:
             whole.gaps.append(Gap(f"The cause of the failure of scenario '{state.scenario.name}'", str(error)))
         else:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.durations import parse_duration
+from .._base.jsonpath import Segment, parse_path
 from .errors import InvalidScenario, at, unknown
-from .jsonpath import Segment, parse_path
 from .matching import OPERATORS, check_pattern, compile_regex, operators_in
 from .targets import NAMESPACE as NAMESPACE_PATTERN
 from .targets import REFERENCE_KEYS, Target, label_selector, namespace_name, parse_targets

@@ -18,6 +18,7 @@ from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NODES
 from .._clients.kube.errors import ApiError
+from .._diagnose.health import HealthReader
 from .history import History
 from .model import Observation, Scenario
 from .record import Record
@@ -43,6 +44,7 @@ class Settings:
     keep: bool = False
     fail_fast: bool = True
     throwaway: Throwaway | None = None
+    custom_health: tuple[Object, ...] = ()
 
 
 @dataclass
@@ -51,6 +53,10 @@ class Run:
     redactor: Redactor
     settings: Settings
     stop: threading.Event = field(default_factory=threading.Event)
+
+    @cached_property
+    def health(self) -> HealthReader:
+        return HealthReader(self.client, self.settings.custom_health)
 
     @cached_property
     def has_no_nodes(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 
 from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
@@ -14,6 +15,7 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.programs.api import PROGRAMS_SPEC
 from .._clients.programs.cache import ProgramSettings, writable_cache
+from .._judge.health.declared import CUSTOM_HEALTH_SPEC, checked_declarations
 from .cleanup import clean_up
 from .execution import run_scenario
 from .loading import load_scenarios
@@ -26,6 +28,7 @@ from .state import Run, Settings, Throwaway
 
 ARGUMENT_SPEC = {
     **CONNECTION_SPEC,
+    **CUSTOM_HEALTH_SPEC,
     **fail_on_option("error"),
     "scenarios": {"type": "list", "elements": "raw", "required": True},
     "variables": {"type": "dict"},
@@ -66,7 +69,7 @@ def new_run(request: Request, throwaway: Throwaway | None = None) -> Run:
     settings = Settings(
         records, timeout, cleanup_timeout, params["parallel"], params["keep"], params["fail_fast"], throwaway
     )
-    return Run(client, request.redactor, settings)
+    return Run(client, request.redactor, replace(settings, custom_health=checked_declarations(params["custom_health"])))
 
 
 def run_scenarios(run: Run, scenarios: Sequence[Scenario]) -> RunResult:

@@ -102,9 +102,8 @@ class Waiter(Watches):
         if self.watched_for_faults and self._watched.isdisjoint(self.watched_for_faults) and self._looks_troubled():
             self._watched = set(self.watched_for_faults)
             self._fault_watch.close()
-            watch = FaultWatch(
-                self._run.client, Scope(objects=self.watched_for_faults), self._run.redactor, self._found_fault
-            )
+            scope = Scope(objects=self.watched_for_faults, custom_health=self._run.settings.custom_health)
+            watch = FaultWatch(self._run.client, scope, self._run.redactor, self._found_fault)
             self._fault_watch.enter_context(watch)
 
     def _looks_troubled(self) -> bool:

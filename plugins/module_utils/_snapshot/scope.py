@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from .._base.findings import ObjectRef
+from .._base.objects import Object
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Scope:
     label_selector: str | None = None
     release_name: str | None = None
     objects: tuple[ObjectRef, ...] = ()
+    custom_health: Sequence[Object] = field(default=(), compare=False)  # how the user's own kinds are read
 
     @property
     def narrowed(self) -> bool:

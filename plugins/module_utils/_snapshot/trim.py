@@ -118,7 +118,6 @@ def _definition(obj: Object) -> None:
         version["fields"] = {
             part: sorted(mapping(parts, part, "properties")) for part in ("spec", "status") if part in parts
         }
-        version.pop("additionalPrinterColumns", None)
     _without_bundle(mapping(obj, "spec", "conversion", "webhook", "clientConfig"))
 
 

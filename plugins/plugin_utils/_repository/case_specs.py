@@ -21,7 +21,7 @@ from .git import Git
 from .selection import CHANGED
 from .versions import announces_break, missing_increment
 
-_ADDED_UP = ("values_files", "set_values", "prerequisites", "waivers")
+_ADDED_UP = ("values_files", "set_values", "prerequisites", "waivers", "custom_health")
 
 
 class CaseSpecs:

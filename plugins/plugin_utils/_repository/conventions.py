@@ -17,7 +17,7 @@ from ...module_utils._release.manifests import kustomization_in
 
 _FORMAT = RecordFormat("settings file", if_damaged="set its format to 1, or leave that key out")
 VALUES_SUFFIX = "-values.yaml"
-_SETTINGS = {"prerequisites": list, "waivers": list, "timeout": (str, int)}
+_SETTINGS = {"prerequisites": list, "waivers": list, "custom_health": list, "timeout": (str, int)}
 _LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
 _PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
 

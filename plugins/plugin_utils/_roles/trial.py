@@ -184,7 +184,7 @@ class TrialSteps(Steps):
             raise SeatrialError("scenario_verify_variables must be a map of names to values: correct it.")
         scenarios, own = self.scenario_sources(given, cluster)
         names = ("variables", "timeout", "cleanup_timeout", "parallel", "keep", "fail_fast", "remote_src", "cache_dir")
-        options = {name: given[name] for name in names if name in given}
+        options = {name: given[name] for name in (*names, "custom_health") if name in given}
         if not scenarios or not self._tag_is_selected("scenario_verify"):
             return [], {}
         return scenarios if isinstance(scenarios, list) else [scenarios], {**options, **own}

@@ -34,6 +34,12 @@ argument_specs:
         description: Leave everything that the scenarios create. No later run removes it.
         type: bool
         default: false
+      scenario_verify_custom_health:
+        description: >-
+          How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a
+          C(field) with its C(ready) and C(failed) values, or C(configuration).
+        type: list
+        elements: dict
       scenario_verify_fail_fast:
         description: End a wait at a fault that cannot heal by itself.
         type: bool

@@ -164,3 +164,63 @@ def test_the_filter_gives_state_and_message_and_refuses_a_list():
     assert health(custom({"health": "red"})) == {"state": "failed", "message": "status.health is red"}
     with pytest.raises(AnsibleFilterError, match="map"):
         health([custom({})])
+
+
+LEDGER = {"kind": "Ledger.example.com", "field": "status.mode", "ready": ["Open"], "failed": "Seal*"}
+
+
+def ledger(status, **rest):
+    return {"apiVersion": "example.com/v1", "kind": "Ledger", "metadata": {"name": "a"}, "status": status, **rest}
+
+
+@pytest.mark.parametrize(
+    ("columns", "status", "state"),
+    [
+        ({"Status": ".status.mode"}, {"mode": "Serving"}, "ready"),
+        ({"State": ".status.mode"}, {"mode": "Broken", "replicas": 1, "readyReplicas": 1}, "failed"),
+        ({"Ready": '.status.checks[?(@.name=="x")].on'}, {"checks": [{"name": "x", "on": "True"}]}, "ready"),
+        ({"Ready": ".status.open"}, {"open": False, "phase": "Running"}, "progressing"),
+        ({"Ready": ".status.open"}, {"open": True, "phase": "Flibber"}, "ready"),
+        ({"Ready": ".status.has", "Desired": ".status.wants"}, {"has": 1, "wants": 2}, "progressing"),
+        ({"Status": ".status.note"}, {"phase": "Ready", "note": "Applied fix for failed logins"}, "ready"),
+        ({"Region": ".status.mode", "Ready": ".status.all[*].on"}, {"mode": "Active"}, "unknown"),
+    ],
+)
+def test_printer_columns_say_which_field_matters(columns, status, state):
+    listed = [{"name": name, "jsonPath": path} for name, path in columns.items()]
+    crd = {"spec": {"names": {"kind": "Ledger"}, "versions": [{"name": "v1", "additionalPrinterColumns": listed}]}}
+    assert health(ledger(status), crd)["state"] == state
+
+
+@pytest.mark.parametrize(
+    ("declaration", "status", "state"),
+    [
+        (LEDGER, {"mode": "open"}, "ready"),
+        (LEDGER, {"mode": "Sealed"}, "failed"),
+        (LEDGER, {"mode": "Other", "phase": "Ready"}, "progressing"),
+        ({**LEDGER, "ready": True}, {"mode": "True"}, "ready"),
+        ({**LEDGER, "ready": "*"}, {"mode": ""}, "progressing"),
+        ({**LEDGER, "kind": "Ledger.example.org"}, {"mode": "Open"}, "unknown"),
+        ({**LEDGER, "when": {"spec.type": "paper"}}, {"mode": "Open"}, "unknown"),
+        ({"kind": "Ledger", "configuration": True}, None, "ready"),
+        ({"kind": "Ledger", "configuration": True}, {"phase": "Rejected"}, "failed"),
+    ],
+)
+def test_a_declared_kind(declaration, status, state):
+    assert health(ledger(status), custom_health=[declaration])["state"] == state
+
+
+@pytest.mark.parametrize(
+    ("declarations", "says"),
+    [
+        (LEDGER, "must be a list"),
+        ([{"field": "status.mode"}], "needs a kind"),
+        ([LEDGER, {**LEDGER, "faild": "x"}], "Entry 2.*Did you mean 'failed'"),
+        ([{"kind": "Ledger", "field": "status.mode"}], "its ready values"),
+        ([{**LEDGER, "configuration": True}], "either"),
+        ([{**LEDGER, "field": "status["}], "not a path"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(declarations, says):
+    with pytest.raises(AnsibleFilterError, match=says):
+        health(ledger({}), custom_health=declarations)

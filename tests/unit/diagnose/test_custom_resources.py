@@ -102,3 +102,11 @@ def test_a_release_includes_its_cluster_scoped_resources(release_namespace, erro
     assert (
         outline(diagnose_snapshot(snapshot).findings) == ["error custom-resource-failing ClusterFolder/shared"][:errors]
     )
+
+
+def test_a_kind_that_is_not_understood_can_be_declared():
+    case, snapshot, _ = folder_with({"mode": "Sealed"})
+    assert "declare it in custom_health" in diagnose_snapshot(snapshot).text
+    declared = [{"kind": "Folder", "field": "status.mode", "ready": "Open", "failed": "Sealed"}]
+    snapshot.scope = Scope((case.namespace,), custom_health=declared)
+    assert outline(diagnose_snapshot(snapshot).findings) == ["error custom-resource-failing Folder/payments"]

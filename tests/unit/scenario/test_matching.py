@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.jsonpath import follow, parse_path
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.errors import InvalidScenario
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.jsonpath import follow, parse_path
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.matching import (
     OPERATORS,
     check_pattern,

@@ -22,7 +22,7 @@ from ..._base.objects import (
 )
 from ..._base.selectors import parse_selector, requirements, selects
 from ..._snapshot.install import Install, Rendered
-from ..._snapshot.kinds import KNOWN, Key, key_of, key_of_ref, kind_name
+from ..._snapshot.kinds import CRD, KNOWN, Key, key_of, key_of_ref, kind_name, kind_of
 from ..._snapshot.needs import Access, Listing, LogOf, Need, Question
 from ..._snapshot.snapshot import Snapshot
 from ..health.assess import assess
@@ -146,7 +146,14 @@ class View:
         return [item for item in (self.install.rendered_as(backend.obj) for backend in backends) if item]
 
     def health(self, obj: Object) -> Health:
-        return self.cached(("health", id(obj)), lambda: assess(obj))
+        declarations = self.snapshot.scope.custom_health
+        return self.cached(("health", id(obj)), lambda: assess(obj, self._crd_of(kind_of(obj)), declarations))
+
+    def _crd_of(self, kind: str) -> Object | None:
+        """Its printer columns are only a help, so not knowing them leaves no gap."""
+        name = self.snapshot.definitions.get(kind)
+        is_read = name and self._ask(Listing(CRD, "", name), essential=False)
+        return self.snapshot.get(Key(CRD, "", name)) if name and is_read else None
 
     def age(self, obj: Object) -> float:
         return self.now - created(obj) if created(obj) else 0.0

@@ -3,10 +3,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator
 
-from ..._base.objects import Object, dig, labels_of, mapping
+from ..._base.errors import SeatrialError
+from ..._base.jsonpath import follow, parse_path
+from ..._base.objects import Object, dig, each, labels_of, mapping
 from .state import Health
 from .vocabulary import meaning, words
 
@@ -60,6 +63,36 @@ def label_signals(obj: Object) -> Iterator[Health]:
     for key, value in labels_of(obj).items():
         if "/" in str(key) and _STATE_KEYS.intersection(words(key)[-1:]) and meaning(value) == "failed":
             yield Health("failed", f"its label {key} is {value}")
+
+
+def column_signals(obj: Object, crd: Object | None, is_decided: bool) -> Iterator[Health]:
+    """A CRD's printer columns give names such as Ready or Status to fields whose own names say nothing.
+
+    With `is_decided`, the status was understood without them, and only one that is called Ready or Status counts.
+    """
+    values = dict(_columns(obj, crd))
+    wanted = _count_named({name: value for name, value in values.items() if type(value) is int}, "desired", "total")
+    for name, value in values.items():
+        named, place = words(name), f"its column {name}"
+        if not named or (is_decided and named not in (["ready"], ["status"], ["state"], ["phase"], ["health"])):
+            continue
+        if type(value) is int and wanted is not None and named[0] in _FLAG_KEYS and not is_decided:
+            yield Health("ready" if value >= wanted else "progressing", f"{place} is {value} of {wanted}")
+        elif isinstance(value, str) and " " in value and is_decided:
+            continue  # a message, in which any word may occur
+        elif signal := _read_field(["ready"] if meaning(name) == "ready" else named, value, place):
+            yield signal
+
+
+def _columns(obj: Object, crd: Object | None) -> Iterator[tuple[str, object]]:
+    served = str(obj.get("apiVersion")).rpartition("/")[2]
+    for version in (version for version in each(crd, "spec", "versions") if version.get("name") == served):
+        for column in each(version, "additionalPrinterColumns"):
+            name, path = str(column.get("name")), str(column.get("jsonPath"))
+            is_count = words(name) in (["desired"], ["total"])
+            if is_count or (path.startswith(".status") and not {"last", *_NOT_THE_PRESENT}.intersection(words(name))):
+                with contextlib.suppress(SeatrialError):  # a path with a wildcard, which gives several values
+                    yield name, follow(obj, parse_path(path))
 
 
 def count_signals(obj: Object, called_ready: bool) -> Iterator[Health]:

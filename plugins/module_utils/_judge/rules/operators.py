@@ -25,6 +25,7 @@ from ..facts.controllers import Controllers, controllers_of
 from ..facts.links import custom_resources, made_from, makers_of
 from ..facts.view import View
 from ..facts.workloads import Workload, created
+from ..health.declared import how_to_declare
 from ..health.state import NO_STATUS, Health
 from ..messages.log_lines import RECENT_SECONDS
 from ..rule import LONG_WAIT, ON_CLUSTER, SHORT_WAIT, UNEXPLAINED, Cause, rule, still_starting
@@ -65,7 +66,8 @@ def unreconciled_resources(view: View) -> Iterator[Cause]:
         elif view.health(resource).state == "unknown" and view.in_scope(resource):
             unreadable.append((resource["kind"], resource))
     for kind, alike in grouped(unreadable).items():
-        view.gaps.append(Gap(f"the health of {kind} {listed(map(name_of, alike))}", view.health(alike[0]).message))
+        reason = f"{view.health(alike[0]).message}; {how_to_declare(alike[0])}"
+        view.gaps.append(Gap(f"the health of {kind} {listed(map(name_of, alike))}", reason))
 
 
 def _symptom(view: View, resource: Object, health: Health) -> Symptom | None:

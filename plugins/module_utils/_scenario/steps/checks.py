@@ -14,7 +14,7 @@ from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
 from ..._judge.facts.workloads import is_ready
-from ..._judge.health.assess import assess
+from ..._judge.health.declared import how_to_declare
 from ..._judge.health.state import NO_STATUS
 from ..._judge.wording import title
 from ..cleanup import why_still_there
@@ -156,12 +156,13 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
 
 
 def _readiness(context: Context, obj: Object) -> Observation:
-    health = assess(obj)
+    health = context.state.run.health.of(obj)
     problem = _why_stale(context, obj) or (_why_unserved(context, obj) if health.ready else health.message)
     if health.state == "unknown":
-        problem = f"{health.message}; name the field that shows it with expect"
+        problem = f"{health.message}; name the field that shows it with expect, or {how_to_declare(obj)}"
     if health == NO_STATUS:
-        problem = "it has no status, so no controller has handled it (for plain configuration use expect)"
+        problem = "it has no status, so no controller has handled it "
+        problem += f"(for plain configuration use expect, or {how_to_declare(obj)})"
     if not problem:
         state = "has a ready endpoint" if _needs_backends(obj) else health.message
         return Observation(True, f"{title(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))

@@ -104,4 +104,5 @@ def _request(trial: Trial) -> Request:
     given = params.get("scenario_options") or {}
     release = {"release_name": trial.options.chart.name, "release_namespace": trial.chart.namespace}
     options = {**given, "scenarios": params["scenarios"], "variables": {**release, **(given.get("variables") or {})}}
+    options["custom_health"] = [*(given.get("custom_health") or ()), *trial.options.custom_health]
     return nested_request(ARGUMENT_SPEC, trial.context.request, options)

@@ -6,8 +6,7 @@ from __future__ import annotations
 import re
 from typing import Any, Union
 
-from .errors import InvalidScenario
-from .matching import same_scalar
+from .errors import SeatrialError
 
 # A field name, a list index, or a filter (the path inside an element, and the value that it must have).
 Segment = Union[str, int, "tuple[list[Any], str]"]
@@ -35,7 +34,7 @@ def parse_path(text: str) -> list[Segment]:
         segments.append(_segment(found))
         position = found.end()
     if position < len(path) or not segments:
-        raise InvalidScenario(f"{text!r} is not a path; write one such as .status.podIP or .spec.ports[0].port.")
+        raise SeatrialError(f"{text!r} is not a path; write one such as .status.podIP or .spec.ports[0].port.")
     return segments
 
 
@@ -60,5 +59,10 @@ def follow(value: Any, segments: list[Segment]) -> Any:
             value = value[segment] if -len(value) <= segment < len(value) else None
         else:
             inner, wanted = segment
-            value = next((item for item in value if same_scalar(wanted, follow(item, inner))), None)
+            value = next((item for item in value if _is_written_as(follow(item, inner), wanted)), None)
     return value
+
+
+def _is_written_as(value: Any, text: str) -> bool:
+    is_truth = isinstance(value, bool) or text in ("true", "false")
+    return value is not None and (str(value).lower() == text.lower() if is_truth else str(value) == text)
