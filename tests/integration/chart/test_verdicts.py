@@ -87,6 +87,26 @@ def test_a_custom_resource_passes_only_if_its_status_says_so(verify, chart, widg
         verify("uninstall", throwaway=True)
 
 
+def test_a_printer_column_or_a_declaration_says_how_to_read_a_status(verify, chart, widgets):
+    definition, widget = widgets
+    definition["spec"]["versions"][0]["additionalPrinterColumns"] = [
+        {"name": "Status", "type": "string", "jsonPath": ".status.mode"}
+    ]
+    objects = widget("a", status={"mode": "Serving"}), widget("b", status={"mode": "Open"})
+    write_chart(chart, *objects, files={"crds/w.yaml": definition})
+    declared = [{"kind": "Widget", "field": "status.mode", "ready": ["Open", "Serving"]}]
+    scenario = {"name": "ready", "steps": [{"ready": f"{definition['metadata']['name']}/b", "timeout": 5}]}
+    try:
+        verify("install", throwaway=True)
+        gaps = str(verify("health", timeout=2)["not_checked"])
+        assert "declare it in custom_health" in gaps and "/b" in gaps and "/a" not in gaps
+        scenario["namespace"] = "${release_namespace}"
+        result = verify("health scenarios", custom_health=declared, scenarios=[scenario])
+        assert result["verdict"] == "passed", result["text"]
+    finally:
+        verify("uninstall", throwaway=True)
+
+
 def test_a_custom_resource_without_the_status_that_its_crd_declares_does_not_pass(verify, chart, widgets):
     definition, widget = widgets
     definition["spec"]["versions"][0]["subresources"] = {"status": {}}

@@ -166,3 +166,9 @@ def test_settings_of_format_1_are_read_as_the_first_release_read_them():
         ],
         "waivers": [{"code": "uninstall-leftover", "object": "Job/migrate", "reason": "Kept for its log."}],
     }
+
+
+def test_a_chart_declares_the_health_of_its_kinds_in_its_settings(tmp_path):
+    settings = {"custom_health": [{"kind": "Ledger", "field": "status.mode", "ready": ["Open"]}]}
+    chart = write_chart(tmp_path, files={"ci/seatrial.yaml": settings})
+    assert chart_settings(chart, None)["custom_health"] == settings["custom_health"]
