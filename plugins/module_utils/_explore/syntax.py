@@ -10,7 +10,7 @@ from typing import Union
 
 _STRING = r'"(?:\\.|[^"\\])*"|`[^`]*`|\'(?:\\.|[^\'\\])+\''
 _ACTION = re.compile(rf"\{{\{{(-\s)?(\s*/\*.*?\*/\s*?|(?:{_STRING}|[^\"`'])*?)(\s-)?\}}\}}", re.S)
-_TOKEN = re.compile(rf"{_STRING}|:=|\)(?:\.\w+)*|[(|=,]|[^\s()|=,\"`:]+", re.S)
+_TOKEN = re.compile(rf"{_STRING}|(?:if|with|range)(?=\.)|:=|\)(?:\.\w+)*|[(|=,]|[^\s()|=,\"`:]+", re.S)
 _OPENING = ("if", "with", "range", "define", "block")
 _KEYWORDS = (*_OPENING, "else", "end", "template", "break", "continue")
 

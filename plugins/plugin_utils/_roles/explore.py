@@ -28,6 +28,12 @@ class ExploreSteps(TrialSteps):
             options.update(provider="embedded", name="seatrial-explore", egress=False)
         return {"options": options}
 
+    def note_cluster(self) -> Result:
+        noted = super().note_cluster()
+        if noted["cluster"].get("verdict") == "failed":
+            self.show(f"No cluster has started, so the values are only rendered. {noted['cluster'].get('msg') or ''}")
+        return noted
+
     def report(self) -> Result:
         report = super().report()
         return {**report, "explore": {**report["chart"].get("explore", {}), **report["trial"]}}

@@ -18,6 +18,7 @@ HELPERS = """\
 """
 PIECES = (
     "word",
+    "{{ with.Values.name }}{{ . }}{{ end }}",
     " ",
     "{ {{- .Values.name }}",
     '{{/* }} " */}}',
