@@ -13,8 +13,8 @@ PAGE = ROOT / "docs/findings.md"
 TITLES = {
     "_judge/messages": "Error messages and node logs",
     "_judge": "Diagnosis and preflight",
-    "_preflight": "Diagnosis and preflight",
     "_release": "Chart stages",
+    "_trial/stages": "Chart stages",
     "_explore": "Exploring values",
     "_scenario": "Scenarios",
     "_operator": "Operator builds",
