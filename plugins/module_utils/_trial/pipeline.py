@@ -162,7 +162,9 @@ def _count_restarts(trial: Trial) -> None:
     if context.needs is not Needs.RELEASE or not context.cluster or context.check_mode or failed(trial):
         return
     late = _guarded(trial, "health", lambda: health.since_healthy(trial))
-    if late.findings or late.broken or trial.results.error:
+    if late.gaps and not late.findings:
+        late.summary = f"not checked: {late.gaps[0].reason}"
+    if late.findings or late.gaps or late.broken:
         _roll_back_if_failed(trial, late)
         trial.results.amend("health", late)
 

@@ -11,6 +11,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import S
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.findings import ObjectRef
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import Unreachable
 from ansible_collections.seatrial.k8s.plugins.module_utils._release import locking
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.health import HealthCheck
 from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import MESSAGE, found, statuses, write_chart
 
@@ -56,6 +57,13 @@ def test_the_clean_up_and_the_result_survive_an_exception(
     result = verify("install test uninstall", scenarios=expects("hello"))
     assert statuses(result) == {"install": "passed", "test": verdict, "scenarios": "skipped", "uninstall": "passed"}
     assert result["failed"] and result["verdict"] == verdict and said in result["msg"] and not namespace_stands()
+
+
+def test_restarts_that_cannot_be_counted_after_the_tests_do_not_pass(verify, chart, monkeypatch):
+    monkeypatch.setattr(HealthCheck, "restarts_since_healthy", lambda _: helm_test.StageReport.unchecked("pods", "403"))
+    write_chart(chart, MESSAGE)
+    result = verify("install health uninstall")
+    assert statuses(result)["health"] == result["verdict"] == "incomplete"
 
 
 def test_a_release_that_someone_changes_meanwhile_does_not_pass(verify, chart, helm, monkeypatch):
