@@ -18,6 +18,7 @@ from .steps import Steps, removal_of, stopped, take_ansibles_keys
 _EXAMPLE = COLLECTION / "examples" / "web"
 _EXAMPLE_IMAGE = "seatrial.local/busybox:1"
 _EXPLORE_TIMEOUT = "10s"
+_MISTAKEN_FOR_THE_CHART = ("trial_chart_ref", "trial_chart_path", "trial_charts", "chart_install_chart")
 
 
 class TrialSteps(Steps):
@@ -46,6 +47,8 @@ class TrialSteps(Steps):
         """An existing cluster needs no task of its own, unless the trial has to know what is on it."""
         setup = self.action.variables.of("cluster_setup", ["provider", "images", "image_archives"])
         is_existing = setup.pop("provider") == "existing"
+        if self._is_example:
+            self._refuse_misnamed_chart()
         ran_earlier = "_cluster_setup_connection" in self.action.task_vars
         manages_cluster = not is_existing or self._is_example or any(setup.values()) or ran_earlier
         scenarios, options = self._scenarios({})
@@ -168,6 +171,12 @@ class TrialSteps(Steps):
     @functools.cached_property
     def _is_example(self) -> bool:
         return self.variable("trial", "chart") is None and self.variable("chart_install", "chart_ref") is None
+
+    def _refuse_misnamed_chart(self) -> None:
+        """Otherwise the example would pass in the place of the user's chart."""
+        for name in _MISTAKEN_FOR_THE_CHART:
+            if isinstance(self.action.task_vars.get(name), str):
+                raise SeatrialError(f"{name} is not a variable of the trial. Name the chart in trial_chart.")
 
     def _tag_is_selected(self, tag: str) -> bool:
         """Whether Ansible would run a task with this tag in the place of this step."""

@@ -72,6 +72,7 @@ def test_keep_leaves_the_release(trial, chart, kubectl, namespace):
         ({"trial_chart": "./no/chart"}, "./no/chart does not exist"),
         ({"trial_chart": "no-chart"}, "no-chart does not exist"),
         ({"trial_scenarios": "absent.yaml"}, "absent.yaml does not exist"),
+        ({"chart_install_chart": "chart"}, "Name the chart in trial_chart"),
         ({"chart_install_stages": "lint,helth"}, "Did you mean 'health'"),
     ],
 )
