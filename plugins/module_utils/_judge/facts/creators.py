@@ -61,7 +61,7 @@ def declares(resource: Object, name: str) -> bool:
     return _may_create_objects(kind) and (name == name_of(resource) or name in strings_in(resource.get("spec")))
 
 
-def stateful_set_of_claim(view: View, namespace: str, name: str) -> Object | None:
+def stateful_set_of_pvc(view: View, namespace: str, name: str) -> Object | None:
     """The StatefulSet that creates this PersistentVolumeClaim for one of its pods."""
     for stateful_set in view.loaded("StatefulSet", namespace):
         for template in each(stateful_set, "spec", "volumeClaimTemplates"):

@@ -34,7 +34,7 @@ from .crds import DEFINITION, with_missing_api
 from .finalizers import is_overdue, stuck_finalizer
 from .operator_faults import OperatorCheck, Symptom, has_status_subresource
 from .resource_links import Links
-from .storage import CLAIM, source_of
+from .storage import PVC, source_of
 from .webhooks import blamed_in
 
 CODES = {
@@ -50,7 +50,7 @@ _PROGRESS_SECONDS = 600
 def unreconciled_resources(view: View) -> Iterator[Cause]:
     """Those in the scope, and then those that they depend on, wherever these are."""
     resources = list(filter(view.in_scope, custom_resources(view)))
-    resources += filter(None, (source_of(view, claim) for claim in view.judged(CLAIM) if view.in_scope(claim)))
+    resources += filter(None, (source_of(view, pvc) for pvc in view.judged(PVC) if view.in_scope(pvc)))
     seen, unreadable = set(), []
     for resource in resources:  # the list grows
         if id(resource) in seen or not is_custom(key_of(resource).kind):

@@ -9,7 +9,7 @@ from ..._base.findings import Evidence
 from ..._base.objects import Object, annotations_of, dig, mapping, name_of
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import KNOWN, key_of, stub
-from ..facts.creators import stateful_set_of_claim, writer_of
+from ..facts.creators import stateful_set_of_pvc, writer_of
 from ..facts.pod_references import Reference, keys_of, references_of
 from ..facts.view import View
 from ..facts.workloads import Workload, statuses_of
@@ -76,9 +76,9 @@ def _judge(view: View, workload: Workload, reference: Reference) -> Cause | None
     return None
 
 
-def _comes_with_stateful_set(view: View, workload: Workload, claim: str) -> bool:
-    """A hook that runs before the ordinary objects would wait for the StatefulSet's claim for ever."""
-    stateful_set = stateful_set_of_claim(view, workload.namespace, claim)
+def _comes_with_stateful_set(view: View, workload: Workload, pvc: str) -> bool:
+    """A hook that runs before the ordinary objects would wait for the StatefulSet's PVC for ever."""
+    stateful_set = stateful_set_of_pvc(view, workload.namespace, pvc)
     is_early_hook = "pre-install" in str(annotations_of(workload.obj).get("helm.sh/hook"))
     return stateful_set is not None and not is_early_hook
 

@@ -19,7 +19,7 @@ from ..facts.workloads import Workload
 from ..rule import LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
 from ..wording import counted, evidence_of, listed, pairs, patch, quoted, title
 from .scheduling import obstacles, scheduler_message, unscheduled
-from .storage import CLAIM, SELECTED_NODE, is_unbound
+from .storage import PVC, SELECTED_NODE, is_unbound
 
 CODES = {
     "unschedulable": "The scheduler refuses the pods for a reason that has no code of its own.",
@@ -70,7 +70,7 @@ def _not_considered(view: View, workload: Workload, pod: Object) -> Cause | None
             "Start the controller that removes this gate, or take it out of schedulingGates.",
             confidence="likely",
         )
-    if any(SELECTED_NODE in annotations_of(claim) for claim in _claims_of(view, pod) if is_unbound(claim)):
+    if any(SELECTED_NODE in annotations_of(pvc) for pvc in _pvcs_of(view, pod) if is_unbound(pvc)):
         return None  # the scheduler has chosen a node, and waits for the volume before it binds the pod
     name = dig(pod, "spec", "schedulerName") or "default-scheduler"
     return Cause(
@@ -87,12 +87,12 @@ def _not_considered(view: View, workload: Workload, pod: Object) -> Cause | None
     )
 
 
-def _claims_of(view: View, pod: Object) -> list[Object]:
-    names = [ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM]
+def _pvcs_of(view: View, pod: Object) -> list[Object]:
+    names = [ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == PVC]
     names += [
         f"{name_of(pod)}-{volume.get('name')}" for volume in each(pod, "spec", "volumes") if "ephemeral" in volume
     ]
-    return [claim for name in names if (claim := view.get(CLAIM, namespace_of(pod), name))]
+    return [pvc for name in names if (pvc := view.get(PVC, namespace_of(pod), name))]
 
 
 def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause:
@@ -102,7 +102,7 @@ def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause
         (r"anti-affinity", _anti_affinity),
         (r"pod affinity", _affinity),
         (r"topology spread", _spread),
-        (r"ReadWriteOncePod", _claim_in_use),
+        (r"ReadWriteOncePod", _pvc_in_use),
     ):
         if re.search(pattern, message) and (cause := explain(view, workload, pod)):
             return cause
@@ -113,7 +113,7 @@ def _explain(view: View, workload: Workload, pod: Object, message: str) -> Cause
         f"{workload.title} cannot be scheduled: {quoted(message)}",
         "Change what the scheduler names, or add a node that meets it.",
         confidence="likely",
-        caused_by=[workload.key, *map(key_of, _claims_of(view, pod))] if about_volumes else [],
+        caused_by=[workload.key, *map(key_of, _pvcs_of(view, pod))] if about_volumes else [],
         is_only_symptom=about_volumes and view.age(pod) < 2 * LONG_WAIT,
     )
 
@@ -280,15 +280,15 @@ def _domains(view: View, constraint: Object) -> set[str]:
     return {labels_of(node).get(constraint.get("topologyKey", ""), "") for node in view.loaded("Node")} - {""}
 
 
-def _claim_in_use(view: View, workload: Workload, pod: Object) -> Cause | None:
-    for claim in _claims_of(view, pod):
-        if "ReadWriteOncePod" in (dig(claim, "spec", "accessModes") or ()):
+def _pvc_in_use(view: View, workload: Workload, pod: Object) -> Cause | None:
+    for pvc in _pvcs_of(view, pod):
+        if "ReadWriteOncePod" in (dig(pvc, "spec", "accessModes") or ()):
             neighbours = (other for other in _scheduled_pods(view) if namespace_of(other) == workload.namespace)
-            users = [other for other in neighbours if claim in _claims_of(view, other)]
+            users = [other for other in neighbours if pvc in _pvcs_of(view, other)]
             cause = Cause(
                 "volume-in-use",
                 workload.obj,
-                f"{workload.title} cannot be scheduled: {title(claim)} has access mode ReadWriteOncePod "
+                f"{workload.title} cannot be scheduled: {title(pvc)} has access mode ReadWriteOncePod "
                 f"and is in use by Pod {listed(map(name_of, users))}.",
                 "Run one pod at a time, give each pod its own PersistentVolumeClaim, or use another access mode.",
                 fail_after=LONG_WAIT,

@@ -38,90 +38,90 @@ CODES = {
     "volume-node-conflict": "A volume's node affinity excludes every node that its pods may use.",
 }
 
-CLAIM = "PersistentVolumeClaim"
+PVC = "PersistentVolumeClaim"
 _NO_PROVISIONER = "kubernetes.io/no-provisioner"
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _PROVISIONING_SECONDS = 30
 
 
 @rule(BEFORE_INSTALL, ON_CLUSTER)
-def unbound_claims(view: View) -> Iterator[Cause]:
-    for claim in view.judged(CLAIM):
-        if is_unbound(claim) and not is_terminating(claim):
-            yield from _judge_claim(view, claim, users_of(view, claim))
+def unbound_pvcs(view: View) -> Iterator[Cause]:
+    for pvc in view.judged(PVC):
+        if is_unbound(pvc) and not is_terminating(pvc):
+            yield from _judge_pvc(view, pvc, users_of(view, pvc))
     for workload in view.active:
         for template in each(workload.obj, "spec", "volumeClaimTemplates") if workload.kind == "StatefulSet" else ():
-            claim = {
-                **stub(CLAIM, workload.namespace, f"{name_of(template)}-{workload.name}-0"),
+            pvc = {
+                **stub(PVC, workload.namespace, f"{name_of(template)}-{workload.name}-0"),
                 "spec": template["spec"],
             }
-            if view.absent(CLAIM, workload.namespace, name_of(claim)):
-                yield from _judge_claim(view, claim, [workload])
+            if view.absent(PVC, workload.namespace, name_of(pvc)):
+                yield from _judge_pvc(view, pvc, [workload])
 
 
-def is_unbound(claim: Object) -> bool:
-    return bool(dig(claim, "status", "phase") != "Bound")
+def is_unbound(pvc: Object) -> bool:
+    return bool(dig(pvc, "status", "phase") != "Bound")
 
 
-def source_of(view: View, claim: Object) -> Object | None:
+def source_of(view: View, pvc: Object) -> Object | None:
     """The snapshot or the volume that an unbound PersistentVolumeClaim is to be filled from."""
-    link = _source_link(view, claim)
+    link = _source_link(view, pvc)
     return follow(view, link) if link else None
 
 
-def _source_link(view: View, claim: Object) -> Link | None:
-    links = spec_links(view, claim) if is_unbound(claim) and not view.before_install else ()
+def _source_link(view: View, pvc: Object) -> Link | None:
+    links = spec_links(view, pvc) if is_unbound(pvc) and not view.before_install else ()
     return next((link for link in links if link.field.startswith("spec.dataSource")), None)
 
 
-def users_of(view: View, claim: Object) -> list[Workload]:
-    return [w for w in view.workloads_in(namespace_of(claim)) if w.desired_replicas and name_of(claim) in _claims_of(w)]
+def users_of(view: View, pvc: Object) -> list[Workload]:
+    return [w for w in view.workloads_in(namespace_of(pvc)) if w.desired_replicas and name_of(pvc) in _pvcs_of(w)]
 
 
-def _claims_of(workload: Workload) -> set[str]:
+def _pvcs_of(workload: Workload) -> set[str]:
     specs = [workload.spec, *(mapping(pod, "spec") for pod in workload.pods if workload.kind == "StatefulSet")]
-    names = {ref.name for spec in specs for ref in references_of(spec) if ref.kind == CLAIM}
+    names = {ref.name for spec in specs for ref in references_of(spec) if ref.kind == PVC}
     generic = [volume.get("name") for volume in each(workload.spec, "volumes") if "ephemeral" in volume]
     return names | {f"{name_of(pod)}-{name}" for name in generic for pod in workload.pods}
 
 
-def _judge_claim(view: View, claim: Object, users: list[Workload]) -> Iterator[Cause]:
-    cause = _why_unbound(view, claim, users) if view.covers("StorageClass") else None
-    if cause and cause.code in ("provisioning-failed", STARTING) and (link := _source_link(view, claim)):
+def _judge_pvc(view: View, pvc: Object, users: list[Workload]) -> Iterator[Cause]:
+    cause = _why_unbound(view, pvc, users) if view.covers("StorageClass") else None
+    if cause and cause.code in ("provisioning-failed", STARTING) and (link := _source_link(view, pvc)):
         source = follow(view, link)
         cause.caused_by = [key_of(source)] if source else []
-        cause = missing_target(view, claim, link) if is_absent(view, link) else cause
+        cause = missing_target(view, pvc, link) if is_absent(view, link) else cause
     if cause:
-        cause.affected = [claim, *(obj for user in users for obj in (user.obj, *user.unready_pods))]
-        cause.evidence = [event_evidence(claim, event) for event in view.events(claim)[:1]]
+        cause.affected = [pvc, *(obj for user in users for obj in (user.obj, *user.unready_pods))]
+        cause.evidence = [event_evidence(pvc, event) for event in view.events(pvc)[:1]]
         cause.summary += f" {listed(user.title for user in users)} waits for it." if users else ""
         yield cause
 
 
-def _why_unbound(view: View, claim: Object, users: list[Workload]) -> Cause | None:
-    if dig(claim, "status", "phase") == "Lost":
-        summary = f"{title(claim)} has lost its PersistentVolume {dig(claim, 'spec', 'volumeName')}."
+def _why_unbound(view: View, pvc: Object, users: list[Workload]) -> Cause | None:
+    if dig(pvc, "status", "phase") == "Lost":
+        summary = f"{title(pvc)} has lost its PersistentVolume {dig(pvc, 'spec', 'volumeName')}."
         return Cause(
-            "claim-unbound", claim, summary, "Restore the volume, or create the PVC again.", fail_after=SHORT_WAIT
+            "claim-unbound", pvc, summary, "Restore the volume, or create the PVC again.", fail_after=SHORT_WAIT
         )
-    name = dig(claim, "spec", "storageClassName")
+    name = dig(pvc, "spec", "storageClassName")
     storage_class = _default_class(view) if name is None else view.get("StorageClass", "", name)
     name = name_of(storage_class) if storage_class else name or ""
     if dig(storage_class, "volumeBindingMode") == "WaitForFirstConsumer":
         if not users:
             return None
-        if all(user.spec.get("nodeName") for user in users) and not dig(claim, "spec", "volumeName"):
-            return _bypasses_scheduler(claim, name, users[0])
-    if storage_class and storage_class.get("provisioner") != _NO_PROVISIONER and not dig(claim, "spec", "volumeName"):
-        return _not_provisioned(view, claim, storage_class)
-    return _without_provisioner(view, claim, name, storage_class) if view.covers("PersistentVolume") else None
+        if all(user.spec.get("nodeName") for user in users) and not dig(pvc, "spec", "volumeName"):
+            return _bypasses_scheduler(pvc, name, users[0])
+    if storage_class and storage_class.get("provisioner") != _NO_PROVISIONER and not dig(pvc, "spec", "volumeName"):
+        return _not_provisioned(view, pvc, storage_class)
+    return _without_provisioner(view, pvc, name, storage_class) if view.covers("PersistentVolume") else None
 
 
-def _bypasses_scheduler(claim: Object, class_name: str, user: Workload) -> Cause:
+def _bypasses_scheduler(pvc: Object, class_name: str, user: Workload) -> Cause:
     return Cause(
         "claim-unbound",
         user.obj,
-        f"{title(claim)} is never bound: StorageClass {class_name} has WaitForFirstConsumer, which waits for the "
+        f"{title(pvc)} is never bound: StorageClass {class_name} has WaitForFirstConsumer, which waits for the "
         f"scheduler, and nodeName: {user.spec['nodeName']} in the pod template bypasses the scheduler.",
         "Replace nodeName with a nodeSelector on kubernetes.io/hostname.",
         fail_after=SHORT_WAIT,
@@ -133,31 +133,31 @@ def _default_class(view: View) -> Object | None:
     return next((item for item in view.all("StorageClass") if annotations_of(item).get(mark) == "true"), None)
 
 
-def _not_provisioned(view: View, claim: Object, storage_class: Object) -> Cause | None:
+def _not_provisioned(view: View, pvc: Object, storage_class: Object) -> Cause | None:
     provisioner, name = storage_class.get("provisioner"), name_of(storage_class)
-    asked = view.events(claim, "ExternalProvisioning")
-    modes = listed(dig(claim, "spec", "accessModes") or ())
-    for event in view.events(claim, "ProvisioningFailed")[:1]:
+    asked = view.events(pvc, "ExternalProvisioning")
+    modes = listed(dig(pvc, "spec", "accessModes") or ())
+    for event in view.events(pvc, "ProvisioningFailed")[:1]:
         if "storageclass.storage.k8s.io" not in str(event.get("message")):  # from before the class was created
             return Cause(
                 "provisioning-failed",
-                claim,
-                f"{title(claim)} ({modes}, {_size(claim)}) is Pending because provisioner {provisioner} of "
+                pvc,
+                f"{title(pvc)} ({modes}, {_size(pvc)}) is Pending because provisioner {provisioner} of "
                 f"StorageClass {name} fails: {quoted(event.get('message'))}.",
                 "Ask only for what this class offers, use another StorageClass, or fix the error that it reports.",
                 fail_after=2 * LONG_WAIT,
             )
     # Events expire, so a PersistentVolumeClaim that is Pending and waits for no consumer counts without one.
     binds_at_once = storage_class.get("volumeBindingMode") != "WaitForFirstConsumer"
-    is_due = binds_at_once or SELECTED_NODE in annotations_of(claim)
-    if not asked and not (is_due and dig(claim, "status", "phase") == "Pending"):
+    is_due = binds_at_once or SELECTED_NODE in annotations_of(pvc)
+    if not asked and not (is_due and dig(pvc, "status", "phase") == "Pending"):
         return None
-    if view.events(claim, "Provisioning") or view.age(claim) < _PROVISIONING_SECONDS:
-        return still_starting(claim, "its volume is still being provisioned")
+    if view.events(pvc, "Provisioning") or view.age(pvc) < _PROVISIONING_SECONDS:
+        return still_starting(pvc, "its volume is still being provisioned")
     return Cause(
         "provisioner-absent",
         storage_class,
-        f"{title(claim)} is Pending because provisioner {provisioner} of StorageClass {name} does not respond: "
+        f"{title(pvc)} is Pending because provisioner {provisioner} of StorageClass {name} does not respond: "
         "that CSI driver or provisioner is not installed, or not running.",
         f"Install or start {provisioner}, or use a StorageClass whose provisioner runs.",
         confidence="likely",
@@ -179,16 +179,16 @@ def _broken_provisioners(view: View, provisioner: str) -> list[Key]:
     return [key_of(obj) for obj in broken if view.load_namespace(namespace_of(obj))]
 
 
-def _without_provisioner(view: View, claim: Object, name: str, storage_class: Object | None) -> Cause | None:
-    wanted = dig(claim, "spec", "volumeName")
+def _without_provisioner(view: View, pvc: Object, name: str, storage_class: Object | None) -> Cause | None:
+    wanted = dig(pvc, "spec", "volumeName")
     volumes = [volume for volume in view.all("PersistentVolume") if wanted in (None, "", name_of(volume))]
-    mismatches = {name_of(volume): _mismatches(claim, name, volume) for volume in volumes}
+    mismatches = {name_of(volume): _mismatches(pvc, name, volume) for volume in volumes}
     if not all(mismatches.values()):
-        return _on_no_node(view, claim, [volume for volume in volumes if not mismatches[name_of(volume)]])
+        return _on_no_node(view, pvc, [volume for volume in volumes if not mismatches[name_of(volume)]])
     candidates = [v for v in volumes if wanted or (_class_of(v) == name and dig(v, "status", "phase") != "Bound")]
     if candidates:
         volume = min(candidates, key=lambda item: len(mismatches[name_of(item)]))
-        return _mismatched(claim, volume, mismatches[name_of(volume)])
+        return _mismatched(pvc, volume, mismatches[name_of(volume)])
     available = [
         f"{name_of(v)} (class {_class_of(v) or 'none'})" for v in volumes if dig(v, "status", "phase") == "Available"
     ]
@@ -197,7 +197,7 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
         return Cause(
             "storage-class-missing",
             stub("StorageClass", "", name),
-            f"{title(claim)} cannot be bound because StorageClass {name} does not exist."
+            f"{title(pvc)} cannot be bound because StorageClass {name} does not exist."
             + near_misses(view, "StorageClass", "", name)
             + hint,
             f"Create StorageClass {name}, or set storageClassName to one that exists and create the PVC again.",
@@ -207,33 +207,33 @@ def _without_provisioner(view: View, claim: Object, name: str, storage_class: Ob
         problem = f"its volumeName {wanted} names a PersistentVolume that does not exist"
     elif storage_class:
         problem = f"StorageClass {name} provisions nothing ({_NO_PROVISIONER}) and has no available PersistentVolume"
-    elif dig(claim, "spec", "storageClassName") == "":
+    elif dig(pvc, "spec", "storageClassName") == "":
         problem = 'storageClassName: "" turns provisioning off, and no PersistentVolume without a class is available'
     else:
         problem = "it sets no storageClassName, the cluster has no default StorageClass, and no PersistentVolume fits"
     return Cause(
         "claim-unbound",
-        claim,
-        f"{title(claim)} ({_size(claim)}) cannot be bound: {problem}.{hint}",
+        pvc,
+        f"{title(pvc)} ({_size(pvc)}) cannot be bound: {problem}.{hint}",
         "Create a matching PersistentVolume, or name or mark as default a StorageClass that provisions "
         f"(the cluster has {listed(view.names('StorageClass'))}).",
         fail_after=2 * SHORT_WAIT,
     )
 
 
-def _size(claim: Object) -> object:
-    return dig(claim, "spec", "resources", "requests", "storage")
+def _size(pvc: Object) -> object:
+    return dig(pvc, "spec", "resources", "requests", "storage")
 
 
 def _class_of(volume: Object) -> str:
     return str(dig(volume, "spec", "storageClassName") or "")
 
 
-def _mismatches(claim: Object, class_name: str, volume: Object) -> list[str]:
-    wanted, offered, found = mapping(claim, "spec"), mapping(volume, "spec"), []
+def _mismatches(pvc: Object, class_name: str, volume: Object) -> list[str]:
+    wanted, offered, found = mapping(pvc, "spec"), mapping(volume, "spec"), []
     holder = mapping(offered, "claimRef")
-    same_name = (holder.get("namespace"), holder.get("name")) == (namespace_of(claim), name_of(claim))
-    if holder and not (same_name and holder.get("uid") in (None, dig(claim, "metadata", "uid"))):
+    same_name = (holder.get("namespace"), holder.get("name")) == (namespace_of(pvc), name_of(pvc))
+    if holder and not (same_name and holder.get("uid") in (None, dig(pvc, "metadata", "uid"))):
         earlier = (
             "an earlier PersistentVolumeClaim,"
             if dig(volume, "status", "phase") == "Released"
@@ -248,8 +248,8 @@ def _mismatches(claim: Object, class_name: str, volume: Object) -> list[str]:
     if modes := sorted(set(wanted.get("accessModes") or ()) - set(offered.get("accessModes") or ())):
         found.append(f"the PVC asks for access mode {listed(modes)}, and it has {listed(offered['accessModes'])}")
     capacity = dig(offered, "capacity", "storage")
-    if (parse_quantity(_size(claim)) or 0) > (parse_quantity(capacity) or 0):
-        found.append(f"the PVC requests {_size(claim)} of storage, larger than its capacity of {capacity}")
+    if (parse_quantity(_size(pvc)) or 0) > (parse_quantity(capacity) or 0):
+        found.append(f"the PVC requests {_size(pvc)} of storage, larger than its capacity of {capacity}")
     if wanted.get("volumeMode", "Filesystem") != offered.get("volumeMode", "Filesystem"):
         found.append(f"its volumeMode is {offered.get('volumeMode')}, the PVC's {wanted.get('volumeMode')}")
     if not selects(mapping(wanted, "selector"), labels_of(volume)):
@@ -257,12 +257,12 @@ def _mismatches(claim: Object, class_name: str, volume: Object) -> list[str]:
     return found
 
 
-def _mismatched(claim: Object, volume: Object, mismatches: list[str]) -> Cause:
+def _mismatched(pvc: Object, volume: Object, mismatches: list[str]) -> Cause:
     released = dig(volume, "status", "phase") == "Released" and len(mismatches) == 1
     return Cause(
         "claim-unbound",
-        volume if released else claim,
-        f"{title(claim)} cannot be bound to {title(volume)}: {'; '.join(mismatches)}.",
+        volume if released else pvc,
+        f"{title(pvc)} cannot be bound to {title(volume)}: {'; '.join(mismatches)}.",
         f"If the data on it may be used again, remove spec.claimRef from {title(volume)}."
         if released
         else "Create the PersistentVolumeClaim again to match the volume, or add a PersistentVolume that matches it.",
@@ -270,19 +270,19 @@ def _mismatched(claim: Object, volume: Object, mismatches: list[str]) -> Cause:
     )
 
 
-def _on_no_node(view: View, claim: Object, volumes: list[Object]) -> Cause | None:
+def _on_no_node(view: View, pvc: Object, volumes: list[Object]) -> Cause | None:
     nodes = view.loaded("Node")
     lacking = [unmet_terms(mapping(v, "spec", "nodeAffinity", "required"), node) for v in volumes for node in nodes]
-    return _affinity_conflict(claim, volumes[0], lacking[0], nodes) if lacking and all(lacking) else None
+    return _affinity_conflict(pvc, volumes[0], lacking[0], nodes) if lacking and all(lacking) else None
 
 
-def _affinity_conflict(claim: Object, volume: Object, lacking: list[Object], nodes: list[Object]) -> Cause:
+def _affinity_conflict(pvc: Object, volume: Object, lacking: list[Object], nodes: list[Object]) -> Cause:
     keys = [str(term.get("key")) for term in lacking]
     have = listed(f"{key}={labels_of(node)[key]}" for key in keys for node in nodes if key in labels_of(node))
     return Cause(
         "volume-node-conflict",
         volume,
-        f"{title(volume)}, for {title(claim)}, has the node affinity {format_selector({'matchExpressions': lacking})}, "
+        f"{title(volume)}, for {title(pvc)}, has the node affinity {format_selector({'matchExpressions': lacking})}, "
         f"which no node that its pods may use matches (those nodes have: {have}).",
         "Bring that node or zone back, let the pods run there, or create the volume again with the right nodeAffinity.",
         fail_after=LONG_WAIT,
@@ -294,21 +294,21 @@ def unreachable_volumes(view: View) -> Iterator[Cause]:
     for workload in view.active:
         for pod in unscheduled(workload)[:1]:
             nodes = nodes_for(mapping(pod, "spec"), view.loaded("Node"))
-            for name in (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == CLAIM):
-                claim = view.get(CLAIM, workload.namespace, name) or {}
-                if cause := _unusable(view, workload, claim, nodes):
-                    cause.affected = [claim, workload.obj, *unscheduled(workload)]
-                    cause.evidence = [evidence_of(claim, "status", f"phase {dig(claim, 'status', 'phase')}")]
+            for name in (ref.name for ref in references_of(mapping(pod, "spec")) if ref.kind == PVC):
+                pvc = view.get(PVC, workload.namespace, name) or {}
+                if cause := _unusable(view, workload, pvc, nodes):
+                    cause.affected = [pvc, workload.obj, *unscheduled(workload)]
+                    cause.evidence = [evidence_of(pvc, "status", f"phase {dig(pvc, 'status', 'phase')}")]
                     yield cause
 
 
-def _unusable(view: View, workload: Workload, claim: Object, nodes: list[Object]) -> Cause | None:
-    if dig(claim, "status", "phase") != "Bound":
+def _unusable(view: View, workload: Workload, pvc: Object, nodes: list[Object]) -> Cause | None:
+    if dig(pvc, "status", "phase") != "Bound":
         return None
-    volume = view.get("PersistentVolume", "", dig(claim, "spec", "volumeName"))
+    volume = view.get("PersistentVolume", "", dig(pvc, "spec", "volumeName"))
     lacking = [unmet_terms(mapping(volume, "spec", "nodeAffinity", "required"), node) for node in nodes]
     if not (volume and lacking and all(lacking)):
         return None
-    cause = _affinity_conflict(claim, volume, lacking[0], nodes)
+    cause = _affinity_conflict(pvc, volume, lacking[0], nodes)
     cause.summary += f" So {workload.title} cannot be scheduled."
     return cause
