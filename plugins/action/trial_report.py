@@ -16,6 +16,7 @@ ARGUMENT_SPEC = {
     "cluster": {"type": "dict", "default": {}},
     "dest": {"type": "str", "default": "reports"},
     "title": {"type": "str"},
+    "notes": {"type": "str"},
     "language": {"type": "str", "choices": list(LANGUAGES)},
     "command": {"type": "str"},
 }
@@ -28,7 +29,7 @@ class ActionModule(SeatrialAction):
         args = self.validated(ARGUMENT_SPEC, args)
         if (args["results"] is None) == (args["source"] is None):
             raise SeatrialError("trial_report needs either `results` or `source`, a stored report.json.")
-        chosen = {key: args[key] for key in ("title", "language", "command")}
+        chosen = {key: args[key] for key in ("title", "notes", "language", "command")}
         if args["source"]:
             result = rewrite_report(self, args["source"], args["dest"], chosen)
         else:

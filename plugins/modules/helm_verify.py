@@ -387,7 +387,7 @@ environment:
   returned: when a stage ran
   type: dict
 chart:
-  description: The chart's C(name), C(version) and C(app_version).
+  description: The chart's C(name), C(version) and C(app_version), and the git C(commit) of its folder.
   returned: when a stage ran
   type: dict
 release:

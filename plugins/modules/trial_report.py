@@ -38,6 +38,10 @@ options:
   title:
     description: The report's title. By default the chart's name and version.
     type: str
+  notes:
+    description: The author's notes for a reviewer, shown as plain text below the stages.
+    type: str
+    version_added: 1.2.0
   language:
     description: The language of headings, labels and verdicts, by default V(en). Findings stay in English.
     type: str

@@ -15,6 +15,7 @@ Severity = Literal["error", "warning", "info"]
 Confidence = Literal["proven", "likely"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
+LOG_TAIL = "log-tail"  # the source of the evidence that holds the last lines of a crashed container
 _WIDTH = 110
 _SHOWN_EVIDENCE = 3
 _SHOWN_AFFECTED = 6
@@ -88,6 +89,10 @@ class Finding:
     # Where in its object the fix belongs, or the text that stands there. Both lead to `source`, and are not stored.
     field_value: str = field(default="", compare=False)
     field_path: FieldPath = field(default=(), compare=False)
+
+    @property
+    def log_tail(self) -> str:
+        return next((item.text for item in self.evidence if item.source == LOG_TAIL), "")
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Finding:
@@ -174,7 +179,9 @@ def _render_finding(finding: Finding) -> str:
     if finding.affected:
         names = [f"{ref.kind} {ref.name}" for ref in finding.affected]
         lines.append(_wrap(some_of(names, _SHOWN_AFFECTED), "  Affects:  "))
-    lines += [_wrap(item.text, "  Evidence: ") for item in finding.evidence[:_SHOWN_EVIDENCE]]
+    quoted = [item for item in finding.evidence if item.source != LOG_TAIL]
+    lines += [_wrap(item.text, "  Evidence: ") for item in quoted[:_SHOWN_EVIDENCE]]
+    lines += [_wrap(finding.log_tail, "  Log:      ")] if finding.log_tail else []
     lines.append(_wrap(finding.fix.description, "  Fix:      "))
     lines += [f"            $ {command}" for command in finding.fix.commands]
     return "\n".join(lines)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .._base.fields import FieldPath, numbered
+from .._base.fields import FieldPath, numbered, pod_spec_field
 from .._base.objects import Object, containers_of, each, grouped, mapping, pod_template
 from .kinds import KNOWN, Key, stub
 
@@ -73,8 +73,7 @@ class Rendered:
 
     @property
     def pod_spec_field(self) -> FieldPath:
-        parents = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
-        return (*parents.get(self.kind, ("spec", "template")), "spec")
+        return pod_spec_field(self.kind)
 
     @property
     def account(self) -> str:

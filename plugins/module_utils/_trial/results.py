@@ -5,19 +5,21 @@ from __future__ import annotations
 
 import contextlib
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from .._base.durations import format_duration
 from .._base.errors import SeatrialError
-from .._base.findings import SEVERITIES, Finding, Gap, Source, render_findings, verdict_of, worst_first
+from .._base.findings import SEVERITIES, Finding, Gap, render_findings, verdict_of, worst_first
 from .._base.progress import milestone
+from .._clients.git import commit_of
 from .._clients.helm.rendered import RenderedRelease
 from .._release.chart import Chart
 from .._release.release import Release
 from .._release.run_context import RunContext
 from .._release.secrets import overridden
 from .._release.stage import StageReport
+from .._release.template_lines import with_template_lines
 from .._release.waivers import Waivers
 
 
@@ -97,7 +99,8 @@ class Results:
         stages, content = self._stages.values(), chart.rendered_so_far
         standing: list[tuple[Finding, str]] = []
         waived: dict[Finding, str] = {}
-        stage_of = {_located(finding, content): stage for finding, stage in self._distinct_findings()}
+        found = dict(self._distinct_findings())
+        stage_of = dict(zip(with_template_lines(list(found), content), found.values()))
         for finding in worst_first(stage_of):
             if reason := self._waivers.reason_for(finding):
                 waived[finding] = reason
@@ -151,6 +154,7 @@ def describe_run(context: RunContext, chart: Chart, release: Release | None) -> 
         elif release:
             state["status"] = "absent"
     cluster = context.cluster.environment() if context.cluster else {}
+    folder = chart.options.source.path if content else None
     return {
         "changed": context.changed,
         "environment": {**cluster, "helm_version": context.helm_version},
@@ -158,6 +162,7 @@ def describe_run(context: RunContext, chart: Chart, release: Release | None) -> 
             "name": metadata.get("name"),
             "version": metadata.get("version"),
             "app_version": metadata.get("appVersion"),
+            "commit": commit_of(folder) if folder else None,
         },
         "release": state,
         "inventory": (content or RenderedRelease("", "")).inventory(),
@@ -180,13 +185,3 @@ def describe_status(release: Release) -> dict[str, Any] | None:
                 **dict.fromkeys(("app_version", "appversion"), chart.get("appVersion", "")),
             }
     return None
-
-
-def _located(finding: Finding, content: RenderedRelease | None) -> Finding:
-    """Adds the template of the finding's object, or else of the first object that it affects."""
-    if finding.source or not content:
-        return finding
-    templates = {(item.kind, item.name): item.template for item in content.objects}
-    found = (templates.get((ref.kind, ref.name)) for ref in (finding.object, *finding.affected))
-    template = next(filter(None, found), None)
-    return replace(finding, source=Source(template)) if template else finding

@@ -161,6 +161,8 @@ class _Writer:
             f"**{self._text(title)}** ({self._text(finding.code + doubt)})<br>{self._text(finding.summary)}",
             "\n".join(f"- {self._text(self._say.pair(label, fact))}" for label, fact in facts.items() if fact),
         ]
+        if finding.log_tail:
+            pieces.append(self._code(finding.log_tail))
         if finding.fix.commands:
             pieces.append(self._code("\n".join(finding.fix.commands)))
         return "\n\n".join(pieces)

@@ -77,6 +77,7 @@ class Outline:
     def sections(self) -> list[Section]:
         others = [stage["name"] for stage in self._report["stages"] if stage["name"] not in _PLACED_STAGES]
         contents = {
+            "Notes": iter([Paragraph(self._report["notes"])] if self._report.get("notes") else []),
             "Environment": self._environment(),
             "Images": self._images(),
             "Overridden values": self._overridden(),
@@ -107,6 +108,7 @@ class Outline:
             "Helm": environment.get("helm_version"),
             "Chart": f"{chart.get('name') or ''} {chart.get('version') or ''}".strip(),
             "App version": chart.get("app_version"),
+            "Git commit": chart.get("commit"),
             "Release": release.get("name") and f"{release.get('namespace')}/{release['name']}",
         }
         yield self._table(["Item", "Value"], [[self._say(key), str(value)] for key, value in facts.items() if value])

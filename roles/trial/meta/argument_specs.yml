@@ -35,6 +35,9 @@ argument_specs:
         description: Whether other values are explored beside the install, unless C(chart_install_stages) is set.
         type: bool
         default: true
+      trial_report_notes:
+        description: The author's notes for a reviewer, shown as plain text in the report.
+        type: str
       trial_keep:
         description: Leave the release, the scenarios' objects and the cluster in place, to inspect them.
         type: bool

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..._base.findings import Evidence, ObjectRef
+from ..._base.findings import LOG_TAIL, Evidence, ObjectRef
 from ..._base.objects import dig
 from ..facts.addresses import symptom_of
 from ..facts.container_state import Container, unready_containers
@@ -81,7 +81,7 @@ def _tail(view: View, container: Container, cause: Cause) -> list[Evidence]:
     lines = log_tail(view.log(container)) if container.has_crashed and is_explained_by_log else []
     if all(any(without_time(line) in item.text for item in cause.evidence) for line in lines):
         return []
-    return [Evidence(ObjectRef.of(container.pod), "log-tail", "\n".join(cut(line, 240) for line in lines))]
+    return [Evidence(ObjectRef.of(container.pod), LOG_TAIL, "\n".join(cut(line, 240) for line in lines))]
 
 
 def _run_failure(view: View, container: Container) -> Cause | None:

@@ -17,6 +17,7 @@ from ..._release.chart_checks import dropped_hooks
 from ..._release.deploy import roll_back
 from ..._release.drift import ReleaseDrift
 from ..._release.install import converge, predict_without_chart, refusal
+from ..._release.pod_table import pod_table
 from ..._release.prerequisites import install_prerequisites
 from ..._release.release import Release
 from ..._release.rollback import left_broken, roll_back_on_request
@@ -70,6 +71,8 @@ def _converge_with_drift(trial: Trial, history: list[Revision], content: Rendere
 def _converge(trial: Trial, history: list[Revision], content: RenderedRelease) -> StageReport:
     context, release = trial.context, trial.release
     report = converge(release, trial.chart, trial.use)
+    if report.broken:  # the health stage will not run
+        report.absorb(pod_table(release))
     if not context.check_mode and (now := release.history()):
         trial.installed = now[-1]
         trial.returns["installed"] = {"revision": now[-1].number, "status": now[-1].status}
