@@ -7,6 +7,7 @@ import re
 from typing import Any, Union
 
 from .errors import SeatrialError
+from .quantities import same_scalar
 
 # A field name, a list index, or a filter (the path inside an element, and the value that it must have).
 Segment = Union[str, int, "tuple[list[Any], str]"]
@@ -59,10 +60,5 @@ def follow(value: Any, segments: list[Segment]) -> Any:
             value = value[segment] if -len(value) <= segment < len(value) else None
         else:
             inner, wanted = segment
-            value = next((item for item in value if _is_written_as(follow(item, inner), wanted)), None)
+            value = next((item for item in value if same_scalar(wanted, follow(item, inner))), None)
     return value
-
-
-def _is_written_as(value: Any, text: str) -> bool:
-    is_truth = isinstance(value, bool) or text in ("true", "false")
-    return value is not None and (str(value).lower() == text.lower() if is_truth else str(value) == text)

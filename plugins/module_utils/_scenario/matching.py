@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.fields import FieldPath
-from .._base.quantities import parse_quantity
+from .._base.quantities import parse_quantity, same_scalar
 from .errors import InvalidScenario, at, unknown
 from .variables import as_text, references
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _SIGNS = {">=": "$gte", "<=": "$lte", "!=": "$ne", "==": "$eq", ">": "$gt", "<": "$lt"}
 COMPARISON = re.compile(rf"({'|'.join(_SIGNS)})\s*(\S+)")
-_HAS_UNIT = re.compile(r"[0-9.](?:[KMGTPE]i|[numkMGTPE])$")
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,6 @@ def operators_in(pattern: Any) -> dict[str, Any]:
         found = COMPARISON.fullmatch(pattern)
         return {_SIGNS[found[1]]: found[2]} if found and parse_quantity(found[2]) is not None else {}
     return pattern if isinstance(pattern, dict) and all(key in OPERATORS for key in pattern) else {}
-
-
-def same_scalar(expected: Any, actual: Any) -> bool:
-    if expected is None or actual is None or isinstance(actual, (dict, list)):
-        return expected is actual
-    if isinstance(expected, bool) or isinstance(actual, bool):
-        return as_text(expected).lower() == as_text(actual).lower()
-    if expected == actual:
-        return True
-    # Two texts without a unit are compared as text: version "1.10" is not version "1.1".
-    if all(isinstance(side, str) and not _HAS_UNIT.search(side) for side in (expected, actual)):
-        return False
-    amount = parse_quantity(expected)
-    return amount is not None and amount == parse_quantity(actual)
 
 
 def check_pattern(pattern: Any) -> None:

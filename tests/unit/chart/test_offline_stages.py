@@ -149,7 +149,7 @@ def test_without_a_cluster_preflight_is_not_checked(check, chart):
     [
         ({"chart_ref": "no/such/chart"}, "does not exist"),
         ({"stages": ["lnit"]}, "Did you mean 'lint'"),
-        ({"timeout": "soon"}, "no duration"),
+        ({"timeout": "soon"}, "not a duration"),
         ({"kube_version": "newest"}, "not a version"),
         ({"release_name": "Not Valid"}, "not valid"),
         ({"binary_path": "/no/such/helm"}, "cannot be run"),

@@ -96,7 +96,8 @@ def test_helms_arguments_become_options(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("extra", "said"), [("--timeout", "has no value"), ("--timeout soon", "no duration"), ("--set a='b c'", "quotes")]
+    ("extra", "said"),
+    [("--timeout", "has no value"), ("--timeout soon", "not a duration"), ("--set a='b c'", "quotes")],
 )
 def test_a_mistake_in_helms_arguments_is_named(extra, said):
     with pytest.raises(SeatrialError, match=said):
