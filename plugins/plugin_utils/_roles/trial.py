@@ -258,6 +258,7 @@ class TrialSteps(Steps):
     def _write_report(self, results: list[Result], cluster: Result) -> Result:
         heading = {
             "title": self.variable("trial", "report_title"),
+            "notes": self.variable("trial", "report_notes"),
             "language": self.variable("trial", "report_language"),
         }
         return write_report(self.action, results, cluster, self.variable(self.role, "report_dir"), heading)
