@@ -71,7 +71,9 @@ options:
     description: Leave the releases in place. In C(ct.yaml), C(skip-clean-up).
     type: bool
   stages:
-    description: The stages of each case. V(upgrade) runs only with O(upgrade), and a library chart is only linted.
+    description:
+      - The stages of each case. V(upgrade) runs only with O(upgrade), and a library chart is only linted.
+      - Add V(resilience) to replace pods, roll workloads and apply each chart again.
     type: list
     elements: str
     default: [lint, render, images, preflight, install, health, test, scenarios, upgrade, uninstall]

@@ -96,7 +96,9 @@ options:
   stages:
     description:
       - Any of V(lint), V(render), V(images), V(preflight), V(explore), V(install), V(health), V(test), V(scenarios),
-        V(upgrade) and V(uninstall).
+        V(resilience), V(upgrade) and V(uninstall).
+      - V(health) also connects to each TCP port of each Service, and runs each CronJob of a throwaway release once.
+      - V(resilience) replaces pods, rolls workloads and applies the chart again, on a throwaway release only.
       - They always run in that order, but V(explore) runs beside an install. The first five change nothing.
       - The stage V(scenarios) runs whenever O(scenarios) is given, also if it is not listed here.
     type: list

@@ -101,7 +101,12 @@ def parse_sockets(table: str) -> list[Socket]:
 
 
 def start_dial(
-    client: KubeClient, resource: Resource, namespace: str, name: str, port: int, seconds: float
+    client: KubeClient,
+    resource: Resource,
+    namespace: str,
+    name: str,
+    port: int,
+    seconds: float = _SECONDS_FOR_A_HANDSHAKE,
 ) -> Future[ConnectAnswer]:
     """One connection from the API server to a pod, or to one of a Service's pods.
 

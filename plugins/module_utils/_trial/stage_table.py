@@ -10,7 +10,20 @@ from .._base.errors import SeatrialError
 from .._base.suggest import did_you_mean
 from .._release.run_context import Needs
 from .._release.stage import StageReport
-from .stages import explore, health, images, install, lint, preflight, render, scenarios, test, uninstall, upgrade
+from .stages import (
+    explore,
+    health,
+    images,
+    install,
+    lint,
+    preflight,
+    render,
+    resilience,
+    scenarios,
+    test,
+    uninstall,
+    upgrade,
+)
 from .trial import Trial
 
 SkipRule = Callable[[Trial], "str | None"]
@@ -55,6 +68,7 @@ STAGES = (
     Stage("health", health.run, Needs.RELEASE, (failed, check_mode), reads_chart=False, rolls_back=True),
     Stage("test", test.run, Needs.RELEASE, (failed, check_mode), reads_chart=False, rolls_back=True),
     Stage("scenarios", scenarios.run, Needs.CLUSTER, (failed,), reads_chart=False, judges_chart=False),
+    Stage("resilience", resilience.run, Needs.RELEASE, (failed, check_mode), replaces_pods=True),
     Stage("upgrade", upgrade.run, Needs.RELEASE, (failed, check_mode), replaces_pods=True),
     Stage("uninstall", uninstall.run, Needs.RELEASE, (), reads_chart=False, replaces_pods=True),
 )

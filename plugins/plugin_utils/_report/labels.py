@@ -23,6 +23,7 @@ _CHINESE = {
     "install": "安装",
     "health": "健康检查",
     "test": "Helm 测试",
+    "resilience": "韧性检查",
     "upgrade": "升级",
     "uninstall": "卸载",
     "scenarios": "功能场景",

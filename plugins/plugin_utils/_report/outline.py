@@ -17,7 +17,7 @@ from .labels import Labels
 _STAGE_SECTIONS = {
     "Before install": ("lint", "render", "images", "preflight"),
     "Install": ("install",),
-    "Health": ("health", "test"),
+    "Health": ("health", "test", "resilience"),
 }
 _PLACED_STAGES = {*(name for names in _STAGE_SECTIONS.values() for name in names), "scenarios", "upgrade", "uninstall"}
 _LIMITS = {

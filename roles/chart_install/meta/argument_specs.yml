@@ -13,7 +13,10 @@ argument_specs:
         choices: [present, absent, rollback]
         default: present
       chart_install_stages:
-        description: The stages to run when the state is C(present). C(uninstall) is left out.
+        description:
+          - The stages to run when the state is C(present). C(uninstall) is left out.
+          - C(health) also connects to each Service, and runs each CronJob of a throwaway release once.
+          - Add C(resilience) to replace pods, roll workloads and apply the chart again, on a throwaway release only.
         type: list
         elements: str
         default: [lint, render, images, preflight, install, health, test]

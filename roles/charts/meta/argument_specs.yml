@@ -52,7 +52,7 @@ argument_specs:
         description: Leave the releases and the cluster in place.
         type: bool
       charts_stages:
-        description: The stages of each case.
+        description: The stages of each case. Add C(resilience) to replace pods, roll workloads and apply each chart again.
         type: list
         elements: str
       charts_parallel:

@@ -1,6 +1,6 @@
-"""The health stage connects to every port of every Service."""
+"""The health stage connects to every port of every Service, and runs the CronJobs."""
 
-from support.charts import deployment, found, service, stage, thing, write_chart
+from support.charts import deployment, found, pod_spec, service, stage, thing, write_chart
 
 QUIET = "P=$((8000+80)); "  # so that no command line gives the port away
 PROBE = {"readinessProbe": {"exec": {"command": ["true"]}, "periodSeconds": 2, "timeoutSeconds": 10}}
@@ -70,3 +70,20 @@ def test_slow_silent_and_idle_programs_raise_no_alarm(verify, chart):
         "port 53 of Service udp",
         "faults that appear later",
     }
+
+
+def cron_job(name, script, **spec):
+    job = {"spec": {"template": {"spec": pod_spec(script, restartPolicy="Never")}}}
+    return thing("CronJob", name, "batch/v1", spec={"schedule": "0 3 29 2 *", "jobTemplate": job, **spec})
+
+
+def test_cron_jobs_run_once_and_only_on_a_throwaway(verify, chart, names):
+    good = cron_job("good", "true", successfulJobsHistoryLimit=0, concurrencyPolicy="Forbid")
+    write_chart(chart, cron_job("bad", "no-such-program"), good, cron_job("off", "false", suspend=True))
+    result = verify("install health", throwaway=True)
+    assert {name for _, name in found(result)} == {"bad"} and "no-such-program" in result["text"], result["text"]
+    assert stage(result, "health")["details"][-1]["rows"] == [["bad", "failed"], ["good", "passed"]]
+    assert result["not_covered"] == [{"what": "CronJob off", "reason": "it is suspended"}]
+    assert not names("jobs,pods")
+    lasting = verify("health")
+    assert (lasting["verdict"], len(lasting["not_covered"])) == ("passed", 3)

@@ -26,7 +26,11 @@ CONTROLLER_SPEC: dict[str, Any] = {
     "check_version_increment": {"type": "bool"},
     "namespace": {"type": "str"},
     "keep": {"type": "bool"},
-    "stages": {"type": "list", "elements": "str", "default": [name for name in STAGE_NAMES if name != "explore"]},
+    "stages": {
+        "type": "list",
+        "elements": "str",
+        "default": [name for name in STAGE_NAMES if name not in ("explore", "resilience")],
+    },
     "parallel": {"type": "int", "default": 10},
     "shard_number": {"type": "int", "default": 1},
     "shard_count": {"type": "int", "default": 1},

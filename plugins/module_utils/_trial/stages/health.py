@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The health stage: every object becomes ready, and no container restarts afterwards."""
+"""The health stage: every object is ready, the Services serve, the CronJobs run, and no container restarts."""
 
 from __future__ import annotations
 
 from ..._clients.helm.history import Revision
+from ..._release.cron_jobs import run_cron_jobs
 from ..._release.labels import CHART, HOST, UNTIL
 from ..._release.stage import StageReport
 from ..trial import Trial
 
 
 def run(trial: Trial) -> StageReport:
-    return trial.health.check(trial.crds(), trial.options.settle)
+    report = trial.health.check(trial.crds(), trial.options.settle)
+    if report.status(trial.options.waivers) != "failed" and trial.release.cluster.runs_pods:
+        report.absorb(run_cron_jobs(trial.release))
+    return report
 
 
 def since_healthy(trial: Trial) -> StageReport:
