@@ -6,12 +6,13 @@ from __future__ import annotations
 from ..._clients.helm.history import Revision
 from ..._release.cron_jobs import run_cron_jobs
 from ..._release.labels import CHART, HOST, UNTIL
+from ..._release.pod_table import pod_table
 from ..._release.stage import StageReport
 from ..trial import Trial
 
 
 def run(trial: Trial) -> StageReport:
-    report = trial.health.check(trial.crds(), trial.options.settle)
+    report = trial.health.check(trial.crds(), trial.options.settle).absorb(pod_table(trial.release))
     if report.status(trial.options.waivers) != "failed" and trial.release.cluster.runs_pods:
         report.absorb(run_cron_jobs(trial.release))
     return report
