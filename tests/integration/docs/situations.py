@@ -3,8 +3,10 @@
 import gzip
 import json
 import shutil
+import socket
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import packaged_program
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cache import (
     ProgramSettings,
     writable_cache,
@@ -15,6 +17,7 @@ from support.hosts import wait_until
 from support.images import busybox_image
 from support.installs import clean_clone, succeed
 from support.programs import program
+from support.registry import Registry
 from support.repositories import Repository
 
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
@@ -61,6 +64,24 @@ def own_cluster(project):
     project.variables.update(cluster_setup_provider="embedded", cluster_setup_private_engine=False)
     project.play["module_defaults"] = {"seatrial.k8s.k8s_cluster": options}
     shutil.copy(busybox_image(), project.path("build/shop.tar"))
+
+
+def crane(project):
+    project.path(".venv/bin/crane").symlink_to(program("crane"))
+
+
+def registry(project):
+    with Registry(project.outside) as served:
+        served.push_image(project.name, "1.0")
+        project.stand_ins["registry.example.com"] = served.address
+        yield
+
+
+def unpacked_package(project):
+    """The program comes from the cache, and the example's registry gets a free port."""
+    shutil.copy(packaged_program("busybox", ProgramSettings())[1], project.path("build/root/bin/busybox"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        project.stand_ins[":5000"] = f":{free.getsockname()[1]}"
 
 
 def misspelt_port(project):

@@ -17,6 +17,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives imp
     layer,
     write_archive,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.embedded.image_store import refuse_other_platforms
 
 PATHS = st.lists(st.sampled_from(["etc", "a b", "é" * 70]), max_size=3).map(lambda up: "/".join([*up, "file"]))
 
@@ -75,6 +76,14 @@ def test_a_damaged_archive_gets_one_sentence(tmp_path, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(SeatrialError, match="is not a whole image archive"):
         images_in(path)
+
+
+@pytest.mark.parametrize(("architecture", "said"), [("s390x", "s390x"), ("", "no platform")])
+def test_an_image_that_the_node_cannot_run_is_named(tmp_path, architecture, said):
+    refuse_other_platforms(archive(tmp_path / "a.tar"))
+    other = write_archive(tmp_path / "b.tar", [Image(["web:1"], [layer({})], architecture=architecture)])
+    with pytest.raises(SeatrialError, match=f"web:1 in .* is for {said}; save it for linux/"):
+        refuse_other_platforms(other)
 
 
 def test_an_image_without_a_name_is_refused(tmp_path):

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
 from ..._base.process import run
-from ..archives import images_in
+from ..archives import architectures_in, host_architecture, images_in
 from ..node_config import hosts_file, snapshotter_for
 from ..records import Record
 from ..sandbox.image_mirror import INDEX_FILE
@@ -21,12 +22,26 @@ MIRROR_PORT = 10300
 
 
 def load(record: Record, archive: Path) -> None:
-    _ctr(record, f"Loading {archive}", "import", "--snapshotter", snapshotter_for(record.folder), archive.absolute())
+    snapshotter = snapshotter_for(record.folder)
+    try:
+        _ctr(record, f"Loading {archive}", "import", "--snapshotter", snapshotter, archive.absolute())
+    except SeatrialError:
+        refuse_other_platforms(archive)
+        raise
     rows = [line.split() for line in _ctr(record, "Listing the node's images", "list").splitlines()[1:]]
     loaded = {*record.images, *images_in(archive)}
     images = {name: {"media_type": kind, "digest": digest} for name, kind, digest, *_ in rows if name in loaded}
     write_atomically(record.folder / "root" / INDEX_FILE, json.dumps({"format": 1, "images": images}))
     configure_registries(record, images)
+
+
+def refuse_other_platforms(archive: Path) -> None:
+    """containerd says only that the image "might be filtered out"."""
+    wanted = host_architecture()
+    for name, found in architectures_in(archive).items():
+        if wanted not in found:
+            built_for = " and ".join(sorted(found - {""})) or "no platform"
+            raise SeatrialError(f"The image {name} in {archive} is for {built_for}; save it for linux/{wanted}.")
 
 
 def configure_registries(record: Record, loaded_images: Iterable[str]) -> None:
