@@ -1,14 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Where a chart mounts its PersistentVolumeClaims, and which of these places an upgrade changes."""
+"""Where a chart keeps data on its PersistentVolumeClaims, and which of these places an upgrade changes."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .._base.findings import Finding, Fix, ObjectRef
-from .._base.objects import Object, dig, each, grouped, name_of, pod_template
+from .._base.objects import Object, dig, each, grouped, mapping, name_of, pod_template
+from .facts.pod_references import references_of
+
+# As in `PGDATA=/a`, `--data-dir /a`, `dir /a` and `"dbPath": "/a"`.
+_PATH_SETTING = re.compile(r"""(?<![\w./-])([\w.-]{1,80})["']?[ \t=:]{1,20}["']?(/[\w./-]*)""")
+_NAMES_DATA = re.compile(r"data|dir|path|home|stor(e|age)|folder|root", re.IGNORECASE)
+_NAMES_OTHER = re.compile(r"(mk|rm|ch)dir|log|te?mp|cache|conf|pid|sock|cert|^path$", re.IGNORECASE)
 
 
 class Mount(NamedTuple):
@@ -34,6 +41,45 @@ def moved_mounts(earlier: Iterable[Object], later: Iterable[Object], namespace: 
             fix = Fix("Keep mountPath and subPath, or move the data. A scenario with an upgrade step can prove it.")
             ref = ObjectRef(workload["kind"], name_of(workload), namespace, workload["apiVersion"])
             yield Finding("upgrade-moves-volume", "warning", ref, summary, fix)
+
+
+def moved_data_folders(earlier: Sequence[Object], later: Sequence[Object], namespace: str) -> Iterator[Finding]:
+    """The mounts stay as they were, but a setting sends the program to another folder."""
+    workloads = {(obj.get("kind"), name_of(obj)): obj for obj in later}
+    for old in earlier:
+        new = workloads.get((old.get("kind"), name_of(old)), {})
+        kept = {(claim, mount) for claim, (_, mount) in _mounts(new)}
+        mounts = [(claim, mount) for claim, (_, mount) in _mounts(old) if (claim, mount) in kept]
+        if not mounts:
+            continue
+        before, after = grouped(_data_settings(old, earlier)), grouped(_data_settings(new, later))
+        for name, paths in before.items():
+            added = [path for path in after.get(name, ()) if path not in paths]
+            stored = [(path, claim) for path in paths for claim, at in mounts if f"{path}/".startswith(f"{at.path}/")]
+            # A list of folders may grow, and then the same setting names the old ones too.
+            if added and stored and (len(paths) == 1 or stored[0][0] not in after[name]):
+                summary = (
+                    f"The upgrade changes {name} of {new['kind']} {name_of(new)} from {stored[0][0]} to {added[0]}. "
+                    f"What was stored on PersistentVolumeClaim {stored[0][1]} stays in the old folder."
+                )
+                fix = Fix(f"Keep {name} as it was, or move the data. A scenario with an upgrade step can prove it.")
+                ref = ObjectRef(new["kind"], name_of(new), namespace, new["apiVersion"])
+                yield Finding("upgrade-moves-volume", "warning", ref, summary, fix)
+
+
+def _data_settings(workload: Object, objects: Sequence[Object]) -> Iterator[tuple[str, str]]:
+    """The name and path of each setting for a data folder, in variables, arguments and ConfigMaps."""
+    spec = mapping(pod_template(workload), "spec")
+    used = {ref.name for ref in references_of(spec) if ref.kind == "ConfigMap"}
+    config_maps = (obj for obj in objects if obj.get("kind") == "ConfigMap" and name_of(obj) in used)
+    texts = [f"{key}={text}" for obj in config_maps for key, text in mapping(obj, "data").items()]
+    for container in each(spec, "containers"):
+        texts += [f"{variable.get('name')}={variable.get('value')}" for variable in each(container, "env")]
+        texts.append(" ".join(map(str, [*(container.get("command") or ()), *(container.get("args") or ())])))
+    lines = (line for text in texts for line in text.splitlines() if not line.lstrip().startswith("#"))
+    for name, path in dict.fromkeys(found for line in lines for found in _PATH_SETTING.findall(line)):
+        if _NAMES_DATA.search(name) and not _NAMES_OTHER.search(name):
+            yield name, posixpath.normpath(path)
 
 
 def _shows(new: Mount, old: Mount) -> bool:

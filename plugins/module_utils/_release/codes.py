@@ -33,7 +33,7 @@ CODES: dict[str, str] = {
     "upgrade-failed": "Helm could not upgrade the release, and no rule names a deeper cause.",
     "upgrade-immutable-field": "The upgrade was refused because it changes an immutable field.",
     "upgrade-loses-claim": "The upgrade deletes, replaces or abandons a PersistentVolumeClaim.",
-    "upgrade-moves-volume": "After the upgrade, a PersistentVolumeClaim is mounted elsewhere or from another sub-path.",
+    "upgrade-moves-volume": "An upgrade gives a PersistentVolumeClaim another mount path, sub-path or data folder.",
     "upgrade-replaces-secret": "The upgrade deletes a Secret or changes its data.",
     "upgrade-skips-crd": "A CRD in crds/ is new or changed, and an upgrade does not apply it.",
     "value-breaks-schema": "A value does not meet values.schema.json.",

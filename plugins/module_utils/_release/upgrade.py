@@ -10,7 +10,7 @@ from .._base.objects import Object, dig, each, is_terminating, mapping, namespac
 from .._clients.helm.history import Revision
 from .._clients.helm.render import RenderError
 from .._clients.helm.rendered import RenderedRelease
-from .._judge.mounts import moved_mounts
+from .._judge.mounts import moved_data_folders, moved_mounts
 from .chart import Chart
 from .chart_checks import render_failure
 from .chart_tests import run_tests
@@ -89,7 +89,8 @@ class UpgradeTrial:
         state = self._secrets_and_pvcs(report.gaps)
         self._upgraded_from.append(current)
         objects = [[item.obj for item in version.resources] for version in (current.content, content)]
-        report.findings += moved_mounts(objects[0], objects[1], self._release.namespace)
+        for find_moves in (moved_mounts, moved_data_folders):
+            report.findings += find_moves(objects[0], objects[1], self._release.namespace)
         report.absorb(self._healthy(deploy(self._release, chart, self._use)))
         if not report.broken:
             now = self._release.cluster.find(state, report.gaps)

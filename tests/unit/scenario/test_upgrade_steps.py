@@ -5,12 +5,12 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import MASK, Redactor
-from ansible_collections.seatrial.k8s.plugins.module_utils._judge.mounts import moved_mounts
+from ansible_collections.seatrial.k8s.plugins.module_utils._judge.mounts import moved_data_folders, moved_mounts
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.summaries import command_of, expectation_of
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import verify_scenarios
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.upgrades import plan_rounds
-from support.charts import stateful_set
+from support.charts import stateful_set, thing
 
 UP, BACK, SCALE = {"upgrade": {}}, {"rollback": {}}, {"scale": "deploy/web --replicas=2"}
 CAPTURE = {"exec": "pod/a -- id", "capture": {"word": "stdout"}}
@@ -67,6 +67,40 @@ def test_a_volume_has_moved_if_its_files_have_other_paths(before, after, is_move
         )
     codes = [finding.code for finding in moved_mounts(charts[:1], charts[1:], "shop")]
     assert codes == (["upgrade-moves-volume"] if is_moved else [])
+
+
+def chart_with_setting(place, text):
+    workload = stateful_set()
+    container = workload["spec"]["template"]["spec"]["containers"][0]
+    if place == "env":
+        container["env"] = [dict(zip(("name", "value"), text.split("=")))]
+    elif place == "args":
+        container["args"] = text.split()
+    elif place == "file":
+        container["envFrom"] = [{"configMapRef": {"name": "settings"}}]
+    return [workload, thing("ConfigMap", "settings", data={"db.conf": text})]
+
+
+@pytest.mark.parametrize(
+    ("place", "before", "after", "change"),
+    [
+        ("env", "DB_HOME=/data/a", "DB_HOME=/data/b", "DB_HOME of StatefulSet db from /data/a to /data/b"),
+        ("args", "--store /data", "--store=/var/db", "--store of StatefulSet db from /data to /var/db"),
+        ("file", '{"dbPath": "/data"}', '{"dbPath": "/data/2"}', "dbPath of StatefulSet db from /data to /data/2"),
+        ("file", "dir /data", "dir /data\ndir /data/2", "dir of StatefulSet db from /data to /data/2"),
+        ("env", "DB_HOME=/data/a", "DB_HOME=/data/a/", None),
+        ("env", "DB_HOME=/database/a", "DB_HOME=/database/b", None),
+        ("env", "LOG_DIR=/data/a", "LOG_DIR=/data/b", None),
+        ("file", "mkdir /data/a", "mkdir /data/b", None),
+        ("file", "dir /data", "dir /data\n# dir /data/2", None),
+        ("file", "dir /data/a\ndir /data/b", "dir /data/a\ndir /data/b\ndir /data/c", None),
+        ("unused file", "dir /data", "dir /data/2", None),
+    ],
+)
+def test_a_setting_that_names_another_data_folder_is_found(place, before, after, change):
+    found = moved_data_folders(chart_with_setting(place, before), chart_with_setting(place, after), "shop")
+    expected = [f"The upgrade changes {change}"] if change else []
+    assert [finding.summary.split(". ")[0] for finding in found] == expected
 
 
 @pytest.mark.parametrize(
