@@ -19,7 +19,7 @@ from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
-from .._snapshot.questions import Connect, LastUpgrade, PortAccepts
+from .._snapshot.questions import Connect, LastUpgrade, Listeners, PortAccepts
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
 from .connections import Connector, port_accepts
@@ -52,11 +52,17 @@ class Diagnosis:
 
 
 def diagnose(
-    client: KubeClient, scope: Scope, redactor: Redactor, healthy_logs: bool = True, connector: Connector | None = None
+    client: KubeClient,
+    scope: Scope,
+    redactor: Redactor,
+    healthy_logs: bool = True,
+    connector: Connector | None = None,
+    after_wait: bool = False,
 ) -> Diagnosis:
     """The root causes of whatever is broken in the scope. The values of the Secrets it reads join `redactor`.
 
-    With a `connector`, each port of the scope's Services is tried too.
+    With a `connector`, each port of the scope's Services is tried too. With `after_wait`, programs have had their
+    time to start, so the sockets of one that refuses its probe show where it listens.
     """
     parse_selector(scope.label_selector or "")
     client.discovery(refresh=True)
@@ -66,7 +72,8 @@ def diagnose(
         PortAccepts: partial(port_accepts, client),
         LastUpgrade: partial(last_upgrade, client, redactor),
     }
-    reader = Reader(client, snapshot, redactor, {**answerers, **connections})
+    sockets: Answerers = {Listeners: Connector(client).listeners} if after_wait else {}
+    reader = Reader(client, snapshot, redactor, {**answerers, **connections, **sockets})
     with no_garbage_collection():
         listings = reader.first_pass()
         snapshot.taken_at = time.time()

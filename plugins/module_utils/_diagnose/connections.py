@@ -21,7 +21,7 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import PODS, Resource
 from .._clients.kube.errors import Unreachable
 from .._clients.kube.streams import StreamError, execute, forwarded
-from .._snapshot.questions import Connect, ConnectAnswer, PortAccepts
+from .._snapshot.questions import Connect, ConnectAnswer, Listeners, PortAccepts
 from .reader import NotAnswered
 
 _SECONDS_FOR_A_REFUSAL = 2
@@ -59,6 +59,9 @@ class Connector:
                 answer = replace(answer, outcome=again.outcome, message=again.message)
         self._earlier[question] = answer
         return answer
+
+    def listeners(self, question: Listeners) -> list[tuple[str, int]]:
+        return sorted({(entry.host, entry.port) for entry in self._sockets(question.refused) or () if entry.listens})
 
     def _connect(self, question: Connect) -> ConnectAnswer:
         pending = start_dial(self._client, PODS, question.namespace, question.pod, question.port, self._seconds)

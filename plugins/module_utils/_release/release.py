@@ -162,7 +162,7 @@ class Release:
 
     def causes(self, scope: Scope) -> StageReport:
         """A diagnosis, without findings on the release's own status, which the caller knows better."""
-        diagnosis = diagnose(self.client, scope, self.context.redactor)
+        diagnosis = diagnose(self.client, scope, self.context.redactor, after_wait=True)
         findings = [finding for finding in diagnosis.findings if finding.object.kind != "HelmRelease"]
         return StageReport(findings=findings, gaps=list(diagnosis.not_checked))
 

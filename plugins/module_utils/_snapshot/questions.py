@@ -64,6 +64,16 @@ class Connect(Question[ConnectAnswer]):
 
 
 @dataclass(frozen=True)
+class Listeners(Question[Sequence[tuple[str, int]]]):
+    """The addresses and ports on which the pod of a refused connection listens. Empty if they cannot be read."""
+
+    refused: Connect
+
+    def __str__(self) -> str:
+        return f"where Pod {self.refused.namespace}/{self.refused.pod} listens"
+
+
+@dataclass(frozen=True)
 class DryRunAnswer:
     status: int = 200
     refusal: str = ""  # the server's message, masked

@@ -1,6 +1,7 @@
 """The health stage connects to every port of every Service, and runs the CronJobs."""
 
 from support.charts import deployment, found, pod_spec, service, stage, thing, write_chart
+from support.hosts import wait_until
 
 QUIET = "P=$((8000+80)); "  # so that no command line gives the port away
 PROBE = {"readinessProbe": {"exec": {"command": ["true"]}, "periodSeconds": 2, "timeoutSeconds": 10}}
@@ -14,6 +15,28 @@ def ports(name, app, *numbers, **spec):
 def results(result):
     (table,) = (block for block in stage(result, "health")["details"] if block["title"] == "Connections")
     return {f"{name}:{port}": outcome for name, port, outcome in table["rows"]}
+
+
+def test_a_refused_probe_is_explained_by_the_sockets_of_its_pod(verify, chart):
+    def probed(name, script, **handler):
+        return deployment(name, script=QUIET + script, container={"readinessProbe": {**handler, "periodSeconds": 2}})
+
+    ask = {"command": ["sh", "-c", "nc -z 127.0.0.1 80 || { echo localhost:80 - no response; exit 1; }"]}
+    write_chart(
+        chart,
+        probed("port", "exec httpd -f -p $P", tcpSocket={"port": 80}),
+        probed("client", "exec httpd -f -p $P", exec=ask),
+        probed("local", "A=127.0.0; exec httpd -f -p $A.1:$P", tcpSocket={"port": 8080}),
+    )
+    assert verify("install", wait=False)["verdict"] == "passed"
+    expected = {("probe-wrong", "port"), ("probe-wrong", "client"), ("listens-on-loopback", "local")}
+
+    def once_each_pod_was_probed():
+        result = verify("health", timeout=2)
+        return found(result, "error") == expected and result
+
+    result = wait_until(once_each_pod_was_probed, 120)
+    assert sum("on port 80; the program listens on port 8080" in f["summary"] for f in result["findings"]) == 2
 
 
 def test_dead_ports_are_named_with_their_cause(verify, chart, place):

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..._base.objects import Object, containers_of, dig, each, mapping
+from ..._snapshot.questions import Connect, Listeners
 from ..facts.container_state import Container
 from ..facts.listening import Listening, listening, resolve_port
+from ..facts.service_ports import is_loopback
 from ..facts.settings import PROBES, environment
 from ..facts.standby import standby_pods
 from ..facts.view import View, event_time
@@ -27,6 +29,8 @@ CODES = {
 _SETTLING_SECONDS = 25
 _TIMING = ("initialDelaySeconds", "periodSeconds", "failureThreshold")
 _SILENT = "no event says how, as when its command is not found in the image"
+_REFUSED = re.compile(r"refused|no response|failed to connect", re.IGNORECASE)
+_LOCAL_PORT = re.compile(r"(?:localhost|127\.0\.0\.1)(?::| port )(\d+)")
 _KILL_CODES = (0, 1, 2, 137, 143)
 
 
@@ -112,7 +116,7 @@ def wrong_probe(view: View, probe: FailingProbe) -> Cause | None:
         reason = f"it has host: {probe.handler['host']}, which for the kubelet is the node and not the pod."
         return probe.fault("probe-wrong", reason, "Remove host from the probe.", SHORT_WAIT)
     if probe.port and heard.main and not heard.mentions(probe.port) and "statuscode" not in probe.message:
-        return _wrong_port(probe, heard) if probe.is_overdue or "refused" in probe.message else None
+        return _wrong_port(probe, probe.port, heard.main) if probe.is_overdue or "refused" in probe.message else None
     if re.search("executable file not found|no such file or directory: unknown|: not found|OCI runtime", probe.message):
         reason = f"its command is not found in the image: {quoted(probe.message)}"
         return probe.fault("probe-wrong", reason, "Probe with a program that the image has, or with httpGet.", AT_ONCE)
@@ -125,7 +129,28 @@ def wrong_probe(view: View, probe: FailingProbe) -> Cause | None:
         path = probe.handler.get("path", "/")
         fix = f"Point the probe at a path that answers 200 without credentials, or make the program serve {path}."
         return probe.fault("probe-wrong", f"the server answers {path} with HTTP {meaning}.", fix, SHORT_WAIT)
-    return None
+    return _listens_elsewhere(view, probe)
+
+
+def _listens_elsewhere(view: View, probe: FailingProbe) -> Cause | None:
+    """By the pod's sockets, for a program that has its address from a file and does not log it."""
+    container, dialled = probe.container, _LOCAL_PORT.search(probe.message)
+    port = probe.port or (int(dialled[1]) if dialled else None)
+    if not port or not _REFUSED.search(probe.message) or container.pod_spec.get("hostNetwork"):
+        return None
+    listeners = view.answer(Listeners(Connect.to(container.pod, port)), essential=False) or ()
+    if hosts := [host for host, number in listeners if number == port]:
+        if probe.kind == "exec" or not all(map(is_loopback, hosts)):
+            return None
+        return loopback_cause(container.workload, port, hosts[0], f"{sentence(str(probe))} fails, because the program")
+    # A declared port may be one that opens earlier, and in a pod with a sidecar any port may be the sidecar's.
+    declared = {item.get("containerPort") for item in each(container.spec, "ports")}
+    others = {number for host, number in listeners if not is_loopback(host)} - declared
+    running = each(container.pod, "status", "containerStatuses") + each(
+        container.pod, "status", "initContainerStatuses"
+    )
+    is_alone = sum("running" in mapping(status, "state") for status in running) == 1
+    return _wrong_port(probe, port, others) if others and is_alone else None
 
 
 def _heard(view: View, container: Container) -> Listening:
@@ -138,17 +163,17 @@ def _heard(view: View, container: Container) -> Listening:
     return heard
 
 
-def _wrong_port(probe: FailingProbe, heard: Listening) -> Cause:
-    ports, container = sorted(heard.main), probe.container
+def _wrong_port(probe: FailingProbe, asked: int, heard: set[int]) -> Cause:
+    ports, container = sorted(heard), probe.container
     cause = probe.fault(
         "probe-wrong",
-        f"nothing answers on port {probe.port}; the program listens on port {listed(ports)}.",
-        f"Set the probes' port and the containerPort to {listed(ports)}, or make the program listen on {probe.port}.",
+        f"nothing answers on port {asked}; the program listens on port {listed(ports)}.",
+        f"Set the probes' port and the containerPort to {listed(ports)}, or make the program listen on {asked}.",
         2 * SHORT_WAIT,
     )
     cause.confidence = "likely"
     declared = [port.get("containerPort") for port in each(container.spec, "ports")]
-    if len(ports) == 1 and probe.port not in declared:
+    if len(ports) == 1 and probe.port and probe.port not in declared:
         same = [name for name in PROBES if dig(container.spec, name, probe.kind, "port") == probe.handler["port"]]
         cause.commands = container.patch({name: {probe.kind: {"port": ports[0]}} for name in same})
     return cause
