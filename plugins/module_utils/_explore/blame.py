@@ -120,6 +120,8 @@ def _is_asked_for(fault: Fault, settings: Settings, model: ChartModel) -> bool:
     """Whether the values themselves take away what is referred to, or move one end of a reference."""
     if any(not setting.value for setting in settings):
         return True
+    if "declares only port" in fault.message and type(settings[-1].value) is not int:
+        return True  # a program may listen on a port that its container does not declare
     given = [text for setting in settings if not is_rename(setting.path) for text in strings_in(setting.value)]
     if fault.missing in given or any("selector" in setting.path[-1].lower() for setting in settings):
         return True

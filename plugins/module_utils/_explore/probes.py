@@ -101,6 +101,8 @@ class Probes:
             and any(template in ("", use.actions[-1].file) for use in self.samples.uses[path])
             and not self.samples.field_of(path)
         ]
+        files = {use.actions[-1].file for path in taken for use in self.samples.uses.get(path, ())}
+        paths.sort(key=lambda path: not any(use.actions[-1].file in files for use in self.samples.uses[path]))
         paths.sort(
             key=lambda path: -max(sum(path[:end] == other[:end] for end in range(1, len(path))) for other in taken)
         )
