@@ -1,7 +1,7 @@
 ---
 namespace: seatrial
 name: k8s
-version: 1.1.0
+version: 1.2.0
 readme: README.md
 description: Prove a Helm chart or an operator on a real cluster, and name the root cause when it fails.
 authors:

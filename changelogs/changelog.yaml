@@ -15,3 +15,378 @@ releases:
         - The playbook and role ``charts``, with the modules ``charts_verify`` and ``charts_report``.
         - The provider ``hosts`` of ``cluster_setup``, and the inventory plugin ``eggo``.
         - helm_verify - with the stages ``test`` and ``upgrade``, the chart's tests also run after the upgrade.
+  1.2.0:
+    release_date: "2026-12-29"
+    changes:
+      release_summary: >-
+        A pass now means shown to work: Services are connected to, CronJobs are run, and an unreadable status is not ready.
+        Nothing that a run did not create is lost. The new stage ``explore`` finds the faults that other values show.
+      breaking_changes:
+        - >-
+          A hook or test that has the name of an existing object now fails its stage with ``hook-replaces-object`` before
+          Helm runs, instead of destroying the object. Rename the hook or delete the object; for a release that stays, waive
+          that code to allow the replacement.
+        - >-
+          A scenario's clean-up now restores each object that a step changed or deleted and that the scenario did not create,
+          also with ``keep`` and after a kill. Add ``restore: false`` to a step whose change must stay.
+        - >-
+          A scenario step refuses to delete someone else's PersistentVolumeClaim, PersistentVolume, VolumeSnapshot, Job,
+          namespace or CRD, except those of a trial's throwaway release. Add ``restore: false`` to the step to allow it.
+        - >-
+          A connection variable that names a cluster or its credentials (such as ``cluster_setup_context``) is refused unless
+          ``cluster_setup_provider`` is ``existing``. It was ignored, and a new cluster was used. Set the provider, or remove
+          the variable.
+        - >-
+          ``trial``, ``charts``, ``operator_build`` and the ``diagnose`` playbook refuse connection variables of different
+          roles that contradict each other. Keep one of them.
+        - >-
+          A task's ``kubeconfig`` or ``context`` wins over ``K8S_AUTH_HOST``, and a role's also over a ``host`` in
+          ``module_defaults``. To keep both, give ``host`` beside it.
+        - >-
+          ``conclude`` fails on the result of a task that failed, was skipped or was unreachable, and on a result with no
+          verdict; for a loop it takes the worst item. Give ``conclude`` the same ``when`` as a task that may be skipped.
+        - >-
+          The Molecule playbook ``create`` refuses to run while ``K8S_AUTH_KUBECONFIG`` or ``K8S_AUTH_HOST`` is set, because
+          converge would use that cluster. Unset them.
+        - >-
+          ``down`` (``state: absent``) leaves a cluster that another run is using, or a running throwaway whose controller is
+          another machine, and warns. Set ``force`` (``cluster_setup_force``) to remove it at once.
+        - >-
+          k8s_diagnose - some faults that had the code ``container-crashes``, ``probe-failing`` or ``probe-kills`` now have
+          ``volume-full``, ``data-incompatible``, ``held-by-other-pod``, ``credentials-rejected`` or
+          ``password-newer-than-data``, and may be reported at the PersistentVolumeClaim or Secret. Update waivers for those
+          faults.
+      security_fixes:
+        - >-
+          report.md puts mentions, issue references, links and quick actions from charts and logs in code, so that a forge
+          does not act on them.
+        - >-
+          The unit tests of a generated Python operator no longer reach the current cluster. Run the scaffold again to update
+          an existing project. ``operator_image`` runs all unit tests without a kubeconfig.
+        - >-
+          Bearer tokens, URL passwords, private keys and ``password=`` settings are masked in all quoted text, including the
+          logs of Helm tests and the API server's refusals.
+        - >-
+          A known secret is also masked inside longer text, in base64 at any offset, in URL, JSON and Go quoting, and where a
+          log was cut through it.
+        - >-
+          When a pod's Secrets cannot be read, its log, termination message and probe output are quoted with common words and
+          names only. A password made of letters could get through.
+        - >-
+          Values under keys such as ``password`` are masked even when they are not vaulted, and a later run masks a release's
+          vaulted values without the vault password.
+        - >-
+          Client keys, kubeconfigs and registry logins are no longer written to temporary files on Linux. A killed run left
+          the client key on disk.
+        - >-
+          Variables from a wholly vaulted file, such as ``group_vars/all/vault.yml``, are masked. Only ``!vault`` strings
+          were.
+        - >-
+          Modules get their arguments on standard input, so an interrupted run leaves no temporary file with decrypted
+          values. A repository's client key for a bastion, and a vaulted eggo file, are no longer written to disk.
+        - >-
+          Tasks refuse to run with an ansible-core that does not let the collection recognise vaulted text or keep arguments
+          out of syslog.
+        - >-
+          Commands for CI runners in a pod's text (``::error::``, ``##[error]``, ``##vso[``, ``##teamcity[``) are escaped in
+          results and output, with any callback.
+        - >-
+          An unexpected exception gives a masked message, and not a traceback.
+        - >-
+          A proxy's password is no longer written to an embedded cluster's folder, and a vaulted eggo file is decrypted only
+          in memory.
+        - >-
+          With the provider ``hosts``, the join token and kubeconfig that a killed run left in Ansible's temporary folder are
+          removed by the next run.
+        - >-
+          The rules of preflight see only masked objects, and the API server's messages are masked before they are quoted. A
+          webhook's private key is no longer written to disk for the handshake check.
+      minor_changes:
+        - >-
+          The filter seatrial.k8s.health.
+        - >-
+          The report gives the git commit, a table of pods, the end of the log under a crash, the template line of a finding
+          made after the install, and the author's notes (``trial_report_notes``).
+        - >-
+          The new stage, role and playbook ``explore`` (``make explore CHART=path``) try values that a chart's CI never
+          renders. They report each fault with its smallest values and its line, write proven fixes to ``explore.patch``, and
+          give branch coverage. They need no Docker, root or image.
+        - >-
+          A trial explores other values beside the install for at most 10 seconds, and reports the faults as warnings. With
+          ``chart_install_fail_on=warning`` they fail the trial; ``trial_explore=false`` turns this off.
+        - >-
+          ``helm_verify`` returns ``not_covered``, and the report lists what was not tried and how long the pods were
+          watched. "Risks" names the stages that looked.
+        - >-
+          The stage ``resilience``, for throwaway releases and only when named, replaces a pod of each workload, checks the
+          data in its PersistentVolumeClaims, rolls workloads under a stream of connections, and applies the chart again.
+        - >-
+          Scenarios have the steps ``upgrade`` and ``rollback``. Such a scenario starts on the release of ``upgrade_from``,
+          and several share one upgrade.
+        - >-
+          The upgrade stage warns of a volume that is mounted elsewhere or from another sub-path (``upgrade-moves-volume``),
+          and says when data was not tried. The images stage also checks the images of ``upgrade_from``.
+        - >-
+          Each scenario step that ran returns its ``command`` and ``expected``, and the report shows them.
+        - >-
+          ``chart_install_state: rollback`` and ``state: rollback`` take a release back, to ``rollback_revision`` or the last
+          deployed one. A failed upgrade gives the command to go back (``release-left-broken``), and a failed rollback always
+          has the finding ``rollback-failed``.
+        - >-
+          ``seatrial.k8s.helm`` takes the place of ``kubernetes.core.helm``, with all its options and aliases.
+          ``helm_verify`` and ``chart_install`` have those options too.
+        - >-
+          The upgrade stage warns when a variable, an argument or a ConfigMap names another data folder, such as a changed
+          PGDATA.
+        - >-
+          An embedded cluster says when an image archive is for another platform or for none. docs/images.md shows how to
+          make archives without Docker.
+        - >-
+          helm_verify takes ``scenarios`` and ``scenario_options``, and runs them as a stage between ``test`` and
+          ``upgrade``. It also returns ``installed``, and ``changed`` for each stage.
+        - >-
+          A trial is one call of the pipeline and starts no other module on an existing cluster, so it is quicker. After it,
+          ``chart_install_result`` holds all of the chart's stages, and a part that did not run has ``skipped: true``.
+        - >-
+          The uninstall of a throwaway release no longer waits out the grace period of pods that ignore SIGTERM.
+        - >-
+          ``k8s_scenario`` returns ``cleanup.restored`` and ``kinds`` for each scenario.
+        - >-
+          Modules start faster, because the ``kubernetes`` package is imported only for a kubeconfig with ``exec`` or
+          ``auth-provider``.
+        - >-
+          The ``diagnose`` playbook takes every option of ``k8s_diagnose`` as a ``diagnose_`` variable.
+        - >-
+          ``kind_node_image`` and ``operator_scaffold`` return ``verdict``.
+        - >-
+          A task on the controller starts faster, and falls back on ordinary module execution when its interpreter cannot
+          import the installed collection.
+        - >-
+          ``requirements.txt`` declares Jinja2 and websocket-client. Only downloads from conda-forge need py-rattler.
+        - >-
+          The kind node image from packages has a new tag and is built once more. It adapts to a new address after a restart.
+        - >-
+          Each node in a cluster's result has ``os_image``, with every provider.
+        - >-
+          Custom resources are checked against ``allOf``, ``anyOf``, ``oneOf`` and ``not`` of a CRD that is not installed
+          yet.
+        - >-
+          The summaries and fixes of findings use Kubernetes' own terms. Their codes are unchanged.
+        - >-
+          Diagnosis follows references between custom resources (owners, ``*Ref`` fields, names in a status) to one root
+          cause, also across namespaces, and names a near miss of another kind or scope (new code ``reference-missing``).
+        - >-
+          Diagnosis explains Gateway API routes that a listener refuses, Ingresses that no controller takes, and
+          PersistentVolumeClaims whose snapshot or CSI driver is broken.
+        - >-
+          Preflight warns of a number that a template prints with an exponent (``number-with-exponent``), and of an init
+          container that waits for the work of a post-install hook.
+        - >-
+          The option ``custom_health`` (modules, roles, ``ci/seatrial.yaml`` and the filter ``health``) declares how to read
+          a kind of custom resource, and a CRD's printer columns are used where they can be read.
+        - >-
+          k8s_diagnose - a crash finding names the argument, variable, ConfigMap key or volume that supplies what the log
+          names, and has the log's tail as evidence with the source ``log-tail``.
+        - >-
+          k8s_diagnose - an error in a workload names what changed and when, from its ReplicaSets, ControllerRevisions,
+          ConfigMaps, Secrets and Helm history.
+      bugfixes:
+        - >-
+          A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
+          ``ready`` waits for the address of a LoadBalancer Service or an Ingress.
+        - >-
+          The health stage connects to each TCP port of each Service, so a release whose program listens on another port or
+          on loopback only no longer passes (``service-port-dead``, ``service-port-mismatch``, ``listens-on-loopback``). It
+          uses ``pods/proxy``, and ``pods/exec`` or ``pods/portforward`` to name the cause. Waive a port that is idle on
+          purpose.
+        - >-
+          The ``http`` step to a Service fails when the program listens only on loopback.
+        - >-
+          On a throwaway release, the health stage runs each CronJob that is not suspended once, so one that always fails no
+          longer passes. The Job does the CronJob's real work; set ``suspend`` in the trial's values to prevent it.
+        - >-
+          A release that stays is checked for drift. Each edited field is reported with its field manager, also in ``--diff``
+          (``release-drift``). It fails the run where it stops the service or the next upgrade. ``drift: repair`` restores
+          the declared state, and ``drift: ignore`` turns the check off.
+        - >-
+          The retry of a failed upgrade stops at a pod that is already crashing, and does not wait for the time-out.
+        - >-
+          An existing release of the same chart no longer draws ``helm-name-in-use``.
+        - >-
+          Runs at the same time no longer share a release. They take turns through a Lease in the release's namespace, also
+          from different machines, and a trial fails if someone else changes its release.
+        - >-
+          In a trial, ``fail_on`` and ``allow_incomplete`` of chart_install and of scenario_verify apply only to that role's
+          own part, and never forgive bad input. Set ``trial_allow_incomplete`` or ``trial_fail`` for the whole trial.
+        - >-
+          An interrupted or killed run of trial, charts or operator_build leaves a report that says so, and no longer the
+          verdict of the run before.
+        - >-
+          A report folder that cannot be written is refused before any work. If writing fails at the end, the findings are
+          still printed.
+        - >-
+          An unexpected error in a stage no longer loses the uninstall or the result.
+        - >-
+          In charts, a container that crashed fails its case under any load, and a case that is tried again keeps the first
+          try's findings in its report.
+        - >-
+          An operator project on which no scenario tried a custom resource is ``incomplete``. Give it
+          ``operator_build_scenarios``, or set ``operator_build_allow_incomplete``.
+        - >-
+          A trial no longer removes a cluster that an earlier task of the play started with ``lifetime: run``, and
+          operator_build no longer keeps its release because an earlier trial of the play used the same cluster.
+        - >-
+          With ``charts_keep`` and one namespace for all cases, that namespace is kept too.
+        - >-
+          A throwaway release no longer adopts an existing object or PersistentVolumeClaim, and the retry of a failed install
+          no longer deletes objects that it adopted.
+        - >-
+          On Helm 4, an install no longer overwrites an existing CRD from ``crds/``.
+        - >-
+          A Namespace or a CRD that holds objects of others stays after an uninstall, an upgrade or a rollback, also when it
+          is in the chart's templates. The new warning ``left-for-others`` names the objects.
+        - >-
+          A kept trial release that ``chart_install``, ``helm upgrade`` or ``helm rollback`` has taken over is a lasting
+          release, with its prerequisites.
+        - >-
+          A Job that failed and removed itself through ``ttlSecondsAfterFinished`` fails the release, with its log. On Helm
+          4, one that completed no longer makes the install time out.
+        - >-
+          An object that Helm leaves out because of an unknown ``helm.sh/hook`` value is the new error ``hook-unknown``.
+        - >-
+          The tests after a waived failing test now run, and a test that did not run is ``not_checked``.
+        - >-
+          A chart with a CRD and an object of that kind passes on Helm 4.
+        - >-
+          When Helm cannot create an object, that refusal is the finding, and not its effects.
+        - >-
+          A custom resource whose CRD declares a status that no controller writes is ``not_checked``.
+        - >-
+          A prerequisite release of someone else that is failed or pending fails the install, and one that the user has
+          upgraded is no longer reset.
+        - >-
+          Restarts count during the tests of the upgrade stage, and also when the pod is deleted afterwards.
+        - >-
+          An install no longer times out on a LoadBalancer Service where the cluster assigns no addresses, or on a
+          PersistentVolumeClaim that no pod mounts yet.
+        - >-
+          A namespace or CRD that a scenario created stays when it holds objects of others, and the finding
+          ``scenario-object-kept`` says why.
+        - >-
+          ``logs`` with ``excludes``, and ``events`` with ``count: 0``, see the whole life of what they select, with
+          restarted containers and pods deleted during the scenario. Where logs or events are gone, the scenario is
+          ``incomplete``. ``since: start`` gives the earlier period.
+        - >-
+          ``ready`` with a ``count`` no longer passes on a status that it cannot read, and a step that cannot reach the
+          cluster is ``incomplete``, not failed.
+        - >-
+          Values, manifests and all other YAML files are read as Helm and kubectl read them: ``22:22`` is text, ``1234e100``
+          is a number, an anchor may be defined twice, and a merge overrides the keys before it.
+        - >-
+          A scenario's commands and expected text are taken as typed, so ``0755``, ``1.10`` and ``yes`` are no longer
+          changed.
+        - >-
+          A YAML file whose aliases repeat more than 16 MiB of text is refused at once, with its name and line.
+        - >-
+          Preflight refuses a CRD that would drop a field of existing custom resources, with the finding
+          ``crd-drops-live-fields``.
+        - >-
+          When another version of a kind becomes the stored one, ``operator_scaffold`` moves the reconciler, the webhooks,
+          their tests and the scenarios with your edits.
+        - >-
+          A generated scenario scales within simple CEL rules. A step that it must leave out is a warning and is listed in
+          the new scenario key ``not_covered``.
+        - >-
+          A pause of the API server of up to 60 s is ridden out, also by Helm. A cluster that stays away is not reported as a
+          fault of the chart.
+        - >-
+          With several hosts, or several uses of a role, the verdict that ``set_stats`` publishes is the worst.
+        - >-
+          ``chart_install``, ``scenario_verify`` and the ``diagnose`` playbook use the connection variables of
+          ``cluster_setup`` when that role has not run. They used the current context.
+        - >-
+          ``cluster_setup_impersonate_user`` and the like apply to a cluster that ``cluster_setup`` creates.
+        - >-
+          A kept cluster that has stopped (a reboot, a killed supervisor, a stopped kind node or private engine) is started
+          again with its data, and ``k8s_cluster`` returns ``restarted``. It is replaced only with ``replace``, and a failed
+          restart removes nothing.
+        - >-
+          Runs at the same time no longer remove or replace each other's throwaway cluster, locally or through a bastion. A
+          run that was given ``seatrial-2`` goes on meaning that cluster by the default name.
+        - >-
+          ``up`` on another run's throwaway cluster makes it a kept one, so that it no longer disappears when that run ends.
+        - >-
+          With the provider ``hosts``, a trial leaves the cluster that it built if another run has used it since
+          (``host-cluster-in-use``), two runs no longer build on one host at the same time, and ``down`` names the nodes that
+          are missing from the inventory.
+        - >-
+          ``images`` (``cluster_setup_images``) no longer fails under ``--check`` when an earlier task would build the image.
+        - >-
+          ``k8s_cluster`` warns about connection options that a cluster of ours does not use, and about settings that have no
+          effect on an existing cluster.
+        - >-
+          An embedded cluster pulls images through a proxy on the host's loopback address.
+        - >-
+          preflight reports every refusal of an update (a policy, a webhook, an invalid field), and sends the update as Helm
+          3 or Helm 4 would. A policy that only concerns creation no longer fails an upgrade.
+        - >-
+          On Helm 4, a conflict with another field manager that will stop the upgrade is the error ``field-conflict`` in
+          preflight, unless ``force_conflicts`` is set.
+        - >-
+          Before an install, a guess from a command line or a ``containerPort`` is a warning and no longer skips the install.
+          On a running pod, a doubtful Service port is tried with one port-forward connection before it is an error.
+        - >-
+          A sidecar's listen address, and a port that a program dials, are no longer taken for the port that the main program
+          listens on.
+        - >-
+          What a StatefulSet, cert-manager, an operator, a hook Job or a node autoscaler will create is no longer an error
+          before the install. That includes pull secrets.
+        - >-
+          Refusals for a namespace that does not exist yet name that namespace, and not ``kube-public``.
+        - >-
+          The check of the next upgrade also answers a ``lookup`` whose kind is computed, so random values behind it are
+          found.
+        - >-
+          When no install follows, preflight lists under ``not_checked`` the CEL rules of CRDs, and the webhooks and policies
+          of prerequisites, that are not installed yet. Such a run is ``incomplete``.
+        - >-
+          k8s_diagnose reports a custom resource whose status says that it failed, and lists one whose status it cannot read
+          in not_checked; both could pass before.
+        - >-
+          k8s_diagnose with release_name also diagnoses the release's cluster-scoped custom resources.
+        - >-
+          k8s_diagnose no longer passes a label_selector that matches nothing, or a Pending PersistentVolumeClaim whose
+          events have expired.
+        - >-
+          Diagnosis no longer raises an error for an init container that names a port while it migrates, a Job's second
+          worker container, a slow CronJob run that makes progress, or an operator that runs outside the cluster and adds
+          finalizers.
+        - >-
+          Diagnosis no longer blames a NetworkPolicy for a request that was answered, the scheduler for a pod that waits for
+          its volume, or Windows line endings for a progress bar in a log.
+        - >-
+          k8s_diagnose with error reports a refused object in place of the Service that it left empty, and keeps the
+          message's finding when the cluster has one of the same code about another object.
+        - >-
+          A standby replica that waits for a Lease is no longer reported by diagnosis, and one missing CRD is one finding.
+        - >-
+          A host name that misses a subchart's Service gets that Service as its suggestion.
+        - >-
+          k8s_diagnose - a harmless complaint in a log no longer outranks the fatal line. "Could not resolve placeholder",
+          FileNotFoundError and ModuleNotFoundError are no longer read as DNS failures.
+        - >-
+          The PersistentVolumeClaims and kept objects of a kept trial release stay after a plain ``helm uninstall``; the next
+          trial no longer removes them.
+        - >-
+          A trial no longer removes a prerequisite while another trial uses it, or after a lasting release has come to need
+          it.
+        - >-
+          With another network plugin, removing a ``hosts`` cluster leaves the files that were added to the CNI folders after
+          the node joined. A cluster built by an earlier release leaves its plugin's files too.
+        - >-
+          An object of a prerequisite that a trial cannot remove is listed in ``not_checked``.
+        - >-
+          When container restarts cannot be read after the tests and scenarios, the ``health`` stage is ``incomplete``.
+        - >-
+          A trial whose chart is given in a near miss such as ``trial_chart_ref`` or ``chart_install_chart`` is refused; it
+          used to run the example chart.
