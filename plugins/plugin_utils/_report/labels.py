@@ -20,6 +20,7 @@ _CHINESE = {
     "render": "模板渲染",
     "images": "镜像检查",
     "preflight": "安装前检查",
+    "explore": "配置探索",
     "install": "安装",
     "health": "健康检查",
     "test": "Helm 测试",
