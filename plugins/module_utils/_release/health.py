@@ -19,7 +19,8 @@ from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
-from .._judge.wording import counted, kubectl
+from .._judge.messages.log_lines import fatal_lines, is_fault, parse_log
+from .._judge.wording import counted, kubectl, quoted
 from .objects import runs
 from .readiness import wait_until_ready
 from .record import ReleaseRecord
@@ -245,6 +246,9 @@ class _Restarts:
             log = self._release.client.logs(
                 namespace_of(pod), name_of(pod), status["name"], previous=previous, tailLines=5
             ).strip()
+        log = self._release.context.redactor.text(log)  # before it is cut
+        if reason := next(filter(is_fault, fatal_lines(parse_log(log))), ""):
+            summary += f" Before it ended, its log said {quoted(reason)}."
         ref, affected = ObjectRef.of(workload), (ObjectRef.of(pod),)
         evidence = (Evidence(affected[0], "log", log[-1000:]),) if log else ()
         return Finding("container-restarted", severity, ref, summary, fix, affected=affected, evidence=evidence)

@@ -108,11 +108,12 @@ def test_a_fault_that_heals_gets_its_time(verify, chart):
     """The container crashes at first, as it would while its database starts."""
     volume = {"volumes": [{"name": "state", "emptyDir": {}}]}
     mount = {"volumeMounts": [{"name": "state", "mountPath": "/state"}]}
-    script = "[ -e /state/tried ] && exec httpd -f -p 8080; touch /state/tried; echo connection refused; exit 1"
+    script = "[ -e /state/up ] && exec httpd -f -p 8080; touch /state/up; echo error: connection refused; exit 1"
     write_chart(chart, deployment(script=script, container=mount, **volume))
     result = verify("install health")
     assert result["verdict"] == "passed", result["text"]
     assert ("container-restarted", "web") in found(result, "warning")
+    assert any('its log said "error: connection refused"' in finding["summary"] for finding in result["findings"])
 
 
 @pytest.mark.slow
