@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._base.fields import differences, format_field
 from .._base.findings import Finding, Fix, Gap, ObjectRef, has_errors
 from .._base.objects import dig, each, group_of, pod_template
 from .._base.redact import Redactor
@@ -14,6 +15,7 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.watcher import Watches
 from .._judge.health.assess import is_built_in_group
 from .._judge.messages.refusals import Reason, find_refusals
+from .._judge.rules.next_upgrade import IMMUTABLE_FIELDS
 from .changes import may_cure
 from .chart import Chart
 from .cluster import NO_NODES
@@ -112,7 +114,7 @@ def _run_and_wait(
         for revision in release.repair_pending()[-1:]:  # a signal can reach Helm before it handles signals
             learn_secrets(revision.content, release.context.redactor)
         if not attempt.outcome.ok:
-            conflicts = _immutable_fields(attempt.outcome.error, release) if verb == "upgrade" else []
+            conflicts = _immutable_fields(attempt.outcome.error, release, content) if verb == "upgrade" else []
             attempt = replace(attempt, faults=conflicts or attempt.faults or options.waivers.standing(jobs.failures()))
             return release.explain(attempt, _FAILURE_CODES[verb], verb, scope).absorb(report)
         if cluster.runs_pods and release.flags.wait and (has_ordinary_job or not helm_waits):
@@ -185,12 +187,23 @@ def _adopts_objects(release: Release, content: RenderedRelease) -> bool:
     )
 
 
-def _immutable_fields(error: str, release: Release) -> list[Finding]:
+def _immutable_fields(error: str, release: Release, content: RenderedRelease) -> list[Finding]:
     findings = []
     refusals = find_refusals(error, Reason.IMMUTABLE)
     for kind, name, path in dict.fromkeys((found["kind"], found["name"], found["field"]) for found in refusals):
-        summary = f"The upgrade changes {path} of {kind} {name}, and Kubernetes does not allow that change."
+        changed = _changed_in_stateful_set(release, content, name) if kind == "StatefulSet" else ""
+        summary = f"The upgrade changes {changed or path} of {kind} {name}, and Kubernetes does not allow that change."
         fix = Fix("Keep the field as it was, or give the object a new name so that it is replaced.")
         ref = ObjectRef(kind, name, release.namespace)
         findings.append(Finding("upgrade-immutable-field", "error", ref, summary, fix))
     return findings
+
+
+def _changed_in_stateful_set(release: Release, content: RenderedRelease, name: str) -> str:
+    """The API server blames the whole spec, and lists only the fields that may change."""
+    deployed = last_deployed(release.history())
+    items = (*deployed.content.resources, *content.resources) if deployed else ()
+    versions = [item.obj for item in items if (item.kind, item.name) == ("StatefulSet", name)]
+    paths = differences(versions[0], versions[1]) if len(versions) == 2 else ()
+    fixed = IMMUTABLE_FIELDS["StatefulSet"].split()
+    return ", ".join(format_field(path) for path in paths if format_field(path[:2]) in fixed)

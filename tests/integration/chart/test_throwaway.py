@@ -158,6 +158,17 @@ def test_an_immutable_field_fails_the_upgrade(verify, chart, tmp_path, each_helm
     assert "spec.selector" in result["findings"][0]["summary"]
 
 
+def test_the_immutable_field_of_a_stateful_set_is_named(verify, chart, tmp_path):
+    workload = stateful_set()
+    workload["spec"]["replicas"] = 0
+    old = write_chart(tmp_path / "old", workload, version="0.9.0")
+    workload["spec"]["minReadySeconds"] = 1
+    workload["spec"]["volumeClaimTemplates"][0]["spec"]["accessModes"] = ["ReadWriteMany"]
+    write_chart(chart, workload)
+    result = verify("upgrade uninstall", upgrade_from=old)
+    assert "changes spec.volumeClaimTemplates[0].spec.accessModes[0] of" in result["findings"][0]["summary"]
+
+
 def test_an_abandoned_claim_fails_the_upgrade(verify, chart, tmp_path):
     old = write_chart(tmp_path / "old", stateful_set("db"), version="0.9.0")
     write_chart(chart, stateful_set("database"))

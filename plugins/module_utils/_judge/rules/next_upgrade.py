@@ -23,7 +23,7 @@ CODES = {
     "value-differs-every-render": "A value is random on every render, so each upgrade replaces it.",
 }
 
-_IMMUTABLE = {
+IMMUTABLE_FIELDS = {
     "Deployment": "spec.selector",
     "DaemonSet": "spec.selector",
     "ReplicaSet": "spec.selector",
@@ -84,7 +84,9 @@ def changing_immutable_fields(view: View) -> Iterator[Cause]:
 
 
 def _immutable_changes(item: Rendered, later: Upgraded | None) -> list[FieldPath]:
-    immutable = "data stringData binaryData" if item.obj.get("immutable") is True else _IMMUTABLE.get(item.kind, "")
+    immutable = (
+        "data stringData binaryData" if item.obj.get("immutable") is True else IMMUTABLE_FIELDS.get(item.kind, "")
+    )
     roots = list(map(parse_field, immutable.split()))
     changed = [field for field in (later.changed if later else ()) if item.kind != "Pod" or field[-1] != "image"]
     return [field for field in changed if any(field[: len(root)] == root for root in roots)]
