@@ -38,7 +38,7 @@ class _FinishedStage:
         return self.report.status(self.waivers)
 
     def announce(self) -> None:
-        milestone(f"{self.name:<10}{self.status:<11}{format_duration(self.seconds):>7}  {self.report.summary}".rstrip())
+        milestone(f"{self.name:<9} {self.status:<11}{format_duration(self.seconds):>7}  {self.report.summary}".rstrip())
 
     def to_dict(self) -> dict[str, Any]:
         return {
