@@ -86,10 +86,10 @@ class FaultWatch:
         except SeatrialError:
             self._stopped.wait(seconds)
 
-    def _diagnose(self) -> Diagnosis | None:
+    def _diagnose(self, after_wait: bool = False) -> Diagnosis | None:
         """None when the cluster cannot be read, which the wait itself reports."""
         with contextlib.suppress(SeatrialError, RuntimeError):  # RuntimeError: the interpreter is shutting down
-            return diagnose(self._client, self._scope, self._redactor, healthy_logs=False)
+            return diagnose(self._client, self._scope, self._redactor, healthy_logs=False, after_wait=after_wait)
         return None
 
     def _judge(self) -> float:
@@ -97,8 +97,7 @@ class FaultWatch:
         now, diagnosis = time.monotonic(), self._diagnose()
         if diagnosis is None:
             return math.inf
-        # The release that is being installed is pending by design.
-        errors = [f for f in diagnosis.findings if f.severity == "error" and f.object.kind != "HelmRelease"]
+        errors = _errors(diagnosis)
         current = {_identity(finding, diagnosis): finding for finding in errors}
         self._first_seen = {key: self._first_seen.get(key, now) for key in current if key not in self._spared}
         waits = (
@@ -106,12 +105,19 @@ class FaultWatch:
             for key, since in self._first_seen.items()
         )
         due = min(waits, default=math.inf)
+        if due <= 0 and any(finding.code == "probe-kills" for finding in errors):
+            errors = _errors(self._diagnose(after_wait=True) or diagnosis) or errors  # it may listen elsewhere
         with self._lock:
             if due <= 0 and not self._stopped.is_set():
                 self.findings = errors
                 self._stopped.set()
                 self._on_fault(errors)
         return max(due, 0)
+
+
+def _errors(diagnosis: Diagnosis) -> list[Finding]:
+    """The release that is being installed is pending by design."""
+    return [f for f in diagnosis.findings if f.severity == "error" and f.object.kind != "HelmRelease"]
 
 
 def _identity(finding: Finding, diagnosis: Diagnosis) -> Hashable:

@@ -1,5 +1,7 @@
 """The health stage connects to every port of every Service, and runs the CronJobs."""
 
+import pytest
+
 from support.charts import deployment, found, pod_spec, service, stage, thing, write_chart
 from support.hosts import wait_until
 
@@ -37,6 +39,15 @@ def test_a_refused_probe_is_explained_by_the_sockets_of_its_pod(verify, chart):
 
     result = wait_until(once_each_pod_was_probed, 120)
     assert sum("on port 80; the program listens on port 8080" in f["summary"] for f in result["findings"]) == 2
+
+
+@pytest.mark.slow
+def test_a_probe_that_kills_is_explained_by_the_sockets_too(verify, chart):
+    probe = {"tcpSocket": {"port": 80}, "periodSeconds": 2, "failureThreshold": 15}
+    write_chart(chart, deployment(script=QUIET + "exec httpd -f -p $P", container={"startupProbe": probe}))
+    result = verify("install", timeout=300)
+    assert found(result, "error") == {("probe-wrong", "web")}, result["text"]
+    assert "deadline exceeded" not in str(stage(result, "install")["details"])
 
 
 def test_dead_ports_are_named_with_their_cause(verify, chart, place):
