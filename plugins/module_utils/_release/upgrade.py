@@ -61,7 +61,9 @@ class UpgradeTrial:
         self.report.absorb(self._health.restarts_since_healthy())
 
     def finish(self) -> StageReport:
-        self.report.details = [block for block in self.report.details if block["title"] != "Health"]
+        # Each step has checked health, and has added much the same tables.
+        blocks = [block for block in self.report.details if block["title"] != "Health"]
+        self.report.details = [block for index, block in enumerate(blocks) if block not in blocks[:index]]
         self.report.add_table("Steps", ("Step", "Result"), self._rows)
         return self.report
 
