@@ -142,6 +142,11 @@ releases:
           An embedded cluster says when an image archive is for another platform or for none. docs/images.md shows how to
           make archives without Docker.
         - >-
+          When a wait ends on a refused probe, the finding names the port or the loopback address on which the program really
+          listens.
+        - >-
+          container-restarted quotes the error in the log, and upgrade-immutable-field names the field of a StatefulSet.
+        - >-
           helm_verify takes ``scenarios`` and ``scenario_options``, and runs them as a stage between ``test`` and
           ``upgrade``. It also returns ``installed``, and ``changed`` for each stage.
         - >-

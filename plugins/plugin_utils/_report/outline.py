@@ -227,7 +227,9 @@ class Outline:
         if "install" in ran and "uninstall" not in ran and cluster.get("outcome") != "removed":
             yield Paragraph(self._say("The release was not removed."))
         if cluster.get("outcome"):
-            yield Paragraph(self._say(_CLUSTER_OUTCOMES[cluster["outcome"]], cluster.get("name", "")))
+            # Our name for a cluster means nothing for the user's own, which goes by its context.
+            context = self._report["environment"].get("context") if cluster.get("provider") == "existing" else None
+            yield Paragraph(self._say(_CLUSTER_OUTCOMES[cluster["outcome"]], context or cluster.get("name", "")))
 
 
 def _time(timed: Data) -> str:

@@ -122,6 +122,13 @@ def test_junit_has_a_case_per_stage_and_scenario():
     assert (suite.get("tests"), suite.get("failures")) == (str(len(items)), str(len(failed)))
 
 
+def test_an_existing_cluster_goes_by_its_context():
+    report = report_of(recorded_results())
+    report["cluster"].update(provider="existing", outcome="found")
+    report["environment"]["context"] = "staging"
+    assert "The cluster staging was there before" in texts_of(report)["markdown"]
+
+
 def test_an_incomplete_run_is_not_green_in_junit():
     suites = ElementTree.fromstring(texts_of(report_of([]))["junit"])
     assert suites.get("errors") == "1"
