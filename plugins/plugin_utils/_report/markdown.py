@@ -37,8 +37,8 @@ _INLINE_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=])")
 # GitHub and GitLab act on these even after a backslash, and leave them alone only in code: mentions, references to
 # issues, merge requests and labels, links, emoji, and a quick action such as /close at the start of a line.
-_ACTIVE_WORD = re.compile(r"@\w|[#!&%$~][\w\"]|\bGH-\d|://|\bwww\.|:[a-z][\w+-]*:(?!\w)|^/\w", re.IGNORECASE)
-_WORD = re.compile(r"([^\s`|]+)")
+_ACTIVE = r"@\w|[#!&%$~][\w\"]|\bGH-\d|://|\bwww\.|:[a-z][\w+-]*:(?!\w)"
+_ACTIVE_WORD = re.compile(rf"(?<![^\s`|])(?=/\w|[^\s`|]*?(?:{_ACTIVE}))([^\s`|]+)", re.IGNORECASE)
 _REST_CUT = "[cut: the rest is in report.html and report.json]"
 
 
@@ -87,8 +87,8 @@ def _escape_in_html(text: str) -> str:
 
 
 def _parts(text: str) -> Iterator[tuple[str, bool]]:
-    """The words and what lies between them, each with whether a forge would act on it."""
-    return ((part, bool(_ACTIVE_WORD.search(part))) for part in _WORD.split(text))
+    """The words that a forge would act on, marked true, and the text between them."""
+    return ((part, index % 2 == 1) for index, part in enumerate(_ACTIVE_WORD.split(text)))
 
 
 def _joined(sections: list[list[str]]) -> str:
