@@ -1,8 +1,10 @@
 ---
 requires_ansible: ">=2.16.0"
 plugin_routing:
+  action:
+    helm: {redirect: seatrial.k8s.helm_verify}
   modules:
-    helm: {redirect: seatrial.k8s.helm_verify} # plugins/action/helm.py changes its defaults
+    helm: {redirect: seatrial.k8s.helm_verify}
 action_groups:
   k8s:
     - charts_verify

@@ -28,6 +28,9 @@ class ActionModule(SeatrialAction):
         return {**NOTHING_RAN, **result} if result.get("failed") else result
 
     def prepare(self, args: Arguments) -> Arguments:
+        if self.task.action.rpartition(".")[2] == "helm":  # this name has the defaults of kubernetes.core.helm
+            state = {} if "state" in args else {"release_state": "present"}
+            args = {**state, "remote_src": self.remote, **args}
         return self._with_scenario_files(self._with_chart_files(args))
 
     def _with_chart_files(self, args: Arguments) -> Arguments:
