@@ -15,7 +15,7 @@ from ansible.module_utils.basic import env_fallback
 from ..._base.errors import SeatrialError
 from ..._base.files import write_atomically
 from ..._base.process import run
-from .cache import ProgramMissing, ProgramSettings
+from .cache import ProgramMissing, ProgramSettings, cached
 from .catalog import PROGRAMS, Program
 from .conda import conda_prefix
 from .debian import debian_root
@@ -28,6 +28,7 @@ PROGRAMS_SPEC: dict[str, Any] = {
 }
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "usr/bin", "usr/sbin")
+_LONGEST_BUILD_SECONDS = 3600
 _VERSION = re.compile(r"(?<![\d.])(\d+)\.(\d+)\.(\d+)")
 
 
@@ -51,6 +52,9 @@ def find_program(name: str, settings: ProgramSettings) -> str:
 def packaged_program(name: str, settings: ProgramSettings) -> tuple[Path, Path]:
     """The folder that the pinned package is unpacked in, and the program's own file in it. PATH is ignored."""
     program = PROGRAMS[name]
+    if program.go and not program.conda:
+        path = go_program(name, settings)
+        return path.parent, path
     if program.debian:
         alone = program.self_contained or program.debian_suite
         root = debian_root([program.debian], settings, program.debian_suite, "none" if alone else "missing")
@@ -60,6 +64,23 @@ def packaged_program(name: str, settings: ProgramSettings) -> tuple[Path, Path]:
         if (root / folder / program.command).is_file():
             return root, root / folder / program.command
     raise ProgramMissing(f"The package in {root} has no {program.command}; delete that folder and try again.")
+
+
+def go_program(name: str, settings: ProgramSettings) -> Path:
+    """Built from its makers' Go module, which Go checks against the public checksum database."""
+    package = str(PROGRAMS[name].go)
+    version = package.rpartition("@v")[2]
+
+    def build(folder: Path) -> None:
+        variables = {"GOBIN": str(folder), "CGO_ENABLED": "0", "GOFLAGS": "", "GOOS": "", "GOARCH": ""}
+        try:
+            command = [find_program("go", settings), "install", package]
+            run(command, doing=f"Building {name}", env=variables, cwd=folder, timeout=_LONGEST_BUILD_SECONDS)
+        except SeatrialError as error:
+            advice = f"Check the network, or put {PROGRAMS[name].command} on PATH."
+            raise ProgramMissing(f"{str(error).rstrip('.')}. {advice}") from error
+
+    return cached(f"go/{name}-{version}", f"{name} {version}", settings, build) / PROGRAMS[name].command
 
 
 def library_folders(root: Path) -> list[Path]:

@@ -11,11 +11,12 @@ KIND_VERSION = "0.31.0"
 
 @dataclass(frozen=True)
 class Program:
-    """One program. It has either a `conda` spec or a `debian` package."""
+    """One program. It has a `conda` spec, a `debian` package, or a `go` package with its version."""
 
     command: str
     conda: str | None = None
     debian: str | None = None
+    go: str | None = None
     debian_suite: str | None = None
     """A release other than the host's. Such a package comes without its dependencies."""
     self_contained: bool = False
@@ -63,13 +64,19 @@ PROGRAMS: dict[str, Program] = {
     "memcached": Program("memcached", debian="memcached"),
     "sshd": Program("sshd", debian="openssh-server"),
     # Node images have containerd 2 by now, into which kind before 0.27 cannot load images.
-    "kind": Program("kind", conda=f"kubernetes-kind={KIND_VERSION}", fits=((0, 27), (1,))),
+    "kind": Program(
+        "kind", conda=f"kubernetes-kind={KIND_VERSION}", go=f"sigs.k8s.io/kind@v{KIND_VERSION}", fits=((0, 27), (1,))
+    ),
     "docker": Program("docker", conda="docker-cli=27.5.1"),
     "dockerd": Program("dockerd", debian="docker.io", debian_suite="trixie", fits=((23,), (100,))),
     "oc": Program("oc", conda="openshift-cli=4.20.2"),
     "kustomize": Program("kustomize", conda="kustomize=5.8.1"),
     "crane": Program("crane", conda="crane=0.21.6"),
     "ct": Program("ct", conda="chart-testing=3.14.0", version_arguments=("version",)),
+    # From 1.21 on, Go fetches the newer toolchain that a module asks for.
+    "go": Program("go", conda="go-nocgo=1.26.3", version_arguments=("version",), fits=((1, 21), (2,))),
+    "chainsaw": Program("chainsaw", go="github.com/kyverno/chainsaw@v0.2.12"),
+    "kuttl": Program("kubectl-kuttl", go="github.com/kudobuilder/kuttl/cmd/kubectl-kuttl@v0.26.0"),
     "actionlint": Program("actionlint", conda="actionlint=1.7.12"),
 }
 

@@ -6,13 +6,10 @@ from __future__ import annotations
 import contextlib
 import re
 import shutil
-from pathlib import Path
 
 from ..._base.errors import SeatrialError
 from ..._base.process import run
-from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_program
-from ..._clients.programs.cache import cached
-from ..._clients.programs.catalog import KIND_VERSION
+from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_program, go_program
 
 
 def find_kind(settings: ProgramSettings) -> str:
@@ -24,15 +21,10 @@ def find_kind(settings: ProgramSettings) -> str:
         return find_program("kind", ProgramSettings(False, settings.cache_dir))
     with contextlib.suppress(SeatrialError):
         allowed = ProgramSettings(settings.allow_downloads and bool(shutil.which("go")), settings.cache_dir)
-        return str(cached(f"go/kind-{KIND_VERSION}", f"kind {KIND_VERSION}", allowed, _install_with_go) / "kind")
+        return str(go_program("kind", allowed))
     return find_program("kind", settings)
 
 
 def version_of(kind: str) -> tuple[int, ...]:
     said = run([kind, "version"], doing="Asking kind for its version").stdout
     return tuple(map(int, re.findall(r"\d+", said)[:3]))
-
-
-def _install_with_go(folder: Path) -> None:
-    variables = {"GOBIN": str(folder), "CGO_ENABLED": "0", "GOFLAGS": "", "GOOS": "", "GOARCH": ""}
-    run(["go", "install", f"sigs.k8s.io/kind@v{KIND_VERSION}"], doing="Building kind", env=variables, cwd=folder)
