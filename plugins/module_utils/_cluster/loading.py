@@ -16,12 +16,13 @@ from typing import Any
 from .._base.files import scratch_folder
 from .._base.progress import progress
 from .._clients.kube.discovery import CONFIG_MAPS
+from .._clients.kube.nodes import IMAGE_LISTING
 from .archives import full_reference, images_in
 from .packaged_images import BASE_IMAGE
 from .provider import NoSuchImage, Provider
 from .readiness import client_for
 from .records import Record
-from .result import IMAGE_LISTING, image_listing
+from .result import image_listing
 
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 

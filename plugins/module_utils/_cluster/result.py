@@ -12,13 +12,13 @@ from .._base.durations import format_duration
 from .._base.objects import Object, condition, dig, name_of
 from .._clients.kube.discovery import CONFIG_MAPS, NODES
 from .._clients.kube.errors import ApiError
+from .._clients.kube.nodes import IMAGE_LISTING, adds_nodes
 
 if TYPE_CHECKING:
     from .._clients.kube.client import KubeClient
 
 ClusterResult = dict[str, Any]
 ASKED_FOR = "it was asked for"
-IMAGE_LISTING = {"name": "seatrial-images", "namespace": "kube-public"}
 
 
 def cluster_result(name: str, provider: str, **fields: Any) -> ClusterResult:
@@ -47,7 +47,8 @@ def inspect_cluster(client: KubeClient) -> ClusterResult:
             raise
         # A user who is confined to namespaces may not see the nodes, which does not mean that there are none.
         return {**facts, "state": "present", "runs_pods": None}
-    return {**facts, "state": "present", "nodes": nodes, "runs_pods": any(node["ready"] for node in nodes)}
+    runs_pods = any(node["ready"] for node in nodes) or adds_nodes(client)
+    return {**facts, "state": "present", "nodes": nodes, "runs_pods": runs_pods}
 
 
 def node_facts(node: Object) -> dict[str, Any]:

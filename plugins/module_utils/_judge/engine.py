@@ -20,7 +20,7 @@ from .facts.service_users import service_users
 from .facts.view import View
 from .facts.workloads import Workload
 from .rule import STARTING, UNEXPLAINED, Cause, Rule
-from .severity import weigh_before_install
+from .severity import weigh_before_install, weigh_on_cluster
 from .wording import listed, title
 
 MOST_FINDINGS = 200
@@ -57,7 +57,7 @@ def run_rules(view: View, rules: Iterable[Rule]) -> Judgement:
     for rule in rules:
         try:
             for cause in rule.check(view):
-                causes.append(weigh_before_install(view, cause) if view.before_install else cause)
+                causes.append((weigh_before_install if view.before_install else weigh_on_cluster)(view, cause))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             # Rendered and custom objects may hold anything, and one of them must not cost the other findings.
             what = rule.check.__name__.replace("_", " ")

@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How much a cause weighs before an install. An error must be a fact about this install."""
+"""How much a cause weighs. An error must be a fact about this install, and not one that time will cure."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+from .._base.node_autoscalers import STATUS_CONFIG_MAP, serves_autoscaler_api
 from .._base.objects import name_of
 from .._base.suggest import nearest
 from .._snapshot.install import Rendered
-from .._snapshot.kinds import Key, key_of
+from .._snapshot.kinds import CRD, Key, key_of
 from .facts.creators import creator_of
 from .facts.view import View
-from .rule import Cause
+from .rule import Cause, still_starting
 from .wording import title
 
 _SAME_BUT_FOR_A_TYPO = 0.8
@@ -21,7 +22,13 @@ _CURED_BY_A_NEW_NODE = (
     "request-exceeds-node",
     "pod-affinity-unmet",
     "host-port-taken",
+    "node-cordoned",
+    "insufficient-resources",
+    "topology-spread-unmet",
+    "unschedulable",
 )
+# By then an autoscaler has written an event on the pod, if it is going to add a node.
+_AUTOSCALER_SECONDS = 90
 
 
 def weigh_before_install(view: View, cause: Cause) -> Cause:
@@ -39,9 +46,23 @@ def weigh_before_install(view: View, cause: Cause) -> Cause:
     return replace(cause, severity="warning") if cause.severity == "error" and touched and not runs_now else cause
 
 
+def weigh_on_cluster(view: View, cause: Cause) -> Cause:
+    pods = [obj for obj in cause.affected if obj.get("kind") == "Pod"] if cause.code in _CURED_BY_A_NEW_NODE else []
+    undecided = [
+        pod for pod in pods if view.age(pod) < _AUTOSCALER_SECONDS and not view.events(pod, "NotTriggerScaleUp")
+    ]
+    if undecided and _has_node_autoscaler(view):
+        waiting = still_starting(cause.affected[0], "it waits for the cluster's autoscaler to add a node")
+        return replace(waiting, affected=cause.affected)
+    return cause
+
+
 def _has_node_autoscaler(view: View) -> bool:
-    has_karpenter = any(api.startswith("karpenter.sh/") for api in view.install.apis or ())
-    return has_karpenter or view.live(Key("ConfigMap", "kube-system", "cluster-autoscaler-status")) is not None
+    name = STATUS_CONFIG_MAP["name"]
+    if not view.before_install:
+        return bool(view.namespaces_with("ConfigMap", name) or view.namespaces_with(CRD, "nodepools.karpenter.sh"))
+    status = Key("ConfigMap", STATUS_CONFIG_MAP["namespace"], name)
+    return serves_autoscaler_api(view.install.apis or ()) or view.live(status) is not None
 
 
 def _allow_for_creator(view: View, cause: Cause, missing: Key, users: list[Rendered]) -> Cause:

@@ -7,10 +7,10 @@ from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Source
 from .._base.objects import annotations_of, pod_template
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import HOOK, RenderedObject
+from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watches
 from .._diagnose.contents import why_it_must_stay
 from .._judge.wording import counted
-from .cluster import NO_NODES
 from .deletion import delete_and_wait
 from .health import not_deployed
 from .labels import is_throwaway

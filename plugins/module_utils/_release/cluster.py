@@ -11,11 +11,11 @@ from typing import Any
 from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, annotations_of, dig, each, group_of, mapping, name_of
 from .._clients.helm.rendered import RenderedObject
+from .._clients.kube import nodes
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NODES, SERVICES, Resource
 from .._clients.kube.errors import ApiError
 
-NO_NODES = "the cluster has no nodes, so no pod can run"
 _FEW = 3  # up to so many objects of a kind are read one by one, and more with a list
 
 
@@ -36,7 +36,17 @@ class Cluster:
 
     @property
     def runs_pods(self) -> bool:
-        return self.nodes != []
+        """A cluster that had no nodes is asked again, as they may have come since."""
+        return self.nodes != [] or nodes.runs_pods(self.client)
+
+    def may_skip_hooks(self, throwaway: bool) -> bool:
+        """Whether hooks that need a pod are left out for lack of nodes.
+
+        Helm never runs a skipped hook later, so a release that outlives the lack would miss its migrations for good.
+        Only of a cluster that we made do we know that this cannot happen.
+        """
+        marks = [nodes.CONTROL_PLANE_ONLY, *([nodes.IMAGE_LISTING] if throwaway else [])]
+        return not self.runs_pods and any(nodes.has_config_map(self.client, mark) for mark in marks)
 
     def api_versions(self) -> list[str]:
         discovery = self.client.discovery()
@@ -86,12 +96,14 @@ class Cluster:
         if not all(self.resource(item.api_version, item.kind) for item in items):
             self.client.discovery(refresh=True)
 
-    def assigns_load_balancers(self) -> bool:
+    def assigns_load_balancers(self, names_a_class: bool) -> bool:
         """Whether there is a sign of it: a cloud's nodes, a known controller, or a Service that has an address."""
         providers = {str(dig(node, "spec", "providerID") or "").partition(":")[0] for node in self.nodes or ()}
         kinds = {resource.kind for resource in self.client.discovery().resources}
         if providers - {"", "kind", "embedded"} or kinds & {"IPAddressPool", "CiliumLoadBalancerIPPool"}:
             return True
+        if nodes.has_config_map(self.client, nodes.LOAD_BALANCER):
+            return not names_a_class  # ours leaves such a Service to the controller of that class
         return any(each(service, "status", "loadBalancer", "ingress") for service in self.every(SERVICES, "", []))
 
     def binds_on_first_use(self, storage_class: str | None) -> bool:

@@ -12,13 +12,13 @@ from .._base.redact import Redactor
 from .._base.secrets.sources import vaulted_labels
 from .._clients.helm.history import Revision, last_deployed
 from .._clients.helm.rendered import RenderedRelease
+from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watches
 from .._judge.health.assess import is_built_in_group
 from .._judge.messages.refusals import Reason, find_refusals
 from .._judge.rules.next_upgrade import IMMUTABLE_FIELDS
 from .changes import may_cure
 from .chart import Chart
-from .cluster import NO_NODES
 from .jobs import JobResults, removes_itself
 from .labels import ADOPTED, PREREQUISITE, ROLLBACK, Use, is_throwaway, revision_labels
 from .namespace import prepare_namespace
@@ -63,7 +63,7 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
             labels[ADOPTED] = "true"
     arguments.append("--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()))
     report.summary = f"{'upgraded to' if verb == 'upgrade' else 'installed as'} revision {number}"
-    return _run_and_wait(release, verb, arguments, content, report, chart.values.stdin)
+    return _run_and_wait(release, verb, arguments, content, report, bool(record), chart.values.stdin)
 
 
 def roll_back(release: Release, target: Revision) -> StageReport:
@@ -74,7 +74,7 @@ def roll_back(release: Release, target: Revision) -> StageReport:
     report = StageReport(f"rolled back to revision {target.number}")
     report.findings += protect_dropped_holders(release, history[-1], target.content)
     history[-1].add_labels(release.client, {ROLLBACK: str(history[-1].number + 1)})
-    report = _run_and_wait(release, "rollback", [str(target.number)], target.content, report)
+    report = _run_and_wait(release, "rollback", [str(target.number)], target.content, report, bool(record))
     if report.broken and not any(finding.code == "rollback-failed" for finding in report.findings):
         summary = f"The rollback of release {release.name} to revision {target.number} failed."
         fix = Fix(
@@ -94,14 +94,20 @@ def refuse_harm(release: Release, content: RenderedRelease, verb: str, record: R
 
 
 def _run_and_wait(
-    release: Release, verb: str, arguments: list[str], content: RenderedRelease, report: StageReport, stdin: str = ""
+    release: Release,
+    verb: str,
+    arguments: list[str],
+    content: RenderedRelease,
+    report: StageReport,
+    throwaway: bool,
+    stdin: str = "",
 ) -> StageReport:
     cluster, options = release.cluster, release.context.options
     items = [item for item in content.objects if item.hooks != ("test",)]
     scope = release.scope(cluster.refs(items, release.namespace))
     short_lived = [item for item in items if removes_itself(item.obj, within=release.timeout) and cluster.runs_pods]
     has_ordinary_job = any(not item.hooks for item in short_lived)
-    flags, helm_waits = _wait_flags(release, content, has_ordinary_job, report)
+    flags, helm_waits = _wait_flags(release, content, has_ordinary_job, throwaway, report)
     with Watches(release.client) as watches:
         jobs = JobResults(release, cluster.refs(short_lived, release.namespace), watches, only_new=True)
 
@@ -125,17 +131,18 @@ def _run_and_wait(
 
 
 def _wait_flags(
-    release: Release, content: RenderedRelease, has_short_lived_job: bool, report: StageReport
+    release: Release, content: RenderedRelease, has_short_lived_job: bool, throwaway: bool, report: StageReport
 ) -> tuple[list[str], bool]:
     """Helm's flags, and whether Helm waits. If it does not, hooks start early and a broken release is `deployed`."""
     is_helm_4 = release.context.helm.major > 3
     forces_conflicts = release.context.options.force_conflicts and not release.flags.force  # Helm refuses the two
     flags = ["--force-conflicts"] if forces_conflicts and is_helm_4 else []
     if not release.cluster.runs_pods:
-        if any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):
+        if not any(pod_template(item.obj) for item in content.objects if set(item.hooks) - {"test"}):
+            return flags, False
+        if release.cluster.may_skip_hooks(throwaway):
             report.gaps.append(Gap(f"the hooks of release {release.name}", NO_NODES))
-            flags.append("--no-hooks")
-        return flags, False
+            return [*flags, "--no-hooks"], False
     if not release.flags.wait:
         report.not_covered.append(Gap("whether the release becomes ready during the install", "wait is false"))
         return flags, False
@@ -162,8 +169,9 @@ def _has_pvc_that_stays_pending(release: Release, content: RenderedRelease) -> b
 
 def _lacks_load_balancer(release: Release, content: RenderedRelease) -> bool:
     """Helm 3 waits until a LoadBalancer Service has an address."""
-    needs_one = any(dig(item.obj, "spec", "type") == "LoadBalancer" for item in content.resources)
-    return needs_one and not release.cluster.assigns_load_balancers()
+    services = [item.obj for item in content.resources if dig(item.obj, "spec", "type") == "LoadBalancer"]
+    names_a_class = any(dig(service, "spec", "loadBalancerClass") for service in services)
+    return bool(services) and not release.cluster.assigns_load_balancers(names_a_class)
 
 
 def _leave_existing_crds(release: Release, content: RenderedRelease) -> list[str]:

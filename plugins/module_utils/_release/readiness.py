@@ -16,13 +16,13 @@ from .._base.selectors import format_selector, selects
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import ENDPOINT_SLICES, SERVICES
 from .._clients.kube.errors import ApiError
+from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watch, Watches
 from .._diagnose.health import HealthReader
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
 from .._judge.health.declared import how_to_declare
 from .._judge.health.state import NO_STATUS, Health, State
 from .._judge.wording import counted
-from .cluster import NO_NODES
 from .jobs import JobResults, removes_itself
 from .labels import FAILED_JOB, had_failed_job, made_by_us
 from .monitor import FaultMonitor

@@ -9,10 +9,10 @@ from .._base.findings import Finding, Fix, Gap, ObjectRef, Severity, Source
 from .._base.objects import Object, dig, group_of, is_terminating, name_of, namespace_of, pod_template, uid_of
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
+from .._clients.kube.nodes import NO_NODES
 from .._diagnose.contents import why_it_must_stay
 from .._judge.ownership import HOLDERS, Origin, why_not_ours
 from .._judge.wording import counted, kubectl
-from .cluster import NO_NODES
 from .deletion import delete_and_wait, reserve_for_quick_stop, stop_quickly, wait_until_gone
 from .labels import REVISION, USE, is_throwaway, made_by_us
 from .namespace import MADE_FOR, delete_namespace, left_for_others, make_namespace_lasting, remove_namespace
@@ -94,7 +94,7 @@ def _uninstall(
     may_hurry = record and not _acts_while_stopping(content)
     if record and may_hurry:
         reserve_for_quick_stop(release, pods, record.as_owner)
-    if failure := refused or _run_helm(release, last, report):
+    if failure := refused or _run_helm(release, last, bool(record), report):
         report = failure.absorb(report)
         if not record:
             for revision in release.history()[-1:]:
@@ -150,12 +150,12 @@ def _acts_while_stopping(content: RenderedRelease) -> bool:
     return any(item.kind.endswith("RoleBinding") for item in content.resources) or bool(content.hooks("post-delete"))
 
 
-def _run_helm(release: Release, last: Revision, report: StageReport) -> StageReport | None:
+def _run_helm(release: Release, last: Revision, throwaway: bool, report: StageReport) -> StageReport | None:
     """Returns the failure, if it fails."""
     hooks = [*last.content.hooks("pre-delete"), *last.content.hooks("post-delete")]
     # The delete hooks of such a release would wait for workloads that never ran.
     first_install_failed = last.number == 1 and made_by_us(last) and (last.pending or last.status == "failed")
-    no_pods = not release.cluster.runs_pods and any(pod_template(item.obj) for item in hooks)
+    no_pods = any(pod_template(item.obj) for item in hooks) and release.cluster.may_skip_hooks(throwaway)
     if no_pods:
         report.gaps.append(Gap(f"the delete hooks of release {release.name}", NO_NODES))
     scope = release.scope(release.cluster.refs(hooks, release.namespace), whole=not hooks)

@@ -23,6 +23,7 @@ from .._base.selectors import parse_selector, selects
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import CRDS, PODS, Resource
 from .._clients.kube.errors import UnknownKind
+from .._clients.kube.nodes import NO_NODES
 from .._judge.health.assess import is_built_in_group
 from .._judge.wording import title
 from .history import History
@@ -35,7 +36,6 @@ from .waiting import Waiter
 
 _NEW_KIND_SECONDS = 15
 _OPERATOR_SECONDS = 3
-_NO_NODES = "the cluster has no nodes, so no pod can run"
 
 
 @dataclass
@@ -113,7 +113,7 @@ class Context:
 
     def require_nodes(self) -> None:
         if self.state.run.has_no_nodes:
-            raise NotCheckable(_NO_NODES)
+            raise NotCheckable(NO_NODES)
 
     def require_operator(self) -> None:
         """Gives up on a custom resource whose controller is most likely one of the pods that cannot start."""
@@ -121,7 +121,7 @@ class Context:
         custom_subject = any(not is_built_in_group(group_of(ref.api_version)) for ref in self.subjects)
         overdue = (custom or custom_subject) and self.waiter.elapsed > _OPERATOR_SECONDS
         if overdue and self.state.run.has_no_nodes and next(self.client.pages(PODS, metadata_only=True))["items"]:
-            raise NotCheckable(f"{_NO_NODES}, an operator's included")
+            raise NotCheckable(f"{NO_NODES}, an operator's included")
 
     def _workloads_behind(self, target: Target) -> list[Object]:
         """The scenario's workloads whose pods a target would select: they hold the reason when there are none."""

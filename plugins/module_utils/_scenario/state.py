@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 import time
 from collections.abc import Hashable
@@ -16,8 +15,7 @@ from typing import Any
 from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import NODES
-from .._clients.kube.errors import ApiError
+from .._clients.kube.nodes import runs_pods
 from .._diagnose.health import HealthReader
 from .history import History
 from .model import Observation, Scenario
@@ -60,10 +58,7 @@ class Run:
 
     @cached_property
     def has_no_nodes(self) -> bool:
-        """False also where we may not look."""
-        with contextlib.suppress(ApiError):
-            return not self.client.request("GET", NODES.path(), query={"limit": 1}).get("items")
-        return False
+        return not runs_pods(self.client)
 
     @cached_property
     def clock_skew(self) -> float:

@@ -2,11 +2,13 @@
 
 import json
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.node_autoscalers import STATUS_CONFIG_MAP
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES, PODS
 from support.charts import (
     MESSAGE,
     RANDOM_SECRET,
@@ -22,6 +24,7 @@ from support.charts import (
     write_chart,
 )
 from support.cluster import start_cluster, stop_cluster
+from support.hosts import wait_until
 
 
 def test_anothers_release_is_refused_and_never_removed(verify, chart, helm):
@@ -195,3 +198,26 @@ def test_without_nodes_what_needs_pods_is_not_checked(verify, chart, place):
         stop_cluster(place)
     assert (result["verdict"], set(statuses(result).values())) == ("incomplete", {"incomplete"}), result["text"]
     assert all("no nodes" in gap["reason"] for gap in result["not_checked"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("autoscaled", [False, True])
+def test_hooks_wait_for_nodes_that_come_later(verify, chart, place, autoscaled):
+    kubeconfig = start_cluster(place)
+    try:
+        client = KubeClient.from_params({"kubeconfig": str(kubeconfig)})
+        (node,) = client.list(NODES)
+        client.delete(NODES, node["metadata"]["name"])
+        if autoscaled:
+            client.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": STATUS_CONFIG_MAP})
+        write_chart(chart, deployment(), service(), hook("pre-install", "migrate"))
+        with ThreadPoolExecutor(1) as pool:
+            installing = pool.submit(verify, "install health", kubeconfig=kubeconfig)
+            wait_until(lambda: client.get(PODS, "migrate", place) or installing.done())
+            del node["metadata"]["resourceVersion"]
+            client.create(node)
+            result = installing.result()
+        assert result["verdict"] == "passed", result["text"]
+        assert client.get(PODS, "migrate", place)["status"]["phase"] == "Succeeded"
+    finally:
+        stop_cluster(place)

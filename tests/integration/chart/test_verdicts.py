@@ -128,7 +128,7 @@ def test_an_object_that_helm_cannot_create_is_the_cause(verify, chart, each_helm
 
 def test_a_load_balancer_without_an_address_does_not_block_the_install(verify, chart):
     balanced = service()
-    balanced["spec"]["type"] = "LoadBalancer"
+    balanced["spec"].update(type="LoadBalancer", loadBalancerClass="example.com/absent")
     write_chart(chart, deployment(), balanced)
     result = verify("install health uninstall")
     assert result["verdict"] == "passed", result["text"]

@@ -34,6 +34,7 @@ def write_credentials(layout: Layout, kubeconfig: Path, published_port: int) -> 
         "kubelet": issue(f"system:node:{layout.node_name}", authority, "system:nodes"),
         "kube-proxy": issue("system:kube-proxy", authority),
         "coredns": issue("coredns", authority, _ADMINISTRATORS),
+        "load-balancer": issue("load-balancer", authority, _ADMINISTRATORS),
     }
     for name, user in users.items():
         write_kubeconfig(folder / f"{name}.conf", name, layout.api_port, authority, user)

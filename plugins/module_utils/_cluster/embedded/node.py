@@ -9,6 +9,7 @@ import shlex
 from string import Template
 
 from ..._base.files import write_atomically
+from .. import load_balancer
 from ..node_config import CONFINED_KUBELET, cni_config, containerd_config, snapshotter_for
 from ..packaged_images import PAUSE_IMAGE
 from ..sandbox.plan import Service
@@ -106,11 +107,13 @@ def services(layout: Layout, programs: Programs, proxy_variables: list[str]) -> 
         "conntrack-tcp-timeout-established": 0,
         "conntrack-tcp-timeout-close-wait": 0,
     }
+    balancer = {"KUBECTL": programs["kubectl"], "KUBECONFIG": layout.config("load-balancer.conf")}
     return [
         Service("containerd", [programs["containerd"], "--log-level=warn"], inherits=proxy_variables),
         Service("kubelet", [programs["kubelet"], *flags(kubelet)], [api, f"/{CONTAINERD_SOCKET}"]),
         Service("kube-proxy", [programs["kube-proxy"], *flags(kube_proxy)], [api]),
         Service("coredns", [programs["coredns"], "-conf", layout.config("Corefile")], [api]),
+        Service("load-balancer", [programs["busybox"], "sh", "-c", load_balancer.SCRIPT], [api], balancer),
     ]
 
 

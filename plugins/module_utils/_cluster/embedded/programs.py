@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..._base.errors import SeatrialError
-from ..._clients.programs.api import ProgramSettings, find_program
+from ..._clients.programs.api import ProgramSettings, find_program, packaged_program
 from ..._clients.programs.catalog import CNI_PLUGINS
 from ..._clients.programs.conda import conda_prefix
 from ..node_config import CNI_FOLDERS, CNI_PROGRAMS
@@ -20,7 +20,7 @@ from ..sandbox import linux
 Programs = Mapping[str, str]
 
 _CONTROL_PLANE = ("kube-apiserver", "etcd", "kube-controller-manager", "kube-scheduler")
-_NODE = ("containerd", "kubelet", "kube-proxy", "coredns", "runc", "busybox", "iptables", "cni")
+_NODE = ("containerd", "kubelet", "kube-proxy", "coredns", "runc", "busybox", "iptables", "cni", "kubectl")
 _NET_ADMIN, _SYS_ADMIN = 1 << 12, 1 << 21
 
 
@@ -56,7 +56,14 @@ def _find(name: str, settings: ProgramSettings) -> str:
     if name == "cni":
         installed = (folder for folder in CNI_FOLDERS if all(Path(folder, one).exists() for one in CNI_PROGRAMS))
         return next(installed, "") or str(conda_prefix([CNI_PLUGINS], settings) / "lib/cni")
-    return find_program(name, settings)
+    found = find_program(name, settings)
+    return str(packaged_program(name, settings)[1]) if name == "kubectl" and _is_shim(found) else found
+
+
+def _is_shim(program: str) -> bool:
+    """Version managers and snap put a script, or a link to themselves, on PATH. Neither works in the sandbox."""
+    with open(program, "rb") as file:
+        return file.read(2) == b"#!" or Path(program).resolve().name != Path(program).name
 
 
 def working_iptables(settings: ProgramSettings) -> str:

@@ -10,7 +10,8 @@ from ..._base.durations import format_duration
 from ..._base.errors import SeatrialError
 from ..._base.objects import condition, each
 from ..._base.progress import progress
-from ..._clients.kube.discovery import ENDPOINT_SLICES, NODES, SERVICES, Resource
+from ..._clients.kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES, Resource
+from ..._clients.kube.nodes import CONTROL_PLANE_ONLY
 from ..detached import cause_in_log, check_sandbox
 from ..readiness import answers, await_fresh_pod_statuses, client_for, kubelet_answers, node_is_ready
 from ..records import Record
@@ -38,6 +39,9 @@ class Startup:
             self._wait_for_network()
         for path in ("serviceaccounts/default", "configmaps/kube-root-ca.crt"):
             self._wait_for_answer("kube-controller-manager", f"/api/v1/namespaces/default/{path}")
+        if not self._layout.isolated:
+            self._wait_for_answer("kube-apiserver", "/api/v1/namespaces/kube-public")
+            self._create(CONFIG_MAPS, metadata=CONTROL_PLANE_ONLY)
 
     def finish_restart(self) -> None:
         """The node's taints are not waited for, since the user may have set them."""

@@ -17,6 +17,7 @@ from ..._base.files import read_text, scratch_folder
 from ..._base.process import run
 from ..._base.yamlio import load_mapping
 from ..._clients.programs.api import ProgramMissing
+from .. import load_balancer
 from ..archives import full_reference, host_architecture
 from ..embedded.programs import lack_of_privilege
 from ..node_config import hosts_file
@@ -96,6 +97,7 @@ class KindProvider(Provider):
             engine.run("update", "--restart=no", *containers, doing="Configuring the nodes' containers")
         # The nodes need some seconds more to become Ready, which these steps use.
         self._configure_registries(record)
+        _start_load_balancer(record)
         self.load_base_image(record)
         record.images[BASE_IMAGE] = "built-in"
         client = client_for(record)
@@ -230,16 +232,21 @@ class KindProvider(Provider):
         mirrors, plain = record.settings["registry_mirrors"], record.settings["insecure_registries"]
         for registry in sorted({*mirrors, *plain}):
             text = hosts_file(registry, mirrors.get(registry, []), registry in plain)
-            write = [
-                "sh",
-                "-c",
-                'mkdir -p "$0" && cat > "$0/hosts.toml"',
-                f"{configuration.REGISTRY_FOLDER}/{registry}",
-            ]
             for node in record.details["nodes"]:
-                _engine_of(record).run(
-                    "exec", "-i", node, *write, stdin=text, doing=f"Configuring {registry} on {node}"
-                )
+                _write_on_node(record, node, f"{configuration.REGISTRY_FOLDER}/{registry}/hosts.toml", text)
+
+
+def _start_load_balancer(record: Record) -> None:
+    node = f"{record.name}-{CONTROL_PLANE}"
+    for path, text in load_balancer.SYSTEMD_FILES.items():
+        _write_on_node(record, node, path, text)
+    enable = ["systemctl", "enable", "--now", load_balancer.UNIT]
+    _engine_of(record).run("exec", node, *enable, doing=f"Starting {load_balancer.UNIT} on {node}")
+
+
+def _write_on_node(record: Record, node: str, path: str, text: str) -> None:
+    write = ["sh", "-c", 'mkdir -p "${0%/*}" && cat > "$0"', path]
+    _engine_of(record).run("exec", "-i", node, *write, stdin=text, doing=f"Writing {path} on {node}")
 
 
 def _may_start_engine(spec: ClusterSpec) -> bool:

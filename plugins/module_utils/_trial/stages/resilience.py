@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..._release.cluster import NO_NODES
+from ..._clients.kube.nodes import NO_NODES
 from ..._release.health import not_deployed
 from ..._release.install import is_kept
 from ..._release.labels import is_throwaway

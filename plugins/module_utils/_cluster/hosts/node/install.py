@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...._base.errors import SeatrialError, present
 from ...._base.process import run
+from ... import load_balancer
 from ...sandbox.filesystem import KUBELET_WANTS
 from ..kubeadm_config import CONFIG_FOLDER, PATCHES, kubelet_patch
 from ..model import CONTROL_PLANE, PULLED, HostTask
@@ -80,6 +81,10 @@ def install(record: HostRecord, task: HostTask) -> None:
         runtime.await_existing(record, task.settings)
     images.provide(record, task, names)
     _prepare_kubelet(record, task)
+    if task.node.role == CONTROL_PLANE:
+        for path, text in load_balancer.SYSTEMD_FILES.items():
+            record.write(path, text, unit=load_balancer.UNIT)
+        system.keep_running(record, load_balancer.UNIT)
 
 
 def _start_record(record: HostRecord, task: HostTask) -> None:
