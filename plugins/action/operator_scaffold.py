@@ -8,7 +8,7 @@ import json
 from typing import Any
 
 from ..module_utils._operator.scaffold.api import ARGUMENT_SPEC
-from ..module_utils._operator.scaffold.compatibility import differences_between_versions
+from ..module_utils._operator.scaffold.compatibility import unfilled_by_conversion
 from ..module_utils._operator.scaffold.declaration import read_project
 from ..module_utils._operator.scaffold.layout import move_candidates
 from ..module_utils._operator.scaffold.scenarios import omissions
@@ -26,6 +26,6 @@ class ActionModule(SeatrialAction):
         rendered: dict[str, Any] = {
             "state": dataclasses.asdict(generate(project)),
             "move_candidates": [dataclasses.asdict(entry) for entry in move_candidates(project)],
-            "warnings": [*differences_between_versions(project), *omissions(project)],
+            "warnings": [*unfilled_by_conversion(project), *omissions(project)],
         }
         return {**args, "rendered": json.dumps(rendered, indent=0)}

@@ -33,6 +33,10 @@ def awkward(language="go"):
     return {"language": language, **yaml.safe_load(Path(__file__).with_name("awkward_operator.yml").read_text())}
 
 
+def stateful(language="go"):
+    return {"language": language, **yaml.safe_load(Path(__file__).with_name("stateful_operator.yml").read_text())}
+
+
 def scaffold(dest, declaration, **options):
     """Returns the plan, which is applied unless something stands in its way."""
     project = read_project(declaration)

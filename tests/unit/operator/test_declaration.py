@@ -30,7 +30,7 @@ def field(**keys):
         ({"kind": None}, "apis[0].kind is missing"),
         ({"kind": "GroupVersion"}, "needs for itself"),
         ({"webhook": []}, "Did you mean 'webhooks'?"),
-        ({"webhooks": ["conversion"]}, "defaulting or validation"),
+        ({"webhooks": ["conversion"]}, "has one version"),
         ({"spec": {"a b": {"type": "string"}}}, "start a name with a letter"),
         ({"spec": {True: {"type": "string"}}}, "quote names"),
         ({"spec": {"a_b": {"type": "string"}, "aB": {"type": "string"}}}, "both a_b and aB"),

@@ -39,16 +39,20 @@ def lost_with_stored_version(before: Served, after: Served, crd: str, was: str, 
         )
 
 
-def differences_between_versions(project: Project) -> Iterator[str]:
-    served = served_fields(project)
-    for stored in project.reconciled:
+def unfilled_by_conversion(project: Project) -> Iterator[str]:
+    """A required field that the other version lacks is empty after conversion."""
+    for stored in project.converted:
         for other in project.versions_of(stored):
-            fields, kept = (served[f"{api.crd_name}/{api.version}"] for api in (other, stored))
-            for path, _, _ in _differences(fields, kept):
-                yield (
-                    f"{path} of {other.kind} {other.version} is not the same in the stored version {stored.version}, "
-                    "and nothing converts between them: its value will be lost."
-                )
+            if not other.conversion:
+                continue
+            directions = ((stored, other, other.conversion.from_stored), (other, stored, other.conversion.to_stored))
+            for api, lacking, changes in directions:
+                for field in api.spec.walk():
+                    if changes.get(field.path) == "" and not field.may_be_unset:
+                        yield (
+                            f"{field.path} is required in {api.kind} {api.version}, and {lacking.version} has no "
+                            "counterpart: give it a default, or fill it in where the conversion's code says so."
+                        )
 
 
 def _differences(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[str, str, str | None]]:

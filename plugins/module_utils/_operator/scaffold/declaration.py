@@ -3,19 +3,21 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from ..._base.redact import strings_in
+from .columns import default_columns, read_columns, read_scale
 from .fields import RULES_KEY, read_description, read_properties, read_rules
 from .kinds import KIND_PATTERN, VERSION_PATTERN, is_namespaced, read_owned
-from .model import SCALARS, Api, Field, Kind, Project, Workload
+from .model import Api, Field, Kind, Project
 from .names import DNS_NAME, LETTER_LABEL, pascal_case, plural_of
+from .references import settle_references
 from .section import Section, refuse
 from .values import faults, valid_values
+from .versions import settle_versions
 from .workload import add_kept_fields, read_workload
 
 WEBHOOKS = ("defaulting", "validation")
@@ -23,10 +25,8 @@ WEBHOOKS = ("defaulting", "validation")
 _API_KEYS = (
     *("group", "version", "kind", "plural", "scope", "description", "short_names", "categories", "storage"),
     *("spec", "status", "required", "rules", RULES_KEY, "sample"),
-    *("printer_columns", "scale", "workload", "owns", "webhooks"),
+    *("printer_columns", "scale", "workload", "owns", "webhooks", "finalizer"),
 )
-_COLUMN_TYPES = (*SCALARS, "date")
-_SCALE_TYPES = {"specReplicasPath": "integer", "statusReplicasPath": "integer", "labelSelectorPath": "string"}
 _MODULE_PATH = r"[a-z0-9][a-z0-9.-]*(?<!\.)(/[A-Za-z0-9_~-]([A-Za-z0-9._~-]*[A-Za-z0-9_~-])?)*"
 # Declared beside the types in generated code.
 _TAKEN_NAMES = ("AddToScheme", "GroupVersion", "SchemeBuilder", "SchemeGroupVersion")
@@ -45,7 +45,8 @@ def read_project(options: Mapping[str, Any]) -> Project:
     apis = [_read_api(section, domain) for section in sections]
     project = Project(name, top.choice("language", ("go", "python"), "go"), domain, repo, apis)
     _check_names(project)
-    _settle_versions(project, sections)
+    settle_versions(project, sections)
+    settle_references(project, sections)
     for api, section in zip(apis, sections):
         _read_owns(api, section, [other.resource for other in project.reconciled])
     _name_types(apis)
@@ -67,6 +68,7 @@ def _read_api(section: Section, domain: str) -> Api:
     declared_workload = section.data.get("workload")
     workload = None if declared_workload is None else read_workload(declared_workload, section.at("workload"), spec)
     add_kept_fields(status, workload, section.at("status"))
+    webhooks = section.names("webhooks", "|".join((*WEBHOOKS, "conversion")), "defaulting, validation or conversion")
     api = Api(
         short_group=group,
         resource=resource,
@@ -76,10 +78,11 @@ def _read_api(section: Section, domain: str) -> Api:
         storage=section.get("storage", bool, False),
         short_names=section.names("short_names", LETTER_LABEL, "names in lower case"),
         categories=section.names("categories", LETTER_LABEL, "names in lower case"),
-        columns=_read_columns(section, spec, status) or _default_columns(workload),
-        scale=_read_scale(section, spec, status, workload),
+        columns=read_columns(section, spec, status) or default_columns(workload),
+        scale=read_scale(section, spec, status, workload),
         workload=workload,
-        webhooks=sorted(section.names("webhooks", "|".join(WEBHOOKS), " or ".join(WEBHOOKS))),
+        webhooks=[webhook for webhook in WEBHOOKS if webhook in webhooks],
+        finalizer=f"{resource.group}/finalizer" if section.get("finalizer", bool) else "",
     )
     _check_webhook_only(api, section)
     # The spec's own default is {}, which would show none of its fields.
@@ -128,69 +131,6 @@ def _check_webhook_only(api: Api, section: Section) -> None:
                 refuse(section.at(field.path), f"is webhook_only: add {webhook} to webhooks")
 
 
-def _field_at(path: str, spec: Field, status: Field) -> Field | None:
-    field: Field | None = Field("", "", "object", fields=[spec, status])
-    for name in path.split(".")[1:]:
-        if field and field.type in ("map", "any"):
-            return field.element or field
-        field = field.child(name) if field else None
-    return field
-
-
-def _read_columns(api: Section, spec: Field, status: Field) -> list[dict[str, Any]]:
-    columns = []
-    for section in api.sections("printer_columns", ("name", "type", "jsonPath", "description", "priority")):
-        path = section.name("jsonPath", r"\.\S.*", "a path such as .spec.size")
-        field = _field_at(path, spec, status)
-        if field is None and re.fullmatch(r"\.(spec|status)\.[\w.-]+", path):
-            refuse(section.at("jsonPath"), f"is {path}, which is not a declared field: correct it")
-        column = {
-            "name": section.name("name", r"\S.*", "the column's heading"),
-            "type": section.choice("type", _COLUMN_TYPES, field.type if field and field.type in SCALARS else "string"),
-            "jsonPath": path,
-            "description": section.get("description", str),
-            "priority": section.integer("priority", 0, 2**31 - 1),
-        }
-        columns.append({key: value for key, value in column.items() if value})
-    return columns
-
-
-def _default_columns(workload: Workload | None) -> list[dict[str, Any]]:
-    columns = [
-        ("Available", "string", '.status.conditions[?(@.type=="Available")].status'),
-        ("Age", "date", ".metadata.creationTimestamp"),
-    ]
-    if workload:
-        columns.insert(0, ("Ready", "integer", ".status.readyReplicas"))
-    if workload and workload.replicas_from:
-        columns.insert(0, ("Desired", "integer", f".spec.{workload.replicas_from.name}"))
-    return [{"name": name, "type": kind, "jsonPath": path} for name, kind, path in columns]
-
-
-def _read_scale(api: Section, spec: Field, status: Field, workload: Workload | None) -> dict[str, str]:
-    declared = api.data.get("scale")
-    if declared is None or isinstance(declared, bool):
-        if declared is not False and workload and workload.replicas_from:
-            return dict(
-                zip(_SCALE_TYPES, (f".spec.{workload.replicas_from.name}", ".status.replicas", ".status.selector"))
-            )
-        if declared:
-            refuse(
-                api.at("scale"), "needs workload.replicas_from: add it, or give specReplicasPath and statusReplicasPath"
-            )
-        return {}
-    section = Section(declared, api.at("scale"), _SCALE_TYPES)
-    scale = {}
-    for key, kind in _SCALE_TYPES.items():
-        root = "spec" if key.startswith("spec") else "status"
-        path = section.name(key, rf"\.{root}\.[\w.-]+", f"a path under .{root}", "" if kind == "string" else None)
-        field = _field_at(path, spec, status)
-        if path and not (field and field.type == kind):
-            refuse(section.at(key), f"is {path}: name a declared field of type {kind}")
-        scale[key] = path
-    return {key: path for key, path in scale.items() if path}
-
-
 def _check_names(project: Project) -> None:
     claimed: dict[tuple[str, ...], Api] = {}
     for index, api in enumerate(project.apis):
@@ -208,29 +148,6 @@ def _check_names(project: Project) -> None:
             other = claimed.setdefault((group, name), api)
             if other.kind != api.kind:
                 refuse(place, f"needs the name {name}, which {other.kind} has: rename one")
-
-
-def _settle_versions(project: Project, sections: list[Section]) -> None:
-    """The stored version is the one marked, else the first. The others are served as views of the same objects."""
-    for api, section in zip(project.apis, sections):
-        versions = [other for other in project.apis if other.kind == api.kind and other.short_group == api.short_group]
-        stored = next((other for other in versions if other.storage), versions[0])
-        stored.storage = True
-        if api is stored:
-            continue
-        if api.storage:
-            refuse(section.at("storage"), f"is also set on {stored.version}: keep it on one version")
-        for key in ("plural", "scope", "short_names", "categories", "status", "workload", "owns", "webhooks"):
-            if key in section.data and section.data[key] != sections[project.apis.index(stored)].data.get(key):
-                refuse(section.at(key), f"differs from that of the stored version, {stored.version}: declare it there")
-        ours = stored.resource
-        api.resource = Kind(ours.group, api.version, ours.kind, ours.plural, ours.namespaced)
-        api.status, api.short_names, api.categories = (
-            copy.deepcopy(stored.status),
-            stored.short_names,
-            stored.categories,
-        )
-        api.workload, api.webhooks = None, []
 
 
 def _read_owns(api: Api, section: Section, declared: list[Kind]) -> None:
@@ -263,5 +180,5 @@ def _name_types(apis: list[Api]) -> None:
                 name += "Value"
             names.add(name)
             field.type_name = name
-            if field.type == "object":
+            if field.type == "object" and not field.builtin:
                 field.description = field.description or field.type_summary

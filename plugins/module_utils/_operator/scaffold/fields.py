@@ -6,21 +6,22 @@ from __future__ import annotations
 import dataclasses
 import json
 import re
-from typing import Any
 
-from . import cel, patterns
-from .model import SCALARS, Field
-from .names import cel_name, snake_case
+from . import cel
+from .kinds import KIND_PATTERN
+from .kubernetes_types import BUILTIN_FIELDS, DURATION_PATTERN, PARSE_RULES
+from .limits import read_limits
+from .model import SCALARS, TEXT_LIKE, Field, Kind
+from .names import DNS_NAME, FIELD_NAME, cel_name, sample_name, snake_case
 from .section import Section, refuse
 from .values import SIZE_KEYS, STRING_FORMATS, faults, spelt_out, valid_values
 
 RULES_KEY = "x-kubernetes-validations"
 MAX_DEPTH = 12
 
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,99}")
 _JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 _COMMON_KEYS = ("type", "description", "required", "rules", RULES_KEY, "example")
-_PROPERTY_KEYS = ("default", "immutable")
+_PROPERTY_KEYS = ("default", "immutable", "renamed_from")
 _NUMBER_KEYS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format", "webhook_only")
 _KEYS = {
     "string": (*SIZE_KEYS["string"], "enum", "pattern", "format", "webhook_only"),
@@ -31,19 +32,23 @@ _KEYS = {
     "map": (*SIZE_KEYS["map"], "additionalProperties"),
     "object": ("properties",),
     "any": ("x-kubernetes-preserve-unknown-fields", "additionalProperties"),
+    "reference": ("kind", "group"),
 }
 _FORMATS = {"string": tuple(STRING_FORMATS), "integer": ("int32", "int64"), "number": ("double", "float")}
 _RULE_KEYS = ("rule", "message", "messageExpression", "reason", "fieldPath")
 _RULE_REASONS = ("FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate")
-# Every JSON reader between here and the API server keeps whole numbers up to this exact.
-_LARGEST_BOUND = 2**53
+# Go writes 1024Mi back as 1Gi, and 1h as 1h0m0s, which is no change.
+_UNCHANGED = {
+    "quantity": "quantity(string(self)).compareTo(quantity(string(oldSelf))) == 0",
+    "duration": "duration(self) == duration(oldSelf)",
+}
 
 
 def read_properties(properties: object, place: str, path: str, required: list[str]) -> list[Field]:
     section = Section(properties, place)
     fields: dict[str, Field] = {}
     for name, data in section.data.items():
-        if not _NAME.fullmatch(name):
+        if not re.fullmatch(FIELD_NAME, name):
             refuse(place, f"has the field {name!r}: start a name with a letter, then use letters, digits, _ and -")
         field = _read_field(Section(data, section.at(name)), name, f"{path}.{name}")
         field.required = field.required or name in required
@@ -90,12 +95,17 @@ def read_description(section: Section, subject: str) -> str:
 def all_rules(field: Field) -> list[dict[str, str]]:
     """The declared CEL rules, and those that keep immutable fields as they are."""
     rules = list(field.rules)
+    # Inside a list or a map of any size, the API server refuses such a rule for its cost.
+    if field.type in PARSE_RULES and "[" not in field.path:
+        rules.append(PARSE_RULES[field.type])
     if field.immutable:
-        rules.append({"rule": "self == oldSelf", "message": f"{field.name} is immutable"})
+        rules.append({"rule": _UNCHANGED.get(field.type, "self == oldSelf"), "message": f"{field.name} is immutable"})
     for child in field.fields:
-        # A rule on the field itself does not run when the field is removed.
-        if child.holds_immutable and not child.required:
-            name = cel_name(child.name)
+        # A rule on the field itself does not run when the field is added or removed.
+        name = cel_name(child.name)
+        if child.set_at_creation and not child.required:
+            rules.append({"rule": f"has(oldSelf.{name}) == has(self.{name})", "message": f"{child.name} is immutable"})
+        elif child.holds_immutable and not child.required:
             message = f"{child.name} is immutable" if child.immutable else f"{child.name} holds an immutable field"
             rules.append(
                 {"rule": f"!has(oldSelf.{name}) || has(self.{name})", "message": f"{message}: it cannot be removed"}
@@ -107,7 +117,7 @@ def _read_field(section: Section, name: str, path: str, is_element: bool = False
     if len(re.findall(r"\.|\[", path)) > MAX_DEPTH:
         refuse(section.place, f"is nested more than {MAX_DEPTH} levels deep: flatten the fields")
     kind = _type_of(section)
-    keys = {*_COMMON_KEYS, *_KEYS[kind]}
+    keys = {*_COMMON_KEYS, *_KEYS.get(kind, ())}
     section.allow(keys - {"webhook_only"} if is_element else keys.union(_PROPERTY_KEYS))
     lists_required = kind == "object" and isinstance(section.data.get("required"), list)
     field = Field(
@@ -121,14 +131,22 @@ def _read_field(section: Section, name: str, path: str, is_element: bool = False
         webhook_only=section.get("webhook_only", bool, False),
         default=section.data.get("default"),
         example=section.data.get("example"),
+        renamed_from=section.name("renamed_from", FIELD_NAME, "the field's name in the version before", ""),
     )
-    if kind == "object":
+    if kind in BUILTIN_FIELDS:
+        field.type, field.builtin = "object", kind
+        field.fields = read_properties(BUILTIN_FIELDS[kind], section.place, path, [])
+    elif kind == "object":
         required = section.names("required", ".+", "names of fields") if lists_required else []
         field.fields = read_properties(section.data["properties"], section.at("properties"), path, required)
     elif kind in ("array", "map"):
         field.element = _read_element(section, field)
     field.rules = read_rules(section, field)
-    _read_limits(section, field)
+    read_limits(section, field)
+    if kind == "duration":
+        field.limits["pattern"] = DURATION_PATTERN
+    elif kind == "reference":
+        _read_reference(section, field)
     _check_values(section, field)
     if field.default is not None:
         field.default = spelt_out(field, field.default)
@@ -136,10 +154,22 @@ def _read_field(section: Section, name: str, path: str, is_element: bool = False
 
 
 def _type_of(section: Section) -> str:
-    kind = section.choice("type", (*SCALARS, "array", "object"))
+    kind = section.choice("type", (*SCALARS, "array", "object", *TEXT_LIKE, "reference", *BUILTIN_FIELDS))
     if kind != "object" or section.data.get("properties") is not None:
         return kind
     return "map" if isinstance(section.data.get("additionalProperties"), dict) else "any"
+
+
+def _read_reference(section: Section, field: Field) -> None:
+    """Its kind is looked up when all APIs have been read."""
+    if field.path != f"spec.{field.name}":
+        refuse(section.place, "is a reference, which must be a top-level field of spec: move it there")
+    kind = section.name("kind", KIND_PATTERN, "the declared kind that it refers to")
+    field.type, field.limits = "string", {"minLength": 1, "maxLength": 253}
+    field.refers_to = Kind(section.name("group", DNS_NAME, "the group of that kind", ""), "", kind, "")
+    field.description = field.description or f"The name of the {kind}."
+    if field.required and field.example is None and field.default is None:
+        field.example = sample_name(kind)
 
 
 def _read_element(section: Section, field: Field) -> Field:
@@ -152,56 +182,6 @@ def _read_element(section: Section, field: Field) -> Field:
     if element.type == "any" and (element.rules or element.description):
         refuse(section.at(key), f"is free-form, so it takes no rules or description: put them on {field.name}")
     return element
-
-
-def _read_limits(section: Section, field: Field) -> None:
-    if field.type in SIZE_KEYS:
-        lower, upper = SIZE_KEYS[field.type]
-        limits = {key: section.integer(key, 0, 2**31 - 1) for key in (lower, upper)}
-    else:
-        lower, upper = "minimum", "maximum"
-        limits = _number_limits(section, int if field.type == "integer" else float)
-    if None not in (limits[lower], limits[upper]) and limits[lower] > limits[upper]:
-        refuse(section.place, f"has {lower} {limits[lower]} above {upper} {limits[upper]}: correct one")
-    limits.update(enum=section.get("enum", list), pattern=section.get("pattern", str) or None)
-    fault = limits["pattern"] and patterns.fault_in(limits["pattern"])
-    if fault:
-        refuse(section.at("pattern"), fault)
-    if field.type == "array" and field.element:
-        limits.update(_list_limits(section, field.element))
-    field.limits = {key: value for key, value in limits.items() if value is not None}
-    if field.type == "integer" and not field.format:
-        bounded = all(abs(field.limits.get(key, 2**31)) < 2**31 for key in (lower, upper))
-        field.format = "int32" if bounded else "int64"
-
-
-def _number_limits(section: Section, kind: type) -> dict[str, Any]:
-    limits = {key: section.get(key, kind) for key in ("minimum", "maximum", "multipleOf")}
-    largest = 2**31 - 1 if section.data.get("format") == "int32" else _LARGEST_BOUND
-    for key, value in limits.items():
-        if value is not None and (abs(value) > largest or (key == "multipleOf" and value <= 0)):
-            refuse(section.at(key), f"is {value}, which is out of range for this field: correct it")
-    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        limits[flag] = section.get(flag, bool) or None
-        if limits[flag] and limits[bound] is None:
-            refuse(section.at(flag), f"needs a {bound}: add one")
-    return limits
-
-
-def _list_limits(section: Section, element: Field) -> dict[str, Any]:
-    # Kubernetes forbids uniqueItems, and has sets for it.
-    implied = "set" if section.get("uniqueItems", bool) else ""
-    list_type = section.choice("x-kubernetes-list-type", ("atomic", "set", "map"), implied)
-    keys = section.names("x-kubernetes-list-map-keys", _NAME.pattern, "names of fields")
-    if list_type == "set" and element.type not in SCALARS:
-        refuse(section.place, "is a set of items that are not scalars: use x-kubernetes-list-type: map")
-    if (list_type == "map") != bool(keys):
-        refuse(section.place, "needs x-kubernetes-list-type: map and x-kubernetes-list-map-keys together")
-    for key in keys:
-        child = element.child(key)
-        if not (child and child.type in SCALARS and child.required):
-            refuse(section.at("x-kubernetes-list-map-keys"), f"names {key}: name required scalar fields of the items")
-    return {"x-kubernetes-list-type": list_type or None, "x-kubernetes-list-map-keys": keys or None}
 
 
 def _check_values(section: Section, field: Field) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import cel
-from .model import SCALARS, Api, Field
+from .model import SCALARS, TEXT_LIKE, Api, Field
 from .names import cel_name
 from .values import invalid_value, is_valid, valid_values
 
@@ -18,13 +18,14 @@ class Inputs:
     other_replicas: int | None  # a second count that the resource accepts
     defaulted: list[Field]  # top-level scalars with a default
     invalid: list[tuple[Field, Any]]  # top-level scalars, each with a value outside its limits
-    immutable: list[tuple[Field, Any, Any]]  # top-level scalars, each with two valid values
+    immutable: list[tuple[Field, Any, Any]]  # top-level single values, each with two valid values
 
 
 def inputs_for(api: Api) -> Inputs:
     scalars = [field for field in api.spec.fields if field.type in SCALARS]
     invalid = [(field, invalid_value(field)) for field in scalars]
-    immutable = [(field, _two_values(api, field)) for field in scalars if field.immutable]
+    single_values = [field for field in api.spec.fields if field.type in (*SCALARS, *TEXT_LIKE)]
+    immutable = [(field, _two_values(api, field)) for field in single_values if field.immutable]
     counter = api.workload and api.workload.replicas_from
     replicas = api.workload.replicas if api.workload else 0
     other = None

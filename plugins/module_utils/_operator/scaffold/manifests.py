@@ -3,12 +3,15 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..._base.yamlio import dump
 from .fields import RULES_KEY, all_rules
-from .model import Api, Field, Project
+from .kinds import BUILT_IN
+from .kubernetes_types import ATOMIC, SCHEMAS
+from .model import Api, Field, Project, Workload
 
 CONTROLLER_GEN_VERSION = "v0.23.0"
 WEBHOOK_VERBS = {"defaulting": "mutate", "validation": "validate"}
@@ -21,23 +24,32 @@ class Permission(NamedTuple):
     group: str
     resource: str
     verbs: tuple[str, ...]
+    name: str = ""  # of the only object that it is for
 
     @property
     def marker(self) -> str:
-        return f"+kubebuilder:rbac:groups={self.group or 'core'},resources={self.resource},verbs={';'.join(self.verbs)}"
+        resources = f"{self.resource},resourceNames={self.name}" if self.name else self.resource
+        return f"+kubebuilder:rbac:groups={self.group or 'core'},resources={resources},verbs={';'.join(self.verbs)}"
 
 
 def permissions(project: Project, api: Api) -> list[Permission]:
     group, plural = api.resource.group, api.resource.plural
     report = ("update", "patch") if project.language == "go" else ("patch",)
-    needed = [Permission(group, plural, _READ), Permission(group, f"{plural}/status", report)]
-    if api.workload or api.owns:
+    needed = [
+        Permission(group, plural, (*_READ, "patch") if api.finalizer else _READ),
+        Permission(group, f"{plural}/status", report),
+    ]
+    if api.workload or api.owns or api.finalizer:
         # OpenShift asks for this before it accepts an owner reference that blocks deletion.
         needed.append(Permission(group, f"{plural}/finalizers", ("update",)))
     if api.workload:
-        keep = (*_READ, "create", "patch")
-        needed += [Permission("apps", "deployments", keep), Permission("", "pods", ("list", "watch"))]
-        needed += [Permission("", "services", keep)] if api.workload.port else []
+        needed += _workload_permissions(api.workload)
+    needed += [Permission(kind.group, kind.plural, _READ) for kind in api.referenced if kind != api.resource]
+    if api in project.migrated:
+        needed += [
+            Permission("apiextensions.k8s.io", "customresourcedefinitions", ("get",), api.crd_name),
+            Permission("apiextensions.k8s.io", "customresourcedefinitions/status", ("patch",), api.crd_name),
+        ]
     needed += [Permission(kind.group, kind.plural, _WRITE) for kind in api.owns]
     # Only client-go folds repeated events into one.
     return [
@@ -46,19 +58,34 @@ def permissions(project: Project, api: Api) -> list[Permission]:
     ]
 
 
+def _workload_permissions(workload: Workload) -> Iterator[Permission]:
+    keep = (*_READ, "create", "patch")
+    main, *others = (BUILT_IN[name] for name in workload.children)
+    yield Permission(main.group, main.plural, keep)
+    yield Permission("", "pods", ("list", "watch"))
+    yield from (Permission(kind.group, kind.plural, keep) for kind in others)
+    if workload.claims and workload.kind == "Job":
+        yield Permission("", "persistentvolumeclaims", keep)
+    elif workload.claims and workload.secrets and workload.retain:
+        yield Permission("", "persistentvolumeclaims", ("list", "watch"))
+
+
 def role(project: Project) -> dict[str, Any]:
-    verbs: dict[tuple[str, str], set[str]] = {}
+    verbs: dict[tuple[str, str, str], set[str]] = {}
     for permission in (permission for api in project.reconciled for permission in permissions(project, api)):
-        verbs.setdefault((permission.group, permission.resource), set()).update(permission.verbs)
-    rules = [([group], [resource], sorted(allowed)) for (group, resource), allowed in sorted(verbs.items())]
+        verbs.setdefault((permission.group, permission.resource, permission.name), set()).update(permission.verbs)
+    rules = [
+        ([group], [resource], sorted(allowed), [name] if name else [])
+        for (group, resource, name), allowed in sorted(verbs.items())
+    ]
     if project.language == "go":
         rules = _joined(_joined(rules, 1), 0)
-        rules.sort(key=lambda rule: f"{'&'.join(rule[0])} + {'&'.join(rule[1])} + ")
+        rules.sort(key=lambda rule: f"{'&'.join(rule[0])} + {'&'.join(rule[1])} + {'&'.join(rule[3])} + ")
     return {
         "apiVersion": "rbac.authorization.k8s.io/v1",
         "kind": "ClusterRole",
         "metadata": {"name": "manager-role"},
-        "rules": [dict(zip(("apiGroups", "resources", "verbs"), rule)) for rule in rules],
+        "rules": [_present(**dict(zip(("apiGroups", "resources", "verbs", "resourceNames"), rule))) for rule in rules],
     }
 
 
@@ -114,6 +141,11 @@ def _schema(field: Field, standard: dict[str, Any]) -> dict[str, Any]:
         required=sorted(child.name for child in field.fields if child.required),
         **{RULES_KEY: all_rules(field), "x-kubernetes-preserve-unknown-fields": field.type == "any"},
     )
+    if field.type in SCHEMAS:
+        del schema["type"]
+        schema.update(copy.deepcopy(SCHEMAS[field.type]))
+    if field.builtin in ATOMIC:
+        schema["x-kubernetes-map-type"] = "atomic"
     if field.element:
         schema["items" if field.type == "array" else "additionalProperties"] = _schema(field.element, standard)
     if not field.webhook_only:

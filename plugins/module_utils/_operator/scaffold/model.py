@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from .names import sample_name
+
 SCALARS = ("string", "integer", "number", "boolean")
+# Single values that Kubernetes parses, and that have a type of their own in Go.
+TEXT_LIKE = ("quantity", "duration", "int-or-string")
 
 
 @dataclass
 class Field:
-    """A node of a schema. Beside OpenAPI's types, `type` is "map" or, for an object with any content, "any"."""
+    """A node of a schema. Beside OpenAPI's types, `type` is "map", "any" (any content) or one of TEXT_LIKE."""
 
     name: str
     path: str
@@ -21,6 +25,7 @@ class Field:
     format: str = ""
     required: bool = False
     immutable: bool = False
+    set_at_creation: bool = False  # immutable, and cannot be added later: the workload could not follow
     webhook_only: bool = False
     kept: bool = False  # a status field that the generated reconciler fills in
     read_by_rule: bool = False  # a CEL rule fails where it is unset
@@ -31,6 +36,9 @@ class Field:
     fields: list[Field] = field(default_factory=list)
     element: Field | None = None
     type_name: str = ""  # in generated code; every object has one, and every element
+    builtin: str = ""  # for an object, the name of its type in Kubernetes' core/v1
+    refers_to: Kind | None = None  # for a string that names another resource
+    renamed_from: str = ""
 
     def walk(self) -> Iterator[Field]:
         yield self
@@ -68,16 +76,62 @@ class Kind:
 
 @dataclass(frozen=True)
 class EnvVar:
-    """Exactly one of the three sources is set."""
+    """Exactly one source is set."""
 
     name: str
     value: str | None = None
     from_spec: Field | None = None
     value_from: dict[str, dict[str, str]] | None = None
+    service_of: Field | None = None
+    secret_of: Field | None = None
+    secret: str = ""  # which generated Secret of `secret_of`
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    port: int
+    protocol: str = "TCP"
+
+
+@dataclass(frozen=True)
+class Volume:
+    """A PersistentVolumeClaim of the workload's own, unless it is ephemeral or that of a referenced resource."""
+
+    name: str
+    mount: str
+    size: str = ""
+    size_from: Field | None = None
+    storage_class: str | None = None
+    storage_class_from: Field | None = None
+    ephemeral: bool = False
+    volume_of: Field | None = None
+    read_only: bool = False
+
+    @property
+    def is_claim(self) -> bool:
+        return bool(self.size)
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    mount: str
+    files: dict[str, str]
+    from_spec: Field | None
+    file: str  # where `from_spec` is a string
+
+
+@dataclass(frozen=True)
+class Secret:
+    name: str
+    env: str
+    mount: str
 
 
 @dataclass(frozen=True)
 class Workload:
+    kind: str
     image: str
     image_from: Field | None
     replicas: int
@@ -86,9 +140,51 @@ class Workload:
     args: list[str]
     env: list[EnvVar]
     resources: dict[str, dict[str, str]]
-    port: int | None
+    resources_from: Field | None
+    tolerations_from: Field | None
+    node_selector_from: Field | None
+    ports: list[Port]
+    probes: dict[str, dict[str, Any]]  # readiness, liveness and startup, as Kubernetes spells them
+    disruption_budget: dict[str, int | str]
+    volumes: list[Volume]
+    retain: bool
+    config: list[Config]
+    secrets: list[Secret]
+    backoff_limit: int
+    deadline_seconds: int | None
     run_as_user: int
     pods_field: str
+
+    @property
+    def port(self) -> int | None:
+        return self.ports[0].port if self.ports else None
+
+    @property
+    def has_service(self) -> bool:
+        return bool(self.ports) or self.kind == "StatefulSet"
+
+    @property
+    def claims(self) -> list[Volume]:
+        return [volume for volume in self.volumes if volume.is_claim]
+
+    @property
+    def children(self) -> list[str]:
+        """The kinds that the reconciler makes and controls, apart from PersistentVolumeClaims."""
+        others = {
+            "Service": self.has_service,
+            "ConfigMap": self.config,
+            "Secret": self.secrets,
+            "PodDisruptionBudget": self.disruption_budget,
+        }
+        return [self.kind, *(kind for kind, needed in others.items() if needed)]
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """Each maps a field's path to its name in the other version, or to "" if it has no counterpart there."""
+
+    to_stored: dict[str, str]
+    from_stored: dict[str, str]
 
 
 @dataclass
@@ -107,6 +203,16 @@ class Api:
     webhooks: list[str]
     sample: dict[str, Any] = field(default_factory=dict)
     owns: list[Kind] = field(default_factory=list)
+    finalizer: str = ""
+    conversion: Conversion | None = None  # on the versions that are not stored, if the kind has a conversion webhook
+
+    @property
+    def references(self) -> list[Field]:
+        return [child for child in self.spec.fields if child.refers_to]
+
+    @property
+    def referenced(self) -> list[Kind]:
+        return list(dict.fromkeys(child.refers_to for child in self.spec.fields if child.refers_to))
 
     @property
     def kind(self) -> str:
@@ -127,6 +233,10 @@ class Api:
     @property
     def file_stem(self) -> str:
         return f"{self.short_group}_{self.version}_{self.singular}"
+
+    @property
+    def sample_name(self) -> str:
+        return sample_name(self.kind)
 
     def webhook_path(self, verb: str) -> str:
         """The path at which controller-runtime serves it."""
@@ -159,8 +269,24 @@ class Project:
         return any(api.webhooks for api in self.apis)
 
     @property
+    def converted(self) -> list[Api]:
+        return [api for api in self.reconciled if any(other.conversion for other in self.versions_of(api))]
+
+    @property
+    def migrated(self) -> list[Api]:
+        """The kinds whose objects may be stored in an earlier version."""
+        return [api for api in self.reconciled if len(self.versions_of(api)) > 1]
+
+    @property
+    def serves_webhooks(self) -> bool:
+        return self.has_webhooks or bool(self.converted)
+
+    @property
     def chart(self) -> str:
         return f"charts/{self.name}"
+
+    def api_of(self, kind: Kind | None) -> Api:
+        return next(api for api in self.apis if api.resource == kind)
 
     def versions_of(self, api: Api) -> list[Api]:
         return sorted((other for other in self.apis if other.crd_name == api.crd_name), key=lambda other: other.version)

@@ -8,6 +8,8 @@ import re
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
 LETTER_LABEL = r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?"
+ENV_NAME = r"[A-Za-z_][A-Za-z0-9_.-]*"
+FIELD_NAME = r"[A-Za-z][A-Za-z0-9_-]{0,99}"
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _INITIALISMS = re.compile("acl|api|ca|cidr|cpu|dns|gpu|https?|id|ip|json|sql|ssh|ssl|tcp|tls|ttl|udp|uid|ur[il]|uuid")
@@ -60,6 +62,10 @@ def plural_of(kind: str) -> str:
         if re.search(ending, lower):
             return re.sub(ending, replacement, lower)
     return lower + "s"
+
+
+def sample_name(kind: str) -> str:
+    return f"{kind.lower()[:50]}-sample"
 
 
 def cel_name(name: str) -> str:

@@ -12,7 +12,8 @@ from typing import Any
 
 from ..._base.errors import present
 from . import patterns
-from .model import Field
+from .kubernetes_types import EXAMPLES, is_parsed
+from .model import TEXT_LIKE, Field
 from .section import is_a
 
 # For each format of a string: an example, and the shape that a default must have.
@@ -40,6 +41,10 @@ _PYTHON_TYPES: dict[str, type] = {"string": str, "integer": int, "number": float
 
 def faults(field: Field, value: Any) -> Iterator[str]:
     """Why the API server would refuse `value`. CEL rules are not evaluated."""
+    if field.type in TEXT_LIKE:
+        if not is_parsed(field.type, value):
+            yield f"{value!r} is not of type {field.type}, as {EXAMPLES[field.type][0]!r} is"
+        return
     if not is_a(value, _PYTHON_TYPES.get(field.type, dict)):
         yield f"{value!r} is not of type {field.type if field.type in _PYTHON_TYPES else 'object'}"
         return
@@ -148,6 +153,8 @@ def _candidates(field: Field) -> Iterator[Any]:
     limits = field.limits
     if "enum" in limits:
         yield from limits["enum"]
+    elif field.type in TEXT_LIKE:
+        yield from EXAMPLES[field.type]
     elif field.type == "string":
         yield from [STRING_FORMATS[field.format][0]] if field.format else []
         yield "example".ljust(limits.get("minLength", 0), "x")[: limits.get("maxLength")]

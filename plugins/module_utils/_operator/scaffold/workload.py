@@ -5,42 +5,86 @@ from __future__ import annotations
 
 import re
 
-from ..._base.suggest import did_you_mean
-from .model import SCALARS, EnvVar, Field, Workload
+from .container import read_env, read_ports, read_probes, read_resources, read_words
+from .model import Field, Workload
+from .mounts import check_mounts, read_config, read_secrets, read_volumes
 from .names import snake_case
-from .section import Section, is_a, refuse
+from .section import Section, refuse
+from .spec_fields import set_at_creation, spec_field
 
-_KEYS = (
-    *("image", "image_from", "replicas", "replicas_from", "command", "args", "env", "resources"),
-    *("port", "run_as_user", "pods_field"),
+_COMMON_KEYS = (
+    *("kind", "image", "image_from", "command", "args", "env", "resources", "resources_from", "run_as_user"),
+    *("tolerations_from", "node_selector_from", "volumes", "config", "secrets"),
 )
+_SERVER_KEYS = ("replicas", "replicas_from", "port", "ports", "probes", "disruption_budget", "pods_field")
+_KEYS = {
+    "Deployment": _SERVER_KEYS,
+    "StatefulSet": (*_SERVER_KEYS, "retention"),
+    "Job": ("retention", "backoff_limit", "deadline_seconds"),
+}
 _IMAGE = r"(?![a-z]+://)[A-Za-z0-9][\w.:/@-]*"
-_QUANTITY = r"(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?"
-_SOURCES = {"secretKeyRef": ("name", "key"), "configMapKeyRef": ("name", "key"), "fieldRef": ("fieldPath",)}
 _UNPRIVILEGED_USER = 65532
 
 
 def read_workload(data: object, place: str, spec: Field) -> Workload:
-    section = Section(data, place, _KEYS)
-    image_from = _spec_field(section, "image_from", spec, ("string",))
+    section = Section(data, place)
+    kind = section.choice("kind", _KEYS, "Deployment")
+    for key in section.data:
+        others = [other for other, keys in _KEYS.items() if key in keys]
+        if others and kind not in others:
+            refuse(section.at(key), f"is for a {' or a '.join(others)}, and this is a {kind}: remove it, or set kind")
+    section.allow((*_COMMON_KEYS, *_KEYS[kind]))
+    image_from = spec_field(section, "image_from", spec, ("string",))
     fallback = (image_from.default or ("" if image_from.required else None)) if image_from else None
-    replicas_from = _spec_field(section, "replicas_from", spec, ("integer",))
+    replicas_from = spec_field(section, "replicas_from", spec, ("integer",))
     replicas = section.integer("replicas", 0, 2**31 - 1, 1)
     if replicas_from:
         _fit_to_replicas(replicas_from, section.at("replicas_from"))
-    return Workload(
+    ports = read_ports(section)
+    workload = Workload(
+        kind=kind,
         image=section.name("image", _IMAGE, "an image such as memcached:1.6", fallback),
         image_from=image_from,
         replicas=replicas_from.default if replicas_from and replicas_from.default is not None else replicas,
         replicas_from=replicas_from,
-        command=[_text(word, section.at("command")) for word in section.get("command", list, [])],
-        args=[_text(word, section.at("args")) for word in section.get("args", list, [])],
-        env=_read_env(section, spec),
-        resources=_read_resources(Section(section.get("resources", dict, {}), section.at("resources"))),
-        port=section.integer("port", 1, 65535),
+        command=read_words(section, "command"),
+        args=read_words(section, "args"),
+        env=read_env(section, spec),
+        resources=read_resources(Section(section.get("resources", dict, {}), section.at("resources"))),
+        resources_from=spec_field(section, "resources_from", spec, ("ResourceRequirements",)),
+        tolerations_from=spec_field(section, "tolerations_from", spec, ("array of Toleration",)),
+        node_selector_from=spec_field(section, "node_selector_from", spec, ("map of string",)),
+        ports=ports,
+        probes=read_probes(section, ports),
+        disruption_budget=_read_disruption_budget(section),
+        volumes=read_volumes(section, spec, kind),
+        retain=section.choice("retention", ("Retain", "Delete"), "Retain") == "Retain",
+        config=read_config(section, spec),
+        secrets=read_secrets(section),
+        backoff_limit=section.integer("backoff_limit", 0, 2**31 - 1, 2),
+        deadline_seconds=section.integer("deadline_seconds", 1, 2**31 - 1),
         run_as_user=section.integer("run_as_user", 1, 2**31 - 1, _UNPRIVILEGED_USER),
         pods_field=section.name("pods_field", "[a-z][A-Za-z0-9]*", "the name of a status field", "nodes"),
     )
+    check_mounts(workload, place)
+    if kind == "Job":
+        # A Job runs once, so it cannot follow a change.
+        for part in (workload, *workload.env, *workload.volumes, *workload.config):
+            set_at_creation(*(value for value in vars(part).values() if isinstance(value, Field)))
+    return workload
+
+
+def _read_disruption_budget(workload: Section) -> dict[str, int | str]:
+    if workload.data.get("disruption_budget") is None:
+        return {}
+    keys = ("maxUnavailable", "minAvailable")
+    section = Section(workload.data["disruption_budget"], workload.at("disruption_budget"), keys)
+    if len(section.data) != 1:
+        refuse(section.place, f"must have one of {', '.join(keys)}")
+    ((key, value),) = section.data.items()
+    if not re.fullmatch(r"[0-9]{1,9}|([1-9]?[0-9]|100)%", str(value)):
+        refuse(section.at(key), f"is {value!r}: give a number of pods, or a percentage such as 50%")
+    return {key: value if str(value).endswith("%") else int(value)}
 
 
 def add_kept_fields(status: Field, workload: Workload | None, place: str) -> None:
@@ -51,7 +95,13 @@ def add_kept_fields(status: Field, workload: Workload | None, place: str) -> Non
     ]
     kept[1].element = Field("conditions", "status.conditions[*]", "condition")
     kept[1].limits = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
-    if workload:
+    if workload and workload.kind == "Job":
+        kept += [
+            _status("phase", "string", "Pending, Running, Succeeded or Failed. The last two are final."),
+            _status("completionTime", "string", "When the Job ended.", "date-time"),
+            _status("result", "string", "What the Job's last pod wrote to /dev/termination-log."),
+        ]
+    elif workload:
         pods = _status(workload.pods_field, "array", "The names of the pods, sorted.")
         pods.element = Field(pods.name, f"{pods.path}[*]", "string")
         kept += [
@@ -80,21 +130,8 @@ def _shape(field: Field) -> list[str]:
     return [field.name, *(node.type for node in field.walk())]
 
 
-def _status(name: str, kind: str, description: str, number_format: str = "") -> Field:
-    return Field(name, f"status.{name}", kind, description, number_format, kept=True)
-
-
-def _spec_field(section: Section, key: str, spec: Field, types: tuple[str, ...]) -> Field | None:
-    name = section.get(key, str, "").removeprefix(".").removeprefix("spec.")
-    if not name:
-        return None
-    field = spec.child(name)
-    if field is None:
-        hint = did_you_mean(name, [child.name for child in spec.fields]) or " Declare it"
-        refuse(section.at(key), f"names {name!r}, which is not a top-level field of spec.{hint}")
-    if field.type not in types:
-        refuse(section.at(key), f"names {name}, of type {field.type}: name a field of type {' or '.join(types)}")
-    return field
+def _status(name: str, kind: str, description: str, value_format: str = "") -> Field:
+    return Field(name, f"status.{name}", kind, description, value_format, kept=True)
 
 
 def _fit_to_replicas(field: Field, place: str) -> None:
@@ -105,51 +142,3 @@ def _fit_to_replicas(field: Field, place: str) -> None:
     if not all(0 <= number < 2**31 for number in numbers if number is not None):
         refuse(place, f"names {field.name}, whose range is not that of a count of pods: keep it from 0 to {2**31 - 1}")
     field.format = "int32"
-
-
-def _text(value: object, place: str) -> str:
-    if not (isinstance(value, str) or is_a(value, float)):
-        refuse(place, f"holds {value!r}: give text, in quotes")
-    return str(value)
-
-
-def _read_env(workload: Section, spec: Field) -> list[EnvVar]:
-    declared = workload.data.get("env")
-    if isinstance(declared, dict):
-        entries = [{"name": name, **(v if isinstance(v, dict) else {"value": v})} for name, v in declared.items()]
-        workload = Section({"env": entries}, workload.place)
-    variables: dict[str, EnvVar] = {}
-    for entry in workload.sections("env", ("name", "value", "from_spec", "valueFrom")):
-        name = entry.name("name", r"[A-Za-z_][A-Za-z0-9_.-]*", "the name of an environment variable")
-        if sum(value is not None for value in entry.data.values()) != 2 or name in variables:
-            refuse(entry.place, f"must set {name} once, with one of value, from_spec and valueFrom")
-        variables[name] = EnvVar(
-            name,
-            None if entry.data.get("value") is None else _text(entry.data["value"], entry.at("value")),
-            _spec_field(entry, "from_spec", spec, SCALARS),
-            None if entry.data.get("valueFrom") is None else _read_source(entry),
-        )
-    return list(variables.values())
-
-
-def _read_source(entry: Section) -> dict[str, dict[str, str]]:
-    source = Section(entry.data["valueFrom"], entry.at("valueFrom"), _SOURCES)
-    if len(source.data) != 1:
-        refuse(source.place, f"must have one of {', '.join(_SOURCES)}")
-    ((kind, data),) = source.data.items()
-    reference = Section(data, source.at(kind), _SOURCES[kind])
-    return {kind: {key: reference.name(key, r"\S+", f"the {key}") for key in _SOURCES[kind]}}
-
-
-def _read_resources(section: Section) -> dict[str, dict[str, str]]:
-    section.allow(("requests", "limits"))
-    resources = {}
-    for side in sorted(section.data):
-        amounts = Section(section.data[side], section.at(side))
-        for name, amount in amounts.data.items():
-            if not re.fullmatch(r"cpu|memory|ephemeral-storage|hugepages-\w+|[a-z0-9.-]+/[\w.-]+", name):
-                refuse(amounts.place, f"has {name!r}: give cpu, memory or another resource of a container")
-            if not re.fullmatch(_QUANTITY, str(amount)):
-                refuse(amounts.at(name), f"is {amount!r}: give a quantity such as 100m or 64Mi")
-        resources[side] = {name: str(amount) for name, amount in amounts.data.items()}
-    return {side: amounts for side, amounts in resources.items() if amounts}
