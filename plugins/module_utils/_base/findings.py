@@ -86,6 +86,7 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     source: Source | None = None
     values: Object | None = field(default=None, compare=False)  # that show the fault, where the user's own do not
+    scenario: Object | None = field(default=None, compare=False)  # whose steps show the fault
     # Where in its object the fix belongs, or the text that stands there. Both lead to `source`, and are not stored.
     field_value: str = field(default="", compare=False)
     field_path: FieldPath = field(default=(), compare=False)
@@ -110,6 +111,7 @@ class Finding:
             ),
             source=Source(**data["source"]) if data.get("source") else None,
             values=data.get("values"),
+            scenario=data.get("scenario"),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,6 +129,8 @@ class Finding:
             data["source"] = {key: value for key, value in asdict(self.source).items() if value}
         if self.values is not None:
             data["values"] = self.values
+        if self.scenario:
+            data["scenario"] = self.scenario
         return data
 
 

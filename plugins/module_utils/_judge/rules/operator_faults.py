@@ -86,17 +86,13 @@ class OperatorCheck:
 
     def _not_watched(self) -> Iterator[Cause]:
         home = namespace_of(self.resource)
+        for name, value, watched in namespace_settings(self.view, self.operator):
+            if home and home not in watched:
+                yield self._watches_elsewhere(name, value)
+                return
         for container in containers_of(self.operator.spec):
             settings = environment(self.view, self.operator, container)
             command = command_line(container, settings)
-            scopes = [(name, setting.value) for name, setting in settings.items() if _SCOPE_VARIABLE.fullmatch(name)]
-            flags = _SCOPE_FLAG.findall(command)
-            scopes += [(flags[0][0], ",".join(value for _, value in flags))] if flags else []
-            for name, value in scopes:
-                watched = set(re.split(r"[,;\s]+", value.strip())) - {""}
-                if home and watched and not watched & {home, "*"} and "$" not in value:
-                    yield self._watches_elsewhere(name, value)
-                    return
             filters = [(name, setting.value) for name, setting in settings.items() if name.endswith("SELECTOR")]
             for name, value in (*filters, *_FILTER_FLAG.findall(command)):
                 if "NAMESPACE" not in name.upper() and "NODE" not in name.upper() and _excludes(value, self.resource):
@@ -219,6 +215,19 @@ class OperatorCheck:
                 if is_fault(text) and "has been modified" not in text:
                     return text
         return ""
+
+
+def namespace_settings(view: View, operator: Workload) -> Iterator[tuple[str, str, list[str]]]:
+    """The variables and flags that confine an operator to some namespaces: the name, the value and the namespaces."""
+    for container in containers_of(operator.spec):
+        settings = environment(view, operator, container)
+        scopes = [(name, setting.value) for name, setting in settings.items() if _SCOPE_VARIABLE.fullmatch(name)]
+        flags = _SCOPE_FLAG.findall(command_line(container, settings))
+        scopes += [(flags[0][0], ",".join(value for _, value in flags))] if flags else []
+        for name, value in scopes:
+            watched = re.findall(r"[^,;\s]+", value)
+            if watched and "*" not in watched and "$" not in value:
+                yield name, value, watched
 
 
 def has_status_subresource(definition: Object) -> bool:
