@@ -13,7 +13,7 @@ from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix
 from .._base.module import Request, Result
 from .._base.progress import progress
-from .._clients.helm.dependencies import DependencyError, NeedsDownload
+from .._clients.helm.dependencies import DependencyError, NeedsDownload, RepositoryUnreachable
 from .._clients.helm.render import RenderError
 from .._clients.kube.errors import Unreachable
 from .._release.chart_checks import chart_ref, render_failure
@@ -22,7 +22,7 @@ from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run, describe_status
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
-from .stages import explore, health, install, scenarios, uninstall
+from .stages import explore, health, images, install, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
 
@@ -115,6 +115,8 @@ def _run_stage(trial: Trial, stage: Stage) -> None:
     trial.results.add(stage.name, report, started, context.changed, stage.judges_chart)
     context.waived += [finding for finding in report.findings if trial.options.waivers.reason_for(finding)]
     context.changed |= changed_before
+    if stage.needs is Needs.RELEASE and stage.name != "uninstall" and context.cluster and not reason:
+        _guarded(trial, "images", lambda: images.close_gaps(trial))
 
 
 def _reason_to_skip(trial: Trial, stage: Stage) -> str | None:
@@ -135,7 +137,7 @@ def _guarded(trial: Trial, name: str, work: Callable[[], StageReport]) -> StageR
         fix = Fix("Correct the dependencies in Chart.yaml, and update Chart.lock.")
         finding = Finding("dependency-unavailable", "error", chart_ref(trial.chart), str(error), fix)
         return StageReport.failure("its dependencies cannot be built", [finding])
-    except Unreachable as error:  # it says nothing about the chart, but the task still fails
+    except (Unreachable, RepositoryUnreachable) as error:  # it says nothing about the chart, but the task still fails
         trial.results.stop(str(error))
         return StageReport.unchecked(f"the {name} stage", str(error))
     except ModuleNotFoundError:

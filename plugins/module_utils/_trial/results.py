@@ -83,6 +83,9 @@ class Results:
         else:
             self.add(name, late, time.time(), changed=False)
 
+    def report_of(self, name: str) -> StageReport | None:
+        return self._stages[name].report if name in self._stages else None
+
     def replace(self, name: str, report: StageReport) -> None:
         """For a stage whose work a later stage has finished."""
         self._stages[name].report = report

@@ -2,17 +2,22 @@
 """The images stage against real registries. Every image here names a registry that the test has started."""
 
 import base64
+import contextlib
 import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import urllib3
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.registry.options import ImageSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.images import cluster_facts
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.images.api import check_images
+from support.hosts import wait_until
 from support.preflight import deployment, named, release_of, write_chart
+from support.proxy import Proxy
 from support.registry import REFRESH_TOKEN, Registry
 
 BOTH = ("linux/amd64", "linux/arm64/v8")
@@ -244,6 +249,113 @@ def test_an_answer_that_says_nothing_of_the_image_is_not_checked(check, status, 
 
     assert report.findings == []
     assert says in report.gaps[0].reason
+
+
+@contextlib.contextmanager
+def in_front_of(registry, intercept):
+    """A server that passes requests on to `registry`, except where `intercept` gives a status and headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, headers, body = *(intercept(self) or (0, {})), b""
+            if not status:
+                passed = urllib3.request(self.command, registry.url + self.path, headers=dict(self.headers))
+                status, headers, body = passed.status, passed.headers, passed.data
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_registry_is_asked_again(check, plain, status):
+    refusals = [(status, {})] * 2
+
+    with in_front_of(plain, lambda request: "manifests" in request.path and refusals and refusals.pop()) as front:
+        report = check(deployment(f"{front}/shop/web:1.2.3"))
+
+    assert (codes(report), report.images[0]["digest"]) == ([], plain.digest)
+
+
+def test_the_users_login_gets_past_a_limit_on_anonymous_requests(check, plain):
+    def limit(request):
+        return None if request.headers["Authorization"] else (429, {"Retry-After": "3600"})
+
+    with in_front_of(plain, limit) as front:
+        login = {"auths": {front: plain.docker_config()["auths"][plain.address]}}
+        report = check(deployment(f"{front}/shop/web:1.2.3"), login=login)
+
+    assert (codes(report), report.images[0]["digest"]) == ([], plain.digest)
+
+
+def test_the_host_behind_a_redirect_gets_a_token_for_its_own_repository(check, plain, with_token):
+    digest = with_token.push_image("public/moved", "1", BOTH)
+
+    def redirect(request):
+        return 307, {"Location": with_token.url + request.path.replace("/vanity/", "/public/")}
+
+    with in_front_of(plain, redirect) as front:
+        report = check(deployment(f"{front}/vanity/moved:1"), trust=with_token)
+
+    assert (codes(report), report.images[0]["digest"]) == ([], digest)
+
+
+def test_the_host_behind_a_redirect_never_gets_the_password(check, plain):
+    seen = []
+
+    def ask_for_password(request):
+        seen.append(request.headers["Authorization"])
+        return 401, {"WWW-Authenticate": "Basic"}
+
+    def redirect_after_login(request):
+        is_known = request.headers["Authorization"]
+        return (307, {"Location": f"http://{storage}/"}) if is_known else (401, {"WWW-Authenticate": "Basic"})
+
+    with in_front_of(plain, ask_for_password) as storage, in_front_of(plain, redirect_after_login) as front:
+        check(deployment(f"{front}/shop/web:1"), login={"auths": {front: {"username": "a", "password": "b"}}})
+
+    assert set(seen) == {None}
+
+
+def test_only_the_nodes_platform_is_looked_up(check, plain):
+    plain.push_image("shop/wide", "1", (*BOTH, "linux/s390x", "linux/ppc64le"))
+    report = check(deployment(f"{plain.address}/shop/wide:1"))
+
+    assert (codes(report), len(report.images[0]["platforms"])) == ([], 4)
+    assert wait_until(lambda: sum(line.startswith("HEAD /v2/shop/wide/") for line in plain.requests())) == 1
+
+
+@pytest.mark.parametrize(("architecture", "expected"), [("s390x", []), ("arm64", [("error", "image-platform")])])
+def test_an_image_is_compared_with_the_node_that_an_autoscaler_will_add(
+    check, plain, monkeypatch, architecture, expected
+):
+    monkeypatch.setattr(cluster_facts, "adds_nodes", lambda client: True)
+    plain.push_image("shop/later", "1", ("linux/s390x",))
+    selector = {"kubernetes.io/arch": architecture, "pool": "later"}
+
+    assert codes(check(deployment(f"{plain.address}/shop/later:1", nodeSelector=selector))) == expected
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_registry_is_reached_through_the_proxy(check, with_password, monkeypatch, scheme):
+    with Proxy(scheme, {"registry.test": with_password.port}) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        monkeypatch.setenv("NO_PROXY", "other.test")
+        login = {"auths": {"registry.test": with_password.docker_config()["auths"][with_password.address]}}
+        report = check(deployment("registry.test/shop/web:1.2.3"), login=login, insecure_registries=["registry.test"])
+
+    assert report.images[0]["digest"] == with_password.digest, report.gaps
 
 
 def test_the_module_points_at_the_value_of_a_hooks_image(run_module, kubeconfig, helm_path, with_password, tmp_path):

@@ -34,6 +34,13 @@ def pull_failing_with(message):
         ("429 Too Many Requests - Server message: toomanyrequests", "registry-rate-limit"),
         ("pull access denied, repository does not exist or may require authorization", "registry-credentials"),
         ("dial tcp 10.0.0.1:443: i/o timeout", "registry-unreachable"),
+        (
+            "failed to authorize: failed to fetch oauth token: unexpected status: 401 Unauthorized",
+            "registry-credentials",
+        ),
+        ("failed to authorize: failed to fetch anonymous token: dial tcp: i/o timeout", "registry-unreachable"),
+        ("failed to authorize: DeadlineExceeded: context deadline exceeded", "registry-unreachable"),
+        ("failed to authorize: failed to fetch anonymous token: 503 Service Unavailable", "image-pull-failed"),
         ("write /var/lib/containerd: no space left on device", "image-pull-failed"),
     ],
 )

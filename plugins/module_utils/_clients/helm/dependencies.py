@@ -15,6 +15,11 @@ from .chart_files import chart_metadata, local_dependencies, parse_metadata, rea
 from .repositories import Access, repository_entry, repository_flags, users_repositories
 from .runner import Helm
 
+_NOT_THE_CHARTS_FAULT = re.compile(
+    r"dial tcp|proxyconnect|socks connect|Proxy Authentication|[tT]imeout|deadline exceeded|connection reset|\bEOF\b"
+    r"|x509: |tls: |HTTP response to HTTPS client|(?:: |status code:? )(?:40[1378]|429|5\d\d)\b|basic credential not"
+)
+
 
 class NeedsDownload(SeatrialError):
     """Raised in place of a download, where none may happen."""
@@ -22,6 +27,10 @@ class NeedsDownload(SeatrialError):
 
 class DependencyError(SeatrialError):
     """The dependencies in Chart.yaml cannot be built."""
+
+
+class RepositoryUnreachable(SeatrialError):
+    """A dependency's repository did not answer, or refused us. That says nothing against the chart."""
 
 
 class DependencyBuilder:
@@ -83,6 +92,12 @@ class DependencyBuilder:
             verb = "update" if self._update else "build"
             outcome = self._helm.run("dependency", verb, copy, *flags, *(self._access.flags if remote else []))
         if not outcome.ok:
+            reasons = [*outcome.repository_errors, outcome.error] if remote else []
+            if reason := next(filter(_NOT_THE_CHARTS_FAULT.search, reasons), None):
+                raise RepositoryUnreachable(
+                    f"A dependency of {metadata.get('name')} cannot be downloaded ({' '.join(reason.split())}): "
+                    "check its repository's address, the network and your login, and try again."
+                )
             said = " ".join(outcome.error.replace(str(self._scratch / "tree"), "").split()).rstrip(".")
             raise DependencyError(
                 f"The dependencies of {metadata.get('name')} cannot be built ({said}): "

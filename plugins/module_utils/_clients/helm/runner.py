@@ -52,6 +52,11 @@ class Outcome:
         first = next((index for index, line in enumerate(lines) if line.startswith("Error: ")), 0)
         return "\n".join(lines[first:]).removeprefix("Error: ") or "Helm ended without saying why"
 
+    @property
+    def repository_errors(self) -> list[str]:
+        """Helm prints why it could not read an index, indented, and then fails with a message that does not say."""
+        return [line.strip() for line in self.stdout.splitlines() if line.startswith("\t")]
+
 
 class Helm:
     """Helm's errors repeat values, so its standard error is masked here. `transport` leads to the same cluster."""

@@ -30,6 +30,7 @@ _ADVICE = (
     ("HTTP response to HTTPS client", "set plain_http for a registry without TLS"),
     ("x509|certificate", "give its CA in chart_ca_cert"),
     (r"\b40[13]\b|nauthorized|credential", "check chart_username and chart_password"),
+    (r"dial tcp|[tT]imeout|: (429|5\d\d)\b", "check the repository's address and the network, and try again"),
     ("", "check chart_ref, chart_version and chart_repo_url"),
 )
 
@@ -128,9 +129,7 @@ def _locate(
 def _check(outcome: Outcome, source: ChartSource) -> None:
     if outcome.ok:
         return
-    # `repo update` prints the reason, indented, and then fails with the address alone.
-    reasons = [line for line in outcome.stdout.splitlines() if line.startswith("\t")]
-    said = " ".join((" ".join(reasons) or outcome.error).split())
+    said = " ".join((" ".join(outcome.repository_errors) or outcome.error).split())
     said = re.sub(r" in \S+ index\. \(try 'helm repo update'\)", "", said)
     advice = next(advice for pattern, advice in _ADVICE if re.search(pattern, said))
     raise SeatrialError(f"The chart {source} cannot be fetched ({said}): {advice}.")

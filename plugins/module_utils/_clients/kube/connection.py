@@ -10,8 +10,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from ansible.module_utils.basic import env_fallback
 
@@ -20,6 +18,7 @@ from ..._base.files import private_file
 from ..._base.objects import Object, mapping
 from ..._base.redact import Redactor
 from ..._base.suggest import did_you_mean
+from .. import proxies
 from .errors import NoCluster
 from .kubeconfig import load_kubeconfig, pod_credentials
 
@@ -67,11 +66,15 @@ class Connection:
     def server(self) -> str:
         return str(self.cluster["server"]).rstrip("/")
 
+    @property
+    def proxy(self) -> str | None:
+        return self.cluster.get("proxy-url") or proxies.proxy_for(self.server)
+
     def secrets(self) -> list[str]:
         provider = mapping(self.user, "auth-provider", "config")
         values = [self.user.get(key) for key in ("token", "password", "client-key-data")]
         values += [value for key, value in provider.items() if key.endswith(("token", "secret"))]
-        return [str(value) for value in (*values, urlsplit(self.cluster.get("proxy-url", "")).password) if value]
+        return [*(str(value) for value in values if value), *(proxies.secrets_of(self.proxy) if self.proxy else ())]
 
     def as_kubeconfig(self) -> Object:
         name = self.context
@@ -135,8 +138,9 @@ def _cluster_with_options(found: Object, params: Mapping[str, Any]) -> Object:
     if cluster.get("insecure-skip-tls-verify"):  # client-go refuses both together
         cluster = {key: value for key, value in cluster.items() if not key.startswith("certificate-authority")}
     if params.get("proxy"):
-        cluster["proxy-url"] = params["proxy"]
-    if proxy_bypass_environment(urlsplit(cluster["server"]).netloc, {"no": params.get("no_proxy") or ""}):
+        # Helm refuses a proxy-url without a scheme, or with socks5h, though its socks5 means just that.
+        cluster["proxy-url"] = proxies.with_scheme(params["proxy"]).replace("socks5h:", "socks5:", 1)
+    if proxies.is_exempt(cluster["server"], params.get("no_proxy") or ""):
         cluster.pop("proxy-url", None)
     return cluster
 

@@ -7,8 +7,11 @@ from ..._base.errors import SeatrialError
 from ..._base.objects import Object
 
 _CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
+_CHECK_LOGIN = "give them in the proxy's URL, as USER:PASSWORD@HOST with special characters percent-encoded"
 # Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
 _LASTING_CAUSES = (
+    ("failed: 407", "its proxy refuses the user and password", _CHECK_LOGIN),
+    ("socks5 authentication", "its proxy refuses the user and password", _CHECK_LOGIN),
     ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
     ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
     ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
@@ -18,6 +21,7 @@ _LASTING_CAUSES = (
 )
 _PASSING_CAUSES = (
     ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
+    ("sockshttp", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
     ("refused", "the connection was refused", _CHECK_ADDRESS),
     ("resol", "its name does not resolve", _CHECK_ADDRESS),
     ("timed out", "it did not answer in time", _CHECK_ADDRESS),

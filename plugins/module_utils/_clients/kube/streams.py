@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from ..._base.errors import SeatrialError
 from ..._base.objects import each
@@ -106,15 +105,17 @@ def _opened(client: KubeClient, path: str, query: Mapping[str, Any], attempt: st
     try:
         yield stream
     finally:
+        # This wakes a thread that is reading. Through an https:// proxy, the socket is inside a second TLS layer.
         with contextlib.suppress(OSError):
-            stream.abort()
+            if stream.sock:
+                getattr(stream.sock, "socket", stream.sock).shutdown(socket.SHUT_RDWR)
         stream.shutdown()
 
 
 def _connect(transport: Transport, path: str, query: Mapping[str, Any], attempt: str) -> Any:
     import websocket
 
-    stream = websocket.WebSocket(sslopt=_tls_options(transport), enable_multithread=True)
+    stream = websocket.WebSocket(enable_multithread=True)
     try:
         stream.connect(
             "ws" + transport.url(path, query).removeprefix("http"),
@@ -122,31 +123,13 @@ def _connect(transport: Transport, path: str, query: Mapping[str, Any], attempt:
             subprotocols=[_PROTOCOL],
             timeout=_HANDSHAKE_SECONDS,
             redirect_limit=0,
-            **_proxy_options(transport.proxy),
+            socket=transport.open_socket(_HANDSHAKE_SECONDS),
         )
     except websocket.WebSocketBadStatusException as error:
         raise transport.refusal(attempt, error.status_code, getattr(error, "resp_body", None) or b"") from error
     except (websocket.WebSocketException, OSError) as error:
         raise StreamError(f"Could not {attempt}: {error}") from error
     return stream
-
-
-def _tls_options(transport: Transport) -> dict[str, Any]:
-    options = {"context": transport.credentials.tls, "server_hostname": transport.tls_server_name}
-    return {name: value for name, value in options.items() if value}
-
-
-def _proxy_options(proxy: str | None) -> dict[str, Any]:
-    """The transport has already decided; the library must not consult the environment again."""
-    if not proxy:
-        return {"http_no_proxy": ["*"]}
-    url = urlsplit(proxy)
-    return {
-        "http_proxy_host": url.hostname,
-        "http_proxy_port": url.port or 80,
-        "http_proxy_auth": url.username and (unquote(url.username), unquote(url.password or "")),
-        "http_no_proxy": [""],
-    }
 
 
 def _receive(stream: Any) -> tuple[int, bytes] | None:

@@ -8,13 +8,12 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import unquote, urlencode, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.parse import urlencode
 
-from ..._base.errors import SeatrialError
 from ..._base.objects import Object
 from ..._base.progress import progress
 from ..._base.redact import Redactor
+from ..proxies import pool_manager
 from .connection import Connection
 from .credentials import Credentials
 from .errors import ApiError, Unreachable, is_lasting, unreachable
@@ -39,8 +38,6 @@ class Transport:
     def __init__(self, connection: Connection, redactor: Redactor) -> None:
         self.connection = connection
         self.credentials = Credentials(connection, redactor)
-        self.proxy: str | None = connection.cluster.get("proxy-url") or _proxy_from_environment(connection.server)
-        self.tls_server_name: str | None = connection.cluster.get("tls-server-name")
         self._redactor = redactor
         self._pool = self._make_pool()
         self._has_answered = False
@@ -89,6 +86,23 @@ class Transport:
         if isinstance(answer, Exception):
             raise unreachable(self.connection.server, answer) from answer
         return answer
+
+    def open_socket(self, timeout: float) -> Any:
+        """A connection to the API server for a WebSocket, with the proxy and the TLS settings of every request."""
+        import urllib3
+
+        pool = self._pool.connection_from_url(self.connection.server)
+        connection = pool._new_conn()  # urllib3 has no public way to a connection without a request
+        connection.timeout = timeout
+        if pool.proxy:
+            server = urllib3.util.parse_url(self.connection.server)
+            port = server.port or (443 if server.scheme == "https" else 80)
+            connection.set_tunnel(server.host, port, pool.proxy_headers, pool.proxy.scheme)
+        try:
+            connection.connect()
+        except urllib3.exceptions.HTTPError as error:
+            raise ConnectionError(str(unreachable(self.connection.server, error))) from error
+        return connection.sock
 
     def ride_out_pause(self) -> bool:
         """Waits until the API server is ready, and says whether it had to. Raises `Unreachable` if it stays away."""
@@ -219,34 +233,12 @@ class Transport:
         urllib3.disable_warnings()
         options: dict[str, Any] = {"maxsize": _POOL_SIZE}
         if tls := self.credentials.tls:
-            options.update(ssl_context=tls, cert_reqs=tls.verify_mode, server_hostname=self.tls_server_name)
-        if not self.proxy:
-            return urllib3.PoolManager(**options)
-        proxy = urlsplit(self.proxy)
-        if proxy.scheme in ("http", "https"):
-            login = proxy.username and f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
-            return urllib3.ProxyManager(
-                self.proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login), **options
-            )
-        try:
-            from urllib3.contrib.socks import SOCKSProxyManager
-
-            return SOCKSProxyManager(self.proxy, **options)
-        except (ImportError, ValueError) as error:
-            raise SeatrialError(
-                "The proxy must be an http:// or https:// URL, or socks5:// with PySocks installed."
-            ) from error
+            server_name = self.connection.cluster.get("tls-server-name")
+            options.update(ssl_context=tls, cert_reqs=tls.verify_mode, server_hostname=server_name)
+        return pool_manager(self.connection.proxy, **options)
 
 
 def _failed_to_connect(error: Exception) -> bool:
     import urllib3
 
     return isinstance(error, (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ProxyError))
-
-
-def _proxy_from_environment(server: str) -> str | None:
-    """As Go chooses, and so as Helm does: never for loopback."""
-    url = urlsplit(server)
-    if url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass_environment(url.netloc):
-        return None
-    return getproxies_environment().get(url.scheme)

@@ -16,7 +16,8 @@ from ..._base.objects import Object, dig, each, mapping
 from ..._base.suggest import nearest
 from .credentials import ANONYMOUS, Credential, UserCredentials
 from .options import Endpoint, ImageSettings
-from .session import PARALLEL_REQUESTS, Denied, NoAnswer, Session, trust_store
+from .session import Busy, Denied, Session
+from .transport import PARALLEL_REQUESTS, NoAnswer, trust_store
 
 _MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.list.v2+json, "
@@ -32,6 +33,7 @@ _BEST_FIRST: tuple[Status, ...] = ("available", "not_checked", "denied", "missin
 class Question(NamedTuple):
     image: ImageName
     pull_credentials: tuple[tuple[Endpoint, Credential], ...] = ()
+    platforms: tuple[str, ...] | None = None  # those of an index whose manifests are looked up; by default all
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Answer:
     missing_platforms: tuple[str, ...] = ()  # the index names them, but the registry does not hold them
     tried: tuple[Credential, ...] = ()  # the last one is the one that worked
     near_tag: str | None = None
+    was_busy: bool = False  # for an earlier credential, which might otherwise have worked
 
 
 def ask_registries(
@@ -95,12 +98,14 @@ def _ask_endpoint(question: Question, endpoint: Endpoint, session: Session, user
         yield from user.find(endpoint.host, repository)
 
     tried: list[Credential] = []
-    answer = Answer("denied")
+    answer, busy = Answer("denied"), ""
     try:
         for credential in credentials():
             tried.append(credential)
             try:
-                answer = _Repository(session, repository, credential).describe(question.image)
+                answer = _Repository(session, repository, credential).describe(question)
+            except Busy as error:
+                busy = str(error)
             except Denied as error:
                 answer = answer if answer.status == "missing" else Answer("denied", reason=str(error))
             # Some registries tell anonymous clients that a private repository does not exist.
@@ -108,7 +113,15 @@ def _ask_endpoint(question: Question, endpoint: Endpoint, session: Session, user
                 break
     except SeatrialError as error:
         answer = Answer("not_checked", reason=str(error))
-    return replace(answer, host=endpoint.host, tried=tuple(tried))
+    if busy and answer.status != "available":
+        answer = Answer("not_checked", reason=busy)
+    return replace(answer, host=endpoint.host, tried=tuple(tried), was_busy=bool(busy))
+
+
+def has_platform(platforms: Iterable[str], wanted: str) -> bool:
+    """A platform with no variant stands for any, and arm64 has v8 where it names none."""
+    spellings = (f"{platform}/v8" if platform.endswith("/arm64") else platform for platform in platforms)
+    return any(f"{platform}/".startswith(f"{wanted}/") for platform in spellings)
 
 
 class _Repository(NamedTuple):
@@ -116,7 +129,8 @@ class _Repository(NamedTuple):
     name: str
     credential: Credential
 
-    def describe(self, image: ImageName) -> Answer:
+    def describe(self, question: Question) -> Answer:
+        image = question.image
         path = f"manifests/{image.digest or image.tag}"
         response = self.session.request("GET", self.name, path, self.credential, _MANIFEST_TYPES)
         if response.status == 404:
@@ -130,13 +144,14 @@ class _Repository(NamedTuple):
         if image.digest not in ("", digest):
             return Answer("missing", reason=f"it serves other content, {digest}, under that digest")
         if "manifests" in manifest:
-            return self._describe_index(manifest, digest)
+            return self._describe_index(manifest, digest, question.platforms)
         return self._describe_single(manifest, digest)
 
-    def _describe_index(self, index: Object, digest: str) -> Answer:
+    def _describe_index(self, index: Object, digest: str, wanted: tuple[str, ...] | None) -> Answer:
         entries = {_platform_of(mapping(entry, "platform")): entry for entry in each(index, "manifests")}
         entries.pop("", None)  # attestations
-        missing = [name for name, entry in entries.items() if self._fetch("HEAD", "manifests", entry) is None]
+        asked = [name for name in entries if wanted is None or any(has_platform([name], one) for one in wanted)]
+        missing = [name for name in asked if self._fetch("HEAD", "manifests", entries[name]) is None]
         return Answer(
             "available", digest=digest, platforms=tuple(sorted({*entries} - {*missing})), missing_platforms=(*missing,)
         )

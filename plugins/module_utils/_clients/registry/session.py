@@ -1,69 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""HTTP to one registry: TLS or plain, password or token."""
+"""A session with one registry: TLS or plain, password or token."""
 
 from __future__ import annotations
 
-import ipaddress
-import json
 import re
 import ssl
 import threading
-import urllib.request
-import warnings
-from collections.abc import Mapping
-from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from ..._base.errors import SeatrialError
 from ..._base.image_names import DOCKER_HUB
-from ..._base.objects import Object, each, mapping
+from ..._base.objects import each
+from ..proxies import is_loopback
 from .credentials import ANONYMOUS, Credential
 from .options import Endpoint, ImageSettings
-
-PARALLEL_REQUESTS = 8
-_LARGEST_ANSWER = 8 << 20
-_PLAIN_HTTP_SIGNS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "record layer failure", "UNKNOWN_PROTOCOL")
-
-
-class NoAnswer(SeatrialError):
-    """The registry told us nothing about the image."""
+from .transport import Http, NoAnswer, PlainHttp, Response, origin_of
 
 
 class Denied(SeatrialError):
     """The registry or its token service refused the credentials."""
 
 
-class _PlainHttp(NoAnswer):
-    pass
-
-
-class Response(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    def json(self) -> Object:
-        try:
-            return mapping(json.loads(self.body))
-        except (ValueError, RecursionError):
-            return {}
-
-    @property
-    def complaint(self) -> str:
-        said = "; ".join(str(error.get("message")) for error in each(self.json(), "errors"))
-        return f"HTTP {self.status}" + (f", {said[:200]}" if said else "")
-
-
-def trust_store(settings: ImageSettings) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    # Python 3.13 refuses many private CAs that container runtimes accept.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    for certificate in settings.ca_certs:
-        try:
-            context.load_verify_locations(cadata=certificate)
-        except (ssl.SSLError, TypeError, ValueError) as error:
-            raise SeatrialError("An entry of registry_ca_certs holds no certificate: give it as PEM.") from error
-    return context
+class Busy(NoAnswer):
+    """The registry limits our requests or fails them, which it may not do to another login."""
 
 
 class Session:
@@ -74,65 +33,87 @@ class Session:
         self._address = "registry-1.docker.io" if endpoint.host == DOCKER_HUB else endpoint.host
         self._scheme = endpoint.scheme or "https"
         self._insecure = endpoint.host in settings.insecure
-        self._may_be_plain = self._insecure or self._scheme == "http" or _is_loopback(endpoint.host)
-        self._timeout = settings.timeout
-        self._pool = _pool_for(self._scheme, self._address, None if self._insecure else trusted)
+        is_local = is_loopback(endpoint.host) or endpoint.host.partition(":")[0].endswith(".localhost")
+        self._may_be_plain = self._insecure or self._scheme == "http" or is_local
+        self._http = Http(endpoint.host, settings.timeout, None if self._insecure else trusted)
         self._lock = threading.Lock()
-        self._greeted = False
-        self._silence: NoAnswer | None = None
-        self._authorizations: dict[tuple[str, Credential], str] = {}
+        self._greeting: Response | NoAnswer | None = None
+        self._rate_limited: dict[Credential, Busy] = {}
+        self._authorizations: dict[tuple[str, Credential], dict[str, str]] = {}  # each by the origin that it is for
 
     def request(self, method: str, repository: str, path: str, credential: Credential, accept: str = "*/*") -> Response:
-        self._greet()
-        url, key = f"{self._scheme}://{self._address}/v2/{repository}/{path}", (repository, credential)
-        response = self._send(method, url, {"Accept": accept, "Authorization": self._authorizations.get(key, "")})
-        if response.status == 401:
-            self._authorizations[key] = self._authorize(response, repository, credential)
-            response = self._send(method, url, {"Accept": accept, "Authorization": self._authorizations[key]})
+        greeting = self._greet()
+        if credential in self._rate_limited:
+            raise self._rate_limited[credential]
+        url = f"{self._scheme}://{self._address}/v2/{repository}/{path}"
+        held = self._authorizations.setdefault((repository, credential), {})
+        answered: set[str] = set()
+        while True:
+            response = self._http.send(method, url, {"Accept": accept}, held)
+            # A registry that limits anonymous clients may do so without asking for a login first.
+            unasked = response.is_busy and credential is not ANONYMOUS and not held
+            challenge = greeting if unasked else response
+            if not (unasked or response.status == 401) or challenge.origin in answered:
+                break
+            answered.add(challenge.origin)
+            held[challenge.origin] = self._authorize(challenge, repository, credential)
+        self._raise_if_busy(response, credential)
         if response.status in (401, 403):
             self._refuse(response)
         return response
+
+    def _raise_if_busy(self, response: Response, credential: Credential) -> None:
+        if response.status == 429:
+            limited = Busy(f"{self.host} is limiting our requests (HTTP 429); log in or try again later")
+            raise self._rate_limited.setdefault(credential, limited)
+        if response.is_busy:
+            raise Busy(f"{self.host} answered with {response.complaint}")
 
     def _refuse(self, response: Response) -> None:
         if response.status == 403 and response.body and not each(response.json(), "errors"):
             raise NoAnswer(f"something other than a registry, such as a proxy, answers for {self.host} with HTTP 403")
         raise Denied(response.complaint)
 
-    def _greet(self) -> None:
+    def _greet(self) -> Response:
         with self._lock:
-            if not self._greeted:
-                self._greeted = True
-                try:
-                    self._find_scheme()
-                except NoAnswer as error:
-                    self._silence = error
-        if self._silence:
-            raise self._silence
+            try:
+                self._greeting = self._greeting or self._find_scheme()
+            except NoAnswer as error:
+                self._greeting = error
+        if isinstance(self._greeting, NoAnswer):
+            raise self._greeting
+        return self._greeting
 
-    def _find_scheme(self) -> None:
+    def _find_scheme(self) -> Response:
         try:
-            response = self._send("GET", f"{self._scheme}://{self._address}/v2/", {})
+            response = self._http.send("GET", f"{self._scheme}://{self._address}/v2/")
         except NoAnswer as error:
             on_port_80 = self._insecure and not urlsplit(f"//{self._address}").port
-            if not (self._may_be_plain and self._scheme == "https" and (on_port_80 or isinstance(error, _PlainHttp))):
+            if not (self._may_be_plain and self._scheme == "https" and (on_port_80 or isinstance(error, PlainHttp))):
                 raise
             self._scheme = "http"
-            response = self._send("GET", f"http://{self._address}/v2/", {})
+            response = self._http.send("GET", f"http://{self._address}/v2/")
         if response.status == 404 and not response.json():
             raise NoAnswer(f"{self.host} does not serve the registry API")
+        return response
 
     def _authorize(self, challenged: Response, repository: str, credential: Credential) -> str:
+        """A host that the registry redirects to may get a token of its own, but never the password."""
         scheme, _, rest = challenged.headers.get("WWW-Authenticate", "").partition(" ")
+        challenge = {key.lower(): a or b for key, a, b in re.findall(r'(\w+)=(?:"([^"]*)"|([^,\s]*))', rest)}
+        safe = ("https://", "http://") if self._may_be_plain else "https://"
         if scheme.lower() != "bearer":
-            if credential is ANONYMOUS:
+            is_own = challenged.origin in (f"{self._scheme}://{self._address}", f"https://{self._address}")
+            if credential is ANONYMOUS or not is_own:
                 raise Denied(challenged.complaint)
             return f"Basic {credential.basic}"
-        challenge = {key.lower(): a or b for key, a, b in re.findall(r'(\w+)=(?:"([^"]*)"|([^,\s]*))', rest)}
         realm = challenge.get("realm", "")
-        if not realm.startswith(("https://", "http://") if self._may_be_plain else "https://"):
+        if not (realm.startswith(safe) and challenged.origin.startswith(safe)):
             raise NoAnswer(f"{self.host} names a token service without TLS; allow that in insecure_registries")
-        query = {"service": challenge.get("service", ""), "scope": f"repository:{repository}:pull"}
-        response = self._ask_for_token(realm, query, credential)
+        # Behind a redirect the repository may have another name, which the challenge gives.
+        scope = challenge.get("scope") or f"repository:{repository}:pull"
+        response = self._ask_for_token(realm, {"service": challenge.get("service", ""), "scope": scope}, credential)
+        self._raise_if_busy(response, credential)
         token = response.json().get("token") or response.json().get("access_token")
         if response.status in (400, 401, 403, 404):
             self._refuse(response)
@@ -144,66 +125,6 @@ class Session:
         if credential.refresh_token:
             grant = {"grant_type": "refresh_token", "refresh_token": credential.refresh_token, "client_id": "seatrial"}
             form = {"Content-Type": "application/x-www-form-urlencoded"}
-            return self._send("POST", realm, form, urlencode({**query, **grant}))
-        login = {} if credential is ANONYMOUS else {"Authorization": f"Basic {credential.basic}"}
-        return self._send("GET", realm + ("&" if "?" in realm else "?") + urlencode(query), login)
-
-    def _send(self, method: str, url: str, headers: dict[str, str], body: str | None = None) -> Response:
-        import urllib3
-
-        # urllib3 drops the Authorization header when a redirect leaves the host.
-        redirects = urllib3.Retry(None, connect=0, read=0, other=0, redirect=5, respect_retry_after_header=False)
-        try:
-            answer = self._pool.request(
-                method,
-                url,
-                body=body,
-                headers={"User-Agent": "seatrial", **{name: value for name, value in headers.items() if value}},
-                retries=redirects if method != "POST" else False,
-                timeout=self._timeout,
-                preload_content=False,
-            )
-            response = Response(answer.status, answer.headers, answer.read(_LARGEST_ANSWER))
-        except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-            raise self._explain(error) from error
-        if response.status == 429:
-            self._silence = NoAnswer(f"{self.host} is limiting our requests (HTTP 429); log in or try again later")
-            raise self._silence
-        if response.status >= 500:
-            raise NoAnswer(f"{self.host} answered with {response.complaint}")
-        return response
-
-    def _explain(self, error: Exception) -> NoAnswer:
-        said = str(getattr(error, "reason", None) or error)
-        if any(sign in said for sign in _PLAIN_HTTP_SIGNS):
-            return _PlainHttp(f"{self.host} speaks plain HTTP; list it in insecure_registries if the nodes allow that")
-        if untrusted := re.search(r"certificate verify failed: ([^(]*)", said):
-            why = untrusted[1].strip()
-            return NoAnswer(f"the certificate of {self.host} is not trusted ({why}); give its CA in registry_ca_certs")
-        if "timed out" in said:
-            return NoAnswer(f"{self.host} did not answer within {self._timeout:g} s")
-        cause = re.search(r"\[Errno -?\d+\] ([^'\")]*)", said)
-        return NoAnswer(f"{self.host} cannot be reached ({cause[1] if cause else type(error).__name__})")
-
-
-def _is_loopback(host: str) -> bool:
-    name = re.sub(r":\d+$", "", host).strip("[]")
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost" or name.endswith(".localhost")
-
-
-def _pool_for(scheme: str, address: str, trusted: ssl.SSLContext | None) -> Any:
-    import urllib3
-
-    options: dict[str, Any] = {"maxsize": PARALLEL_REQUESTS, "ssl_context": trusted}
-    if trusted is None:
-        options["cert_reqs"] = "CERT_NONE"
-        warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-    proxy = urllib.request.getproxies().get(scheme)
-    if not proxy or _is_loopback(address) or urllib.request.proxy_bypass(address):
-        return urllib3.PoolManager(**options)
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    login = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
-    return urllib3.ProxyManager(proxy, proxy_headers=login, **options)
+            return self._http.send("POST", realm, form, body=urlencode({**query, **grant}))
+        login = {} if credential is ANONYMOUS else {origin_of(realm): f"Basic {credential.basic}"}
+        return self._http.send("GET", realm + ("&" if "?" in realm else "?") + urlencode(query), None, login)

@@ -86,7 +86,7 @@ _PULL_ERRORS = (
     _PullError(
         "registry-credentials",
         r"\b40[13] |[Uu]nauthorized|access denied|denied:|no basic auth|authentication required|authorization failed"
-        r"|insufficient_scope|failed to authorize",
+        r"|insufficient_scope",
         "registry {registry} refuses the pull as unauthorized, for lack of valid credentials",
         "Put valid credentials for {registry} in a Secret of type kubernetes.io/dockerconfigjson in this namespace, "
         "and name it in imagePullSecrets. Registries give the same answer for a repository that does not exist.",

@@ -57,11 +57,11 @@ def check_images(
     outcomes = [(check, list(faults_of(check)) if check.use.image else [_invalid(check.use)]) for check in checks]
     images = _rows(outcomes, cluster)
     gaps = [outcome for _, found in outcomes for outcome in found if isinstance(outcome, Gap)]
-    details = [_table(images)] if images else []
+    details = [table_of(images)] if images else []
     if asking:
         details.append({"title": "What this proves", "text": CAVEAT})
     return ImageReport(
-        summary=_summary(images),
+        summary=summary_of(images),
         findings=worst_first(
             [*_findings(outcomes, Locator(release)), *_unused_expectations(checks, settings, release)]
         ),
@@ -86,8 +86,9 @@ def _check_of(use: ImageUse, cluster: ClusterFacts, settings: ImageSettings) -> 
 
 def _needs_registry(check: ImageCheck) -> bool:
     """What the user expects of an image is about the registry's copy, wherever else the image is."""
-    expects = any(expected.digest or expected.platforms for expected in check.expected)
-    return check.use.image is not None and (expects or not (check.on_nodes or check.use.policy == "Never"))
+    return check.use.image is not None and (
+        check.has_expectations or not (check.on_nodes or check.use.policy == "Never")
+    )
 
 
 def _question(check: ImageCheck, cluster: ClusterFacts, settings: ImageSettings, redactor: Redactor) -> Question:
@@ -107,7 +108,8 @@ def _question(check: ImageCheck, cluster: ClusterFacts, settings: ImageSettings,
         for credential in from_pull_secret(secret, endpoint.host, endpoint.repository_of(image))
     )
     hide([credential for _, credential in credentials], redactor)
-    return Question(image, credentials)
+    platforms = {*map(platform_of, check.lacking), *(one for expected in check.expected for one in expected.platforms)}
+    return Question(image, credentials, tuple(sorted(platforms)))
 
 
 def _invalid(use: ImageUse) -> Fault | Gap:
@@ -188,14 +190,14 @@ def _status(check: ImageCheck, found: list[Fault | Gap]) -> str:
     return "on_nodes" if check.on_nodes else "available"
 
 
-def _summary(images: list[Object]) -> str:
+def summary_of(images: list[Object]) -> str:
     counts = Counter(row["status"] for row in images)
     parts = [f"{counts[status]} {status.replace('_', ' ')}" for status in _WORST_FIRST if counts[status]]
     caveat = " (a registry's answer does not prove that a node can pull)" if counts["available"] else ""
     return f"{counted(len(images), 'image')}: {', '.join(parts)}{caveat}" if images else "no images"
 
 
-def _table(images: list[Object]) -> Object:
+def table_of(images: list[Object]) -> Object:
     rows = [
         [row["reference"], row["status"], row["digest"] or "", ", ".join(row["platforms"]), listed(row["used_by"])]
         for row in images

@@ -9,16 +9,18 @@ from functools import cached_property
 
 from ..._base.findings import Gap
 from ..._base.image_names import ImageName, parse_image_name
-from ..._base.objects import Object, dig, each, name_of, namespace_of
+from ..._base.objects import Object, dig, each, mapping, name_of, namespace_of
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, NODES, SECRETS, SERVICE_ACCOUNTS, Resource
 from ..._clients.kube.errors import ApiError
+from ..._clients.kube.nodes import IMAGE_LISTING, adds_nodes
 from ..._judge.facts.creators import declares
 from ..._judge.facts.node_fit import nodes_for
 from .uses import ImageUse
 
 # The kubelet's default for nodeStatusMaxImages.
 MOST_IMAGES_IN_STATUS = 50
+PLATFORMS = "whether the images' platforms fit the nodes"
 
 
 def platform_of(node: Object) -> str:
@@ -44,15 +46,34 @@ class ClusterFacts:
         try:
             if self._client and (nodes := self._client.list(NODES)):
                 return nodes
+            if self._adds_nodes:
+                return []
             reason = "the cluster has no nodes" if self._client else reason
         except ApiError as error:
             reason = error.message
-        self.gaps.append(Gap("whether the images' platforms fit the nodes", reason))
+        self.gaps.append(Gap(PLATFORMS, reason))
         return []
 
     def nodes_of(self, use: ImageUse) -> list[Object]:
-        """The nodes that could run it. Where none could, preflight says so, and all are compared."""
-        return nodes_for(use.spec, self.nodes) or self.nodes
+        """The nodes that could run it. Where none could, preflight says so, and all are compared.
+
+        On a cluster that adds nodes, a stand-in takes the place of those that do not exist yet.
+        """
+        if fitting := nodes_for(use.spec, self.nodes):
+            return fitting
+        if not self._adds_nodes:
+            return self.nodes
+        selector = mapping(use.spec, "nodeSelector")
+        if "kubernetes.io/arch" not in selector:
+            self.gaps.append(Gap(PLATFORMS, "the nodes that will run some of the pods do not exist yet"))
+            return []
+        system = selector.get("kubernetes.io/os", "linux")
+        platform = {"operatingSystem": system, "architecture": selector["kubernetes.io/arch"]}
+        return [{"metadata": {"name": "(yet to be added)"}, "status": {"nodeInfo": platform}}]
+
+    @cached_property
+    def _adds_nodes(self) -> bool:
+        return bool(self._client and adds_nodes(self._client))
 
     def is_loaded(self, image: ImageName, policy: str) -> bool:
         """The embedded cluster serves what it loaded to its own pulls too, so there it satisfies any policy."""
@@ -62,11 +83,11 @@ class ClusterFacts:
         return image.pulled_as in self._loaded and (usable or dig(self._record, "data", "pullable") == "true")
 
     def lacking(self, image: ImageName, nodes: list[Object]) -> list[Object]:
-        return [node for node in nodes if image.pulled_as not in self._on_nodes[name_of(node)]]
+        return [node for node in nodes if image.pulled_as not in self._on_nodes.get(name_of(node), ())]
 
     def digest_on(self, image: ImageName, nodes: list[Object]) -> str:
         """The digest that all these nodes report for it, if they agree."""
-        digests = {self._on_nodes[name_of(node)].get(image.pulled_as, "") for node in nodes}
+        digests = {self._on_nodes.get(name_of(node), {}).get(image.pulled_as, "") for node in nodes}
         return image.digest or (digests.pop() if len(digests) == 1 else "")
 
     def pull_secret_names(self, use: ImageUse) -> list[str]:
@@ -98,7 +119,7 @@ class ClusterFacts:
 
     @cached_property
     def _record(self) -> Object | None:
-        return self._get(CONFIG_MAPS, "kube-public", "seatrial-images")
+        return self._get(CONFIG_MAPS, IMAGE_LISTING["namespace"], IMAGE_LISTING["name"])
 
     @cached_property
     def _loaded(self) -> set[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..._base.findings import Confidence, Gap, Severity
 from ..._base.objects import Object, each, name_of
 from ..._clients.registry.credentials import ANONYMOUS
-from ..._clients.registry.lookup import Answer
+from ..._clients.registry.lookup import Answer, has_platform
 from ..._clients.registry.options import Expectation
 from ..._judge.wording import listed
 from .cluster_facts import MOST_IMAGES_IN_STATUS, platform_of
@@ -49,15 +49,24 @@ class ImageCheck:
     absent_secrets: Sequence[str] = ()
     unread_secrets: Sequence[str] = ()
 
+    @property
+    def has_expectations(self) -> bool:
+        return any(expected.digest or expected.platforms for expected in self.expected)
+
+
+def gap_subject(check: ImageCheck) -> str:
+    """A running pod later closes a gap about the image, but not one about what the user expects of it."""
+    return f"{'what is expected of ' if check.has_expectations else ''}image {check.use.text}"
+
 
 def faults_of(check: ImageCheck) -> Iterator[Fault | Gap]:
-    answer, what = check.answer, f"image {check.use.text}"
+    answer = check.answer
     if check.use.policy == "Never" and not check.on_nodes:
         yield _never_pulled(check)
     if answer is None:
         return
     if answer.status == "not_checked":
-        yield Gap(what, answer.reason)
+        yield Gap(gap_subject(check), answer.reason)
     elif answer.status == "missing":
         near = f"Use tag {answer.near_tag}, which it has, or push" if answer.near_tag else "Correct the name, or push"
         yield Fault("image-not-found", "error", f"is not in {answer.host}: {answer.reason}", f"{near} the image.")
@@ -88,11 +97,9 @@ def _denied(check: ImageCheck, answer: Answer) -> Fault | Gap:
     if check.unread_secrets:
         unread = listed(check.unread_secrets)
         reason = f"{answer.host} wants credentials, and pull secret {unread} cannot be read, or is created later"
-        return Gap(f"image {check.use.text}", reason)
+        return Gap(gap_subject(check), reason)
     if not logins and not check.secrets and _NODES_SIGN_IN.search(answer.host):
-        return Gap(
-            f"image {check.use.text}", f"{answer.host} wants credentials that only the nodes may have; log in to it"
-        )
+        return Gap(gap_subject(check), f"{answer.host} wants credentials that only the nodes may have; log in to it")
     problem = f"is refused by {answer.host} ({answer.reason}) with {listed(logins, 'no credentials')}"
     fix = f"Give the pod a pull secret that {answer.host} accepts, or correct the name if there is no such repository."
     return Fault("registry-credentials", "error", problem + _about_secrets(check, answer), fix, "likely", "repository")
@@ -112,13 +119,13 @@ def _unexpected(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
             problem = f"has digest {answer.digest} in {answer.host}, not the expected {expected.digest}"
             fix = "Copy the image again with all its platforms and its digest kept, or correct expected_images."
             yield Fault("image-digest-unexpected", "error", problem, fix)
-        if lacks := [wanted for wanted in expected.platforms if not _has(answer.platforms, wanted)]:
+        if lacks := [wanted for wanted in expected.platforms if not has_platform(answer.platforms, wanted)]:
             problem = f"lacks the expected platform {listed(lacks)}; {answer.host} has {listed(answer.platforms)}"
             yield Fault("image-platform-unexpected", "error", problem, "Build or copy the image for every platform.")
 
 
 def _unfit(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
-    unsupported = [node for node in check.lacking if not _has(answer.platforms, platform_of(node))]
+    unsupported = [node for node in check.lacking if not has_platform(answer.platforms, platform_of(node))]
     if unsupported and (answer.platforms or answer.missing_platforms):
         needed = listed(map(platform_of, unsupported))
         absent = answer.missing_platforms
@@ -130,7 +137,7 @@ def _unfit(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
             f"Use an image that is built for {needed}, or keep the pods off those nodes with a nodeSelector.",
         )
     login = answer.tried[-1]
-    if login.personal and not check.unread_secrets and not _NODES_SIGN_IN.search(answer.host):
+    if login.personal and not answer.was_busy and not check.unread_secrets and not _NODES_SIGN_IN.search(answer.host):
         yield Fault(
             "image-needs-pull-secret",
             "warning",
@@ -139,9 +146,3 @@ def _unfit(check: ImageCheck, answer: Answer) -> Iterator[Fault]:
             "likely",
             "repository",
         )
-
-
-def _has(platforms: Sequence[str], wanted: str) -> bool:
-    """A platform with no variant stands for any, and arm64 has v8 where it names none."""
-    spellings = (f"{platform}/v8" if platform.endswith("/arm64") else platform for platform in platforms)
-    return any(f"{platform}/".startswith(f"{wanted}/") for platform in spellings)

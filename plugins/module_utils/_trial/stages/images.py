@@ -9,7 +9,9 @@ from ..._base.errors import SeatrialError
 from ..._base.objects import containers_of, mapping, pod_template
 from ..._clients.helm.rendered import RenderedObject, RenderedRelease
 from ..._clients.registry.options import ImageSettings
-from ..._release.images.api import check_images
+from ..._release.images.api import check_images, summary_of, table_of
+from ..._release.images.cluster_facts import PLATFORMS
+from ..._release.images.started import started_images
 from ..._release.stage import StageReport
 from ..trial import Trial
 
@@ -38,6 +40,23 @@ def run(trial: Trial) -> StageReport:
             )
         report.gaps += old.gaps
     return report
+
+
+def close_gaps(trial: Trial) -> StageReport:
+    """What no registry told us about an image, a pod that has started it has shown."""
+    rows, report = trial.returns["images"], trial.results.report_of("images")
+    if not report or not report.gaps or trial.context.check_mode:
+        return StageReport()
+    namespaces = {item.namespace or trial.release.namespace for item in trial.chart.rendered.objects if _images(item)}
+    started = started_images(trial.release.client, namespaces, [row["reference"] for row in rows])
+    closed = {f"image {reference}": reference for reference in started}
+    closed.update({PLATFORMS: ""} if len(started) == len(rows) else {})
+    if shown := {closed[gap.what] for gap in report.gaps if gap.what in closed}:
+        rows[:] = [{**row, "status": "on_nodes"} if row["reference"] in shown else row for row in rows]
+        gaps = [gap for gap in report.gaps if gap.what not in closed]
+        details = [table_of(rows), *report.details[1:]]
+        trial.results.replace("images", replace(report, summary=summary_of(rows), gaps=gaps, details=details))
+    return StageReport()
 
 
 def _with_other_images(trial: Trial) -> RenderedRelease | None:
