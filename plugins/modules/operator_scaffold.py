@@ -11,7 +11,10 @@ version_added: 1.0.0
 author: seatrial.k8s contributors
 description:
   - Writes an operator in Go (controller-runtime) or Python (kopf) from declared fields, with its CRDs, RBAC rules,
-    webhooks, Helm chart, Dockerfile, Makefile, unit tests and scenarios. It needs no Go and no network.
+    webhooks, Helm chart, Dockerfile, Makefile, unit tests, scenarios, CI workflow and OLM bundle.
+    It needs no Go and no network.
+  - The project keeps the declaration in C(operator.yml). Without O(apis), all of it is read from that file.
+    With O(apis), the file follows the options; if it was edited to say something else, the task fails.
   - A later run merges a changed declaration with your edits. It never overwrites a file that it did not write,
     and writes nothing outside O(dest).
   - What it writes is yours, under any licence that you choose.
@@ -35,11 +38,9 @@ options:
   name:
     description: The name of the operator, its chart and its image; up to 40 lower-case letters, digits and hyphens.
     type: str
-    required: true
   domain:
     description: The domain that follows each API's group.
     type: str
-    required: true
   repo:
     description: The Go module path; C(DOMAIN/NAME) by default. Python projects accept and ignore it.
     type: str
@@ -54,9 +55,9 @@ options:
         reconciler keep a Deployment and a Service. C(owns) lists further kinds to watch and be allowed to write.
       - C(webhooks) lists V(defaulting), V(validation) or both.
       - The collection's C(docs/operator-declaration.md) has every key.
+      - Needs O(name) and O(domain).
     type: list
     elements: dict
-    required: true
   on_conflict:
     description:
       - What to do when you and the declaration changed the same lines.
@@ -69,6 +70,11 @@ options:
     description: Write again the generated files that you deleted. By default a deletion is kept like any other edit.
     type: bool
     default: false
+  only_if_edited:
+    description: Without O(apis), do nothing unless C(operator.yml) was edited since the last run.
+    type: bool
+    default: false
+    version_added: 1.2.0
   rendered:
     description: Internal. The action plugin passes the rendered project in it.
     type: str

@@ -4,20 +4,31 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from ..module_utils._operator.scaffold import go_names, go_types, go_webhooks, manifests, names, python_code
+from ..module_utils._operator.scaffold.bundle import Release, base_path, bundle_files
 from ..module_utils._operator.scaffold.compatibility import served_fields
+from ..module_utils._operator.scaffold.declaration_file import DECLARATION_FILE, declaration_text
 from ..module_utils._operator.scaffold.layout import project_files
 from ..module_utils._operator.scaffold.model import Project
 from ..module_utils._operator.scaffold.state import State
 
 
-def generate(project: Project) -> State:
-    return State(project.name, project.language, project_files(project, _render), served_fields(project))
+def generate(project: Project, options: Mapping[str, Any]) -> State:
+    """`options` is the declaration that `project` was read from."""
+    files = {
+        **project_files(project, _render),
+        DECLARATION_FILE: declaration_text(options),
+        ".github/workflows/prove.yml": _render("workflow.yml", project=project),
+        base_path(project.name): _render("clusterserviceversion.yaml", project=project),
+    }
+    files.update(bundle_files(Release(project.name), files))
+    return State(project.name, project.language, files, served_fields(project))
 
 
 def _render(template: str, **variables: Any) -> str:

@@ -40,7 +40,8 @@ def stateful(language="go"):
 def scaffold(dest, declaration, **options):
     """Returns the plan, which is applied unless something stands in its way."""
     project = read_project(declaration)
-    plan = plan_update(Path(dest), load_state(Path(dest)), generate(project), list(move_candidates(project)), **options)
+    state = generate(project, declaration)
+    plan = plan_update(Path(dest), load_state(Path(dest)), state, list(move_candidates(project)), **options)
     if not plan.conflicts and not plan.foreign:
         apply_plan(Path(dest), plan)
     return plan

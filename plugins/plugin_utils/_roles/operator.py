@@ -25,7 +25,7 @@ class OperatorSteps(TrialSteps):
                 "Name a project in operator_build_dest, or declare one with operator_build_name, "
                 "operator_build_domain and operator_build_apis."
             )
-        return {"manages_cluster": True, "project": project, "scaffolds": self._own("apis") is not None}
+        return {"manages_cluster": True, "project": project}
 
     def plan_cluster(self) -> Result:
         starts_one = self._deploys and not self._begun["earlier_cluster"]

@@ -28,7 +28,9 @@ argument_specs:
         choices: [go, python]
         default: go
       operator_build_apis:
-        description: The custom resources, as M(seatrial.k8s.operator_scaffold) takes them. Without them the project is built as it is.
+        description:
+          - The custom resources, as M(seatrial.k8s.operator_scaffold) takes them.
+          - Without them the project is built as it is, after an update if its C(operator.yml) was edited.
         type: list
         elements: dict
       operator_build_on_conflict:

@@ -10,10 +10,10 @@
     - name: Write or update the project
       seatrial.k8s.operator_scaffold:
         _role: operator_build
-        _fixed: {dest: "{{ _trial_begun.project }}"}
+        _fixed: {dest: "{{ _trial_begun.project }}", only_if_edited: true}
       register: _operator_build_scaffold
       failed_when: false # the report comes first
-      when: _trial_begun.scaffolds | default(false)
+      when: _trial_begun.project is defined
 
     - name: Compile, test and package it
       seatrial.k8s.operator_image:

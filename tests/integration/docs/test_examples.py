@@ -26,6 +26,7 @@ PLUGIN_MARKERS = {
     "modules/k8s_diagnose": "given=failing-install fails slow",
     "modules/k8s_scenario": "given=small-scenario,running-shop slow",
     "modules/kind_node_image": "exempt='it builds 850 MB for another host; the kind tests build that image'",
+    "modules/operator_bundle": "given=operator-project slow",
     "modules/operator_image": "exempt='it pushes to a registry, and check mode has no image to install'",
     "modules/trial_report": "given=role-results slow",
 }

@@ -3,15 +3,18 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 from pathlib import Path
 from typing import Any
 
 from ..._base.errors import SeatrialError
+from ..._base.files import read_text
 from ..._base.findings import some_of
 from ..._base.module import Request, Result
 from .compatibility import breaking_changes, lost_with_stored_version
+from .declaration_file import DECLARATION_FILE, declare_the_same
 from .moves import Candidates, stored_version_before
 from .state import STATE_FILE, State, load_state
 from .update import Change, Plan, apply_plan, plan_update
@@ -19,22 +22,27 @@ from .update import Change, Plan, apply_plan, plan_update
 ARGUMENT_SPEC: dict[str, Any] = {
     "dest": {"type": "path", "required": True},
     "language": {"type": "str", "choices": ["go", "python"], "default": "go"},
-    "name": {"type": "str", "required": True},
-    "domain": {"type": "str", "required": True},
+    "name": {"type": "str"},
+    "domain": {"type": "str"},
     "repo": {"type": "str"},
-    "apis": {"type": "list", "elements": "dict", "required": True},
+    "apis": {"type": "list", "elements": "dict"},
     "on_conflict": {"type": "str", "choices": ["fail", "mark"], "default": "fail"},
     "restore_missing": {"type": "bool", "default": False},
+    "only_if_edited": {"type": "bool", "default": False},
     "rendered": {"type": "str"},
 }
 
 
 def scaffold(request: Request) -> Result:
     params = request.params
+    dest = Path(os.path.abspath(params["dest"]))
+    old = load_state(dest)
     if not params["rendered"]:
-        raise SeatrialError("operator_scaffold needs its action plugin: call it as seatrial.k8s.operator_scaffold.")
-    dest, rendered = Path(os.path.abspath(params["dest"])), json.loads(params["rendered"])
-    old, new = load_state(dest), State(**rendered["state"])
+        return _kept_declaration(dest, old, params)
+    rendered = json.loads(params["rendered"])
+    new = State(**rendered["state"])
+    if new.from_file and old and old.files.get(DECLARATION_FILE) == new.files[DECLARATION_FILE]:
+        new.from_file = old.from_file
     candidates = [Candidates(**entry) for entry in rendered["move_candidates"]]
     plan = plan_update(dest, old, new, candidates, params["restore_missing"])
     result: Result = {
@@ -66,6 +74,29 @@ def scaffold(request: Request) -> Result:
         breaking_changes=breaking,
     )
     return {**result, "diff": [_diff(change) for change in changes]} if request.diff_mode else result
+
+
+def _kept_declaration(dest: Path, old: State | None, params: dict[str, Any]) -> Result:
+    """For the action plugin, which renders it and calls again. It is encoded, because results are masked."""
+    if params["apis"] is not None:
+        raise SeatrialError("operator_scaffold needs its action plugin: call it as seatrial.k8s.operator_scaffold.")
+    path, language = dest / DECLARATION_FILE, old.language if old else params["language"]
+    if params["only_if_edited"] and not _is_edited(path, old):
+        return {"verdict": "passed"}
+    if not path.is_file():
+        raise SeatrialError(f"There is no declaration: {path} does not exist, and name, domain and apis are not given.")
+    encoded = base64.b64encode(read_text(path).encode()).decode()
+    return {"declaration": {"path": str(path), "encoded": encoded, "language": language}}
+
+
+def _is_edited(path: Path, old: State | None) -> bool:
+    """A file of that name is not ours in a kubebuilder project, or where the scaffold left it to the user."""
+    if not path.is_file():
+        return False
+    if not old:
+        return not path.with_name("go.mod").exists()
+    base = old.files.get(DECLARATION_FILE)
+    return base is not None and not declare_the_same(read_text(path), base, old.language)
 
 
 def _obstacle(plan: Plan, on_conflict: str) -> str | None:

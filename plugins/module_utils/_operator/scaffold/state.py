@@ -21,6 +21,7 @@ class State:
     language: str
     files: dict[str, str] = field(default_factory=dict)
     fields: dict[str, dict[str, str]] = field(default_factory=dict)  # served version -> path -> type
+    from_file: bool = False  # the declaration has edits that were made in operator.yml, and not in a playbook
 
     def as_text(self) -> str:
         return _FORMAT.dumps(dataclasses.asdict(self), indent=1, sort_keys=True) + "\n"
@@ -34,7 +35,7 @@ def load_state(project: Path) -> State | None:
 
 
 def _checked_state(data: dict[str, Any]) -> State:
-    state = State(data["name"], data["language"], data["files"], data["fields"])
+    state = State(data["name"], data["language"], data["files"], data["fields"], bool(data.get("from_file")))
     texts = [*state.files.values(), *(kind for types in state.fields.values() for kind in types.values())]
     if not all(isinstance(text, str) for text in (state.name, state.language, *texts)):
         raise TypeError("text expected")

@@ -6,11 +6,12 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from ..._base.errors import SeatrialError
-from ..._base.files import write_atomically
+from ..._base.files import decode_text, write_atomically
+from .declaration_file import DECLARATION_FILE, declare_the_same
 from .merge import merge
 from .moves import Candidates, Move, find_moves
 from .state import STATE_FILE, State
@@ -20,6 +21,10 @@ _DERIVED = re.compile(
     r"config/crd/bases/.*|config/rbac/role\.yaml|config/webhook/manifests\.yaml|charts/[^/]+/generated/.*"
     r"|.*/zz_generated\.deepcopy\.go"
 )
+# `make bundle` rewrites these, with the version and the image of a release.
+_BUNDLE = re.compile(r"bundle/.*|bundle\.Dockerfile")
+# The operator works without these, so a file of the user's own in their place does not stop an update.
+_OPTIONAL = re.compile(rf"{_BUNDLE.pattern}|config/manifests/.*|\.github/.*|{re.escape(DECLARATION_FILE)}")
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,31 @@ def plan_update(
     moved_away = {move.source for path, move in moves.items() if move.source != path}
     # Derived files come last: whether one may be replaced depends on the sources.
     for path in sorted({*planner.bases, *new.files} - moved_away, key=lambda path: (is_derived(path), path)):
-        if path in new.files:
-            planner.update(path, moves.get(path, Move(path)), new.files[path])
-        else:
+        if path not in new.files:
             planner.remove(path)
+        elif path != DECLARATION_FILE or not _is_declared_in_file(planner, old, new):
+            planner.update(path, moves.get(path, Move(path)), new.files[path])
+    new = replace(new, files={path: text for path, text in new.files.items() if path not in planner.left_to_user})
     if old != new:
         planner.plan.changes.append(Change(STATE_FILE, planner.read(STATE_FILE), new.as_text()))
     return planner.plan
+
+
+def _is_declared_in_file(planner: _Planner, old: State | None, new: State) -> bool:
+    """Whether operator.yml says what `new` is made from. Raises if rewriting it would undo the user's edits."""
+    present, base = planner.read(DECLARATION_FILE), planner.bases.get(DECLARATION_FILE)
+    if present is None:
+        return False
+    present = decode_text(present.encode(errors="surrogateescape"), DECLARATION_FILE)
+    if new.from_file or declare_the_same(present, new.files[DECLARATION_FILE], new.language):
+        return True
+    if old and base and (old.from_file or not declare_the_same(present, base, new.language)):
+        raise SeatrialError(
+            f"Nothing was changed in {planner.dest}: its {DECLARATION_FILE} was edited, and the playbook declares "
+            "something else. To use the file, leave apis (operator_build_apis) out of the playbook. "
+            "To use the playbook, delete the file and set restore_missing."
+        )
+    return False
 
 
 def apply_plan(dest: Path, plan: Plan) -> None:
@@ -91,6 +114,7 @@ class _Planner:
         self.dest, self.bases, self.restore = dest, bases, restore
         self.plan = Plan()
         self.sources_edited = False
+        self.left_to_user: list[str] = []
 
     def read(self, path: str) -> str | None:
         try:
@@ -106,7 +130,11 @@ class _Planner:
         source = move.source
         present, base = self.read(path), self.bases.get(source)
         if path not in self.bases and present is not None and _plain(present) != generated:
-            self.plan.foreign.append(path)
+            if _OPTIONAL.fullmatch(path):
+                self.left_to_user.append(path)
+                self.plan.warnings.append(f"{path} is your own and stays as it is: move it to get the scaffold's.")
+            else:
+                self.plan.foreign.append(path)
             return
         current = present if source == path else self.read(source)
         if current is not None:
@@ -128,7 +156,8 @@ class _Planner:
         current = self.read(path)
         if current is None:
             return
-        if _plain(current) == self.bases[path] or (is_derived(path) and self.sources_edited):
+        is_output = _BUNDLE.fullmatch(path) or (is_derived(path) and self.sources_edited)
+        if is_output or _plain(current) == self.bases[path]:
             self.plan.changes.append(Change(path, current, None))
         else:
             self.plan.conflicts[path] = "edited, and no longer generated"
@@ -143,6 +172,9 @@ class _Planner:
                 f"{path} lacks the edits made to the code until the next build or `make manifests`."
             )
             text = generated
+        elif conflicts and _BUNDLE.fullmatch(path):
+            self.plan.warnings.append(f"{path} is out of date: run `make bundle`.")
+            text = edited
         elif conflicts:
             self.plan.conflicts[path] = f"line {', '.join(map(str, conflicts))}"
         elif text not in (edited, generated):

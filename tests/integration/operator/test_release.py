@@ -1,0 +1,100 @@
+"""A project's way to a release, by the commands of its Makefile and under the real validators."""
+
+import os
+import subprocess
+
+import pytest
+import yaml
+
+from support.bundles import problems_of
+from support.operators import awkward, edit, files_in, memcached, scaffold
+from support.programs import program
+
+WORKFLOW = ".github/workflows/prove.yml"
+
+
+def make(dest, *words):
+    done = subprocess.run(
+        ["make", "-C", dest, *words], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_editing_the_declaration_updates_the_project_and_no_playbook_undoes_that(run_module, tmp_path):
+    dest = tmp_path / "my operator"
+    scaffold(dest, memcached())
+    edit(dest / "operator.yml", "maximum: 9", "maximum: 20")
+    saved = b"\xef\xbb\xbf" + (dest / "operator.yml").read_bytes().replace(b"\n", b"\r\n")
+    (dest / "operator.yml").write_bytes(saved)
+    assert "api/v1alpha1/memcached_types.go" in make(dest, "update")
+    assert "maximum: 20" in (dest / "bundle/manifests/cache.example.com_memcacheds.yaml").read_text()
+    assert (dest / "operator.yml").read_bytes() == saved
+    before = files_in(dest)
+    assert "operator.yml was edited" in run_module("operator_scaffold", dest=str(dest), **memcached())["msg"]
+    assert files_in(dest) == before
+
+
+@pytest.mark.slow
+def test_a_build_follows_an_edited_declaration_and_names_a_mistake_in_it(run_playbook, tmp_path):
+    dest, variables = tmp_path / "op", {"operator_build_dest": "op"}
+    scaffold(dest, memcached("python"))
+    edit(dest / "operator.yml", "maximum: 9", "maximum: 20")
+    assert "+  " in run_playbook("seatrial.k8s.operator", "--check", "--diff", variables=variables).stdout
+    edit(dest / "operator.yml", "maximum: 20", "maximun: 20")
+    done = run_playbook("seatrial.k8s.operator", variables=variables)
+    assert done.returncode and "operator.yml: The declaration is invalid" in done.stdout
+
+
+def test_make_bundle_takes_the_variables_of_operator_sdk(tmp_path):
+    scaffold(tmp_path, memcached())
+    release = ["VERSION=1.2.0", "IMG=localhost:5000/op:abc", "CHANNELS=fast,stable", "DEFAULT_CHANNEL=stable"]
+    make(tmp_path, "--assume-old=manifests", "bundle", *release)
+    text = (tmp_path / "bundle/manifests/memcached-operator.clusterserviceversion.yaml").read_text()
+    assert "name: memcached-operator.v1.2.0\n" in text and " image: localhost:5000/op:abc\n" in text
+    assert "channels.v1=fast,stable\n" in (tmp_path / "bundle.Dockerfile").read_text()
+    commands = make(tmp_path, "--dry-run", "docker-build", "deploy", "bundle-build", "bundle-push", *release)
+    assert "--tag localhost:5000/op:abc ." in commands and "repository=localhost:5000/op,image.tag=abc" in commands
+    assert commands.count(" memcached-operator-bundle:v1.2.0") == 2
+    assert "repository=mine,image.tag=7" in make(tmp_path, "--dry-run", "deploy", "IMAGE=mine", "TAG=7")
+
+
+@pytest.mark.parametrize("language", ["go", "python"])
+def test_the_workflow_passes_actionlint_and_needs_nothing_that_a_fork_lacks(tmp_path, language):
+    scaffold(tmp_path, memcached(language))
+    done = subprocess.run([program("actionlint"), tmp_path / WORKFLOW], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (0, "")
+    text = (tmp_path / WORKFLOW).read_text()
+    assert "vars." not in text and "secrets." not in text
+    workflow = yaml.safe_load(text)
+    install = next(step["run"] for step in workflow["jobs"]["prove"]["steps"] if "run" in step)
+    variables = {**os.environ, **workflow["env"]}
+    unset = subprocess.run(["bash", "-ec", install], env=variables, capture_output=True, text=True, check=False)
+    assert unset.returncode and f"set it at the top of {WORKFLOW}" in unset.stderr
+
+
+@pytest.mark.parametrize("language", ["go", "python"])
+def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language):
+    scaffold(tmp_path, memcached(language))
+    rendered = subprocess.check_output(
+        [helm_path, "template", "memcached-operator", tmp_path / "charts/memcached-operator"]
+    )
+    (charts,) = [obj for obj in yaml.safe_load_all(rendered) if obj and obj["kind"] == "Deployment"]
+    csv = yaml.safe_load((tmp_path / "bundle/manifests/memcached-operator.clusterserviceversion.yaml").read_text())
+
+    def essence(deployment):
+        pod = deployment["spec"]["template"]["spec"]
+        left_to_olm = ("args", "env", "imagePullPolicy", "ports", "volumeMounts")
+        container = {key: value for key, value in pod["containers"][0].items() if key not in left_to_olm}
+        return {**pod, "containers": container, "volumes": None}
+
+    assert essence(csv["spec"]["install"]["spec"]["deployments"][0]) == essence(charts)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["go", "python"])
+@pytest.mark.parametrize("declared", [memcached, awkward])
+def test_the_operator_frameworks_validators_miss_only_an_icon(tmp_path, declared, language):
+    scaffold(tmp_path, declared(language))
+    (problem,) = problems_of(tmp_path / "bundle")
+    assert problem.startswith("Warning") and "Icon not specified" in problem
