@@ -1,6 +1,5 @@
 # Every target sets up what it needs, in .venv, .build and the user's cache folder. Works with GNU make 3.81.
 
-PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 JOBS ?= 4
@@ -14,14 +13,15 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PLAYBOOK := ANSIBLE_STDOUT_CALLBACK=seatrial.k8s.brief $(BIN)/ansible-playbook
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help setup setup-dev trial test test-full lint sanity bench docs package
+.PHONY: help setup setup-dev trial test test-full lint sanity bench docs package python-is-gone
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
 
-$(VENV)/.runtime: requirements.txt
+# An upgrade of the system can take away the Python that .venv links to.
+$(VENV)/.runtime: requirements.txt $(if $(realpath $(BIN)/python),,python-is-gone)
+	@tools/make_venv.sh $(VENV) "$(PYTHON)"
 	@echo "Installing Ansible and the Python dependencies into $(VENV) ..."
-	@$(PYTHON) -m venv $(VENV)
 	@$(PIP) 'ansible-core>=2.16' -r requirements.txt
 	@touch $@
 
