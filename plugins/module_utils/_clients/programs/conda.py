@@ -34,6 +34,10 @@ def conda_prefix(specs: Sequence[str], settings: ProgramSettings, platform: str 
             ) from error
         except Exception as error:  # rattler's errors share no base class
             cause = " ".join(str(error).split())[:300]
+            if "No candidates were found" in cause:
+                raise ProgramMissing(
+                    f"conda-forge has no build of {what} for {wanted}; install it another way, and put it on PATH."
+                ) from error
             raise ProgramMissing(
                 f"{what} could not be installed from conda-forge ({cause}); check the network, or put it on PATH."
             ) from error
@@ -54,8 +58,9 @@ async def _install(specs: Sequence[str], prefix: Path, platform: str) -> None:
     if platform == host_platform():
         virtual = [package.into_generic() for package in rattler.VirtualPackage.detect()]
     else:
+        build = getattr(rattler, "BuildString", str)("0")  # a type of its own in newer releases
         virtual = [
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), build)
             for name, version in _FOREIGN_LINUX.items()
         ]
     subdir = (getattr(rattler, "Subdir", None) or rattler.Platform)(platform)  # renamed in newer releases

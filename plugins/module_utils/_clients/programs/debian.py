@@ -7,6 +7,7 @@ apt runs with lists and settings of its own, so it needs no root and leaves the 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..._base.findings import some_of
-from ..._base.process import run
+from ..._base.process import last_lines, run
 from .cache import ProgramMissing, ProgramSettings, cached, entry_name, locked, writable_cache
 
 Dependencies = Literal["none", "missing", "all"]
@@ -88,9 +89,10 @@ class _Apt:
         (self.home / "sources.list").write_text(_sources(self.suite))
         (self.home / "empty-status").touch()
         # A third party's source fails its signature check here; a package that is missing for it fails the download.
-        run(self.command("update"))
-        if any((self.home / "lists").glob("*Packages*")):
-            stamp.touch()
+        said = last_lines(run(self.command("update")).stderr, 2)
+        if not any((self.home / "lists").glob("*Packages*")):
+            raise ProgramMissing(f"apt has no package lists for {self.suite} ({said}); check the network.")
+        stamp.touch()
 
 
 def _download(packages: Sequence[str], folder: Path, apt: _Apt, dependencies: Dependencies) -> None:
@@ -141,7 +143,9 @@ def _sources(suite: str) -> str:
 def _run(command: Sequence[str], packages: Sequence[str], cwd: Path | None = None) -> str:
     done = run(command, cwd=cwd, timeout=1800)
     if done.returncode:
-        cause = (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[0]
+        cause = next(iter(re.findall(r"^E: .*", done.stderr, re.MULTILINE)), f"exit code {done.returncode}")
+        if re.search("Unable to locate package|no installation candidate|Can't select|no candidate", cause):
+            raise ProgramMissing(f"apt has no build of {some_of(packages, 1)} for this machine ({cause}); install it.")
         raise ProgramMissing(
             f"{_describe(packages)} could not be fetched ({cause}); check the network, or install it on this host."
         )
