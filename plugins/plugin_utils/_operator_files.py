@@ -10,7 +10,18 @@ from typing import Any
 
 import jinja2
 
-from ..module_utils._operator.scaffold import go_names, go_types, go_webhooks, manifests, names, python_code
+from ..module_utils._operator.scaffold import (
+    go_deepcopy,
+    go_literals,
+    go_names,
+    go_types,
+    go_webhooks,
+    go_workload,
+    manifests,
+    names,
+    python_code,
+    references,
+)
 from ..module_utils._operator.scaffold.bundle import Release, base_path, bundle_files
 from ..module_utils._operator.scaffold.compatibility import served_fields
 from ..module_utils._operator.scaffold.declaration_file import DECLARATION_FILE, declaration_text
@@ -52,7 +63,15 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.globals.update(
-        go_names=go_names, go_types=go_types, go_webhooks=go_webhooks, manifests=manifests, python=python_code
+        go_deepcopy=go_deepcopy,
+        go_literals=go_literals,
+        go_names=go_names,
+        go_types=go_types,
+        go_webhooks=go_webhooks,
+        go_workload=go_workload,
+        manifests=manifests,
+        python=python_code,
+        references=references,
     )
     environment.filters.update(quoted=names.quoted, py=python_code.literal, scalar=_yaml_scalar)
     return environment

@@ -103,7 +103,7 @@ def all_rules(field: Field) -> list[dict[str, str]]:
     for child in field.fields:
         # A rule on the field itself does not run when the field is added or removed.
         name = cel_name(child.name)
-        if child.set_at_creation and not child.required:
+        if child.set_at_creation and not child.required and child.default is None:
             rules.append({"rule": f"has(oldSelf.{name}) == has(self.{name})", "message": f"{child.name} is immutable"})
         elif child.holds_immutable and not child.required:
             message = f"{child.name} is immutable" if child.immutable else f"{child.name} holds an immutable field"
@@ -179,8 +179,12 @@ def _read_element(section: Section, field: Field) -> Field:
     element = _read_field(Section(section.data[key], section.at(key)), field.name, f"{field.path}[*]", is_element=True)
     if element.holds_immutable:
         refuse(section.at(key), f"holds an immutable field, which has no old value here: make {field.name} immutable")
-    if element.type == "any" and (element.rules or element.description):
-        refuse(section.at(key), f"is free-form, so it takes no rules or description: put them on {field.name}")
+    if element.rules or element.description:
+        advice = f"so it takes no rules or description: put them on {field.name}"
+        if element.type == "any":
+            refuse(section.at(key), f"is free-form, {advice}")
+        if element.builtin or element.type in PARSE_RULES:
+            refuse(section.at(key), f"has a type of Kubernetes, {advice}")
     return element
 
 

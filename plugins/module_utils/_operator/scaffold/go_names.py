@@ -3,9 +3,8 @@
 
 from __future__ import annotations
 
-import json
 import re
-from typing import Any
+from collections.abc import Iterable
 
 from .kinds import BUILT_IN
 from .model import Api, Field, Kind, Project
@@ -19,7 +18,29 @@ _RESERVED_PACKAGES = re.compile(
 _STANDARD_ALIAS = re.compile(
     r"(apps|autoscaling|batch|coordination|core|discovery|meta|networking|policy|rbac|scheduling|storage|webhook)v\d"
 )
-_SCALAR_TYPES = {"string": "string", "number": "float64", "boolean": "bool"}
+_TYPES = {
+    "string": "string",
+    "number": "float64",
+    "boolean": "bool",
+    "quantity": "resource.Quantity",
+    "duration": "metav1.Duration",
+    "int-or-string": "intstr.IntOrString",
+    "any": "runtime.RawExtension",
+    "condition": "metav1.Condition",
+}
+# The packages that generated types and statements can name.
+_IMPORTS = {
+    "fmt": '"fmt"',
+    "maps": '"maps"',
+    "time": '"time"',
+    "corev1": 'corev1 "k8s.io/api/core/v1"',
+    "policyv1": 'policyv1 "k8s.io/api/policy/v1"',
+    "resource": '"k8s.io/apimachinery/pkg/api/resource"',
+    "metav1": 'metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"',
+    "runtime": '"k8s.io/apimachinery/pkg/runtime"',
+    "intstr": '"k8s.io/apimachinery/pkg/util/intstr"',
+}
+_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`|//.*')
 
 
 class GoLayout:
@@ -60,8 +81,15 @@ class GoLayout:
     def api_package(self, api: Api) -> str:
         return self.package(self.api_folder(api), self.api_alias(api))
 
-    def owned_object(self, kind: Kind) -> tuple[str, str]:
-        """An empty object of an owned kind, and the import that it needs."""
+    def api_packages(self, kinds: Iterable[Kind]) -> list[str]:
+        return [self.api_package(self.project.api_of(kind)) for kind in kinds]
+
+    def owned_objects(self, api: Api) -> dict[str, str]:
+        """An empty object of each kind that `api` owns, with the import that it needs. Those of its workload lead."""
+        children = [BUILT_IN[name] for name in api.workload.children] if api.workload else []
+        return dict(map(self._empty_object, (*children, *api.owns)))
+
+    def _empty_object(self, kind: Kind) -> tuple[str, str]:
         api = next((api for api in self.project.apis if api.resource == kind), None)
         if api:
             return f"&{self.api_alias(api)}.{kind.kind}{{}}", self.api_package(api)
@@ -94,6 +122,12 @@ def _identifier(group: str) -> str:
     return re.sub("^(?=[0-9])", "g", re.sub("[-.]", "", group))
 
 
+def imports_in(code: str) -> list[str]:
+    """The entries of an import block that `code` needs, in the order of their first use."""
+    names = re.findall(r"(?<![\w.])(\w+)\.[A-Z]", _STRING_OR_COMMENT.sub("", code))
+    return [_IMPORTS[name] for name in dict.fromkeys(names) if name in _IMPORTS]
+
+
 def field_name(field: Field) -> str:
     name = pascal_case(field.name)
     return f"{name}Field" if name in ("DeepCopy", "DeepCopyInto") else name
@@ -102,7 +136,7 @@ def field_name(field: Field) -> str:
 def is_named(field: Field) -> bool:
     """An element gets a type of its own when there are markers or a comment to hang on it."""
     if field.type == "object":
-        return True
+        return not field.builtin
     has_format_marker = bool(field.format) and field.type != "integer"
     return bool(field.type_name and (field.limits or field.rules or field.description or has_format_marker))
 
@@ -119,42 +153,9 @@ def value_type(field: Field, package: str = "") -> str:
 def underlying_type(field: Field, package: str = "") -> str:
     if field.element:
         return ("[]" if field.type == "array" else "map[string]") + value_type(field.element, package)
-    others = {"integer": field.format, "any": "runtime.RawExtension", "condition": "metav1.Condition"}
-    return _SCALAR_TYPES.get(field.type) or others[field.type]
-
-
-def literal(field: Field, value: Any, package: str = "") -> str:
-    """An expression for `value`. A scalar is an untyped constant."""
-    if field.type == "any":
-        return f"runtime.RawExtension{{Raw: []byte({quoted(json.dumps(value))})}}"
-    if field.type == "object":
-        given = [child for child in field.fields if child.name in value]
-        parts = [f"{field_name(child)}: {assignable(child, value[child.name], package)}" for child in given]
-    elif field.element and field.type == "array":
-        parts = [literal(field.element, item, package) for item in value]
-    elif field.element:
-        parts = [f"{quoted(key)}: {literal(field.element, item, package)}" for key, item in value.items()]
-    else:
-        return constant(value)
-    return f"{value_type(field, package)}{{{', '.join(parts)}}}"
-
-
-def assignable(field: Field, value: Any, package: str = "") -> str:
-    """An expression that can be assigned to the struct's field."""
-    expression = literal(field, value, package)
-    if not is_pointer(field):
-        return expression
-    if field.type in ("object", "any"):
-        return f"&{expression}"
-    return f"new({value_type(field)}({expression}))" if field.type in ("integer", "number") else f"new({expression})"
-
-
-def constant(value: Any) -> str:
-    return quoted(value) if isinstance(value, str) else json.dumps(value)
-
-
-def raw_string(text: str) -> str:
-    return f"`{text}`" if text.isprintable() and "`" not in text else quoted(text)
+    if field.builtin:
+        return f"corev1.{field.builtin}"
+    return field.format if field.type == "integer" else _TYPES[field.type]
 
 
 def block(header: str, body: list[str]) -> list[str]:

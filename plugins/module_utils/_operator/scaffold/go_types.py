@@ -1,32 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Go types with the markers from which controller-gen makes our CRD, and their deep-copy functions."""
+"""Go types with the markers from which controller-gen makes our CRD."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
 
-from ..._base.errors import present
 from .fields import all_rules
-from .go_names import (
-    block,
-    constant,
-    field_name,
-    indented,
-    is_named,
-    is_pointer,
-    raw_string,
-    underlying_type,
-    value_type,
-)
-from .model import SCALARS, Api, Field
+from .go_literals import constant, raw_string
+from .go_names import block, field_name, imports_in, is_named, is_pointer, underlying_type, value_type
+from .model import Api, Field
 from .names import quoted
 
 _BY_HAND = "// Fields added by hand go below this line, where they stay clear of later merges."
 
 
 def named_types(api: Api) -> list[Field]:
-    return [field for root in (api.spec, api.status) for field in root.walk() if is_named(field)]
+    fields = [*api.spec.walk(), *api.status.walk()]
+    upstream = {inner.path for field in fields if field.builtin for inner in field.walk()}
+    return [field for field in fields if is_named(field) and field.path not in upstream]
+
+
+def imports(api: Api) -> list[str]:
+    return imports_in("\n".join(["metav1.TypeMeta", "runtime.Scheme", *map(type_declaration, named_types(api))]))
 
 
 def comment(text: str) -> list[str]:
@@ -39,6 +35,9 @@ def type_declaration(field: Field) -> str:
     markers = [] if is_property else [f"// +{marker}" for marker in _validation_markers(field)]
     lines = [*markers, ""] if markers else []
     lines += comment(field.type_summary if is_property else field.description)
+    if field.type == "duration":
+        # Only an embedded type passes on its methods for JSON.
+        return "\n".join(lines + block(f"type {field.type_name} struct", ['metav1.Duration `json:",inline"`']))
     if field.type != "object":
         return "\n".join([*lines, f"type {field.type_name} {underlying_type(field)}"])
     members = [_member(child) for child in field.fields] + ([] if "." in field.path else [[_BY_HAND]])
@@ -74,6 +73,8 @@ def _member(field: Field) -> list[str]:
 
 
 def _validation_markers(field: Field) -> Iterator[str]:
+    if field.type == "duration":
+        yield "kubebuilder:validation:Type=string"
     if field.format and field.type != "integer":
         yield f"kubebuilder:validation:Format={field.format}"
     for key, value in ({} if field.webhook_only else field.limits).items():
@@ -88,66 +89,3 @@ def _validation_markers(field: Field) -> Iterator[str]:
             yield f"kubebuilder:validation:{key[0].upper()}{key[1:]}={text}"
     for rule in all_rules(field):
         yield "kubebuilder:validation:XValidation:" + ",".join(f"{key}={quoted(text)}" for key, text in rule.items())
-
-
-def deep_copies(apis: list[Api]) -> list[dict[str, object]]:
-    """For each type of a package that needs them, what its deep-copy functions are made of."""
-    copies: list[dict[str, object]] = []
-    for api in apis:
-        parts = [line for root in (api.spec, api.status) for line in _copy_value(root, root.name.title())]
-        whole = ["*out = *in", "out.TypeMeta = in.TypeMeta"]
-        items = Field("items", "", "array", element=Field("", "", "object", type_name=api.kind, fields=[api.status]))
-        bodies = {
-            api.kind: [*whole, "in.ObjectMeta.DeepCopyInto(&out.ObjectMeta)", *parts],
-            f"{api.kind}List": [*whole, "in.ListMeta.DeepCopyInto(&out.ListMeta)", *_copy_member(items)],
-        }
-        copies += [{"name": name, "body": indented(body), "shape": "root"} for name, body in bodies.items()]
-        for field in named_types(api):
-            if field.type == "object":
-                body = ["*out = *in", *(line for child in field.fields for line in _copy_member(child))]
-                copies.append({"name": field.type_name, "body": indented(body), "shape": "struct"})
-            elif field.element:
-                body = ["{", *indented(["in := &in", *_copy_collection(field)]), "}"]
-                copies.append({"name": field.type_name, "body": indented(body), "shape": "collection"})
-    return sorted(copies, key=lambda copy: str(copy["name"]))
-
-
-def _is_flat(field: Field) -> bool:
-    if field.type == "object":
-        return all(_is_flat(child) and not is_pointer(child) for child in field.fields)
-    return field.type in SCALARS
-
-
-def _copy_value(field: Field, name: str) -> list[str]:
-    if field.type in SCALARS:
-        return []
-    return [f"out.{name} = in.{name}" if _is_flat(field) else f"in.{name}.DeepCopyInto(&out.{name})"]
-
-
-def _copy_member(field: Field) -> list[str]:
-    name = field_name(field)
-    if field.element:
-        body = _copy_collection(field)
-    elif is_pointer(field):
-        body = [f"*out = new({value_type(field)})", "**out = **in" if _is_flat(field) else "(*in).DeepCopyInto(*out)"]
-    else:
-        return _copy_value(field, name)
-    return block(f"if in.{name} != nil", [f"in, out := &in.{name}, &out.{name}", *body])
-
-
-def _copy_collection(field: Field) -> list[str]:
-    element = present(field.element)
-    make = f"*out = make({value_type(field)}, len(*in))"
-    if field.type == "array" and _is_flat(element):
-        return [make, "copy(*out, *in)"]
-    if field.type == "array":
-        step = ["(*in)[i].DeepCopyInto(&(*out)[i])"]
-        if element.element:
-            step = block("if (*in)[i] != nil", ["in, out := &(*in)[i], &(*out)[i]", *_copy_collection(element)])
-        return [make, *block("for i := range *in", step)]
-    step = ["(*out)[key] = val" if _is_flat(element) else "(*out)[key] = *val.DeepCopy()"]
-    if element.element:
-        inner = ["inVal := (*in)[key]", "in, out := &inVal, &outVal", *_copy_collection(element)]
-        step = [f"var outVal {value_type(element)}", "if val == nil {", "\t(*out)[key] = nil"]
-        step += [*block("} else", inner), "(*out)[key] = outVal"]
-    return [make, *block("for key, val := range *in", step)]

@@ -5,7 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .go_names import assignable, block, constant, field_name, indented, is_pointer, raw_string
+from .go_literals import assignable, constant, raw_string
+from .go_names import block, field_name, indented, is_pointer
 from .model import Field
 from .names import quoted
 from .values import SIZE_KEYS
@@ -31,6 +32,8 @@ def _loop_names(depth: int) -> tuple[str, str]:
 
 
 def _defaults(field: Field, value: str, package: str, depth: int) -> list[str]:
+    if field.builtin:
+        return []
     if field.element:
         key, item = _loop_names(depth)
         # A map's values are not addressable, so each is changed as a copy and put back.
@@ -47,6 +50,8 @@ def _defaults(field: Field, value: str, package: str, depth: int) -> list[str]:
 
 
 def _checks(field: Field, value: str, path: str, depth: int) -> list[str]:
+    if field.builtin or field.type == "duration":
+        return []  # Their limits are those of the type, and decoding has checked them.
     lines = [f"check.Add({path}, rules.{call})" for call in _limit_calls(field, value)]
     if field.element:
         key, item = _loop_names(depth)

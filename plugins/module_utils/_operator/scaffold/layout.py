@@ -133,6 +133,9 @@ def _samples_and_scenarios(project: Project) -> dict[str, str]:
     for api in project.reconciled:
         documents[_scenario_path(api, "lifecycle")] = scenarios.lifecycle(project, api)
         documents[_scenario_path(api, "admission")] = scenarios.admission(api)
+    for api in project.apis:
+        if api.conversion:
+            documents[_scenario_path(api, "conversion")] = scenarios.conversion(project, api)
     return {path: manifests.as_yaml(document, sort_keys=False) for path, document in documents.items() if document}
 
 
@@ -144,20 +147,35 @@ def _common_files(project: Project) -> Iterator[Planned]:
         yield f"{project.chart}/{name}", f"chart/{name}", {}
 
 
+def _go_helpers(project: Project) -> list[str]:
+    """The files under internal/ that are the same in every project. Each is written only where it is used."""
+    workloads = [api.workload for api in project.apis if api.workload]
+    children = {kind for workload in workloads for kind in workload.children}
+    mounts = any(one.kind != "Deployment" or one.volumes or one.config or one.secrets for one in workloads)
+    needed = {
+        "conditions/conditions testkit/testkit children/children children/children_test": True,
+        "workload/workload workload/sync workload/observe workload/workload_test": workloads,
+        "workload/volumes": mounts,
+        "workload/statefulset": "StatefulSet" in children,
+        "workload/job": "Job" in children,
+        "workload/config": "ConfigMap" in children,
+        "workload/secrets": "Secret" in children,
+        "workload/disruption": "PodDisruptionBudget" in children,
+        "references/references": any(api.references for api in project.reconciled),
+        "rules/rules": any("validation" in api.webhooks for api in project.apis),
+        "convert/convert convert/convert_test testkit/roundtrip": project.converted,
+        "migration/migration": project.migrated,
+    }
+    return [name for names, is_used in needed.items() if is_used for name in names.split()]
+
+
 def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
     shared = ["PROJECT", "go.mod", "go.sum", "cmd/main.go", "hack/boilerplate.go.txt"]
-    kustomize = (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS) if project.has_webhooks else _KUSTOMIZE
+    kustomize = (*_KUSTOMIZE, *_KUSTOMIZE_WEBHOOKS) if project.serves_webhooks else _KUSTOMIZE
     shared += [f"config/{name}.yaml" for name in kustomize]
-    shared += ["internal/conditions/conditions.go", "internal/testkit/testkit.go", "test/e2e/e2e_test.go"]
-    if project.has_workloads:
-        shared += [
-            "internal/workload/workload.go",
-            "internal/workload/observe.go",
-            "internal/workload/workload_test.go",
-        ]
-    if any("validation" in api.webhooks for api in project.apis):
-        shared.append("internal/rules/rules.go")
+    shared += ["test/e2e/e2e_test.go", *(f"internal/{name}.go" for name in _go_helpers(project))]
     yield from ((path, f"go/{path.rpartition('/')[2] if path.endswith('.go') else path}", {}) for path in shared)
+    converted = project.converted
     for api in project.apis:
         folder, more = go.api_folder(api), {"api": api, "inputs": inputs_for(api)}
         neighbours = [other for other in project.apis if go.api_folder(other) == folder]
@@ -165,6 +183,12 @@ def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
         if api is neighbours[0]:
             yield f"{folder}/groupversion_info.go", "go/groupversion_info.go", more
             yield f"{folder}/zz_generated.deepcopy.go", "go/deepcopy.go", {**more, "apis": neighbours}
+        if api.conversion or api in converted:
+            hub = {**more, "hub": project.stored_version_of(api)}
+            for suffix in (".go", "_test.go") if api.conversion else (".go",):
+                yield f"{folder}/{api.singular}_conversion{suffix}", f"go/conversion{suffix}", hub
+        if api in converted:
+            yield f"config/crd/patches/webhook_in_{api.crd_name}.yaml", "go/config/crd/patches/webhook.yaml", more
         for suffix in (".go", "_test.go") if api.storage else ():
             yield f"{go.controller_folder(api)}/{api.singular}_controller{suffix}", f"go/controller{suffix}", more
             if api.webhooks:

@@ -18,6 +18,12 @@ WEBHOOK_VERBS = {"defaulting": "mutate", "validation": "validate"}
 
 _READ = ("get", "list", "watch")
 _WRITE = (*_READ, "create", "update", "patch", "delete")
+# Those that a marker written by hand is likely to name.
+_OTHER_CLUSTER_SCOPED = (
+    *("nodes", "customresourcedefinitions", "apiservices", "runtimeclasses", "certificatesigningrequests"),
+    *("mutatingwebhookconfigurations", "validatingwebhookconfigurations", "tokenreviews", "subjectaccessreviews"),
+    *("csidrivers", "csinodes", "volumeattachments"),
+)
 
 
 class Permission(NamedTuple):
@@ -68,6 +74,12 @@ def _workload_permissions(workload: Workload) -> Iterator[Permission]:
         yield Permission("", "persistentvolumeclaims", keep)
     elif workload.claims and workload.secrets and workload.retain:
         yield Permission("", "persistentvolumeclaims", ("list", "watch"))
+
+
+def cluster_scoped_resources(project: Project) -> list[str]:
+    """The resources that a Role cannot grant, apart from the project's own."""
+    kinds = (*BUILT_IN.values(), *(kind for api in project.apis for kind in api.owns))
+    return sorted({*_OTHER_CLUSTER_SCOPED, *(kind.plural for kind in kinds if not kind.namespaced)})
 
 
 def role(project: Project) -> dict[str, Any]:

@@ -288,5 +288,8 @@ class Project:
     def api_of(self, kind: Kind | None) -> Api:
         return next(api for api in self.apis if api.resource == kind)
 
+    def stored_version_of(self, api: Api) -> Api:
+        return next(other for other in self.reconciled if other.crd_name == api.crd_name)
+
     def versions_of(self, api: Api) -> list[Api]:
         return sorted((other for other in self.apis if other.crd_name == api.crd_name), key=lambda other: other.version)

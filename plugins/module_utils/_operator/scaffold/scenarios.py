@@ -7,8 +7,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ..._base.errors import present
 from .inputs import Inputs, inputs_for, rules_allow
-from .model import Api, Field, Project, Workload
+from .model import SCALARS, Api, Field, Project, Workload
+from .references import prerequisites
 
 Step = dict[str, Any]
 
@@ -19,27 +21,23 @@ def sample(api: Api, name: str = "", spec: dict[str, Any] | None = None) -> dict
     return {
         "apiVersion": api.resource.api_version,
         "kind": api.kind,
-        "metadata": {"name": name or _sample_name(api)},
+        "metadata": {"name": name or api.sample_name},
         "spec": api.sample if spec is None else spec,
     }
 
 
-def _sample_name(api: Api) -> str:
-    return f"{api.singular[:50]}-sample"
-
-
 def lifecycle(project: Project, api: Api) -> dict[str, Any]:
-    name = _sample_name(api)
-    target = f"{api.crd_name}/{name}"
-    steps: list[Step] = [
-        {"apply": f"../config/samples/{api.file_stem}.yaml"},
-        {"expect": {"target": target, "condition": ["Available", "Progressing=False", "Degraded=False"]}},
-        {"events": {"target": target, "reason": "Available"}},
-    ]
+    steps = [*_prepare(project, api), *_create(api), {"events": {"target": _target(api), "reason": "Available"}}]
     goal = f"A {api.kind} becomes Available."
-    if api.workload:
+    if api.workload and api.workload.kind == "Job":
+        goal = f"A {api.kind} runs its Job, reports the end, and takes the Job with it."
+        steps += _job_steps(project, api, api.workload)
+    elif api.workload:
         goal = f"A {api.kind} gets its pods, follows changes, is repaired, and takes its children with it."
-        steps += _workload_steps(project, api, api.workload, inputs_for(api))
+        steps += _server_steps(project, api, api.workload, inputs_for(api))
+    elif api.finalizer:
+        goal = f"A {api.kind} becomes Available, and its finalizer lets it go."
+        steps.append({"delete": _target(api)})
     operator = {"target": "pods", "selector": f"app.kubernetes.io/name={project.name},control-plane=controller-manager"}
     steps.append(
         {"logs": {**operator, "namespace": _OPERATOR_NAMESPACE, "excludes": "is forbidden: User", "since": "all"}}
@@ -54,10 +52,84 @@ def lifecycle(project: Project, api: Api) -> dict[str, Any]:
     }
 
 
-def _workload_steps(project: Project, api: Api, workload: Workload, inputs: Inputs) -> list[Step]:
-    name = _sample_name(api)
-    target, deployment = f"{api.crd_name}/{name}", f"deployment/{name}"
-    where = {} if api.resource.namespaced else {"namespace": _OPERATOR_NAMESPACE}
+def conversion(project: Project, api: Api) -> dict[str, Any]:
+    """For a version that is not the stored one."""
+    stored, changes = project.stored_version_of(api), present(api.conversion).to_stored
+    name = f"{api.singular[:40]}-{api.version}"
+    # Go spells a duration in its own way, and an empty map or list may come back as an absent one.
+    given = [field for field in api.spec.fields if api.sample.get(field.name) not in (None, {}, [])]
+    kept = [field for field in given if all(inner.type != "duration" for inner in field.walk())]
+    moved = {changes.get(field.path, field.name): api.sample[field.name] for field in kept if field.type in SCALARS}
+    moved.pop("", None)
+
+    def holds(version: Api, spec: dict[str, Any]) -> list[Step]:
+        target = f"{api.resource.plural}.{version.version}.{api.resource.group}/{name}"
+        match = {key: {"$eq": value} if isinstance(value, str) else value for key, value in spec.items()}
+        return [{"expect": {"target": target, "match": {"spec": match}}}]
+
+    steps = [
+        {"apply": sample(api, name)},
+        *holds(stored, moved),
+        *holds(api, {field.name: api.sample[field.name] for field in kept}),
+    ]
+    return {
+        "name": f"{api.kind} conversion ({api.resource.api_version})",
+        "goal": f"A {api.kind} that is written as {api.version} is read as {stored.version}, and back with no loss.",
+        "steps": _without_variables(steps),
+    }
+
+
+def _target(api: Api, name: str = "") -> str:
+    return f"{api.crd_name}/{name or api.sample_name}"
+
+
+def _where(api: Api) -> dict[str, str]:
+    return {} if api.resource.namespaced else {"namespace": _OPERATOR_NAMESPACE}
+
+
+def _prepare(project: Project, api: Api) -> list[Step]:
+    """Creates the resources that the sample refers to, each after those that it refers to itself."""
+    return [step for target, name in prerequisites(project, api) for step in _create(target, name)]
+
+
+def _create(api: Api, name: str = "") -> list[Step]:
+    is_the_sample = name in ("", api.sample_name)
+    return [
+        *({"apply": _without_variables(source), **_where(api)} for source in _env_sources(api)),
+        {
+            "apply": f"../config/samples/{api.file_stem}.yaml"
+            if is_the_sample
+            else _without_variables(sample(api, name))
+        },
+        {"expect": {"target": _target(api, name), "condition": ["Available", "Progressing=False", "Degraded=False"]}},
+    ]
+
+
+def _env_sources(api: Api) -> list[dict[str, Any]]:
+    """The Secrets and ConfigMaps that the sample names for the environment of its pods."""
+    keys: dict[tuple[str, str], dict[str, str]] = {}
+    for field in (variable.from_spec for variable in api.workload.env) if api.workload else ():
+        if field and field.builtin and (selector := api.sample.get(field.name, {})).get("name"):
+            kind = field.builtin.removesuffix("KeySelector")
+            keys.setdefault((kind, selector["name"]), {})[selector["key"]] = "example"
+    content = {"Secret": "stringData", "ConfigMap": "data"}
+    return [
+        {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, content[kind]: data}
+        for (kind, name), data in keys.items()
+    ]
+
+
+def _job_steps(project: Project, api: Api, workload: Workload) -> list[Step]:
+    ended = {"status": {"phase": "Succeeded", "completionTime": {"$exists": True}}}
+    return [
+        {"expect": {"target": _target(api), "match": ended}},
+        *_removal(project, api, workload, [f"job/{api.sample_name}"]),
+    ]
+
+
+def _server_steps(project: Project, api: Api, workload: Workload, inputs: Inputs) -> list[Step]:
+    name, target, where = api.sample_name, _target(api), _where(api)
+    child = f"{workload.kind.lower()}/{name}"
 
     def has_pods(count: int) -> Step:
         status = {"readyReplicas": count, workload.pods_field: {"$length": count} if count else []}
@@ -71,18 +143,24 @@ def _workload_steps(project: Project, api: Api, workload: Workload, inputs: Inpu
             patch = {"patch": {"target": target, "patch": {"spec": {workload.replicas_from.name: count}}}}
             scalable = api.scale.get("specReplicasPath") == f".spec.{workload.replicas_from.name}"
             steps += [{"scale": {"target": target, "replicas": count}} if scalable else patch, has_pods(count)]
-    pods = {
-        "target": "pods",
-        "selector": f"app.kubernetes.io/managed-by={project.name},app.kubernetes.io/instance={name}",
-    }
-    return [
-        *steps,
-        {"delete": {"target": deployment, **where}},
-        {"ready": {"target": deployment, **where}},
-        {"delete": target},
-        {"absent": {"target": [deployment, f"service/{name}"], **where}},
-        {"expect": {**pods, "count": 0, **where}},
+    # Without retention, the PersistentVolumeClaims would go with the StatefulSet.
+    if workload.retain:
+        steps += [{"delete": {"target": child, **where}}, {"ready": {"target": child, **where}}]
+    return [*steps, *_removal(project, api, workload, [child, f"service/{name}"], inputs.replicas)]
+
+
+def _removal(project: Project, api: Api, workload: Workload, children: list[str], replicas: int = 1) -> list[Step]:
+    selector = f"app.kubernetes.io/managed-by={project.name},app.kubernetes.io/instance={api.sample_name}"
+    where = _where(api)
+    steps: list[Step] = [
+        {"delete": _target(api)},
+        {"absent": {"target": children, **where}},
+        {"expect": {"target": "pods", "selector": selector, "count": 0, **where}},
     ]
+    if workload.claims and replicas:
+        count = f">= {len(workload.claims)}" if workload.retain else 0
+        steps.append({"expect": {"target": "persistentvolumeclaims", "selector": selector, "count": count, **where}})
+    return steps
 
 
 def _scaling_counts(api: Api, field: Field, inputs: Inputs) -> list[int]:
@@ -136,5 +214,9 @@ def admission(api: Api) -> dict[str, Any] | None:
         "goal": "Defaults are filled in, and values outside the declared limits are refused.",
         "steps": [{"apply": sample(api, name, spec)}, *steps],
     }
-    # Nothing here is a variable, whatever the declared values hold.
-    return dict(json.loads(json.dumps(scenario).replace("${", "$${")))
+    return dict(_without_variables(scenario))
+
+
+def _without_variables(data: Any) -> Any:
+    """Nothing in it is a variable, whatever the declared values hold."""
+    return json.loads(json.dumps(data).replace("${", "$${"))

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import copy
+import graphlib
 import re
 from collections.abc import Iterator
 
@@ -34,6 +35,21 @@ def settle_versions(project: Project, sections: list[Section]) -> None:
         if asked and len(versions) == 1:
             refuse(declared.at("webhooks"), f"has conversion, but {stored.kind} has one version: declare another")
         _plan_conversions(sorted(versions, key=lambda entry: _age(entry[0].version)), stored, asked)
+    if project.language == "go":
+        _refuse_import_cycle(project)
+
+
+def _refuse_import_cycle(project: Project) -> None:
+    """The Go package of a version imports that of the stored one, to convert to it."""
+    imports: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for api in project.apis:
+        if api.conversion:
+            imports.add(api.resource.api_version, project.stored_version_of(api).resource.api_version)
+    try:
+        imports.prepare()
+    except graphlib.CycleError as error:
+        circle = " -> ".join(error.args[1])
+        refuse("apis", f"convert in a circle ({circle}), which Go cannot compile: store these kinds in one version")
 
 
 def _follow_stored(api: Api, section: Section, stored: Api, declared: Section) -> None:
