@@ -38,11 +38,30 @@ def scalar_fields():
     return st.one_of(*(keys.map(lambda found, kind=kind: {"type": kind, **found}) for kind, keys in by_type.items()))
 
 
+def kubernetes_fields():
+    defaults = {
+        "quantity": "1.5Gi",
+        "duration": "1m30.5s",
+        "int-or-string": 3,
+        "ResourceRequirements": {"limits": {"cpu": 1}, "claims": [{"name": "gpu"}]},
+        "Toleration": {"key": "a", "effect": "NoExecute", "tolerationSeconds": 5},
+        "SecretKeySelector": {"name": "a", "key": "b", "optional": True},
+        "LocalObjectReference": {"name": "a"},
+    }
+    return st.sampled_from(
+        [{"type": kind, **more} for kind, value in defaults.items() for more in ({}, {"default": value})]
+    )
+
+
 @st.composite
 def fields(draw, depth=0, in_collection=False):
-    shape = draw(st.sampled_from(["scalar"] * 3 + (["array", "map", "object", "any"] if depth < 3 else [])))
+    shape = draw(
+        st.sampled_from(["scalar"] * 3 + ["kubernetes"] + (["array", "map", "object", "any"] if depth < 3 else []))
+    )
     if shape == "scalar":
         field = draw(scalar_fields())
+    elif shape == "kubernetes":
+        return draw(kubernetes_fields())
     elif shape == "any":
         return {"type": "object"}
     elif shape == "object":

@@ -1,24 +1,16 @@
 """Operators at work on a real cluster. The Memcached example is proven in molecule/operator_build."""
 
 import json
-import time
 import uuid
 
 import pytest
 
 from support.cluster import load_image
-from support.operators import awkward, build, edit, files_in, kubebuilder, scaffold
+from support.operators import awkward, build, edit, eventually, files_in, kubebuilder, scaffold
 
 pytestmark = pytest.mark.slow
 
 STAGES = ["lint", "render", "images", "preflight", "install", "health"]
-
-
-def eventually(check, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not check():
-        assert time.monotonic() < deadline
-        time.sleep(0.5)
 
 
 @pytest.fixture(params=["go", "python"])

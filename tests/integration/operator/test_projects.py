@@ -15,9 +15,10 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.golang import GoProject
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.python import PythonProject
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.kubernetes_types import BUILTIN_FIELDS
 from support.declarations import declaration, many_apis
 from support.engine import users_engine
-from support.operators import awkward, build, edit, files_in, go, kubebuilder, memcached, scaffold
+from support.operators import awkward, build, edit, files_in, go, kubebuilder, memcached, scaffold, stateful
 from support.programs import program
 from support.registry import Registry
 
@@ -25,6 +26,10 @@ pytestmark = pytest.mark.slow
 
 CHART = "charts/memcached-operator/generated"
 ELF_MACHINES = {"arm64": 183, "riscv64": 243}
+
+
+def drawn(language):
+    return declaration(many_apis(10), language)
 
 
 def passes(result):
@@ -46,7 +51,8 @@ def without_upstream_descriptions(value, upstream=False):
         return [without_upstream_descriptions(item, upstream) for item in value]
     if not isinstance(value, dict):
         return value
-    upstream = upstream or "lastTransitionTime" in value.get("properties", ())
+    fields = set(value.get("properties", ()))
+    upstream = upstream or "lastTransitionTime" in fields or fields in map(set, BUILTIN_FIELDS.values())
     return {
         key: without_upstream_descriptions(item, upstream or key in ("apiVersion", "kind"))
         for key, item in value.items()
@@ -55,16 +61,16 @@ def without_upstream_descriptions(value, upstream=False):
 
 
 @pytest.mark.parametrize("language", ["go", "python"])
-@pytest.mark.parametrize("drawn", [False, True], ids=["awkward", "drawn"])
-def test_the_code_passes_its_checks_and_its_generator_gives_our_manifests(tmp_path, language, drawn):
-    scaffold(tmp_path, declaration(many_apis(10), language) if drawn else awkward(language))
+@pytest.mark.parametrize("declare", [awkward, stateful, drawn])
+def test_the_code_passes_its_checks_and_its_generator_gives_our_manifests(tmp_path, language, declare):
+    scaffold(tmp_path, declare(language))
     before, written = manifests(tmp_path), files_in(tmp_path)
     toolchain = GoProject if language == "go" else PythonProject
     project = toolchain(Source.at(str(tmp_path), ProgramSettings()), {}, ProgramSettings())
     project.test()
     project.generate()
     assert without_upstream_descriptions(manifests(tmp_path)) == without_upstream_descriptions(before)
-    if language == "go" and not drawn:
+    if language == "go" and declare is not drawn:
         assert go(tmp_path, "fmt", "./...") == ""
         go(tmp_path, "mod", "tidy")
         rewritten = {str(path) for path, content in files_in(tmp_path).items() if written.get(path) != content}
@@ -105,6 +111,26 @@ def test_edits_by_hand_reach_the_chart_and_the_tag(tmp_path, language, types, fi
     crd = (tmp_path / CHART / "crds/cache.example.com_memcacheds.yaml").read_text()
     assert "byHand:" in crd and "tier:" in crd
     assert "secrets" in (tmp_path / CHART / "role.yaml").read_text()
+
+
+def test_the_generated_go_tests_still_pass_with_logic_and_a_conversion_by_hand(tmp_path):
+    scaffold(tmp_path, stateful())
+    controller, conversion = tmp_path / "internal/controller/audit_controller.go", "api/v1alpha1/store_conversion.go"
+    logic = """secret := &corev1.Secret{}
+        secret.Name, secret.StringData = obj.Name, map[string]string{"store": referencedBackup.Spec.Store}
+        stale := &corev1.ConfigMap{}
+        stale.Name = obj.Name
+        err := errors.Join(children.Apply(ctx, r.Client, obj, secret), children.Delete(ctx, r.Client, obj, stale))
+        return conditions.State{Progressing: true, Reason: "Auditing", RequeueAfter: time.Minute}, err"""
+    edit(controller, "return conditions.Reconciled(), nil", logic)
+    edit(controller, "import (", 'import (\n"example.com/stateful/internal/children"')
+    seconds = """if src.Spec.Timeout != nil {
+            dst.Spec.Timeout = &metav1.Duration{Duration: time.Duration(*src.Spec.Timeout) * time.Second}
+        }
+        //"""
+    edit(tmp_path / conversion, "// YOUR CONVERSION GOES HERE", seconds)
+    edit(tmp_path / conversion, "import (", 'import (\n"time"\nmetav1 "k8s.io/apimachinery/pkg/apis/meta/v1"')
+    go(tmp_path, "test", "-trimpath", "-vet=off", "./api/...", "./internal/controller")
 
 
 def test_kubebuilder_carries_on_in_the_project(tmp_path):

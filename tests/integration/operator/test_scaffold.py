@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support.declarations import declaration, many_apis
-from support.operators import awkward, edit, files_in, memcached, scaffold
+from support.operators import awkward, edit, files_in, memcached, scaffold, stateful
 from support.programs import program
 
 
@@ -82,6 +82,24 @@ def test_the_api_server_enforces_what_was_declared(install_crds, kubectl, kubeco
     for patch, reason in refusals.items():
         argv = [program("kubectl"), "--kubeconfig", kubeconfig, "patch", "-n", namespace, "-f", sample, "--type=merge"]
         assert reason in subprocess.run([*argv, "-p", patch], capture_output=True, text=True, check=False).stderr
+
+
+def test_the_api_server_refuses_what_a_stateful_operator_could_not_read_or_follow(install_crds, kubeconfig, namespace):
+    (sample,) = [path for path in install_crds(stateful()) if path.name == "db_v1_store.yaml"]
+
+    def complaint(*arguments):
+        argv = [program("kubectl"), "--kubeconfig", kubeconfig, "-n", namespace, "-f", sample, *arguments]
+        return subprocess.run(argv, capture_output=True, text=True, check=False).stderr
+
+    assert complaint("create") == complaint("patch", "--type=merge", "-p", "spec: {disk: 1024Mi}") == ""
+    refusals = {
+        "spec: {disk: 2Gi}": "disk is immutable",
+        "spec: {class: fast}": "class is immutable",
+        "spec: {timeout: 1d}": "spec.timeout",
+        "spec: {surge: 4294967296}": "must fit in 32 bits",
+    }
+    for patch, reason in refusals.items():
+        assert reason in complaint("patch", "--type=merge", "-p", patch)
 
 
 RULES = [

@@ -1,0 +1,98 @@
+"""Stateful workloads, references and versions: what is refused, and what is written."""
+
+import gzip
+import json
+import re
+
+import pytest
+import yaml
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
+from support.ansible_runs import ROOT
+from support.operators import edit, files_in, memcached, scaffold, stateful
+
+TEXT = {"type": "string"}
+
+
+def api(version="v1", kind="Thing", **keys):
+    return {"group": "db", "version": version, "kind": kind, **keys}
+
+
+def pods(**keys):
+    return api(spec={"text": TEXT}, workload={"image": "busybox", **keys})
+
+
+def renamed(kind, stored):
+    specs = {"v1": {"a": TEXT}, "v2": {"b": {**TEXT, "renamed_from": "a"}}}
+    return [api(version, kind, spec=spec, storage=version == stored) for version, spec in specs.items()]
+
+
+@pytest.mark.parametrize(
+    ("apis", "reason"),
+    [
+        ([pods(volumes=[{"name": "data", "mount": "/data"}])], "set kind: StatefulSet"),
+        ([pods(kind="Job", port=80)], "is for a Deployment or a StatefulSet"),
+        ([pods(kind="Job", volumes=[{"name": "a", "mount": "/a", "size_from": "text"}])], "of type quantity"),
+        ([pods(secrets=[{"name": "a", "env": "A"}], env={"A": "1"})], "environment variable A twice"),
+        ([pods(config=[{"name": "a", "mount": "/a", "files": {"../b": ""}}])], "names of files"),
+        ([api(spec={"x": {"type": "quantity", "default": "1GB"}})], "not of type quantity"),
+        ([api(spec={"x": {"type": "duration", "default": "1d"}})], "not of type duration"),
+        ([api(spec={"x": {"type": "array", "items": {"type": "quantity", "description": "a"}}})], "put them on x"),
+        ([api(spec={"x": {"type": "reference", "kind": "Thnig"}})], "Did you mean 'Thing'?"),
+        ([api(spec={"x": {"type": "reference", "kind": "Thing", "required": True}})], "wait for each other"),
+        ([api(spec={"b": {**TEXT, "renamed_from": "a"}})], "the version before lacks"),
+        ([api(spec={"a": TEXT}), api("v2", spec={"b": {"type": "integer", "renamed_from": "a"}})], "another type"),
+        ([*renamed("Thing", stored="v1"), *renamed("Other", stored="v2")], "convert in a circle"),
+    ],
+)
+def test_a_bad_declaration_is_refused_with_its_reason(apis, reason):
+    with pytest.raises(SeatrialError, match=re.escape(reason)):
+        read_project({"name": "op", "domain": "example.com", "apis": apis})
+
+
+def test_a_field_is_followed_through_every_rename():
+    assert read_project(stateful()).apis[0].conversion.to_stored == {
+        "spec.size": "replicas",
+        "spec.legacy": "",
+        "spec.timeout": "",
+        "spec.users": "accounts",
+        "spec.users[*].login": "name",
+        "spec.users[*].shell": "",
+    }
+
+
+def test_a_scenario_creates_what_its_sample_refers_to_first(tmp_path):
+    declaration = stateful()
+    declaration["apis"][2]["sample"] = {"token": {"name": "given", "key": "token"}}
+    scaffold(tmp_path, declaration)
+    steps = yaml.safe_load((tmp_path / "scenarios/db_v1_audit_lifecycle.yaml").read_text())["steps"]
+    secret, *samples = (step["apply"] for step in steps if "apply" in step)
+
+    assert (secret["metadata"]["name"], list(secret["stringData"])) == ("given", ["token"])
+    assert samples == [f"../config/samples/db_v1_{kind}.yaml" for kind in ("store", "backup", "audit")]
+    names = [scenario.name for scenario in load_scenarios([str(tmp_path / "scenarios")], {})]
+    assert "Store conversion (db.example.com/v1alpha1)" in names
+
+
+def test_a_go_project_of_format_1_updates_with_its_edits(tmp_path):
+    old, fresh = tmp_path / "old", tmp_path / "fresh"
+    state = gzip.decompress((ROOT / "tests/fixtures/format-1/scaffold-state/memcached-go.json.gz").read_bytes())
+    for path, text in {**json.loads(state)["files"], ".seatrial/state.json": state.decode()}.items():
+        (old / path).parent.mkdir(parents=True, exist_ok=True)
+        (old / path).write_text(text)
+    scaffold(fresh, memcached())
+    controller = "internal/controller/memcached_controller.go"
+    for project in (old, fresh):
+        edit(project / controller, '\t"time"\n', '\t"strings"\n\t"time"\n')
+        edit(project / controller, "// YOUR LOGIC GOES HERE, if a Memcached needs more than its pods.", "mine()")
+        edit(project / controller, "resources=pods", "resources=pods;nodes")
+        edit(project / controller, "\treturn desired\n", '\tcontainer.WorkingDir = "/"\n\treturn desired\n')
+        edit(project / controller, "\t\tComplete(r)", "\t\tOwns(&corev1.ConfigMap{}).\n\t\tComplete(r)")
+        edit(project / "api/v1alpha1/memcached_types.go", "later merges.\n", "later merges.\n\tMine string\n")
+        edit(project / "internal/workload/workload.go", "corev1.PullIfNotPresent", "corev1.PullAlways")
+        edit(project / "charts/memcached-operator/values.yaml", "replicaCount: 1", "replicaCount: 2")
+
+    assert not scaffold(old, memcached()).conflicts
+    assert files_in(old) == files_in(fresh)
