@@ -47,13 +47,15 @@ options:
   apis:
     description:
       - The custom resources. Each has C(group), C(version) and C(kind), and may have C(plural), C(scope),
-        C(description), C(short_names), C(categories), C(storage), C(printer_columns), C(scale) and C(sample).
+        C(description), C(short_names), C(categories), C(storage), C(printer_columns), C(scale), C(finalizer) and
+        C(sample).
       - C(spec) and C(status) map names to fields, with keys as OpenAPI spells them, and also C(required),
-        C(immutable), C(rules), C(example) and C(webhook_only).
+        C(immutable), C(rules), C(example), C(renamed_from) and C(webhook_only).
         C(required) and C(rules) beside C(spec) apply to all of it.
       - C(workload) (C(image), C(command), C(args), C(env), C(resources), C(port), C(replicas_from), ...) makes the
-        reconciler keep a Deployment and a Service. C(owns) lists further kinds to watch and be allowed to write.
-      - C(webhooks) lists V(defaulting), V(validation) or both.
+        reconciler keep a Deployment, a StatefulSet or a Job.
+        C(owns) lists further kinds to watch and be allowed to write.
+      - C(webhooks) lists any of V(defaulting), V(validation) and V(conversion).
       - The collection's C(docs/operator-declaration.md) has every key.
       - Needs O(name) and O(domain).
     type: list
