@@ -132,7 +132,7 @@ def _samples_and_scenarios(project: Project) -> dict[str, str]:
     documents: dict[str, Any] = {_sample_path(api): scenarios.sample(api) for api in project.apis}
     for api in project.reconciled:
         documents[_scenario_path(api, "lifecycle")] = scenarios.lifecycle(project, api)
-        documents[_scenario_path(api, "admission")] = scenarios.admission(api)
+        documents[_scenario_path(api, "admission")] = scenarios.admission(project, api)
     for api in project.apis:
         if api.conversion:
             documents[_scenario_path(api, "conversion")] = scenarios.conversion(project, api)

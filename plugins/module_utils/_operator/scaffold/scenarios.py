@@ -38,6 +38,7 @@ def lifecycle(project: Project, api: Api) -> dict[str, Any]:
     elif api.finalizer:
         goal = f"A {api.kind} becomes Available, and its finalizer lets it go."
         steps.append({"delete": _target(api)})
+    steps += _delete_data(project, [*prerequisites(project, api), (api, api.sample_name)])
     operator = {"target": "pods", "selector": f"app.kubernetes.io/name={project.name},control-plane=controller-manager"}
     steps.append(
         {"logs": {**operator, "namespace": _OPERATOR_NAMESPACE, "excludes": "is forbidden: User", "since": "all"}}
@@ -71,6 +72,7 @@ def conversion(project: Project, api: Api) -> dict[str, Any]:
         {"apply": sample(api, name)},
         *holds(stored, moved),
         *holds(api, {field.name: api.sample[field.name] for field in kept}),
+        *_delete_data(project, [(stored, name)]),
     ]
     return {
         "name": f"{api.kind} conversion ({api.resource.api_version})",
@@ -163,6 +165,21 @@ def _removal(project: Project, api: Api, workload: Workload, children: list[str]
     return steps
 
 
+def _delete_data(project: Project, resources: list[tuple[Api, str]]) -> list[Step]:
+    """PersistentVolumeClaims that outlive their resource would keep the scenario's namespace from being removed."""
+    workloads = [(api, name, api.workload) for api, name in resources if api.workload and api.resource.namespaced]
+    if not any(workload.claims and workload.retain for _, _, workload in workloads):
+        return []
+    selector = f"app.kubernetes.io/managed-by={project.name}"
+    claims = {"target": "persistentvolumeclaims", "selector": selector, "ignore_not_found": True, "restore": False}
+    kinds = sorted({f"{workload.kind.lower()}s" for _, _, workload in workloads})
+    return [
+        {"delete": {"target": [_target(api, name) for api, name, _ in workloads], "ignore_not_found": True}},
+        {"absent": {"target": kinds, "selector": selector}},
+        {"delete": claims},
+    ]
+
+
 def _scaling_counts(api: Api, field: Field, inputs: Inputs) -> list[int]:
     other = inputs.other_replicas
     if other is None:
@@ -190,7 +207,7 @@ def _left_out(api: Api) -> Iterator[str]:
             yield f"No step checks that {field.path} is immutable. {advice}"
 
 
-def admission(api: Api) -> dict[str, Any] | None:
+def admission(project: Project, api: Api) -> dict[str, Any] | None:
     inputs = inputs_for(api)
     name = f"{api.singular[:50]}-admission"
     target = f"{api.crd_name}/{name}"
@@ -212,7 +229,7 @@ def admission(api: Api) -> dict[str, Any] | None:
     scenario = {
         "name": f"{api.kind} admission ({api.resource.api_version})",
         "goal": "Defaults are filled in, and values outside the declared limits are refused.",
-        "steps": [{"apply": sample(api, name, spec)}, *steps],
+        "steps": [{"apply": sample(api, name, spec)}, *steps, *_delete_data(project, [(api, name)])],
     }
     return dict(_without_variables(scenario))
 
