@@ -33,7 +33,7 @@ options:
     default: present
   provider:
     description:
-      - V(kind) runs each node as a container in a Docker engine.
+      - V(kind) runs each node as a container in Docker or Podman.
       - V(embedded) runs upstream Kubernetes in private Linux namespaces, with no container engine.
         Without root it gives a control plane alone.
       - V(existing) reports on the cluster that the connection options name, and never changes it.
@@ -67,6 +67,10 @@ options:
   egress:
     description: Whether an embedded cluster can reach other machines. A new one can, unless this is V(false).
     type: bool
+  control_plane_only:
+    description: Whether a new embedded cluster has no node, even for root. That is enough for dry runs.
+    type: bool
+    default: false
   api_port:
     description: The API server's port on 127.0.0.1. By default a free one.
     type: int

@@ -80,7 +80,7 @@ def _ours(request: Request, result: ClusterResult) -> None:
         result.update(changed=bool(change.action or leftovers), leftovers=leftovers)
         if request.diff_mode:
             result["diff"] = {"before": change.before, "after": change.after}
-        if state == "present" and result["no_pods_reason"]:
+        if state == "present" and result["no_pods_reason"] and not params["control_plane_only"]:
             request.warnings.append(result["no_pods_reason"])
     _warn_of_unused_connection(request, result)
 

@@ -261,7 +261,7 @@ class Clusters:
             reason,
             {**provider.defaults, **settings},
             owner=self._runs.current if spec.options["lifetime"] == "run" else None,
-            no_pods_reason=provider.no_pods_reason(),
+            no_pods_reason=provider.no_pods_reason(spec),
             details={"asked_name": spec.options["name"], "users": [self._runs.current] if self._runs.current else []},
         )
 

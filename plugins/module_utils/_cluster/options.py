@@ -21,6 +21,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "force": {"type": "bool", "default": False},
     "timeout": {"type": "raw", "default": "5m"},
     "egress": {"type": "bool"},
+    "control_plane_only": {"type": "bool", "default": False},
     "api_port": {"type": "int"},
     "registry_mirrors": {"type": "dict"},
     "insecure_registries": {"type": "list", "elements": "str"},

@@ -77,7 +77,7 @@ class Provider(ABC):
         """Why `auto` should pass this provider over, as a clause; None if it can be used. Downloads nothing."""
         return None
 
-    def no_pods_reason(self) -> str | None:
+    def no_pods_reason(self, spec: ClusterSpec) -> str | None:
         """Why a cluster made now would have no node, as a sentence."""
         return None
 

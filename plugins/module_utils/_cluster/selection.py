@@ -26,4 +26,7 @@ def choose(asked: str, spec: ClusterSpec, programs: ProgramSettings, on_remote_h
         if not reason:
             return provider, "; ".join(passed_over) or "it is the first choice, and can run here"
         passed_over.append(f"not {name}, as {reason}")
-    raise SeatrialError(f"No provider fits ({'; '.join(passed_over)}); name one in provider, such as existing.")
+    raise SeatrialError(
+        f"No provider fits ({'; '.join(passed_over)}). Start Docker or Podman, or use the cluster of your kubeconfig "
+        "with the provider existing. The playbook seatrial.k8s.explore (`make explore CHART=path`) needs no cluster."
+    )

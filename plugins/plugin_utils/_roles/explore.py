@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import functools
+import os
 
 from ...module_utils._base.errors import SeatrialError
 from .._action import Arguments
@@ -22,10 +23,10 @@ class ExploreSteps(TrialSteps):
         return {"manages_cluster": self.variable(self.role, "cluster") and self._provider != "existing"}
 
     def plan_cluster(self) -> Result:
-        """No pod runs, so the cluster needs no engine and no egress. Its own name keeps it apart from a trial's."""
+        """No pod runs, so a control plane is enough. The run's own name keeps it apart from other runs' clusters."""
         options = super().plan_cluster()["options"]
-        if self._provider == "auto":
-            options.update(provider="embedded", name="seatrial-explore", egress=False)
+        if self._provider in ("auto", "embedded"):
+            options.update(provider="embedded", name=f"seatrial-explore-{os.getppid()}", control_plane_only=True)
         return {"options": options}
 
     def note_cluster(self) -> Result:

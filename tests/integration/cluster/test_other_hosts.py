@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.embedded.programs import gather
+from support.ansible_runs import ROOT
 from support.hosts import Host, wait_until
 from support.images import SETTINGS
 
@@ -44,6 +45,7 @@ def test_without_root_there_is_a_control_plane_alone(host):
     up = cluster("up")
     assert "control plane alone, because running pods needs root" in up
     assert "no nodes" in up
+    assert up.index("`sudo make trial`") < up.index("no nodes")
     kubeconfig = "/tmp/seatrial-54321/clusters/seatrial/kubeconfig"
     made = host.run("kubectl", "--kubeconfig", kubeconfig, "create", "deployment", "web", "--image=web", user=54321)
     assert "deployment.apps/web created" in made.stdout
@@ -54,4 +56,17 @@ def test_without_root_there_is_a_control_plane_alone(host):
     assert "web " in host.run("kubectl", "--kubeconfig", kubeconfig, "get", "deployments", user=54321).stdout
     assert "is removed" in cluster("down")
     assert not host.path(kubeconfig).exists()
+    assert "kube-apiserver" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("user", [0, 54321])
+def test_explore_starts_a_control_plane_alone_and_removes_it(host, user):
+    env = {"USER": "sailor", "ANSIBLE_HOME": "/tmp/ansible", "ANSIBLE_REMOTE_TMP": "/tmp/ansible/tmp"}
+    chart = f"-eexplore_chart={ROOT}/examples/web/chart"
+    done = host.run("ansible-playbook", "seatrial.k8s.explore", chart, user=user, env=env)
+    print(done.stdout)
+    assert done.returncode == 0, done.stdout
+    assert "no nodes" in done.stdout and "WARNING" not in done.stdout and "sudo" not in done.stdout
+    assert json.loads(host.path("tmp/reports/report.json").read_text())["verdict"] == "passed"
     assert "kube-apiserver" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout

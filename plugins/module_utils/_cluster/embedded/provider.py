@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from ..._base.errors import SeatrialError
+from ..._base.progress import milestone
 from ..._clients.programs.catalog import KUBERNETES_VERSION
 from ..detached import reset_sandbox, start_sandbox, stop_command
 from ..kind.options import ONLY_FOR_KIND
@@ -28,6 +29,13 @@ from .layout import Layout
 from .programs import Programs, gather, installation_folders, lack_of_privilege
 from .startup import Startup
 
+_WITHOUT_PODS = (
+    "This cluster will run no pods, which need root or kind. A trial still lints and renders the chart and sends it "
+    "to an API server, and ends as incomplete. `make explore CHART=path` (the playbook seatrial.k8s.explore) needs no "
+    "pods. For a full trial, start Docker or install Podman, run `sudo make trial`, or use the cluster of your "
+    "kubeconfig with `make trial ARGS='-e cluster_setup_provider=existing'`."
+)
+
 
 class EmbeddedProvider(Provider):
     name = "embedded"
@@ -37,8 +45,8 @@ class EmbeddedProvider(Provider):
     def unavailable_reason(self, spec: ClusterSpec) -> str | None:
         return None if sys.platform == "linux" else "it needs Linux"
 
-    def no_pods_reason(self) -> str | None:
-        lack = lack_of_privilege()
+    def no_pods_reason(self, spec: ClusterSpec) -> str | None:
+        lack = "control_plane_only was set" if spec.options.get("control_plane_only") else lack_of_privilege()
         return lack and f"The cluster is a control plane alone, because {lack}."
 
     def settings(self, spec: ClusterSpec) -> dict[str, Any]:
@@ -57,6 +65,8 @@ class EmbeddedProvider(Provider):
         return {**given, **registry_settings(spec.options)}
 
     def create(self, record: Record, spec: ClusterSpec) -> None:
+        if record.no_pods_reason and not spec.options.get("control_plane_only"):
+            milestone(_WITHOUT_PODS)  # now, and not after the downloads
         self._launch(record)
         startup = Startup(record, spec.timeout)
         if not record.no_pods_reason:
