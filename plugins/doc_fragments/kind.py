@@ -9,7 +9,7 @@ options:
   kubernetes_version:
     description:
       - The version to run, in quotes, such as V("1.34") or V("1.34.3"). Without it, 1.34.3.
-      - With kind, 1.32 to 1.35 stand for official node images that are pinned by digest, and any other version with a
+      - With kind, 1.32 to 1.37 stand for official node images that are pinned by digest, and any other version with a
         patch number for the C(kindest/node) image with that tag. The embedded provider has one version.
     type: raw
   node_image:
@@ -68,7 +68,7 @@ options:
     type: raw
   private_engine:
     description:
-      - Where no Docker engine answers, start one for this kind cluster alone, and remove it with the cluster.
+      - Where no engine answers, start Docker for this kind cluster alone, and remove it with the cluster.
       - That needs root on Linux. The engine has no route out, so its nodes run the image that is built from packages.
     type: bool
     default: false

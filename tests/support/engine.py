@@ -12,6 +12,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.node_im
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.program import find_kind
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import linux
+from support.hosts import Host
 from support.images import busybox_image
 from support.programs import program
 
@@ -48,3 +49,17 @@ def network_of(engine):
             yield
         finally:
             linux.enter_namespace(ours.fileno())
+
+
+def podman_host(folder):
+    """A second machine, on which Podman is the only engine."""
+    packages = ["podman", "crun", "netavark", "aardvark-dns", "iptables"]
+    host = Host(folder, checkout=True, packages=packages)
+    # It has no systemd, and no script has run that would link iptables to one of its two interfaces.
+    engine = 'cgroup_manager = "cgroupfs"\nevents_logger = "file"\n'
+    host.write("etc/containers/containers.conf", f"[containers]\ndefault_ulimits = []\n[engine]\n{engine}")
+    host.write("etc/resolv.conf", "nameserver 127.0.0.1\n")
+    host.path("var/tmp/none")
+    for name in ("iptables", "ip6tables"):
+        host.link(f"opt/bin/{name}", "/usr/sbin/xtables-nft-multi")
+    return host

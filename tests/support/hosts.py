@@ -15,6 +15,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.cac
     ProgramSettings,
     writable_cache,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.debian import debian_root
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.detached import (
     check_sandbox,
     start_reaper,
@@ -55,16 +56,19 @@ class Host:
     """It sees this Python and the cached programs; with `checkout`, the collection too.
 
     `reaches` lists the loopback ports of this machine that it can connect to. `serves` is its own port that
-    `self.port` leads to. `users` gives each account's ID by its name.
+    `self.port` leads to. `users` gives each account's ID by its name. It has the Debian `packages` as if they
+    were installed.
     """
 
-    def __init__(self, folder, *, checkout=False, reaches=(), services=(), serves=None, programs=(), users=None):
+    def __init__(
+        self, folder, *, checkout=False, reaches=(), services=(), serves=None, programs=(), users=None, packages=()
+    ):
         self.folder = Path(folder) / "hosts" / f"host-{uuid.uuid4().hex[:8]}"
         self.root = self.folder / "root"
         self._serves = serves
         found = {name: program(name) for name in ("busybox", "helm", "kubectl", *programs)}
         self.search_path = ":".join([str(BIN), "/opt/bin", "/usr/sbin:/usr/bin:/sbin:/bin"])
-        cached = [CACHE / part for part in ("conda", "debian", "images")]
+        cached = [CACHE / part for part in ("conda", "debian", "images", "go")]
         shown = [sys.prefix, sys.base_prefix, *cached, *installation_folders(found), *([ROOT] if checkout else [])]
         self._plan = Plan(
             list(services),
@@ -81,6 +85,16 @@ class Host:
         self.link(f"{HOME}/.cache/seatrial", CACHE)
         for name in ("helm", "kubectl"):
             self.link(f"opt/bin/{name}", found[name])
+        if packages:
+            self._install(debian_root(packages, ProgramSettings()), found["busybox"])
+
+    def _install(self, unpacked, busybox):
+        self.path("added/modules/none")  # kind mounts /lib/modules
+        if (unpacked / "etc").exists():
+            shutil.copytree(unpacked / "etc", self.root / "etc", symlinks=True, dirs_exist_ok=True)
+        for folder, layers in (("/usr", [unpacked / "usr"]), ("/lib", ["/added", *unpacked.glob("lib")])):
+            lower = ":".join(map(str, [*layers, folder]))
+            self._plan.setup.append([busybox, "mount", "-t", "overlay", "-o", f"lowerdir={lower}", "overlay", folder])
 
     def __enter__(self):
         remove_when_this_process_dies(self.folder, lambda: [stop_command(self.folder)])
@@ -113,6 +127,14 @@ class Host:
     def link(self, inside, target):
         self.path(inside).symlink_to(target)
 
+    def share(self, folder):
+        """Before it starts: lets it write in a folder of this machine, at the same path."""
+        self._plan.writable.append(str(folder))
+
+    @property
+    def enter(self):
+        return ["nsenter", f"--target={self._first_process}", "--all"]
+
     def run(self, *argv, user=0, env=None, cwd="/tmp", timeout=600):
         """Standard error is merged into `stdout`."""
         environment = {
@@ -124,9 +146,8 @@ class Host:
             "SEATRIAL_ALLOW_DOWNLOADS": "false",
             **(env or {}),
         }
-        enter = ["nsenter", f"--target={self._first_process}", "--all", f"--setuid={user}", f"--setgid={user}"]
         return subprocess.run(
-            [*enter, "env", f"--chdir={cwd}", *map(str, argv)],
+            [*self.enter, f"--setuid={user}", f"--setgid={user}", "env", f"--chdir={cwd}", *map(str, argv)],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -49,7 +49,7 @@ def test_no_permission_on_the_socket(socket_path, tmp_path, monkeypatch):
 def test_auto_says_why_it_passes_kind_over(socket_path, tmp_path):
     planned = create(tmp_path, provider="auto", check_mode=True)
     assert planned["provider"] == "embedded"
-    assert planned["provider_reason"] == f"not kind, as it needs a Docker engine and none runs at unix://{socket_path}"
+    assert planned["provider_reason"] == f"not kind, as it needs an engine and none runs at unix://{socket_path}"
 
 
 def test_auto_does_not_drop_what_only_kind_can_do(socket_path, tmp_path):

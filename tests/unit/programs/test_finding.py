@@ -12,6 +12,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api
     ProgramSettings,
     find_program,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.program import find_kind
 
 
 @pytest.fixture
@@ -75,6 +76,14 @@ def test_the_cloud_clis_dispatcher_is_the_last_resort(on_path, offline):
 
 def test_check_mode_forbids_downloads():
     assert not ProgramSettings.from_params({"allow_downloads": True}, check_mode=True).allow_downloads
+
+
+def test_newer_node_images_need_a_newer_kind(on_path, offline):
+    older = on_path("kind", "kind version 0.31.0")
+    assert find_kind(offline, "1.35.0") == older
+    with pytest.raises(ProgramMissing, match=r"not a version that we can use, and kubernetes-kind 0\.33\.0"):
+        find_kind(offline, "v1.36.4\n")
+    assert on_path("kind", "kind version 0.32.0") == find_kind(offline, "1.37.0")
 
 
 def test_runs_at_the_same_time_install_once(tmp_path):

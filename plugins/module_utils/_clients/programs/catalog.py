@@ -6,7 +6,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 KUBERNETES_VERSION = "1.34.3"
-KIND_VERSION = "0.31.0"
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,10 @@ def _helm(pinned: str, lowest: tuple[int, ...], beyond: tuple[int, ...]) -> Prog
     return Program("helm", conda=f"kubernetes-helm={pinned}", version_arguments=arguments, fits=(lowest, beyond))
 
 
+def _kind(pinned: str, lowest: tuple[int, ...]) -> Program:
+    return Program("kind", conda=f"kubernetes-kind={pinned}", go=f"sigs.k8s.io/kind@v{pinned}", fits=(lowest, (1,)))
+
+
 PROGRAMS: dict[str, Program] = {
     "helm": _helm("3.19.0", (3, 14), (5,)),
     "helm3": _helm("3.19.0", (3, 14), (4,)),
@@ -63,10 +66,10 @@ PROGRAMS: dict[str, Program] = {
     "nginx": Program("nginx", debian="nginx"),
     "memcached": Program("memcached", debian="memcached"),
     "sshd": Program("sshd", debian="openssh-server"),
-    # Node images have containerd 2 by now, into which kind before 0.27 cannot load images.
-    "kind": Program(
-        "kind", conda=f"kubernetes-kind={KIND_VERSION}", go=f"sigs.k8s.io/kind@v{KIND_VERSION}", fits=((0, 27), (1,))
-    ),
+    # A node image works best with the kind that it was released with. From Kubernetes 1.36, kind must write
+    # kubeadm's v1beta4 configuration, which it does from 0.32.
+    "kind": _kind("0.31.0", (0, 27)),
+    "newer-kind": _kind("0.33.0", (0, 32)),
     "docker": Program("docker", conda="docker-cli=27.5.1"),
     "dockerd": Program("dockerd", debian="docker.io", debian_suite="trixie", fits=((23,), (100,))),
     "oc": Program("oc", conda="openshift-cli=4.20.2"),

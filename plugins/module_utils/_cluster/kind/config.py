@@ -17,9 +17,9 @@ REGISTRY_FOLDER = "/etc/containerd/certs.d"
 _READ_REGISTRY_FOLDER = f'[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "{REGISTRY_FOLDER}"\n'
 
 
-def owner_mark(record_id: str) -> str:
-    """kind cannot label containers for us, so each node of ours has a mount with this name."""
-    return f"/etc/seatrial/{record_id}"
+def owner_mark(record_id: str) -> tuple[str, str]:
+    """kind cannot label containers for us, so each node of ours has a mount with this source and destination."""
+    return "/dev/null", f"/etc/seatrial/{record_id}"
 
 
 def kind_config(settings: Mapping[str, Any], record_id: str) -> Config:
@@ -29,8 +29,9 @@ def kind_config(settings: Mapping[str, Any], record_id: str) -> Config:
     listed = config.get("nodes") or [{"role": node["role"]} for node in settings.get("nodes", ())] or [{}]
     # New mappings, as a YAML alias in the user's file makes several nodes one object.
     nodes = config["nodes"] = [{**node, "role": node.get("role") or CONTROL_PLANE} for node in listed]
+    source, destination = owner_mark(record_id)
     for node in nodes:
-        mark = {"hostPath": "/dev/null", "containerPath": owner_mark(record_id), "readOnly": True}
+        mark = {"hostPath": source, "containerPath": destination, "readOnly": True}
         node["extraMounts"] = [*each(node, "extraMounts"), mark]
     if settings.get("port_mappings"):
         first = next((node for node in nodes if node["role"] == CONTROL_PLANE), nodes[0])

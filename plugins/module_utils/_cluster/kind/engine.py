@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A Docker engine, reached through the docker command as kind reaches it."""
+"""A container engine, reached through the docker command as kind reaches it."""
 
 from __future__ import annotations
 
@@ -8,29 +8,33 @@ import http.client
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from ..._base.errors import SeatrialError
 from ..._base.process import last_lines, run
-from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_program
 
-_ANSWER_SECONDS = 30
-_REGISTRY_SECONDS = 15
+ANSWER_SECONDS = 30
+REGISTRY_SECONDS = 15
 
 
 class NoEngine(SeatrialError):
     def __init__(self, cause: str, advice: str) -> None:
-        super().__init__(f"kind needs a Docker engine, but {cause}; {advice}.")
+        super().__init__(f"kind needs a container engine, but {cause}; {advice}.")
         self.cause = cause
 
 
 @dataclass(frozen=True)
 class Engine:
+    """Docker. The subclass in `podman` has what differs there."""
+
+    REMOVE_FLAGS: ClassVar[str] = "--force --volumes"
+    STARTED_AT: ClassVar[str] = "{{.State.StartedAt}}"
+
     program: str
     endpoint: str
     context: str = ""
@@ -43,8 +47,19 @@ class Engine:
             "DOCKER_HOST": "" if self.context else self.endpoint,
             "DOCKER_CONTEXT": self.context,
             "KIND_EXPERIMENTAL_PROVIDER": "",
-            "PATH": os.pathsep.join([os.path.dirname(self.program), os.environ.get("PATH", os.defpath)]),
+            "PATH": self.search_path,
         }
+
+    @property
+    def search_path(self) -> str:
+        return os.pathsep.join([os.path.dirname(self.program), os.environ.get("PATH", os.defpath)])
+
+    @property
+    def remote_host(self) -> str | None:
+        """The other machine on which an engine that is reached over TCP publishes its containers' ports."""
+        address = urlsplit(self.endpoint if "://" in self.endpoint else f"tcp://{self.endpoint}")
+        is_local = re.fullmatch(r"|localhost|127[.\d]+|::1|0\.0\.0\.0", address.hostname or "")
+        return address.hostname if address.scheme == "tcp" and not is_local else None
 
     @property
     def socket_path(self) -> str | None:
@@ -60,7 +75,7 @@ class Engine:
         if self.socket_path and not os.path.lexists(self.socket_path):
             raise NoEngine(f"none runs at {self.endpoint}", advice)
         try:
-            done = self.run("version", "--format", "{{json .Server}}", timeout=_ANSWER_SECONDS)
+            done = self.run("version", "--format", "{{json .Server}}", timeout=ANSWER_SECONDS)
         except SeatrialError as error:
             raise NoEngine(f"the one at {self.endpoint} does not answer", "restart it") from error
         if "permission denied" in done.stderr.lower():
@@ -71,6 +86,22 @@ class Engine:
         if done.returncode:
             raise NoEngine(f"none answers at {self.endpoint} ({last_lines(done.stderr, 1)})", advice)
         return dict(json.loads(done.stdout))
+
+    def why_no_nodes(self) -> str | None:
+        """Why kind cannot work in an engine that answers, as a clause."""
+        return None
+
+    def kind_launcher(self, folder: Path) -> list[str]:
+        """What goes before the command that creates a cluster. It may write in `folder`."""
+        return []
+
+    def mount_filter(self, source: str, destination: str) -> str:
+        """Selects the containers with this bind mount."""
+        return f"volume={destination}"
+
+    def qualified(self, reference: str) -> str:
+        """The name to pull or tag, so that a short one means what it means to Kubernetes."""
+        return reference
 
     def containers(self, *filters: str) -> list[str]:
         return sorted(self.container_states(*filters))
@@ -83,7 +114,7 @@ class Engine:
 
     def started_at(self, container: str) -> str:
         """In whole seconds, as Kubernetes writes times."""
-        done = self.run("inspect", "--format={{.State.StartedAt}}", container, doing=f"Inspecting {container}")
+        done = self.run("inspect", f"--format={self.STARTED_AT}", container, doing=f"Inspecting {container}")
         return f"{done.stdout[:19]}Z"
 
     def in_order_of_address(self, containers: list[str]) -> list[str]:
@@ -112,28 +143,10 @@ class Engine:
         if not self.socket_path:
             return True  # the docker command cannot put this question, so only a pull will tell
         with socket.socket(socket.AF_UNIX) as channel, contextlib.suppress(OSError, http.client.HTTPException):
-            channel.settimeout(_REGISTRY_SECONDS)
+            channel.settimeout(REGISTRY_SECONDS)
             channel.connect(self.socket_path)
             connection = http.client.HTTPConnection("docker")
             connection.sock = channel
             connection.request("GET", f"/distribution/{reference}/json")
             return connection.getresponse().status == http.HTTPStatus.OK
         return False
-
-
-def users_engine(settings: ProgramSettings) -> Engine:
-    """The engine that the user's docker command talks to, if it answers. Raises NoEngine, and downloads nothing."""
-    try:
-        program = shutil.which("docker") or find_program("docker", ProgramSettings(False, settings.cache_dir))
-    except ProgramMissing as error:
-        raise NoEngine("docker is not on PATH", "install Docker, Docker Desktop or Colima") from error
-    if os.environ.get("DOCKER_HOST"):
-        engine = Engine(program, os.environ["DOCKER_HOST"])
-    else:
-        done = run([program, "context", "inspect", "--format={{.Name}} {{.Endpoints.docker.Host}}"])
-        if done.returncode:
-            raise NoEngine(f"docker names none ({last_lines(done.stderr, 1)})", "see `docker context ls`")
-        context, _, endpoint = done.stdout.strip().partition(" ")
-        engine = Engine(program, endpoint, context)
-    engine.check()
-    return engine

@@ -20,8 +20,10 @@ from .options import checked_version
 
 FROM_PACKAGES = "packages"
 
-# The images that were released with kind 0.31.0, by their Kubernetes version.
+# By Kubernetes version. The first two were released with kind 0.33.0, and the others with 0.31.0.
 _OFFICIAL = {
+    "1.37.0": "a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5",
+    "1.36.4": "099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed",
     "1.35.0": "452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f",
     "1.34.3": "08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48",
     "1.33.7": "d26ef333bdb2cbe9862a0f7c3803ecc7b4303d8cea8e814b481b09949d353040",
@@ -95,11 +97,17 @@ class NodeImages:
         if not self._programs.allow_downloads:
             raise SeatrialError(f"The engine lacks the node image {reference} and downloads are off; {advice}.")
         progress(f"pulling {reference.partition('@')[0]}")
-        done = self._engine.run("pull", "--quiet", "--", reference, timeout=1800)
+        done = self._engine.run("pull", "--quiet", "--", self._engine.qualified(reference), timeout=1800)
         if done.returncode:
             said = last_lines(done.stderr, 1).removeprefix("Error response from daemon: ")
             raise SeatrialError(f"The node image {reference} cannot be pulled ({said}); {advice}.")
         return reference
+
+    def kubernetes_in(self, image: str) -> str:
+        """The version of an image that is in the engine. Empty for one that is no node image."""
+        if image in (self._official, self._packaged.reference):
+            return self._packaged.version
+        return self._engine.run("run", "--rm", "--network=none", "--entrypoint=cat", image, "/kind/version").stdout
 
     @contextlib.contextmanager
     def load_balancer(self, kind_version: tuple[int, ...], engine_has_route: bool) -> Iterator[None]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Clusters made by kind, in the user's Docker engine or in a private one."""
+"""Clusters made by kind, in the user's engine or in a private one."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..._base.process import run
 from ..._base.yamlio import load_mapping
 from ..._clients.programs.api import ProgramMissing
 from .. import load_balancer
-from ..archives import full_reference, host_architecture
+from ..archives import full_reference, host_architecture, images_in
 from ..embedded.programs import lack_of_privilege
 from ..node_config import hosts_file
 from ..packaged_images import BASE_IMAGE
@@ -26,25 +26,31 @@ from ..provider import ClusterSpec, Condition, NoSuchImage, Provider
 from ..readiness import client_for
 from ..records import Record
 from . import config as configuration
-from . import ports
-from .engine import Engine, NoEngine, users_engine
+from . import node_store, ports
+from .engine import Engine, NoEngine
 from .images import FROM_PACKAGES, NodeImages, full_version
 from .options import CONTROL_PLANE, checked_settings
 from .private_engine import PrivateEngine
 from .program import find_kind, version_of
 from .startup import CONFIG_FILE, Startup
+from .users_engine import recorded_engine, users_engine
 
 _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
 _PUBLIC_BUSYBOX = "busybox:1.36.1"
+_OWN_VOLUME = '{{range .Mounts}}{{if eq .Destination "/var"}}{{.Name}}{{end}}{{end}}'
 
 # A cluster of this name may by now be someone else's: then its control plane lacks our mark, and nothing is removed.
+# With Podman, kind gives each node a named volume, which outlasts its container.
 _REMOVE = f"""
-docker=$0 cluster=--filter=label={_CLUSTER_LABEL}=$1 mark=$2
-ours=$("$docker" ps -aq "$cluster" "--filter=volume=$mark") || exit
-control_planes=$("$docker" ps -aq "$cluster" --filter=label=io.x-k8s.kind.role={CONTROL_PLANE}) || exit
+engine=$0 cluster=--filter=label={_CLUSTER_LABEL}=$1 mark=--filter=$2 flags=$3
+ours=$("$engine" ps -aq "$cluster" "$mark") || exit
+control_planes=$("$engine" ps -aq "$cluster" --filter=label=io.x-k8s.kind.role={CONTROL_PLANE}) || exit
 [ -n "$ours" ] || [ -z "$control_planes" ] || exit 0
-all=$("$docker" ps -aq "$cluster") || exit
-[ -z "$all" ] || "$docker" rm --force --volumes $all
+all=$("$engine" ps -aq "$cluster") || exit
+[ -n "$all" ] || exit 0
+volumes=$("$engine" inspect '--format={_OWN_VOLUME}' $all) || exit
+"$engine" rm $flags $all || exit
+for volume in $volumes; do "$engine" volume rm --force "$volume" || exit; done
 """
 
 
@@ -58,8 +64,9 @@ class KindProvider(Provider):
 
     def unavailable_reason(self, spec: ClusterSpec) -> str | None:
         if isinstance(self._users_engine, NoEngine):
-            return None if _may_start_engine(spec) else f"it needs a Docker engine and {self._users_engine.cause}"
-        return NodeImages(self._users_engine, self.programs, checked_settings(spec.options)).why_unavailable()
+            return None if _may_start_engine(spec) else f"it needs an engine and {self._users_engine.cause}"
+        images = NodeImages(self._users_engine, self.programs, checked_settings(spec.options))
+        return self._users_engine.why_no_nodes() or images.why_unavailable()
 
     def settings(self, spec: ClusterSpec) -> dict[str, Any]:
         settings = checked_settings(spec.options)
@@ -80,11 +87,12 @@ class KindProvider(Provider):
             raise SeatrialError(
                 f"The kind cluster {record.name} is no longer the one that we made; choose another name."
             )
-        kind = find_kind(self.programs)
         images = NodeImages(engine, self.programs, record.settings)
         has_route = not record.details["private"]
         for node in config["nodes"]:
             node["image"] = images.pull(str(node["image"])) if node.get("image") else images.provide(has_route)
+        record.details["kubernetes"] = max(map(images.kubernetes_in, {node["image"] for node in config["nodes"]}))
+        kind = find_kind(self.programs, record.details["kubernetes"])
         with contextlib.ExitStack() as stack:
             if configuration.needs_load_balancer(config):
                 stack.enter_context(images.load_balancer(version_of(kind), has_route))
@@ -121,11 +129,13 @@ class KindProvider(Provider):
         for name in sorted(states, key=lambda name: order.get(name, len(order))):
             if states[name] != "running":
                 engine.run("unpause" if states[name] == "paused" else "start", name, doing=f"Starting {name}")
+        startup = Startup(engine, record, config, spec.timeout)
         if not record.kubeconfig.exists():
             flags = [f"--name={record.name}", f"--kubeconfig={record.kubeconfig}"]
-            command = [find_kind(self.programs), "export", "kubeconfig", *flags]
+            command = [find_kind(self.programs, record.details.get("kubernetes", "")), "export", "kubeconfig", *flags]
             run(command, doing="Writing the kubeconfig", env=engine.environment)
-        Startup(engine, record, config, spec.timeout).wait_after_restart(client_for(record))
+            startup.address_kubeconfig()
+        startup.wait_after_restart(client_for(record))
 
     def condition(self, record: Record) -> Condition:
         """Raises where the user's engine is down, since nothing is known about the cluster then."""
@@ -160,14 +170,7 @@ class KindProvider(Provider):
         return _private_engine(record).stop_commands()
 
     def load_archive(self, record: Record, archive: Path) -> None:
-        command: list[str | Path] = [
-            find_kind(self.programs),
-            "load",
-            "image-archive",
-            f"--name={record.name}",
-            archive,
-        ]
-        run(command, doing=f"Loading {archive.name} into the nodes", env=_engine_of(record).environment)
+        node_store.load(_engine_of(record), record.details["nodes"], archive)
 
     def engine_image_id(self, reference: str) -> str:
         if isinstance(self._users_engine, NoEngine):
@@ -181,7 +184,12 @@ class KindProvider(Provider):
         self.engine_image_id(reference)
         engine = present(self._users_engine if isinstance(self._users_engine, Engine) else None)
         with scratch_folder() as folder:
-            self.load_archive(record, engine.save(reference, folder / "image.tar"))
+            archive = engine.save(reference, folder / "image.tar")
+            self.load_archive(record, archive)
+            # Podman calls an image that was built as shop:dev localhost/shop:dev, which no pod asks for.
+            saved, wanted = list(images_in(archive)), full_reference(reference)
+        if wanted not in saved:
+            node_store.tag(_engine_of(record), record.details["nodes"], saved[0], wanted)
 
     def load_base_image(self, record: Record) -> None:
         """Assembled from this machine's busybox where that fits the nodes, else pulled for their platform."""
@@ -194,11 +202,9 @@ class KindProvider(Provider):
                 raise SeatrialError(
                     f"The engine lacks {_PUBLIC_BUSYBOX} and downloads are off; load that image into it."
                 )
-            engine.run("pull", "--quiet", _PUBLIC_BUSYBOX, doing=f"Pulling {_PUBLIC_BUSYBOX}")
+            engine.run("pull", "--quiet", engine.qualified(_PUBLIC_BUSYBOX), doing=f"Pulling {_PUBLIC_BUSYBOX}")
         self.load_engine_image(record, _PUBLIC_BUSYBOX)
-        tag = ["ctr", "--namespace=k8s.io", "images", "tag", "--force", full_reference(_PUBLIC_BUSYBOX), BASE_IMAGE]
-        for node in record.details["nodes"]:
-            engine.run("exec", node, *tag, doing=f"Naming {BASE_IMAGE} on {node}")
+        node_store.tag(engine, record.details["nodes"], full_reference(_PUBLIC_BUSYBOX), BASE_IMAGE)
         return None
 
     @cached_property
@@ -217,7 +223,10 @@ class KindProvider(Provider):
         record.save()
         if isinstance(engine, NoEngine):
             engine = self._start_private_engine(record, config)
-        elif engine.socket_path:
+        elif engine.remote_host:
+            is_ipv6 = config["networking"].get("ipFamily") == "ipv6"
+            config["networking"].setdefault("apiServerAddress", "::" if is_ipv6 else "0.0.0.0")
+        elif engine.socket_path or not engine.endpoint:
             ports.check_free(config)
         record.details["engine"] = asdict(engine)
         record.save()
@@ -254,13 +263,13 @@ def _may_start_engine(spec: ClusterSpec) -> bool:
 
 
 def _engine_of(record: Record) -> Engine:
-    return Engine(**record.details["engine"])
+    return recorded_engine(record.details["engine"])
 
 
 def _container_states(record: Record) -> dict[str, str]:
     """Of the nodes that have our mark, and of their load balancer, which cannot carry one."""
     engine = _engine_of(record)
-    nodes = engine.container_states(f"volume={configuration.owner_mark(record.id)}")
+    nodes = engine.container_states(engine.mount_filter(*configuration.owner_mark(record.id)))
     balancer = [f"label={_CLUSTER_LABEL}={record.name}", "label=io.x-k8s.kind.role=external-load-balancer"]
     return {**nodes, **engine.container_states(*balancer)} if len(nodes) > 1 else nodes
 
@@ -271,4 +280,5 @@ def _private_engine(record: Record) -> PrivateEngine:
 
 def _removal_command(engine: Engine, record: Record) -> list[str]:
     variables = [f"{name}={value}" for name, value in engine.environment.items()]
-    return ["env", *variables, "sh", "-c", _REMOVE, engine.program, record.name, configuration.owner_mark(record.id)]
+    mark = engine.mount_filter(*configuration.owner_mark(record.id))
+    return ["env", *variables, "sh", "-c", _REMOVE, engine.program, record.name, mark, engine.REMOVE_FLAGS]

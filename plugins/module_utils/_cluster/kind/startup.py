@@ -12,14 +12,15 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 from ..._base.durations import format_duration
 from ..._base.errors import SeatrialError
-from ..._base.files import write_atomically
+from ..._base.files import read_text, write_atomically
 from ..._base.objects import condition, dig, each, name_of
 from ..._base.process import last_lines
 from ..._base.progress import progress
-from ..._base.yamlio import dump
+from ..._base.yamlio import dump, load_mapping
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES
 from ..._clients.kube.watcher import Watches
@@ -55,7 +56,7 @@ class Startup:
         flags = [f"--name={self._record.name}", f"--config={config_file}", f"--kubeconfig={self._record.kubeconfig}"]
         with self._log.open("wb") as log:
             process = subprocess.Popen(
-                [kind, "create", "cluster", "--retain", *flags],
+                [*self._engine.kind_launcher(self._record.folder), kind, "create", "cluster", "--retain", *flags],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -70,6 +71,18 @@ class Startup:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        self.address_kubeconfig()
+
+    def address_kubeconfig(self) -> None:
+        """kind writes the address that the API server listens on, which for all addresses does not lead to it."""
+        kubeconfig = load_mapping(read_text(self._record.kubeconfig), "kind's kubeconfig")
+        cluster = kubeconfig["clusters"][0]["cluster"]
+        server, host = urlsplit(cluster["server"]), self._engine.remote_host
+        if host and server.hostname in ("0.0.0.0", "::"):
+            address = f"[{host}]" if ":" in host else host
+            # kind puts localhost in every certificate, and knows nothing of the engine's own name.
+            cluster.update({"server": f"https://{address}:{server.port}", "tls-server-name": "localhost"})
+            write_atomically(self._record.kubeconfig, dump(kubeconfig), 0o600)
 
     def wait_until_ready(self, client: KubeClient) -> None:
         if client.get(SERVICES, "kube-dns", "kube-system"):

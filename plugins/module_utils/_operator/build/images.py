@@ -17,7 +17,8 @@ from ..._base.process import last_lines
 from ..._base.progress import progress
 from ..._clients.programs.api import ProgramSettings
 from ..._cluster.archives import Image, full_reference, images_in, write_archive
-from ..._cluster.kind.engine import Engine, NoEngine, users_engine
+from ..._cluster.kind.engine import Engine, NoEngine
+from ..._cluster.kind.users_engine import users_engine
 from ..._cluster.packaged_images import SEARCH_PATH
 from .failures import SLOWEST_STEP, failure
 from .golang import GoProject
@@ -27,7 +28,9 @@ from .registry import Base, Registries, base_image_failure
 Toolchain = Union[GoProject, PythonProject]
 
 _USER = "65532:65532"
-_PULL_FAILED = re.compile(r'pull access denied|resolve source metadata|manifest unknown|manifest for |Get "https?://')
+_PULL_FAILED = re.compile(
+    r'pull access denied|resolve source metadata|manifest unknown|manifest for |Get "https?://|creating build container'
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class ImageMaker:
 
     def _save(self, image: Image | str, reference: str, archive: Path) -> bool:
         if isinstance(image, str) and self.engine:
-            self.engine.run("tag", image, reference, doing="Tagging the image")
+            self.engine.run("tag", image, self.engine.qualified(reference), doing="Tagging the image")
         if _holds(archive, reference):
             archive.touch()
             return False
@@ -132,7 +135,7 @@ class ImageMaker:
             write_archive(archive, [replace(image, references=[reference])])
         elif self.engine:
             archive.parent.mkdir(parents=True, exist_ok=True)
-            self.engine.save(reference, archive)
+            self.engine.save(self.engine.qualified(reference), archive)
         return True
 
 
