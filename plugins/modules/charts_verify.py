@@ -13,7 +13,8 @@ description:
     C(ci/*-values.yaml) is a case, which goes through the stages of M(seatrial.k8s.helm_verify) and its scenarios
     as a release of its own.
   - The repository and the reports are on the controller. An option that is not set comes from chart-testing's
-    C(CT_) variables, its C(ct.yaml) or its defaults. A key that is not honoured draws a warning.
+    C(CT_) variables, its C(ct.yaml) or its defaults. What they ask for and is not done makes the run incomplete.
+  - The lint stage also runs yamllint, yamale and the C(additional-commands) of C(ct.yaml), on the controller.
   - Writes each case's report. The task does not fail on a bad verdict; M(seatrial.k8s.charts_report) merges the
     results, and M(seatrial.k8s.conclude) fails.
 extends_documentation_fragment:
@@ -163,8 +164,13 @@ shard:
   description: The shard's C(number) and C(count), and in C(of) a digest of the list of all cases.
   type: dict
   returned: success
+not_checked:
+  description: What C(ct.yaml) asks for and was not done, each with C(what) and C(reason).
+  type: list
+  elements: dict
+  returned: success
 notes:
-  description: The warnings about the configuration.
+  description: The warnings about the configuration, and the cases that the repository skips.
   type: list
   elements: str
   returned: success

@@ -22,7 +22,7 @@ from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run, describe_status
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
-from .stages import explore, health, images, install, scenarios, uninstall
+from .stages import explore, health, images, install, lint, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
 
@@ -110,6 +110,8 @@ def _run_stage(trial: Trial, stage: Stage) -> None:
         report = _guarded(trial, stage.name, lambda: install.without_cluster(trial, stage.name))
     else:
         report = _guarded(trial, stage.name, lambda: stage.run(trial))
+    if stage.name == "lint":
+        lint.add_repository_rules(trial, report)
     if stage.rolls_back:
         _roll_back_if_failed(trial, report)
     trial.results.add(stage.name, report, started, context.changed, stage.judges_chart)

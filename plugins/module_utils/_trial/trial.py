@@ -6,11 +6,10 @@ from __future__ import annotations
 import contextlib
 import functools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import present
-from .._base.findings import Finding
 from .._base.objects import Object, mapping
 from .._clients.helm.history import Revision, last_deployed, read_history
 from .._clients.helm.rendered import RenderedObject
@@ -21,6 +20,7 @@ from .._release.labels import Use
 from .._release.namespace import prepare_namespace
 from .._release.release import Release
 from .._release.run_context import RunContext
+from .._release.stage import StageReport
 from .._release.uninstall import spare_data_of_kept_release
 from .results import Results
 
@@ -36,7 +36,7 @@ class RepositoryPolicy:
     """What a chart repository adds to the lint and upgrade stages. The default adds nothing."""
 
     strict_lint: bool = False
-    version_findings: tuple[Finding, ...] = ()
+    linted: StageReport = field(default_factory=StageReport)  # by the repository's own rules, such as yamllint's
     upgrades_from_target_branch: bool = False  # then a fault of the earlier chart is not the fault of this change
     upgrade_may_break: bool = False  # the new version number announces it
 

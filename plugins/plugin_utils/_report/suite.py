@@ -10,10 +10,11 @@ from pathlib import Path
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, verdict_of
 from .._verdicts import WORST_FIRST
-from .assemble import INTERRUPTED, REPORT, Data, stopped
+from .assemble import REPORT, Data, stopped
 from .files import NAMES, load_report
 
 KIND = "charts"
+_SHARD_MISSING = "none of the given reports is this shard of the same list of cases"
 _SHOWN_OF_A_FINDING = ("code", "severity", "confidence", "object", "summary", "fix", "source", "location")
 
 
@@ -23,7 +24,7 @@ def summarize(shares: list[Data], folder: Path, heading: Data, every_shard: bool
     rows.sort(key=lambda row: (WORST_FIRST.index(row["verdict"]), row["name"], row["host"]))
     findings = [finding for share in shares for finding in _own_findings(share)]
     gaps = _missing_shards(shares) if every_shard else []
-    gaps += [gap for gap in INTERRUPTED["not_checked"] if any(gap in share.get("not_checked", ()) for share in shares)]
+    gaps += {repr(gap): gap for share in shares for gap in share.get("not_checked", ()) if _is_of_the_run(gap)}.values()
     for row, report in case_reports(rows, folder):
         about = {"case": row["name"], "host": row["host"]}
         shown = (finding for finding in report["findings"] if finding["severity"] != "info")
@@ -81,6 +82,11 @@ def _own_findings(share: Data) -> list[Data]:
     return list(share.get("findings") or ())
 
 
+def _is_of_the_run(gap: Data) -> bool:
+    """The gaps of cases and of missing shards are worked out anew for each summary."""
+    return "case" not in gap and gap["reason"] != _SHARD_MISSING
+
+
 def _shards(shares: list[Data]) -> list[Data]:
     return list({repr(share["shard"]): share["shard"] for share in shares if share.get("shard")}.values())
 
@@ -89,5 +95,4 @@ def _missing_shards(shares: list[Data]) -> list[Data]:
     seen = _shards(shares)
     wanted = ({**shard, "number": number} for shard in seen for number in range(1, shard["count"] + 1))
     missing = sorted({(shard["number"], shard["count"]) for shard in wanted if shard not in seen})
-    why = "none of the given reports is this shard of the same list of cases"
-    return [{"what": f"shard {number} of {count}", "reason": why} for number, count in missing]
+    return [{"what": f"shard {number} of {count}", "reason": _SHARD_MISSING} for number, count in missing]

@@ -7,21 +7,40 @@ import functools
 import os
 import socket
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.findings import Finding
 from ...module_utils._clients.helm.chart_files import chart_metadata, parse_metadata
+from ...module_utils._release.stage import StageReport
 from ...module_utils._trial.cases.spec import CaseSpec
 from .._inputs import ChartInputs, ScenarioInputs
 from .cases import Case, slug_of
-from .conventions import chart_settings, scenario_folders, values_files
+from .conventions import chart_settings, for_chart, scenario_folders, values_files
 from .ct_config import CtConfig
 from .git import Git
 from .selection import CHANGED
 from .versions import announces_break, missing_increment
 
 _ADDED_UP = ("values_files", "set_values", "prerequisites", "waivers", "custom_health")
+
+
+@dataclass(frozen=True, repr=False)
+class OptionLayers:
+    """Options of helm_verify. Each wins over those before it, and a chart's own come just before the task's."""
+
+    ct: Mapping[str, Any]
+    repository: Mapping[str, Any]
+    task: Mapping[str, Any]
+
+    def for_case(self, case: Case) -> dict[str, Any]:
+        own = {"chart_ref": str(case.chart), "values_files": [str(case.values)] if case.values else []}
+        if case.is_library:
+            return _merged(own, self.ct, {**self.repository, "prerequisites": []}, self.task)
+        declared = for_chart(self.repository, case.chart), chart_settings(case.chart, case.values)
+        return _merged(own, self.ct, *declared, self.task)
 
 
 class CaseSpecs:
@@ -39,19 +58,17 @@ class CaseSpecs:
     def for_case(
         self,
         case: Case,
-        options: tuple[Mapping[str, Any], Mapping[str, Any]],
+        options: OptionLayers,
+        linted: StageReport,
         inputs: ChartInputs,
         scenarios: ScenarioInputs,
         scenario_options: Mapping[str, Any],
     ) -> CaseSpec:
-        """`options` come from ct.yaml and from the task. ci/seatrial.yaml wins over the first, and not the second."""
         identity = f"{self.owner} {case.name}"
         namespace = self._config.namespace or slug_of(f"{case.chart.name}-{self._config.build_id}", identity, 59)
         spec = CaseSpec(case.name, slug_of(case.chart.name, identity, 53), namespace)
         try:
-            own = {"chart_ref": str(case.chart), "values_files": [str(case.values)] if case.values else []}
-            from_ct, from_task = options
-            chart = _merged(own, from_ct, {} if case.is_library else chart_settings(case.chart, case.values), from_task)
+            chart = options.for_case(case)
             chart["stages"] = ["lint"] if case.is_library else self._stages
             if "upgrade" in chart["stages"]:
                 self._add_upgrade(case, chart, spec)
@@ -61,7 +78,8 @@ class CaseSpecs:
                 spec.options["scenarios"] = carried.pop("scenarios")
                 spec.options["scenario_options"] = {**scenario_options, **carried}
             if self._config.check_version_increment and case.reason == CHANGED:
-                spec.version_findings = self._version_findings(case.chart)
+                linted.findings += self._version_findings(case.chart)
+            spec.add_lint_report(linted)
         except SeatrialError as error:
             spec.error = str(error)
         return spec
@@ -78,10 +96,10 @@ class CaseSpecs:
     def _earlier_tree(self) -> Path:
         return self._git.export(self._target, self._scratch)
 
-    def _version_findings(self, chart: Path) -> list[dict[str, Any]]:
+    def _version_findings(self, chart: Path) -> list[Finding]:
         text = self._git.file_at(self._target, chart.resolve() / "Chart.yaml")
         finding = text and missing_increment(chart, parse_metadata(text.encode()).get("version"), self._config.target)
-        return [finding.to_dict()] if finding else []
+        return [finding] if finding else []
 
     def _add_upgrade(self, case: Case, chart: dict[str, Any], spec: CaseSpec) -> None:
         """What the target branch does not have is upgraded from itself, which still runs the upgrade's hooks."""

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a chart keeps for its tests in its ci folder."""
+"""What a chart, or the repository for all its charts, keeps for the tests in a ci folder."""
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,9 @@ from ...module_utils._release.manifests import kustomization_in
 
 _FORMAT = RecordFormat("settings file", if_damaged="set its format to 1, or leave that key out")
 VALUES_SUFFIX = "-values.yaml"
+SETTINGS_FILE = "ci/seatrial.yaml"
 _SETTINGS = {"prerequisites": list, "waivers": list, "custom_health": list, "timeout": (str, int)}
+_REPOSITORY_SETTINGS = {**_SETTINGS, "skip": list}
 _LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
 _PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
 
@@ -30,7 +34,7 @@ def misnamed(chart: Path) -> list[Path]:
     """Files that are not read, though their names come close to those that are."""
     files = values_files(chart)
     folders = (_folders(chart, values, kind) for values in (None, *files) for kind in ("scenarios", "prerequisites"))
-    read = {*files, chart / "ci/seatrial.yaml", *(folder for found in folders for folder in found)}
+    read = {*files, chart / SETTINGS_FILE, *(folder for found in folders for folder in found)}
     return [path for path in sorted(chart.glob("ci/*")) if _LOOKS_MEANT.fullmatch(path.name) and path not in read]
 
 
@@ -40,10 +44,23 @@ def scenario_folders(chart: Path, values: Path | None) -> list[str]:
 
 def chart_settings(chart: Path, values: Path | None) -> dict[str, Any]:
     """Options of helm_verify: those of ci/seatrial.yaml, and the prerequisites in the folders beside it."""
-    settings = _read_settings(chart / "ci/seatrial.yaml")
-    listed = [_placed(entry, chart / "ci") for entry in settings.get("prerequisites", ())]
+    settings = _read_settings(chart / SETTINGS_FILE, _SETTINGS)
     found = [str(path) for folder in _folders(chart, values, "prerequisites") for path in _entries(folder)]
-    return {**settings, "prerequisites": [*listed, *found]}
+    return {**settings, "prerequisites": [*settings["prerequisites"], *found]}
+
+
+def repository_settings(root: Path) -> dict[str, Any]:
+    """Options of helm_verify for every case, and `skip`. Where the root is a chart, the file is that chart's own."""
+    return {} if (root / "Chart.yaml").is_file() else _read_settings(root / SETTINGS_FILE, _REPOSITORY_SETTINGS)
+
+
+def for_chart(settings: Mapping[str, Any], chart: Path) -> dict[str, Any]:
+    """A chart that is one of the repository's prerequisites gets only those before it."""
+
+    def is_another(entry: Any) -> bool:
+        return (entry.get("chart_ref") if isinstance(entry, dict) else entry) != str(chart)
+
+    return {**settings, "prerequisites": list(itertools.takewhile(is_another, settings.get("prerequisites", ())))}
 
 
 def _folders(chart: Path, values: Path | None, kind: str) -> list[Path]:
@@ -58,18 +75,18 @@ def _entries(folder: Path) -> list[Path]:
     return [path for path in shown if path.is_dir() or path.suffix in _PREREQUISITE_SUFFIXES]
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
+def _read_settings(path: Path, keys: Mapping[str, Any]) -> dict[str, Any]:
     written = load_mapping(read_text(path), str(path)) if path.exists() else {}
     given = {key: value for key, value in written.items() if value is not None}
     version = str(given.get("format", 1))  # people leave it out, or quote it
     settings = _FORMAT.restore({**given, "format": int(version) if version.isdecimal() else None}, path, dict)
     for key, value in settings.items():
-        if key not in _SETTINGS:
-            hint = did_you_mean(str(key), _SETTINGS) or f" It takes {', '.join(_SETTINGS)}."
+        if key not in keys:
+            hint = did_you_mean(str(key), keys) or f" It takes {', '.join(keys)}."
             raise SeatrialError(f"{path} has no key '{key}'.{hint}")
-        if not isinstance(value, _SETTINGS[key]):  # type: ignore[arg-type]
+        if not isinstance(value, keys[key]):
             raise SeatrialError(f"{key} in {path} must be a {'duration' if key == 'timeout' else 'list'}: correct it.")
-    return settings
+    return {**settings, "prerequisites": [_placed(entry, path.parent) for entry in settings.get("prerequisites", ())]}
 
 
 def _placed(entry: Any, folder: Path) -> Any:

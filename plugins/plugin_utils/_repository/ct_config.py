@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -18,43 +18,37 @@ from ...module_utils._base.yamlio import load_mapping
 
 _PLACES = (".", ".ct", "~/.ct", "/usr/local/etc/ct", "/etc/ct")
 _NAMES = ("ct.json", "ct.toml", "ct.yaml", "ct.yml")
-_NO_STYLE_CHECKS = "run yamllint and yamale in a step of their own"
-_NOT_HONOURED = {
-    "additional-commands": "run them in a step of their own",
-    "chart-yaml-schema": _NO_STYLE_CHECKS,
-    "debug": "each case has a report",
-    "github-groups": "each case has a report",
-    "helm-dependency-extra-args": "dependencies are built in a copy, with a fresh index",
-    "kubectl-timeout": "kubectl is not used",
-    "lint-conf": _NO_STYLE_CHECKS,
-    "print-config": "it could print a password",
-    "print-logs": "the logs that explain a failure are in its report",
-    "release-label": "a release's objects are known from Helm's record",
-    "release-name": "each case gets a release name of its own",
-    "skip-missing-values": "a values file that is gone is never tested",
-    "validate-chart-schema": _NO_STYLE_CHECKS,
-    "validate-maintainers": "maintainers' accounts are not looked up",
-    "validate-yaml": _NO_STYLE_CHECKS,
-}
+# These shape only what chart-testing prints, or how it finds a release's objects.
+_WITHOUT_EFFECT = (
+    *("debug", "github-groups", "kubectl-timeout", "print-config", "print-logs", "release-label"),
+    "skip-missing-values",  # a values file that is gone is never tested
+)
 
 
 @dataclass(frozen=True, repr=False)  # Helm's arguments may hold passwords
 class CtConfig:
-    """The keys that we honour, with chart-testing's defaults."""
+    """chart-testing's keys, with its defaults."""
 
+    has_file: bool = False
+    given: frozenset[str] = frozenset()  # the keys that ct.yaml or a CT_ variable sets
+    additional_commands: tuple[str, ...] = ()
     all: bool = False
     build_id: str = ""
     chart_dirs: tuple[str, ...] = ("charts",)
     chart_repos: tuple[str, ...] = ()
+    chart_yaml_schema: str = ""
     charts: tuple[str, ...] = ()
     check_version_increment: bool = True
     exclude_deprecated: bool = False
     excluded_charts: tuple[str, ...] = ()
+    helm_dependency_extra_args: tuple[str, ...] = ()
     helm_extra_args: str = ""
     helm_extra_set_args: str = ""
     helm_lint_extra_args: str = ""
     helm_repo_extra_args: tuple[str, ...] = ()
+    lint_conf: str = ""
     namespace: str = ""
+    release_name: str = ""
     remote: str = "origin"
     since: str = "HEAD"
     skip_clean_up: bool = False
@@ -62,18 +56,22 @@ class CtConfig:
     target_branch: str = "main"
     upgrade: bool = False
     use_helmignore: bool = False
+    validate_chart_schema: bool = True
+    validate_maintainers: bool = True
+    validate_yaml: bool = True
 
     @property
     def target(self) -> str:
         return f"{self.remote}/{self.target_branch}" if self.remote else self.target_branch
 
 
-_DEFAULTS = {field.name.replace("_", "-"): field.default for field in fields(CtConfig)}
+_DEFAULTS = {field.name.replace("_", "-"): field.default for field in fields(CtConfig)[2:]}
 
 
-def find_config(root: Path) -> Path | None:
+def find_config(root: Path, names: Sequence[str] = _NAMES) -> Path | None:
+    """chart-testing looks for lintconf.yaml and chart_schema.yaml in the same places as for ct.yaml."""
     places = [os.environ["CT_CONFIG_DIR"]] if "CT_CONFIG_DIR" in os.environ else _PLACES
-    candidates = (root / os.path.expanduser(place) / name for place in places for name in _NAMES)
+    candidates = (root / os.path.expanduser(place) / name for place in places for name in names)
     return next((path for path in candidates if os.path.isfile(path)), None)
 
 
@@ -83,15 +81,14 @@ def read_config(path: Path | None, overrides: Mapping[str, Any], warnings: list[
     for key, value, origin in (*_from_file(path), *_from_environment()):
         if key in _DEFAULTS:
             settings.update({} if value is None else {key: _typed(key, value, origin)})
-        elif key in _NOT_HONOURED:
-            warnings.append(f"{key} in {origin} is not honoured: {_NOT_HONOURED[key]}.")
-        else:
-            hint = did_you_mean(key, [*_DEFAULTS, *_NOT_HONOURED])
+        elif key not in _WITHOUT_EFFECT:
+            hint = did_you_mean(key, [*_DEFAULTS, *_WITHOUT_EFFECT])
             warnings.append(f"{key} in {origin} is not honoured: chart-testing has no such key either.{hint}")
+    given = frozenset(settings)
     if overrides.get("all") or overrides.get("charts"):
         settings.update({"all": False, "charts": ()})
     settings.update({key: _typed(key, value, "the task") for key, value in overrides.items() if value is not None})
-    config = CtConfig(**{key.replace("-", "_"): value for key, value in settings.items()})
+    config = CtConfig(bool(path), given, **{key.replace("-", "_"): value for key, value in settings.items()})
     if config.all and config.charts:
         raise SeatrialError("Both all charts and a list of charts are asked for: keep one of the two.")
     return config
@@ -107,7 +104,7 @@ def _from_file(path: Path | None) -> Iterator[tuple[str, Any, str]]:
 
 
 def _from_environment() -> Iterator[tuple[str, Any, str]]:
-    for key in (*_DEFAULTS, *_NOT_HONOURED):
+    for key in _DEFAULTS:
         variable = f"CT_{key.upper().replace('-', '_')}"
         if os.environ.get(variable):
             yield key, os.environ[variable], variable

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -15,6 +16,13 @@ _FETCH_ALL = "fetch all history (fetch-depth: 0 on GitHub Actions, GIT_DEPTH: 0 
 def top_folder(folder: Path) -> Path:
     """Of the repository that holds `folder`; else `folder` itself."""
     return next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), folder)
+
+
+def remote_url(folder: Path, remote: str) -> str:
+    """Empty where there is no such remote, no repository or no git."""
+    with contextlib.suppress(SeatrialError):
+        return run(["git", "ls-remote", "--get-url", "--", remote], cwd=folder).stdout.strip() if remote else ""
+    return ""
 
 
 class Git:

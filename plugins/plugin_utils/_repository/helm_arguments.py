@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The command-line arguments that ct.yaml holds for Helm, as options of helm_verify."""
+"""The command-line arguments that ct.yaml holds for Helm, as options of helm_verify. One with no option is a gap."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...module_utils._base.durations import parse_duration
 from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.findings import Gap
 from ...module_utils._clients.helm.repositories import without_credentials
 from .ct_config import CtConfig
 
@@ -19,13 +20,19 @@ _OPTIONS = {
     "--kube-context": "context",
     "--kubeconfig": "kubeconfig",
     "--ca-file": "chart_ca_cert",
+    "--post-renderer": "post_renderer",
 }
 _SWITCHES = {
     "--force-conflicts": "force_conflicts",
     "--insecure-skip-tls-verify": "insecure_skip_tls_verify",
+    "--no-hooks": "disable_hook",
     "--plain-http": "plain_http",
+    "--skip-crds": "skip_crds",
+    "--skip-schema-validation": "skip_schema_validation",
+    "--take-ownership": "take_ownership",
 }
-_DONE_ANYWAY = ("--wait", "--wait-for-jobs", "--create-namespace", "--dependency-update", "--atomic", "--quiet")
+_DONE_ANYWAY = ("--wait", "--wait-for-jobs", "--create-namespace", "--dependency-update", "--atomic")
+_WITHOUT_EFFECT = ("--debug", "--force-update", "--hide-notes", "--quiet", "--skip-refresh")  # on any verdict
 _VALUES = ("--values", "-f")
 _REPOSITORY_OPTIONS = {"--username": "username", "-u": "username", "--password": "password", "-p": "password"}
 REPOSITORY_FILES = {"--ca-file": "caFile", "--cert-file": "certFile", "--key-file": "keyFile"}
@@ -35,11 +42,11 @@ _REPOSITORY_SWITCHES = {
 }
 
 
-def chart_options(config: CtConfig, root: Path, warnings: list[str]) -> dict[str, Any]:
+def chart_options(config: CtConfig, root: Path, gaps: list[Gap]) -> dict[str, Any]:
     options: dict[str, Any] = {"values_files": [], "set_values": []}
     with_value = (*_SET_TYPES, *_OPTIONS, *_VALUES, "--set-literal")
     for key, text in (("helm-extra-args", config.helm_extra_args), ("helm-extra-set-args", config.helm_extra_set_args)):
-        for flag, value in _flags(key, text, with_value, (*_SWITCHES, *_DONE_ANYWAY), warnings):
+        for flag, value in _flags(key, text, with_value, (*_SWITCHES, *_DONE_ANYWAY), gaps):
             if flag in _VALUES:
                 options["values_files"] += [str(root / path) for path in value.split(",")]
             elif flag.startswith("--set"):
@@ -47,18 +54,22 @@ def chart_options(config: CtConfig, root: Path, warnings: list[str]) -> dict[str
             elif flag in _SWITCHES:
                 options[_SWITCHES[flag]] = value != "false"
             elif flag in _OPTIONS:
-                options[_OPTIONS[flag]] = str(root / value) if flag in ("--kubeconfig", "--ca-file") else value
+                is_path = flag in ("--kubeconfig", "--ca-file") or (flag == "--post-renderer" and "/" in value)
+                options[_OPTIONS[flag]] = str(root / value) if is_path else value
+    if config.release_name:
+        gaps.append(Gap("release-name", "each case gets a release name of its own, so that cases can run at once"))
     parse_duration(options.get("timeout", "1s"), "--timeout in helm-extra-args")
     return options
 
 
-def lints_strictly(config: CtConfig, warnings: list[str]) -> bool:
-    flags = _flags("helm-lint-extra-args", config.helm_lint_extra_args, (), ("--strict", "--quiet"), warnings)
+def lints_strictly(config: CtConfig, gaps: list[Gap]) -> bool:
+    flags = _flags("helm-lint-extra-args", config.helm_lint_extra_args, (), ("--strict",), gaps)
     return dict(flags).get("--strict", "false") != "false"
 
 
-def repositories(config: CtConfig, root: Path, warnings: list[str]) -> list[dict[str, Any]]:
+def repositories(config: CtConfig, root: Path, gaps: list[Gap]) -> list[dict[str, Any]]:
     """As entries of Helm's repositories.yaml."""
+    list(_flags("helm-dependency-extra-args", " ".join(config.helm_dependency_extra_args), (), (), gaps))
     arguments = dict(_named("helm-repo-extra-args", entry, "name=--flag") for entry in config.helm_repo_extra_args)
     entries = []
     for name, url in (_named("chart-repos", entry, "name=URL") for entry in config.chart_repos):
@@ -68,7 +79,7 @@ def repositories(config: CtConfig, root: Path, warnings: list[str]) -> list[dict
             entry.update(username=unquote(parts.username or ""), password=unquote(parts.password or ""))
         with_value = (*_REPOSITORY_OPTIONS, *REPOSITORY_FILES)
         text = arguments.get(name, "")
-        for flag, value in _flags("helm-repo-extra-args", text, with_value, _REPOSITORY_SWITCHES, warnings):
+        for flag, value in _flags("helm-repo-extra-args", text, with_value, _REPOSITORY_SWITCHES, gaps):
             if flag in _REPOSITORY_SWITCHES:
                 entry[_REPOSITORY_SWITCHES[flag]] = value != "false"
             elif flag in REPOSITORY_FILES:
@@ -87,9 +98,9 @@ def _named(key: str, entry: str, form: str) -> tuple[str, str]:
 
 
 def _flags(
-    key: str, text: str, with_value: Collection[str], switches: Collection[str], warnings: list[str]
+    key: str, text: str, with_value: Collection[str], switches: Collection[str], gaps: list[Gap]
 ) -> Iterator[tuple[str, str]]:
-    """Split at white space, as chart-testing does. A warning names a flag and never its value, which may be secret."""
+    """Split at white space, as chart-testing does. A gap names a flag and never its value, which may be secret."""
     words = text.split()
     after_unknown = False
     while words:
@@ -101,12 +112,13 @@ def _flags(
         elif flag in switches:
             yield flag, value
         elif flag.startswith("-"):
-            warnings.append(f"{flag} in {key} is not honoured.")
+            if flag not in _WITHOUT_EFFECT:
+                gaps.append(Gap(f"{flag} in {key}", "it is not passed to Helm"))
         elif not after_unknown:
             raise SeatrialError(
                 f"{key} holds a word that follows no flag: it is split at spaces, and quotes do not count."
             )
-        after_unknown = flag.startswith("-") and not equals and flag not in (*with_value, *switches)
+        after_unknown = flag.startswith("-") and not equals and flag not in (*with_value, *switches, *_WITHOUT_EFFECT)
 
 
 def _set_entry(flag: str, assignments: str, root: Path) -> dict[str, str]:

@@ -3,6 +3,8 @@
 import os
 import random
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from support.repositories import ct_environment
 
 CHARTS = ("charts/a", "charts/a-b", "charts/b", "charts/a/charts/inner", "more/deep/c", "more/deep/d", "other/e")
 FILES = ("values.yaml", "README.md", "docs/guide.md", "templates/new.yaml", "templates/.draft", "ci/x-values.yaml")
+CT_RULES = {"lint-conf": "lintconf.yaml", "chart-yaml-schema": "chart_schema.yaml"}
 IGNORED = ("", "*.md", "docs/", "/README.md\nci/*", "# nothing\ntemplates/*.yaml")
 
 
@@ -51,6 +54,42 @@ def test_we_choose_what_list_changed_does(repository, seed):
     reasons = {os.path.relpath(chart, repository.folder): reason for chart, reason in ours.reasons.items()}
     assert {path for path in reasons if reasons[path] == CHANGED} == set(ct(repository, "list-changed").split())
     assert {path for path in reasons if reasons[path] != CHANGED} <= {"charts/b"}
+
+
+@pytest.mark.slow
+def test_we_reject_the_charts_that_ct_lint_rejects(repository):
+    values = {
+        "sound": "a:\n- b\nc:\n  - d\nlong: " + "x " * 100 + "y\ntruthy: yes\n",
+        "braces": "a: { b: c }\n",
+        "comment": "a: b # close\n",
+        "empty-lines": "a: b\n\n\n\nc: d\n",
+        "indentation": "a:\n  b:\n      c: d\n",
+        "last-line": "a: b",
+        "windows": "a: b\r\n",
+    }
+    for name, text in values.items():
+        repository.chart(f"charts/{name}", values=text)
+    repository.chart("charts/unknown-key", owner="me")
+    repository.chart("charts/number", appVersion=1.5, annotations={"a": "b"}, maintainers=[{"name": "a"}])
+    repository.chart("charts/command")
+    command = "sh -ec \"test '{{ .Path }}' != charts/command\""
+    repository.write("ct.yaml", {"validate-maintainers": False, "additional-commands": [command]})
+    theirs = Path(program("ct")).parent.parent
+    rules = [f"--{key}={next(theirs.rglob(name))}" for key, name in CT_RULES.items()]
+    environment = {**os.environ, **ct_environment()}
+
+    said = subprocess.run(
+        [program("ct"), "lint", "--all", *rules],
+        cwd=repository.folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    ).stdout
+    repository.run(all=True, stages=["lint"])
+
+    passed = {row["name"] for row in repository.summary()["cases"] if row["verdict"] == "passed"}
+    assert passed == set(re.findall(r'✔︎ .*path: "(.*?)"', said)) == {"charts/number", "charts/sound"}, said
 
 
 def test_every_option_of_chart_testing_is_honoured_or_named_as_its_own(repository):

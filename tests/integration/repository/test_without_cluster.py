@@ -26,14 +26,42 @@ def test_a_shallow_clone_fails_and_says_why(repository, tmp_path):
 
 def test_with_no_change_it_passes_and_starts_no_cluster(repository):
     repository.chart("charts/web", MESSAGE)
-    repository.write(".github/ct.yaml", {"lint-conf": "x"})
+    repository.write(".github/ct.yaml", {"lint_conf": "x"})
     repository.publish()
 
     done = repository.run(config=".github/ct.yaml")
 
     assert done.returncode == 0 and "with origin/main" in done.stdout and ": none." in done.stdout, done.stdout
-    assert "lint-conf in ct.yaml is not honoured" in done.stdout
+    assert "lint_conf in ct.yaml is not honoured" in done.stdout
     assert "Cluster" not in done.stdout
+
+
+def test_what_ct_yaml_asks_for_is_done_or_makes_the_run_incomplete(repository):
+    repository.chart("charts/web", MESSAGE)
+    repository.chart("charts/shop", MESSAGE, values="a: 1 \n")
+    tested = {"additional-commands": ["test {{ .Yaml.Name }} = web"], "validate-maintainers": False}
+    repository.write("ct.yaml", {**tested, "helm-lint-extra-args": "--with-subcharts"})
+
+    failed = repository.run(all=True, **OFFLINE)
+    assert found(repository.reports()["charts/shop"], "error") == {
+        ("additional-command-failed", "shop"),
+        ("yaml-style", "values.yaml"),
+    }, failed.stdout
+    incomplete = repository.run(only=["web"], **OFFLINE)
+    assert incomplete.returncode == 2 and "--with-subcharts in helm-lint-extra-args" in incomplete.stdout
+    assert (repository.summary()["verdict"], repository.summary()["cases"][0]["verdict"]) == ("incomplete", "passed")
+
+
+def test_the_repository_declares_waivers_and_skips_once(repository):
+    repository.chart("charts/web", MESSAGE, ci={"cloud": {}, "plain": "a: 1 \n"})
+    repository.write("ct.yaml", {"validate-maintainers": False})
+    skip = {"chart": "w*", "values": "cloud-values.yaml", "reason": "It needs a cloud."}
+    repository.write("ci/seatrial.yaml", {"skip": [skip], "waivers": [{"code": "yaml-style", "reason": "Old."}]})
+
+    done = repository.run(all=True, **OFFLINE)
+
+    assert done.returncode == 0 and list(repository.reports()) == ["charts/web (plain-values.yaml)"], done.stdout
+    assert repository.summary()["notes"] == ["charts/web (cloud-values.yaml) is skipped: It needs a cloud."]
 
 
 def test_dependencies_come_fresh_from_folders_and_the_configured_repositories(repository, tmp_path, helm_path):

@@ -61,10 +61,10 @@ def test_it_is_found_where_chart_testing_looks(tmp_path, monkeypatch):
     assert find_config(tmp_path) == tmp_path / "elsewhere/ct.yml"
 
 
-def test_every_key_that_is_not_honoured_is_named(read):
-    _, warnings = read("validate-maintainers: false\nadditional-commands: [x]\nchart_dirs: [y]\nupgrade: true")
-    assert [warning.split()[0] for warning in warnings] == ["validate-maintainers", "additional-commands", "chart_dirs"]
-    assert "'chart-dirs'" in warnings[2]
+def test_a_key_that_chart_testing_does_not_have_is_named(read):
+    config, (warning,) = read("validate-maintainers: false\ndebug: true\nchart_dirs: [y]", upgrade=True)
+    assert warning.startswith("chart_dirs in ct.yaml") and "'chart-dirs'" in warning
+    assert config.given == {"validate-maintainers"}
 
 
 @pytest.mark.parametrize(
@@ -84,15 +84,17 @@ def test_a_mistake_is_named(read, text, said):
 
 
 def test_helms_arguments_become_options(tmp_path):
-    extra = "--timeout 600s --wait -f a.yaml,b.yaml --kube-context=lab --post-renderer hidden --set x=1 --skip-crds"
-    config, warnings = CtConfig(helm_extra_args=extra, helm_extra_set_args="--set-string=y=2"), []
-    assert helm_arguments.chart_options(config, tmp_path, warnings) == {
+    extra = "--timeout 600s --wait -f a.yaml,b.yaml --kube-context=lab --labels hidden --set x=1 --skip-crds --debug"
+    config, gaps = CtConfig(helm_extra_args=extra, helm_extra_set_args="--set-string=y=2", release_name="one"), []
+    assert helm_arguments.chart_options(config, tmp_path, gaps) == {
+        "skip_crds": True,
         "timeout": "600s",
         "context": "lab",
         "values_files": [str(tmp_path / "a.yaml"), str(tmp_path / "b.yaml")],
         "set_values": [{"value": "x=1", "value_type": "raw"}, {"value": "y=2", "value_type": "string"}],
     }
-    assert warnings == [f"{flag} in helm-extra-args is not honoured." for flag in ("--post-renderer", "--skip-crds")]
+    assert [gap.what for gap in gaps] == ["--labels in helm-extra-args", "release-name"]
+    assert "hidden" not in repr(gaps)
 
 
 @pytest.mark.parametrize(
@@ -114,9 +116,10 @@ def test_repositories_get_their_credentials(tmp_path):
     config = CtConfig(
         chart_repos=("a=https://me:p%40ss@example.com/a?x=1", "b=oci://example.com"),
         helm_repo_extra_args=("b=--username you --password=secret --ca-file ca.pem --force-update",),
+        helm_dependency_extra_args=("--skip-refresh", "--verify"),
     )
-    warnings = []
-    assert helm_arguments.repositories(config, tmp_path, warnings) == [
+    gaps = []
+    assert helm_arguments.repositories(config, tmp_path, gaps) == [
         {"name": "a", "url": "https://example.com/a?x=1", "username": "me", "password": "p@ss"},
         {
             "name": "b",
@@ -126,7 +129,7 @@ def test_repositories_get_their_credentials(tmp_path):
             "caFile": f"{tmp_path}/ca.pem",
         },
     ]
-    assert warnings == ["--force-update in helm-repo-extra-args is not honoured."]
+    assert [gap.what for gap in gaps] == ["--verify in helm-dependency-extra-args"]
     with pytest.raises(SeatrialError, match="name=URL") as refusal:
         helm_arguments.repositories(CtConfig(chart_repos=("https://me:secret@example.com?a=b",)), tmp_path, [])
     assert "secret" not in str(refusal.value)

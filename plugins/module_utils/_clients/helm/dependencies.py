@@ -6,6 +6,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -75,8 +76,9 @@ class DependencyBuilder:
             target = copy / Path(parent).relative_to(folder)
             target.mkdir(parents=True, exist_ok=True)
             for name in names:
-                if Path(parent, name).is_file():
-                    shutil.copyfile(Path(parent, name), target / name)
+                if (file := Path(parent, name)).is_file():
+                    shutil.copyfile(file, target / name)
+                    (target / name).chmod(file.stat().st_mode | stat.S_IWUSR)  # ct.yaml may run a chart's scripts
         return copy
 
     def _fetch(self, copy: Path) -> None:

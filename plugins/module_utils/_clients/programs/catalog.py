@@ -76,6 +76,8 @@ PROGRAMS: dict[str, Program] = {
     "kustomize": Program("kustomize", conda="kustomize=5.8.1"),
     "crane": Program("crane", conda="crane=0.21.6"),
     "ct": Program("ct", conda="chart-testing=3.14.0", version_arguments=("version",)),
+    "yamllint": Program("yamllint", conda="yamllint=1.38.0"),
+    "yamale": Program("yamale", conda="yamale=6.1.0"),
     # From 1.21 on, Go fetches the newer toolchain that a module asks for.
     "go": Program("go", conda="go-nocgo=1.26.3", version_arguments=("version",), fits=((1, 21), (2,))),
     "chainsaw": Program("chainsaw", go="github.com/kyverno/chainsaw@v0.2.12"),

@@ -11,7 +11,6 @@ from typing import Any
 
 from ..._base.durations import format_duration
 from ..._base.errors import SeatrialError
-from ..._base.findings import Finding
 from ..._base.module import Request, Result
 from ..._base.progress import PROGRESS_FILE_VARIABLE, milestone, progress
 from ..._clients.helm.dependencies import NeedsDownload
@@ -106,7 +105,7 @@ def _run_case(request: Request, suite: SuiteSpec, case: CaseSpec, cache: ChartCa
     release = {"release_name": case.release, "release_namespace": case.namespace, "throwaway": True, "keep": suite.keep}
     policy = RepositoryPolicy(
         strict_lint=suite.strict_lint,
-        version_findings=tuple(map(Finding.from_dict, case.version_findings)),
+        linted=case.lint_report(),
         upgrades_from_target_branch=True,
         upgrade_may_break=case.upgrade_may_break,
     )

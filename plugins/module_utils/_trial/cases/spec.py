@@ -9,6 +9,8 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._base.findings import Finding, Gap
+from ..._release.stage import StageReport
 from ..stage_table import STAGE_NAMES
 
 # The controller reads these options. The host gets a `SuiteSpec` in their place.
@@ -47,6 +49,8 @@ SET_FOR_EACH_CASE = (
     *("stages", "upgrade_from", "throwaway", "keep", "remote_src", "scenarios", "scenario_options"),
 )
 
+_LINTED = ("findings", "gaps", "not_covered")
+
 
 @dataclass
 class SuiteSpec:
@@ -70,10 +74,21 @@ class CaseSpec:
     release: str
     namespace: str
     options: dict[str, Any] = field(default_factory=dict, repr=False)  # of helm_verify
-    version_findings: list[dict[str, Any]] = field(default_factory=list)
+    linted: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # on the controller; see `lint_report`
     upgrade_may_break: bool = False
     error: str = ""  # why it cannot run at all
     first_try: list[dict[str, Any]] = field(default_factory=list)  # its findings, if the case is being run again
+
+    def add_lint_report(self, report: StageReport) -> None:
+        self.linted = {part: [item.to_dict() for item in getattr(report, part)] for part in _LINTED}
+
+    def lint_report(self) -> StageReport:
+        findings, gaps, not_covered = (self.linted.get(part, ()) for part in _LINTED)
+        return StageReport(
+            findings=[Finding.from_dict(finding) for finding in findings],
+            gaps=[Gap(**gap) for gap in gaps],
+            not_covered=[Gap(**gap) for gap in not_covered],
+        )
 
 
 def pack(result: dict[str, Any]) -> str:

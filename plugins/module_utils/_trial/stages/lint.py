@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..._judge.wording import counted
 from ..._release.chart_checks import lint_stage
 from ..._release.stage import StageReport
 from ..trial import Trial
@@ -17,7 +18,14 @@ def run(trial: Trial) -> StageReport:
             replace(finding, severity="error") if finding.code == "helm-lint" else finding
             for finding in report.findings
         ]
-    if trial.policy.version_findings:
-        report.findings += trial.policy.version_findings
-        report.summary += "; the version is not raised"
     return report
+
+
+def add_repository_rules(trial: Trial, report: StageReport) -> None:
+    """What they found holds also for a chart that Helm cannot load."""
+    linted = trial.policy.linted
+    report.absorb(linted)
+    if linted.findings:
+        report.summary += f"; {counted(len(linted.findings), 'finding')} by the repository's rules"
+    elif linted.gaps:
+        report.summary += f"; not checked: {linted.gaps[0].what}"
