@@ -15,6 +15,7 @@ build_ignore:
   - "*/__pycache__"
   - "*.tar.gz"
   - Makefile
+  - action.yml
   - benchmarks
   - mk
   - molecule

@@ -20,6 +20,8 @@ jobs:
       options: --privileged --cgroupns=host --init --volume /root/.cache
     steps:
       - uses: actions/checkout@v4
+      # The runner's account owns the checkout, and git refuses it to the container's root.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: apt-get update && apt-get install --yes python3 python3-venv
       - run: .ci/run
 

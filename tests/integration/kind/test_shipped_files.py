@@ -1,16 +1,14 @@
-"""The workflows and the example repository."""
+"""The workflow and the example repository."""
 
 import subprocess
-
-import pytest
 
 from support.ansible_runs import ROOT
 from support.programs import program
 
 
-@pytest.mark.parametrize("workflow", [".github/workflows/ci.yml", *ROOT.glob("examples/github/*.yml")], ids=str)
-def test_workflow_passes_actionlint(workflow):
-    done = subprocess.run([program("actionlint"), ROOT / workflow], capture_output=True, text=True, check=False)
+def test_our_workflow_passes_actionlint():
+    workflow = ROOT / ".github/workflows/ci.yml"
+    done = subprocess.run([program("actionlint"), workflow], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "")
 
 

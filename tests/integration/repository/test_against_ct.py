@@ -70,7 +70,7 @@ def test_we_reject_the_charts_that_ct_lint_rejects(repository):
     for name, text in values.items():
         repository.chart(f"charts/{name}", values=text)
     repository.chart("charts/unknown-key", owner="me")
-    repository.chart("charts/number", appVersion=1.5, annotations={"a": "b"}, maintainers=[{"name": "a"}])
+    repository.chart("charts/known-keys", appVersion="1.5", annotations={"a": "b"}, maintainers=[{"name": "a"}])
     repository.chart("charts/command")
     command = "sh -ec \"test '{{ .Path }}' != charts/command\""
     repository.write("ct.yaml", {"validate-maintainers": False, "additional-commands": [command]})
@@ -89,7 +89,7 @@ def test_we_reject_the_charts_that_ct_lint_rejects(repository):
     repository.run(all=True, stages=["lint"])
 
     passed = {row["name"] for row in repository.summary()["cases"] if row["verdict"] == "passed"}
-    assert passed == set(re.findall(r'✔︎ .*path: "(.*?)"', said)) == {"charts/number", "charts/sound"}, said
+    assert passed == set(re.findall(r'✔︎ .*path: "(.*?)"', said)) == {"charts/known-keys", "charts/sound"}, said
 
 
 def test_every_option_of_chart_testing_is_honoured_or_named_as_its_own(repository):
