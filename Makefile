@@ -13,7 +13,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PLAYBOOK := ANSIBLE_STDOUT_CALLBACK=seatrial.k8s.brief $(BIN)/ansible-playbook
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help setup setup-dev trial test test-full lint sanity bench docs package python-is-gone
+.PHONY: help setup setup-dev trial test test-full lint sanity bench docs package galaxy-import python-is-gone
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -69,8 +69,22 @@ bench: setup-dev
 docs: setup
 	PYTHONPATH=.build/collections $(BIN)/python tools/write_findings_page.py
 
-## make package     build the collection's archive into .build
+## make package [REPOSITORY=url]   build the collection's archive into .build; Galaxy requires the repository
 package: setup
-	$(BIN)/ansible-galaxy collection build --force --output-path .build
+	$(BIN)/python tools/package.py .build
+
+# galaxy-importer pins versions that the test tools have left behind, so it has a folder of its own. Its ansible-lint
+# run would repeat `make lint`.
+IMPORTER := .build/galaxy-importer
+$(IMPORTER)/.installed: requirements-galaxy.txt $(VENV)/.dev
+	@$(PIP) --upgrade --no-deps --target $(IMPORTER) -r requirements-galaxy.txt
+	@touch $@
+
+## make galaxy-import   check the archive as Ansible Galaxy does on upload
+galaxy-import: setup $(IMPORTER)/.installed
+	@rm -f $(IMPORTER)/*.tar.gz
+	REPOSITORY="$${REPOSITORY:-https://example.com/seatrial}" $(BIN)/python tools/package.py $(IMPORTER)
+	cd $(IMPORTER) && GALAXY_IMPORTER_RUN_ANSIBLE_LINT=false GALAXY_IMPORTER_LOG_LEVEL_MAIN=WARNING \
+	  python -m galaxy_importer.main seatrial-k8s-*.tar.gz
 
 include $(wildcard mk/*.mk)

@@ -21,6 +21,6 @@ build_ignore:
   - molecule
   - pyproject.toml
   - reports
-  - requirements-dev.txt
+  - requirements-*.txt
   - tests
   - tools
