@@ -15,6 +15,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import provider as kind_provider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import NodeImages
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.program import find_kind, version_of
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import BASE_IMAGE, busybox_layer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.records import Record, Records
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import cgroups
@@ -38,6 +39,13 @@ def engine():
     program("docker-registry")
     with tempfile.TemporaryDirectory() as folder, users_engine(Path(folder)) as started:
         yield started
+
+
+@pytest.fixture
+def newer_kind(monkeypatch):
+    """Ask for it before `engine`, in whose network nothing can be downloaded."""
+    monkeypatch.setenv("PATH", os.path.dirname(find_kind(SETTINGS, "1.36.4")), prepend=os.pathsep)
+    assert version_of(find_kind(SETTINGS)) >= (0, 32)
 
 
 @pytest.fixture
@@ -120,6 +128,15 @@ def test_a_cluster_in_the_users_engine_from_auto_to_removal(engine, name, tmp_pa
     assert kind(name, state="absent")["changed"]
     assert leftovers(engine, name) == []
     assert not kind(name, state="absent")["changed"]
+
+
+def test_the_kind_for_newer_node_images_starts_a_cluster_and_loads_images(newer_kind, engine, name):
+    engine.run("load", "--input", NODE_IMAGE.archive(), doing="Loading the node image")
+    engine.run("tag", NODE_IMAGE.reference, "example.test/node:1", doing="Naming the node image")
+    cluster = kind(name, node_image="example.test/node:1", image_archives=[str(busybox_image("example.test/shop:1"))])
+    assert cluster["verdict"] == "passed", cluster
+    assert Records(SETTINGS).find(name).details["kubernetes"] == f"v{NODE_IMAGE.version}"
+    serve(cluster, "loaded", "example.test/shop:1")
 
 
 def test_a_stopped_node_is_started_with_its_data_even_at_another_address(engine, name):

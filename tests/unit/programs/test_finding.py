@@ -81,7 +81,7 @@ def test_check_mode_forbids_downloads():
 def test_newer_node_images_need_a_newer_kind(on_path, offline):
     older = on_path("kind", "kind version 0.31.0")
     assert find_kind(offline, "1.35.0") == older
-    with pytest.raises(ProgramMissing, match=r"not a version that we can use, and kubernetes-kind 0\.33\.0"):
+    with pytest.raises(ProgramMissing, match=r"not a version that we can use, and newer-kind 0\.33\.0"):
         find_kind(offline, "v1.36.4\n")
     assert on_path("kind", "kind version 0.32.0") == find_kind(offline, "1.37.0")
 

@@ -35,10 +35,6 @@ def _helm(pinned: str, lowest: tuple[int, ...], beyond: tuple[int, ...]) -> Prog
     return Program("helm", conda=f"kubernetes-helm={pinned}", version_arguments=arguments, fits=(lowest, beyond))
 
 
-def _kind(pinned: str, lowest: tuple[int, ...]) -> Program:
-    return Program("kind", conda=f"kubernetes-kind={pinned}", go=f"sigs.k8s.io/kind@v{pinned}", fits=(lowest, (1,)))
-
-
 PROGRAMS: dict[str, Program] = {
     "helm": _helm("3.19.0", (3, 14), (5,)),
     "helm3": _helm("3.19.0", (3, 14), (4,)),
@@ -67,9 +63,9 @@ PROGRAMS: dict[str, Program] = {
     "memcached": Program("memcached", debian="memcached"),
     "sshd": Program("sshd", debian="openssh-server"),
     # A node image works best with the kind that it was released with. From Kubernetes 1.36, kind must write
-    # kubeadm's v1beta4 configuration, which it does from 0.32.
-    "kind": _kind("0.31.0", (0, 27)),
-    "newer-kind": _kind("0.33.0", (0, 32)),
+    # kubeadm's v1beta4 configuration, which it does from 0.32. conda-forge's builds end at 0.31.
+    "kind": Program("kind", conda="kubernetes-kind=0.31.0", go="sigs.k8s.io/kind@v0.31.0", fits=((0, 27), (1,))),
+    "newer-kind": Program("kind", go="sigs.k8s.io/kind@v0.33.0", fits=((0, 32), (1,))),
     "docker": Program("docker", conda="docker-cli=27.5.1"),
     "dockerd": Program("dockerd", debian="docker.io", debian_suite="trixie", fits=((23,), (100,))),
     "oc": Program("oc", conda="openshift-cli=4.20.2"),

@@ -15,7 +15,7 @@ from ..._clients.programs.api import ProgramMissing, ProgramSettings, find_progr
 def find_kind(settings: ProgramSettings, kubernetes_version: str = "") -> str:
     """Its makers publish it as a Go module, which Go checks against the public checksum database.
 
-    Without Go, conda-forge's build of the same release is used.
+    Without Go, conda-forge's build of the same release is used, or where it has none, its Go.
     """
     name = "kind" if _numbers(kubernetes_version) < (1, 36) else "newer-kind"
     with contextlib.suppress(ProgramMissing):
