@@ -46,7 +46,7 @@ options:
     type: str
   builder:
     description:
-      - V(engine) builds the project's Dockerfile in your Docker engine, and V(none) assembles the image without one.
+      - V(engine) builds the project's Dockerfile in Docker or Podman, and V(none) assembles the image without one.
       - V(auto) takes the engine if one answers and the scaffold wrote the project.
       - An architecture other than the engine's own is always assembled.
     type: str

@@ -53,7 +53,7 @@ argument_specs:
         description: The image to build on. By default there is none.
         type: str
       operator_build_builder:
-        description: Whether your Docker engine builds the image.
+        description: Whether Docker or Podman builds the image.
         type: str
         choices: [auto, engine, none]
         default: auto
