@@ -63,6 +63,22 @@ def test_packages_are_pinned_to_the_version_that_was_asked_for():
     assert packages == ["kubeadm=1.34.10-1.1", "kubelet=1.34.3-1.1", "containerd", "runc", "kubernetes-cni"]
 
 
+@pytest.mark.parametrize(("asked", "minor", "conntrack"), [("", "1.34", []), ("1.31", "1.31", ["conntrack-tools"])])
+def test_fedoras_packages_carry_the_version_in_their_names(asked, minor, conntrack):
+    run = recorded("apt", kubernetes_version=asked)
+    offers = {name: ["1"] for name in ("containerd", "runc", "containernetworking-plugins", "conntrack-tools")}
+    for one in ("1.31", "1.34", "1.33"):
+        offers.update({f"kubernetes{one}{part}": [f"{one}.2"] for part in ("", "-client", "-kubeadm", "-systemd")})
+    for host in HOSTS:
+        facts(run, host).update(offers=offers, package_manager="dnf")
+    assert play(run)["install"]["node2"].plan.packages == [
+        f"kubernetes{minor}-kubeadm={minor}.2",
+        f"kubernetes{minor}={minor}.2",
+        *conntrack,
+        *("containerd", "runc", "containernetworking-plugins"),
+    ]
+
+
 def test_a_second_run_carries_nothing_and_runs_no_kubeadm():
     tasks = play(recorded("built"))
     assert who(tasks) == {"install": HOSTS, "prove": ["node1"]}

@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 
 from ..node_config import CNI_FOLDERS, CNI_PROGRAMS
 from ..packaged_images import CONTROL_PLANE_PROGRAMS
@@ -18,14 +20,16 @@ CONTAINERD_PROGRAMS = ("containerd", "containerd-shim-runc-v2", "ctr")
 IMAGE_PROGRAMS = (*CONTROL_PLANE_PROGRAMS, "etcd", "kube-proxy", "coredns", "busybox")
 
 # The first that the host's repositories offer is taken: Kubernetes' own, then Debian's, Fedora's and openEuler's.
+# Fedora has a package for each minor version of Kubernetes, so some names are shell patterns.
 PACKAGES: dict[str, tuple[str, ...]] = {
-    "kubeadm": ("kubeadm", "kubernetes-kubeadm"),
-    "kubelet": ("kubelet", "kubernetes-kubelet", "kubernetes-node"),
-    "kubectl": ("kubectl", "kubernetes-client"),
+    "kubeadm": ("kubeadm", "kubernetes1.??-kubeadm", "kubernetes-kubeadm"),
+    "kubelet": ("kubelet", "kubernetes1.??", "kubernetes-kubelet", "kubernetes-node"),
+    "kubectl": ("kubectl", "kubernetes1.??-client", "kubernetes-client"),
     **dict.fromkeys(CONTAINERD_PROGRAMS, ("containerd", "containerd.io")),
     "runc": ("runc",),
     **dict.fromkeys(CNI_PLUGINS, ("kubernetes-cni", "containernetworking-plugins")),
     "iptables": ("iptables", "iptables-nft"),
+    "conntrack": ("conntrack", "conntrack-tools"),
     "ip": ("iproute2", "iproute"),
     **dict.fromkeys(CONTROL_PLANE_PROGRAMS, ("kubernetes-master",)),
     "kube-proxy": ("kubernetes-node",),
@@ -40,6 +44,11 @@ def installed(program: str) -> str | None:
     if program.startswith(CNI):
         return shutil.which(program.removeprefix(CNI), path=os.pathsep.join(CNI_FOLDERS))
     return shutil.which(program, path=SEARCH_FOLDERS)
+
+
+def offered(pattern: str, offers: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+    """The name and version of each package on offer that an entry of PACKAGES stands for."""
+    return [(name, version) for name in fnmatch.filter(offers, pattern) for version in offers[name]]
 
 
 def destination(program: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 
 from ..packaged_images import BASE_IMAGE, CONTROL_PLANE_PROGRAMS, KUBEADM_REPOSITORY, component_of
 from .layout import Layout
@@ -20,9 +21,11 @@ from .programs import (
     fits,
     follows_kubernetes,
     numbers,
+    offered,
     version_in,
 )
 
+OLDEST_VERSION = "1.26"
 _PUBLISHED = ("amd64", "arm64")
 _NEED_BUSYBOX = ("pause", "etcd")
 
@@ -42,10 +45,13 @@ def components(role: str) -> list[str]:
     return [*((*CONTROL_PLANE_PROGRAMS, "etcd") if role == CONTROL_PLANE else ()), "kube-proxy", "coredns", "pause"]
 
 
-def programs_needed(role: str, settings: Settings, assembled: Iterable[str], own_runtime: bool) -> list[str]:
+def programs_needed(
+    role: str, settings: Settings, assembled: Iterable[str], own_runtime: bool, version: str
+) -> list[str]:
     made = list(assembled)
     needed = [
         *("kubeadm", "kubelet", "iptables", "ip"),
+        *(["conntrack"] if version and numbers(version) < (1, 32) else []),  # until then, kubeadm insists on it
         *(["kubectl"] if role == CONTROL_PLANE else []),
         *((*CONTAINERD_PROGRAMS, "runc") if own_runtime else ()),
         *(CNI_PLUGINS if settings.has_built_in_network else ()),
@@ -66,9 +72,10 @@ def to_assemble(
 
 
 def programs_not_in_folder(role: str, architecture: str, settings: Settings, local: LocalFiles) -> list[str]:
-    """The programs that a host must have, or find in its repositories."""
+    """The programs that a host may have to find in its repositories. Any version is possible until one is known."""
     assembled = to_assemble(role, architecture, settings, local, local.image_architectures)
-    needed = programs_needed(role, settings, assembled, settings.runtime == CONTAINERD)
+    version = settings.kubernetes_version or local.version or OLDEST_VERSION
+    needed = programs_needed(role, settings, assembled, settings.runtime == CONTAINERD, version)
     return [name for name in needed if name not in local.programs]
 
 
@@ -91,7 +98,7 @@ def _sources_for(layout: Layout, node: Node, version: str) -> Sources:
     )
     available = [*facts["runtime"]["held"], *local.image_architectures]
     assembled = to_assemble(node.role, node.architecture, settings, local, available)
-    needed = programs_needed(node.role, settings, assembled, facts["runtime"]["own"])
+    needed = programs_needed(node.role, settings, assembled, facts["runtime"]["own"], version)
     has_busybox = "busybox" in (*needed, *local.programs, *facts["programs"])
     if has_busybox and BASE_IMAGE not in available and facts["runtime"]["loads_images"]:
         assembled, needed = [*assembled, "busybox"], list(dict.fromkeys([*needed, "busybox"]))
@@ -131,13 +138,14 @@ def _is_copied(name: str, local: LocalFiles, layout: Layout, node: Node) -> bool
 def _package(program: str, facts: Data, version: str) -> str:
     """Kubernetes' own are pinned: to the cluster's version, or else to the newest of its minor version."""
     offers = facts["offers"] or {}
-    names = sorted(PACKAGES[program], key=lambda name: name not in facts["packages_lacking"])
-    for name in filter(offers.get, names):
-        if not follows_kubernetes(program):
-            return name
+    asked_for = [name for name in facts["packages_lacking"] if any(fnmatch(name, one) for one in PACKAGES[program])]
+    for pattern in (*asked_for, *PACKAGES[program]):
+        candidates = offered(pattern, offers)
+        if candidates and not follows_kubernetes(program):
+            return candidates[0][0]
         for wanted in (version, version.rpartition(".")[0]) if version.count(".") == 2 else (version,):
-            if fitting := [one for one in offers[name] if fits(version_in(one), wanted)]:
-                return f"{name}={max(fitting, key=lambda one: numbers(version_in(one)))}"
+            if fitting := [one for one in candidates if fits(version_in(one[1]), wanted)]:
+                return "=".join(max(fitting, key=lambda one: numbers(version_in(one[1]))))
     return ""
 
 

@@ -16,6 +16,8 @@ from .record import HostRecord
 Offers = dict[str, list[str]]
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C", "NEEDRESTART_SUSPEND": "1"}
 _APT_INSTALL = ("apt-get", "install", "--yes", "--no-install-recommends", "--no-remove", "-oDPkg::Lock::Timeout=120")
+# Kubernetes' instructions have its repository exclude its own packages, so that no upgrade takes them along.
+_DNF = ("dnf", "--setopt=disable_excludes=kubernetes")
 _ASKING_SECONDS = 60
 
 
@@ -29,7 +31,7 @@ def offers(choices: Sequence[Sequence[str]], may_download: bool) -> Offers | Non
     if not names or not manager():
         return {}
     if manager() == "dnf":
-        query = ["dnf", "repoquery", "--quiet", "--available", "--queryformat=%{name} | %{version}\n"]
+        query = [*_DNF, "repoquery", "--quiet", "--available", "--queryformat=%{name} | %{version}\n"]
         done = run([*query, *([] if may_download else ["--cacheonly"]), *names], env=_QUIET, timeout=_ASKING_SECONDS)
         return None if done.returncode else read_offers(done.stdout)
     known = read_offers(run(["apt-cache", "madison", *names], env=_QUIET).stdout)
@@ -73,7 +75,7 @@ def install(record: HostRecord, wanted: Sequence[str]) -> None:
         coming = re.findall(r"^Inst ([^\s:]+)", run([*command, "--simulate"], env=_QUIET).stdout, re.MULTILINE)
     else:
         specs = [one.replace("=", "-") for one in wanted]
-        command = ["dnf", "install", "--assumeyes", "--setopt=install_weak_deps=False", *specs]
+        command = [*_DNF, "install", "--assumeyes", "--setopt=install_weak_deps=False", *specs]
         coming = [one.partition("=")[0] for one in wanted]
     record.update(packages=sorted({*record.packages, *coming} - (before - {*record.packages})))
     try:

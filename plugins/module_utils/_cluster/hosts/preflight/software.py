@@ -13,11 +13,10 @@ from ..codes import about, joined
 from ..layout import Layout
 from ..local_files import LocalFiles
 from ..model import Node
-from ..programs import CNI, PACKAGES, fits, follows_kubernetes, numbers, version_in
-from ..sources import Sources, cluster_version, sources_for
+from ..programs import CNI, PACKAGES, fits, follows_kubernetes, numbers, offered, version_in
+from ..sources import OLDEST_VERSION, Sources, cluster_version, sources_for
 
 AskRegistries = Callable[[Iterable[ImageName]], dict[ImageName, Answer]]
-_OLDEST_VERSION = "1.26"
 
 
 def check(layout: Layout, ask_registries: AskRegistries) -> Iterator[Finding | Gap]:
@@ -56,9 +55,9 @@ def _missing(layout: Layout, node: Node, sources: Sources) -> Iterator[Finding |
 
 def _missing_programs(node: Node, programs: list[str], offers: dict[str, list[str]], manager: str) -> Finding:
     packages = [package for name in programs for package in PACKAGES[name]]
-    versions = sorted({version_in(one) for package in packages for one in offers.get(package, ())}, key=numbers)
-    offered = f"only version {joined(versions[-3:])}" if versions else "no package"
-    elsewhere = f"{manager} offers {offered}" if manager else "the host has neither apt nor dnf"
+    versions = sorted({version_in(one) for package in packages for _, one in offered(package, offers)}, key=numbers)
+    on_offer = f"only version {joined(versions[-3:])}" if versions else "no package"
+    elsewhere = f"{manager} offers {on_offer}" if manager else "the host has neither apt nor dnf"
     summary = f"{node.host} lacks {joined(programs)} for {node.architecture}: programs_dir has none, and {elsewhere}."
     places = joined(f"{node.architecture}/{'' if name.startswith(CNI) else 'bin/'}{name}" for name in programs)
     fix = f"Put {places} in cluster_setup_programs_dir, or add a repository with them to the host."
@@ -86,9 +85,9 @@ def _versions(layout: Layout, node: Node, sources: Sources, version: str) -> Ite
         summary = f"{node.host} would run {joined(wrong)}, and the cluster is to be Kubernetes {wanted}."
         fix = "Provide that version, in programs_dir or on the host, or change cluster_setup_kubernetes_version."
         yield about(node.host, "host-version-mismatch", summary, fix)
-    elif sources.version and numbers(sources.version) < numbers(_OLDEST_VERSION):
+    elif sources.version and numbers(sources.version) < numbers(OLDEST_VERSION):
         summary = f"{node.host} would run kubeadm {sources.version}, which cannot read the configuration that we write."
-        yield about(node.host, "host-version-mismatch", summary, f"Provide Kubernetes {_OLDEST_VERSION} or newer.")
+        yield about(node.host, "host-version-mismatch", summary, f"Provide Kubernetes {OLDEST_VERSION} or newer.")
 
 
 def _local_images(layout: Layout, node: Node, sources: Sources, local: LocalFiles) -> Iterator[Finding]:
@@ -129,8 +128,8 @@ def _pulls(layout: Layout, node: Node, sources: Sources, version: str) -> list[s
 
 def _in_registry(layout: Layout, node: Node, name: str, answer: Answer) -> Iterator[Finding | Gap]:
     if answer.status == "available":
-        offered = [platform.split("/")[1] for platform in answer.platforms if platform.startswith("linux/")]
-        yield from _fit(layout, node, name, offered, f"at {answer.host}")
+        built_for = [platform.split("/")[1] for platform in answer.platforms if platform.startswith("linux/")]
+        yield from _fit(layout, node, name, built_for, f"at {answer.host}")
     elif answer.status == "missing":
         summary = f"{node.host} needs the image {name}, which {answer.host} does not have."
         fix = f"Correct the setting, push the image, or put it in {node.architecture}/images of programs_dir."
@@ -141,9 +140,9 @@ def _in_registry(layout: Layout, node: Node, name: str, answer: Answer) -> Itera
         yield Gap(f"image {name}", answer.reason or "its registry refuses the controller")
 
 
-def _fit(layout: Layout, node: Node, name: str, offered: list[str], where: str) -> Iterator[Finding]:
-    if offered and node.architecture not in offered:
-        mismatch = f"{name} {where} is for {joined(offered)}, and {node.host} is {node.architecture}"
+def _fit(layout: Layout, node: Node, name: str, built_for: list[str], where: str) -> Iterator[Finding]:
+    if built_for and node.architecture not in built_for:
+        mismatch = f"{name} {where} is for {joined(built_for)}, and {node.host} is {node.architecture}"
         summary, fix = f"The image {mismatch}.", f"Provide that image for {node.architecture}."
         if name == layout.settings.pause_image or "/pause" in name:
             summary = f"The pause image {mismatch}, so no pod could start."
