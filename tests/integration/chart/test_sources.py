@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.conda import conda_prefix
 from support.chart_server import LOGIN, serving
 from support.charts import MESSAGE, found, helm_verify, stage, thing, write_chart
 from support.registry import Registry
@@ -84,6 +86,20 @@ def test_dependencies_are_built_in_a_copy(render, repository, packages, chart, t
         "charts/demo/templates/0.yaml",
     }, result["text"]
     assert sorted([*chart.rglob("*"), *(tmp_path / "lib").rglob("*")]) == before
+
+
+@pytest.mark.slow
+def test_before_3_17_helm_takes_no_access_flags_for_dependencies(repository, chart):
+    older = conda_prefix(["kubernetes-helm=3.16.4"], ProgramSettings()) / "bin/helm"
+
+    def render_with(where):
+        write_chart(chart, name="top", dependencies=[{"name": "demo", "version": "1.0.0", "repository": where}])
+        options = {"stages": ["render"], "kube_version": "1.31.0", "binary_path": str(older), "plain_http": True}
+        return helm_verify(chart_ref=chart, **options)
+
+    assert render_with(f"{repository.url}/public")["verdict"] == "passed"
+    refused = render_with(repository.url.replace("http", "oci"))
+    assert "--plain-http needs Helm 3.17 or later" in refused["msg"] and not refused["findings"]
 
 
 def test_a_dependency_that_cannot_be_had_is_a_finding(render, chart):

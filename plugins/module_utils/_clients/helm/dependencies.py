@@ -90,9 +90,18 @@ class DependencyBuilder:
         indexed = [location for location in remote if not location.startswith("oci://")]
         known = users_repositories(self._helm) if indexed else []
         entries = (repository_entry(url, known, f"source{index}", self._access) for index, url in enumerate(indexed))
+        # An older Helm refuses these flags here. For repositories with an index, the entries say the same.
+        access_flags = self._access.flags if remote else []
+        has_flags = (self._helm.major, int(self._helm.version.split(".")[1])) >= (3, 17)
         with repository_flags(filter(None, entries), self._scratch) as flags:
             verb = "update" if self._update else "build"
-            outcome = self._helm.run("dependency", verb, copy, *flags, *(self._access.flags if remote else []))
+            outcome = self._helm.run("dependency", verb, copy, *flags, *(access_flags if has_flags else []))
+        if not outcome.ok and access_flags and not has_flags and len(indexed) < len(remote):
+            raise SeatrialError(
+                f"The dependencies of {metadata.get('name')} cannot be fetched ({outcome.error}). In an OCI registry, "
+                f"{access_flags[0].partition('=')[0]} needs Helm 3.17 or later, and this is {self._helm.version}: "
+                "upgrade it."
+            )
         if not outcome.ok:
             reasons = [*outcome.repository_errors, outcome.error] if remote else []
             if reason := next(filter(_NOT_THE_CHARTS_FAULT.search, reasons), None):
