@@ -52,7 +52,9 @@ class PythonProject:
         self.package = package_name(source.name)
 
     def generate(self) -> None:
-        self._module("operator-build-failed", f"{self.package}.runtime.manifests")
+        # A project is built as it is, and the scaffold once put the generator inside the package.
+        inside = (self.source.folder / self.package / "runtime/manifests.py").exists()
+        self._module("operator-build-failed", f"{self.package}.runtime.manifests" if inside else "hack.manifests")
 
     def compile(self, architectures: list[str]) -> str:
         self._module("operator-build-failed", f"{self.package}.__main__", "--help")

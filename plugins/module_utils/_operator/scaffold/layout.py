@@ -13,6 +13,7 @@ from .go_names import GoLayout
 from .inputs import inputs_for
 from .model import Api, Project
 from .moves import ANY_VERSION, Candidates
+from .python_layout import python_files
 
 Render = Callable[..., str]  # (template, **variables) -> text
 # A file's path, its template, and the variables that it gets beside `project`.
@@ -29,22 +30,11 @@ _KUSTOMIZE_WEBHOOKS = (
     *("webhook/kustomization", "webhook/service", "default/manager_webhook_patch"),
     *("certmanager/kustomization", "certmanager/issuer", "certmanager/certificate-webhook"),
 )
-_PYTHON_RUNTIME = (
-    "admission",
-    "conditions",
-    "controller",
-    "kube",
-    "leader",
-    "manifests",
-    "models",
-    "server",
-    "telemetry",
-)
 
 
 def project_files(project: Project, render: Render) -> dict[str, str]:
     variables = {"project": project, "go": GoLayout(project), "package": python_code.package_name(project.name)}
-    code = _go_files(project, GoLayout(project)) if project.language == "go" else _python_files(project)
+    code = _go_files(project, GoLayout(project)) if project.language == "go" else python_files(project)
     files = {path: render(template, **variables, **more) for path, template, more in (*_common_files(project), *code)}
     standard = load_mapping(render(f"{project.language}/standard_schemas.yaml"), "the standard schemas")
     files.update(_manifests(project, standard))
@@ -84,7 +74,7 @@ def _in_any_version(project: Project, chosen: list[Api]) -> Project:
 
 def _files_of(project: Project, api: Api, multigroup: bool) -> dict[str, str]:
     """The paths of an API's own files, by their template."""
-    code = _go_files(project, GoLayout(project, multigroup)) if project.language == "go" else _python_files(project)
+    code = _go_files(project, GoLayout(project, multigroup)) if project.language == "go" else python_files(project)
     files = {template: path for path, template, variables in code if variables.get("api") is api}
     files["sample"] = _sample_path(api)
     if api.storage:
@@ -193,31 +183,3 @@ def _go_files(project: Project, go: GoLayout) -> Iterator[Planned]:
             yield f"{go.controller_folder(api)}/{api.singular}_controller{suffix}", f"go/controller{suffix}", more
             if api.webhooks:
                 yield f"{go.webhook_folder(api)}/{api.singular}_webhook{suffix}", f"go/webhook{suffix}", more
-
-
-def _python_files(project: Project) -> Iterator[Planned]:
-    package = python_code.package_name(project.name)
-    yield from ((name, f"python/{name}", {}) for name in ("pyproject.toml", "requirements.txt"))
-    yield "tests/__init__.py", "python/tests_init.py", {}
-    yield "tests/testkit.py", "python/testkit.py", {}
-    yield f"{package}/__main__.py", "python/main.py", {}
-    for name in (*_PYTHON_RUNTIME, "workload") if project.has_workloads else _PYTHON_RUNTIME:
-        yield f"{package}/runtime/{name}.py", f"python/runtime/{name}.py", {}
-    summaries = {
-        "": f"The {project.name} operator.",
-        "/api": "The custom resources. The CRDs are made from these models.",
-        "/controllers": "A reconciler for each kind. The RBAC rules are made from their markers.",
-        "/runtime": "What all controllers and webhooks share.",
-        **({"/webhooks": "Admission webhooks."} if project.has_webhooks else {}),
-    }
-    yield from (
-        (f"{package}{folder}/__init__.py", "python/init.py", {"summary": text}) for folder, text in summaries.items()
-    )
-    for api in project.apis:
-        module = python_code.module_name(project, api)
-        more = {"api": api, "module": module, "inputs": inputs_for(api)}
-        yield f"{package}/api/{module}.py", "python/types.py", more
-        parts = {"controller": api.storage, "webhook": api.webhooks}
-        for part in filter(parts.get, parts):
-            yield f"{package}/{part}s/{module}.py", f"python/{part}.py", more
-            yield f"tests/test_{module}_{part}.py", f"python/{part}_test.py", more

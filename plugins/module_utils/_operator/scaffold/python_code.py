@@ -5,13 +5,17 @@ from __future__ import annotations
 
 import keyword
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from .fields import RULES_KEY, all_rules
+from .kubernetes_types import ATOMIC
 from .model import Api, Field, Kind, Project
 from .names import quoted, snake_case
+from .values import valid_values
 
 _SCALAR_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+_FIELD_TYPES = {"quantity": "Quantity", "duration": "Duration", "int-or-string": "IntOrString"}
 # Types in annotations, attributes of every pydantic model, and a name that linters reject.
 _TAKEN = re.compile(
     "str|int|float|bool|list|dict|copy|json|schema|schema_json|construct|validate|parse_(obj|raw|file)|from_orm"
@@ -19,6 +23,11 @@ _TAKEN = re.compile(
 )
 _SIZE_ARGUMENTS = {"min": "min_length", "max": "max_length"}
 _BY_HAND = "    # Fields added by hand go below this line, where they stay clear of later merges."
+_LINE_LENGTH = 120
+
+
+class Code(str):
+    """An expression, which `literal` leaves as it is."""
 
 
 def package_name(name: str) -> str:
@@ -40,6 +49,8 @@ def attribute(field: Field) -> str:
 
 
 def literal(value: Any) -> str:
+    if isinstance(value, Code):
+        return value
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -65,6 +76,54 @@ def exploded(value: Any, indent: str) -> str:
         return "[\n" + "".join(f"{inner}{exploded(item, inner)},\n" for item in value) + indent + "]"
     entries = (f"{inner}{literal(key)}: {exploded(item, inner)},\n" for key, item in value.items())
     return "{\n" + "".join(entries) + indent + "}"
+
+
+def call(function: str, arguments: dict[str, Any], indent: str) -> Code:
+    """On one line, if that is short enough."""
+    line = f"{function}({', '.join(f'{key}={literal(value)}' for key, value in arguments.items())})"
+    return Code(line if len(indent + line) < _LINE_LENGTH else _call(function, arguments, indent))
+
+
+def import_lines(prefix: str, names: Iterable[tuple[str, str]]) -> str:
+    """Imports of (module, name) pairs, as ruff orders and wraps them."""
+    modules: dict[str, set[str]] = {}
+    for module, name in names:
+        modules.setdefault(module, set()).add(name)
+    lines = []
+    for module in sorted(modules, key=_naturally):
+        ordered = sorted(modules[module], key=lambda name: (not name.isupper(), name[0].islower(), _naturally(name)))
+        line = f"from {prefix}{module} import {', '.join(ordered)}"
+        listed = "".join(f"    {name},\n" for name in ordered)
+        lines.append(line if len(line) <= _LINE_LENGTH else f"from {prefix}{module} import (\n{listed})")
+    return "\n".join(lines)
+
+
+def _naturally(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.lower())
+
+
+def watched_by_label(project: Project) -> dict[str, str]:
+    """The kinds of which a cluster has many, and the operator watches only its own, with their plurals."""
+    made = {kind for api in project.reconciled if api.workload for kind in ("Pod", *api.workload.children)}
+    owned = {kind.kind for api in project.reconciled for kind in api.owns if not kind.group}
+    chosen = (made - owned) | (owned & {"Secret"})
+    return {kind: f"{kind.lower()}s" for kind in ("Pod", "ConfigMap", "Secret") if kind in chosen}
+
+
+def full_value(field: Field) -> Any:
+    """A value in which every field is set, as far as one is known."""
+    if field.fields:
+        values = {child.name: full_value(child) for child in field.fields}
+        return {name: value for name, value in values.items() if value is not None}
+    if field.element and (item := full_value(field.element)) is not None:
+        return [item] if field.type == "array" else {"one": item}
+    return next(valid_values(field), None)
+
+
+def field_types(api: Api) -> list[str]:
+    """What its models need of runtime/fields.py."""
+    types = {field.type for root in (api.spec, api.status) for field in root.walk()}
+    return sorted(name for kind, name in _FIELD_TYPES.items() if kind in types)
 
 
 def models(api: Api) -> str:
@@ -99,8 +158,9 @@ def _class(field: Field) -> str:
     on_class = _is_element(field) or "." not in field.path
     summary = quoted(field.description if on_class else field.type_summary)[1:-1]
     lines = [f"class {field.type_name}(Model):", f'    """{summary}"""']
-    if on_class and all_rules(field):
-        lines += ["", "    model_config = " + _call("with_rules", {"rules": all_rules(field)})]
+    atomic = {"atomic": True} if on_class and field.builtin in ATOMIC else {}
+    if on_class and (all_rules(field) or atomic):
+        lines += ["", "    model_config = " + _call("with_rules", {"rules": all_rules(field), **atomic})]
     if field.fields:
         lines += ["", *map(_member, field.fields)]
     return "\n".join(lines + ([] if "." in field.path else ["", _BY_HAND]))
@@ -126,9 +186,10 @@ def _member(field: Field) -> str:
     return f"    {attribute(field)}: {annotation} = {_call('Field', arguments)}"
 
 
-def _call(function: str, arguments: dict[str, Any]) -> str:
-    entries = "".join(f"        {key}={exploded(value, ' ' * 8)},\n" for key, value in arguments.items())
-    return f"{function}(\n{entries}    )"
+def _call(function: str, arguments: dict[str, Any], indent: str = "    ") -> str:
+    inner = indent + "    "
+    entries = "".join(f"{inner}{key}={exploded(value, inner)},\n" for key, value in arguments.items())
+    return f"{function}(\n{entries}{indent})"
 
 
 def _bare_type(field: Field) -> str:
@@ -138,7 +199,7 @@ def _bare_type(field: Field) -> str:
     if "enum" in field.limits:
         return f"Literal{literal(field.limits['enum'])}"
     others = {"object": field.type_name, "any": "dict[str, Any]", "condition": "Condition"}
-    return _SCALAR_TYPES.get(field.type) or others[field.type]
+    return {**_SCALAR_TYPES, **_FIELD_TYPES, **others}[field.type]
 
 
 def _arguments(field: Field) -> dict[str, Any]:
@@ -156,9 +217,10 @@ def _arguments(field: Field) -> dict[str, Any]:
         # pydantic puts no limits on a Literal, whose values have already been checked against them.
         if key.startswith("x-") or ("enum" in limits and key != "enum"):
             extra[key] = value
-        elif name:
+        elif name and field.type != "duration":
             arguments[name] = value
     extra.update({RULES_KEY: all_rules(field)} if all_rules(field) else {})
+    extra.update({"x-kubernetes-map-type": "atomic"} if field.builtin in ATOMIC else {})
     extra.update({"x-webhook-only": True} if field.webhook_only else {})
     if field.required and field.default is not None:
         extra["x-required"] = True
