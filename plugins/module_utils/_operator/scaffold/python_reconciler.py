@@ -167,7 +167,8 @@ class ReconcilerCode:
     def _volume(self, volume: Volume) -> tuple[str, dict[str, Any]]:
         arguments: dict[str, Any] = {"name": volume.name, "mount": volume.mount}
         if volume.volume_of:
-            arguments["stateful_set"] = Code(self.name_variable(volume.volume_of))
+            holder = present(self.project.api_of(volume.volume_of.refers_to).workload)
+            arguments[snake_case(holder.kind)] = Code(self.name_variable(volume.volume_of))
             return "VolumeOf", arguments if volume.read_only else {**arguments, "read_only": False}
         if not volume.is_claim:
             return "EmptyDir", arguments
@@ -224,7 +225,9 @@ def _files(config: Config) -> Any:
     field = config.from_spec
     if field is None:
         return config.files
-    if field.type == "string" and _is_always_set(field):
-        return {**config.files, config.file: Code(_value(field))}
-    given = _read(field, {}, f"{{{{{literal(config.file)}: {{}}}}}}") if config.file else Code(_or_empty(field, "{}"))
-    return Code(f"{literal(config.files)} | ({given})") if config.files else given
+    if config.file:
+        return {**config.files, config.file: Code(_or_empty(field, '""'))}
+    given = _or_empty(field, "{}")
+    if not config.files:
+        return Code(given)
+    return Code(f"{literal(config.files)} | {given if _is_always_set(field) else f'({given})'}")
