@@ -157,7 +157,10 @@ def _has_alias(field: Field) -> bool:
 def _class(field: Field) -> str:
     on_class = _is_element(field) or "." not in field.path
     summary = quoted(field.description if on_class else field.type_summary)[1:-1]
-    lines = [f"class {field.type_name}(Model):", f'    """{summary}"""']
+    heading = f'    """{summary}"""'
+    if field.builtin:
+        heading = f"    # The fields of Kubernetes' {field.builtin}."  # A docstring would go into the CRD.
+    lines = [f"class {field.type_name}(Model):", heading]
     atomic = {"atomic": True} if on_class and field.builtin in ATOMIC else {}
     if on_class and (all_rules(field) or atomic):
         lines += ["", "    model_config = " + _call("with_rules", {"rules": all_rules(field), **atomic})]

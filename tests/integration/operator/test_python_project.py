@@ -1,0 +1,114 @@
+"""A Python project with its user's code in it, under ruff, mypy and its own tests."""
+
+import gzip
+import json
+import textwrap
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.python import PythonProject
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
+from support.ansible_runs import ROOT
+from support.operators import edit, files_in, memcached, scaffold, stateful
+
+# Tests that run inside a generated project, where kopf and lightkube are installed.
+INSIDE = Path(__file__).with_name("python_project")
+CONTROLLER = "memcached_operator/controllers/memcached_v1alpha1.py"
+
+
+def checks_pass(dest):
+    project = PythonProject(Source.at(str(dest), ProgramSettings()), {}, ProgramSettings())
+    project.generate()
+    project.test()
+
+
+def block(text, depth):
+    return textwrap.indent(textwrap.dedent(text).strip("\n"), "    " * depth)
+
+
+def write_format_1(dest):
+    state = gzip.decompress((ROOT / "tests/fixtures/format-1/scaffold-state/memcached-python.json.gz").read_bytes())
+    for path, text in {**json.loads(state)["files"], ".seatrial/state.json": state.decode()}.items():
+        (dest / path).parent.mkdir(parents=True, exist_ok=True)
+        (dest / path).write_text(text)
+
+
+def edit_as_a_user(dest):
+    logic = """
+        kind = Kind("", "v1", "ConfigMap", "configmaps")
+        if live := await self.kube.get(kind, obj.namespace, obj.name):
+            await self.kube.set_fields(kind, live, {"/data": {"pods": ",".join(seen.pod_names)}})
+        else:
+            metadata = {"name": obj.name, "namespace": obj.namespace, "ownerReferences": [reference(obj.body)]}
+            await self.kube.create(kind, {"metadata": metadata})
+    """
+    controller = dest / CONTROLLER
+    edit(controller, "        # YOUR LOGIC GOES HERE, if a Memcached needs more than its pods.", block(logic, 2))
+    edit(controller, "from ..runtime.models", "from ..runtime.kube import reference\nfrom ..runtime.models")
+    edit(controller, "import Body, Resource", "import Body, Kind, Resource")
+    edit(controller, "        seen = await", '        desired.container["workingDir"] = "/"\n        seen = await')
+    edit(controller, "resources=services", "resources=services;configmaps")
+    edit(dest / "memcached_operator/api/memcached_v1alpha1.py", "merges.\n", "merges.\n    mine: str | None = None\n")
+    edit(dest / "memcached_operator/runtime/workload.py", '"IfNotPresent"', '"Always"')
+    edit(dest / "pyproject.toml", '"PyYAML"]', '"PyYAML", "yarl"]')
+    with (dest / "memcached_operator/runtime/kube.py").open("a") as client:
+        client.write("\n    async def mine(self) -> None:\n        pass\n")
+    with (dest / "tests/test_memcached_v1alpha1_controller.py").open("a") as tests:
+        tests.write(
+            textwrap.dedent("""
+
+                def test_mine() -> None:
+                    cluster = Cluster()
+                    cluster.reconcile()
+                    assert "ConfigMap" in [kind.kind for kind, _, _ in cluster.kube.objects]
+            """)
+        )
+
+
+def test_a_project_of_format_1_updates_with_its_edits(tmp_path):
+    old, fresh = tmp_path / "old", tmp_path / "fresh"
+    write_format_1(old)
+    scaffold(fresh, memcached("python"))
+    edit_as_a_user(old)
+    edit_as_a_user(fresh)
+    assert not scaffold(old, memcached("python")).conflicts
+    assert files_in(old) == files_in(fresh)
+
+
+@pytest.mark.slow
+def test_a_project_of_format_1_passes_its_checks_before_and_after_the_update(tmp_path):
+    write_format_1(tmp_path)
+    edit_as_a_user(tmp_path)
+    checks_pass(tmp_path)
+    assert not scaffold(tmp_path, memcached("python")).conflicts
+    checks_pass(tmp_path)
+
+
+@pytest.mark.slow
+def test_the_generated_tests_still_pass_with_logic_and_a_conversion_by_hand(tmp_path):
+    scaffold(tmp_path, stateful("python"))
+    audit, conversion = (tmp_path / "stateful_operator" / name for name in ("controllers", "conversions"))
+    logic = """
+        secret = {"metadata": {"name": obj.name}, "stringData": {"backup": obj.spec.backup}}
+        await self.kube.apply(self.owns[0], secret, owner=obj.body)
+        await self.kube.delete(self.owns[1], obj.name, owner=obj.body)
+        return State(RECONCILED.reason, "Audited.", available=True, requeue_after=60)
+    """
+    edit(audit / "audit_v1.py", "        return RECONCILED", block(logic, 2))
+    seconds = """
+        if "timeout" in source["spec"]:
+            converted["spec"]["timeout"] = f"{source['spec']['timeout']}s"
+    """
+    edit(conversion / "store_v1alpha1.py", "    # YOUR CONVERSION", f"{block(seconds, 1)}\n    # YOUR CONVERSION")
+    for test in INSIDE.glob("*.txt"):
+        (tmp_path / "tests" / test.stem).write_text(test.read_text())
+    checks_pass(tmp_path)
+
+
+@pytest.mark.slow
+def test_every_shape_of_workload_passes_its_checks(tmp_path):
+    scaffold(tmp_path, {"language": "python", **yaml.safe_load((INSIDE / "workloads.yml").read_text())})
+    checks_pass(tmp_path)
