@@ -29,7 +29,7 @@ apis:
       kind: StatefulSet
       image: busybox
       retention: Delete
-      volumes: [{name: data, mount: /data, size_from: disk, storage_class: ""}]
+      volumes: [{name: data, mount: /data, size_from: disk, storage_class: fast}]
   - group: web
     version: v1
     kind: Export
