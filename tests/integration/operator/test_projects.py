@@ -236,8 +236,7 @@ def test_the_unit_tests_of_a_python_project_reach_no_cluster(tmp_path):
                 stored = kube.add(POD, {"metadata": {"name": "a"}})
                 asyncio.run(kube.replace(POD, {"metadata": {"name": "a"}, "spec": 1}))
                 assert stored["spec"] == 1
-                with pytest.raises(RuntimeError, match="no cluster"):
-                    kube.client
+                assert kube.client.config.cluster.server.endswith(".invalid")
                 with pytest.raises(Exception, match="onfig"):
                     Kube().client
         """)
