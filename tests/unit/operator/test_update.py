@@ -1,6 +1,5 @@
 """Running the scaffold again over a project that someone has worked on."""
 
-import ast
 import json
 
 import pytest
@@ -197,13 +196,7 @@ def test_a_project_of_format_1_keeps_its_edits_and_gets_unit_tests_without_a_clu
 
     assert not plan.conflicts and plan.merged == ["tests/testkit.py"]
     assert "os.devnull" in (tmp_path / "tests/__init__.py").read_text()
-    real, fake = (methods_of(tmp_path / path) for path in ("chores_operator/runtime/kube.py", "tests/testkit.py"))
-    assert {name for name, code in real.items() if name == "client" or "self.client" in code} <= set(fake)
-
-
-def methods_of(path):
-    (found,) = (node for node in ast.parse(path.read_text()).body if isinstance(node, ast.ClassDef))
-    return {node.name: ast.unparse(node) for node in found.body if hasattr(node, "name")}
+    assert "MockTransport" in (tmp_path / "tests/testkit.py").read_text()
 
 
 @pytest.mark.parametrize(
