@@ -79,7 +79,8 @@ def write_archive(destination: Path, images: Sequence[Image]) -> Path:
         layers = [blobs.add(content, "layer.v1.tar") for content in image.layers]
         settings = {"architecture": image.architecture, "os": "linux", "config": dict(image.config)}
         rootfs = {"type": "layers", "diff_ids": [one["digest"] for one in layers]}
-        config = blobs.add(_json({**settings, "rootfs": rootfs}), "config.v1+json")
+        history = [{"created": "1970-01-01T00:00:00Z"} for _ in layers]  # Podman builds on no image without it
+        config = blobs.add(_json({**settings, "rootfs": rootfs, "history": history}), "config.v1+json")
         body = {"schemaVersion": 2, "mediaType": f"{_MEDIA}.manifest.v1+json", "config": config, "layers": layers}
         manifest = blobs.add(_json(body), "manifest.v1+json")
         names = [full_reference(reference) for reference in image.references]
