@@ -19,9 +19,10 @@ from .._judge.engine import Judgement
 from .._judge.health.assess import is_built_in_group
 from .._judge.rules.table import judge
 from .._snapshot.needs import LogOf
-from .._snapshot.questions import Connect, LastUpgrade, Listeners, PortAccepts
+from .._snapshot.questions import Connect, LastUpgrade, Listeners, PortAccepts, QuotedKeys
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
+from .config_maps import keys_quoted
 from .connections import Connector, port_accepts
 from .reader import Answerers, Reader
 from .upgrades import last_upgrade
@@ -71,6 +72,7 @@ def diagnose(
     answerers: Answerers = {
         PortAccepts: partial(port_accepts, client),
         LastUpgrade: partial(last_upgrade, client, redactor),
+        QuotedKeys: partial(keys_quoted, client),
     }
     sockets: Answerers = {Listeners: Connector(client).listeners} if after_wait else {}
     reader = Reader(client, snapshot, redactor, {**answerers, **connections, **sockets})

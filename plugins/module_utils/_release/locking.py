@@ -21,10 +21,9 @@ from .._base.findings import ObjectRef
 from .._base.objects import Object, dig, uid_of
 from .._base.progress import progress
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import Resource
+from .._clients.kube.discovery import LEASES
 from .._clients.kube.errors import ApiError
 
-LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 LEASE_SECONDS = 40  # a Lease that nobody has renewed for this long belongs to a run that was killed
 _POLL_SECONDS = 0.3
 

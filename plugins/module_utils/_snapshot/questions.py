@@ -37,6 +37,18 @@ class LastUpgrade(Question[Object]):
 
 
 @dataclass(frozen=True)
+class QuotedKeys(Question[Mapping[str, int]]):
+    """The keys whose values a masked message repeats, each with the number of the line, or 0 for the whole value."""
+
+    namespace: str
+    config_map: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"whether ConfigMap {self.namespace}/{self.config_map} holds what a log quotes"
+
+
+@dataclass(frozen=True)
 class ConnectAnswer:
     outcome: Literal["accepted", "refused", "blocked", "forbidden"]
     message: str = ""

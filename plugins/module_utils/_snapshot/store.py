@@ -13,7 +13,7 @@ from .._base.findings import Gap, ObjectRef
 from .._base.objects import Object, name_of
 from .._base.records import RecordFormat
 from .needs import Access, Listing, LogOf, Need, Question
-from .questions import LastUpgrade, PortAccepts
+from .questions import LastUpgrade, PortAccepts, QuotedKeys
 from .scope import Scope
 from .snapshot import Snapshot
 
@@ -39,6 +39,7 @@ def dump_snapshot(snapshot: Snapshot) -> str:
         "reviews": sorted([astuple(need), allowed] for need, allowed in snapshot.reviews.items()),
         "ports": sorted([astuple(q), answer] for q, answer in snapshot.answers.items() if isinstance(q, PortAccepts)),
         "upgrades": sorted([astuple(q), found] for q, found in snapshot.answers.items() if isinstance(q, LastUpgrade)),
+        "quoted": sorted([astuple(q), keys] for q, keys in snapshot.answers.items() if isinstance(q, QuotedKeys)),
         "definitions": snapshot.definitions,
         "objects": list(snapshot),
     }
@@ -78,6 +79,7 @@ def _restore(document: Object) -> Snapshot:
         gaps=[Gap(*_texts(fields)) for fields in document["gaps"]],
     )
     snapshot.answers.update((LastUpgrade(*fields), dict(found)) for fields, found in document.get("upgrades", ()))
+    snapshot.answers.update((QuotedKeys(*fields), dict(keys)) for fields, keys in document.get("quoted", ()))
     for obj in document["objects"]:
         if not all(isinstance(part, str) for part in (obj["kind"], obj["metadata"]["name"])) or not name_of(obj):
             raise ValueError("an object has no kind or name")

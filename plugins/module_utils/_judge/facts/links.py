@@ -29,6 +29,7 @@ class Link(NamedTuple):
     name: str
     field: str = ""  # empty when only the status names it
     is_stated: bool = False  # the field is a reference by its form, and not only by our reading of its name
+    key: str = ""  # of a Secret or ConfigMap
 
 
 def spec_links(view: View, resource: Object) -> list[Link]:
@@ -128,7 +129,8 @@ def _link_at(view: View, resource: Object, value: object, path: FieldPath) -> Li
     if not kind:
         return None
     is_stated = field.endswith(("Ref", "Refs", "ClassName", "dependsOn"))
-    return Link(kind, str(ref.get("namespace") or namespace_of(resource)), name, format_field(path), is_stated)
+    key = str(ref.get("key") or "") if kind in ("Secret", "ConfigMap") else ""
+    return Link(kind, str(ref.get("namespace") or namespace_of(resource)), name, format_field(path), is_stated, key)
 
 
 def _stated_kind(view: View, kind: str, group: str, own_group: str) -> str | None:

@@ -16,6 +16,8 @@ _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
 _WAITS_FOR_EVER = re.compile(r"sleep (inf|\d{5})|tail (-n ?\S+ )?-[fF]")
 _SERVERS = r"\bhttpd [^;&]*-\w*f|\bnc(at)? -\w*l|\btcpsvd |http\.server|daemon off|\bserve\b|--listen\b"
 _ENDS_WITH_SERVER = re.compile(rf"({_SERVERS})[^;&]*;?$")
+# What a script prints is no setting, although the log repeats it.
+_PRINTED = re.compile(r"""\b(?:echo|printf) (?:"(?:\\.|[^"\\])*"|'[^']*'|[^;|&\n"'])*|<<-?\W*(\w+)(?s:.*?)\n\s*\1\b""")
 
 
 class Setting(NamedTuple):
@@ -67,6 +69,10 @@ def _value(settings: dict[str, Setting], name: str) -> str:
 def command_line(container: Object, settings: dict[str, Setting]) -> str:
     """The command and arguments with variables filled in, whether the kubelet or a shell would do that."""
     return expand(" ".join(map(str, [*(container.get("command") or ()), *(container.get("args") or ())])), settings)
+
+
+def without_printing(command: str) -> str:
+    return _PRINTED.sub("", command)
 
 
 def never_ends(container: Object) -> bool:

@@ -7,9 +7,9 @@ import re
 
 from ..._base.objects import Object, dig, name_of
 from ..messages.log_lines import is_fault
-from .container_state import containers_in
+from .container_state import containers_in, unready_containers
 from .view import View
-from .workloads import Workload
+from .workloads import Workload, allowed_startup_seconds
 
 _ELECTION = re.compile(r"\blease\b|leader|stand-?by|election", re.IGNORECASE)
 _LAST_LINES = 20
@@ -24,6 +24,13 @@ def standby_pods(view: View, workload: Workload) -> set[int]:
         return waiting if waiting and _has_leader(view, workload) else set()
 
     return view.cached(("standbys", workload.key), find)
+
+
+def has_only_standbys_left(view: View, workload: Workload) -> bool:
+    """Most followers do become Ready, so each has had the time that its probes allow."""
+    waited = (container.running_for for container in unready_containers(workload))
+    has_waited = all(seconds >= allowed_startup_seconds(workload) for seconds in waited if seconds is not None)
+    return has_waited and 0 < len(standby_pods(view, workload)) == len(workload.unready_pods)
 
 
 def _waits_for_election(view: View, workload: Workload, pods: list[Object]) -> bool:

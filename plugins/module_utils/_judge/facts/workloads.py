@@ -12,6 +12,7 @@ from ..._base.objects import (
     condition,
     controller_of,
     dig,
+    each,
     epoch,
     is_terminating,
     labels_of,
@@ -277,3 +278,14 @@ def revision_of(owner: Object) -> tuple[int, float]:
     """Of a ReplicaSet or a ControllerRevision: its number, and its creation time to break a tie."""
     revision = str(owner.get("revision") or annotations_of(owner).get("deployment.kubernetes.io/revision", ""))
     return int(revision) if revision.isdigit() else 0, created(owner)
+
+
+def allowed_startup_seconds(workload: Workload) -> float:
+    """The start-up time that the spec itself allows."""
+    probes = [
+        mapping(c, name) for c in each(workload.spec, "containers") for name in ("startupProbe", "readinessProbe")
+    ]
+    budgets = (
+        p.get("initialDelaySeconds", 0) + p.get("periodSeconds", 0) * p.get("failureThreshold", 0) for p in probes
+    )
+    return float(max(budgets, default=0) + (dig(workload.obj, "spec", "minReadySeconds") or 0))

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ _ESSENTIAL_WORDS = frozenset(
 _VERDICTS = ("Accepted", "Admitted", "ResolvedRefs", "Valid")
 _TERMINAL = ("Failed", "Stalled")
 _DOES_NOT_APPLY = ("disabled", "skipped", "not required", "not needed", "not enabled", "not configured", "applicable")
+# Reasons that say that there is no work, and so nothing that could be ready.
+_IDLE = re.compile(r"^(no (traffic|demand|load|work)|scaled to zero|idle|idled|asleep|sleeping|dormant)$")
 _NOTES = frozenset({"warning", "warnings", "deprecated", "deprecation", "notification"})
 
 
@@ -141,4 +144,5 @@ def _unmet(entry: Object) -> State:
     is_refused = is_refused and meaning(entry.get("reason")) not in ("progressing", "suspended")
     if entry.get("severity") == "Error" or said == "failed" or is_refused:
         return "failed"
-    return "suspended" if said == "suspended" else "progressing"
+    is_idle = _IDLE.search(" ".join(words(entry.get("reason"))))
+    return "suspended" if said == "suspended" or is_idle else "progressing"

@@ -9,6 +9,7 @@ import re
 from .state import State
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NOTHING_COULD = re.compile(r" no (\w+ ){1,2}(could|can) ")
 _LONGEST_TEXT = 200
 _NEGATIONS = frozenset({"not", "non", "no", "without"})
 # Phrases whose words would mislead one at a time.
@@ -29,6 +30,10 @@ _PHRASES = {
     "scale up": "scaling",
     "set up": "setup",
     "rolled back": "rollback",
+    "could not": "cannot",
+    "couldn t": "cannot",
+    "can not": "cannot",
+    "can t": "cannot",
 }
 _VOCABULARY: dict[State, str] = {
     "failed": """
@@ -73,6 +78,7 @@ def words(text: object) -> list[str]:
 def meanings(text: str) -> tuple[State, ...]:
     """The meaning of each known word, in order. `NotReady` is progressing, and `NoErrors` is ready."""
     sentence = f" {' '.join(words(text))} "
+    sentence = _NOTHING_COULD.sub(" cannot ", sentence)
     for phrase, word in _PHRASES.items():
         sentence = sentence.replace(f" {phrase} ", f" {word} ")
     found: list[State] = []

@@ -18,6 +18,7 @@ from ..facts.workloads import job_is
 from ..messages.log_lines import RECENT_SECONDS, fatal_lines, is_fault, log_tail, parse_log, without_time
 from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import cut, evidence_of, quoted, sentence
+from .awaited_objects import awaited_object
 from .connections import failed_call
 from .container_starts import out_of_memory, start_failure
 from .crashes.crash import Crash, Hint
@@ -97,7 +98,12 @@ def _run_failure(view: View, container: Container) -> Cause | None:
         if waits and (container.is_init or _connection_errors(view, container))
         else None
     )
-    return cause or (_endless_init(container) if waits and container.is_init else None)
+    if cause or not waits or not container.is_init:
+        return cause
+    cause = awaited_object(view, container, [without_time(line.text) for line in view.log(container)[-3:]])
+    if cause and (container.running_for or 0) < LONG_WAIT:
+        cause.is_only_symptom = True  # what it waits for may be created a moment after it
+    return cause or _endless_init(container)
 
 
 def _endless_init(container: Container) -> Cause | None:
@@ -176,6 +182,7 @@ def _crash(view: View, container: Container) -> Cause | None:
     hint = explain_crash(crash)
     may_be_remote = hint.may_be_remote or (hint.code == "container-crashes" and any(map(symptom_of, fatal[:1])))
     cause = missing_api(view, container) if hint.code in ("container-crashes", "secret-newline") else None
+    cause = cause or (awaited_object(view, container, fatal[:1]) if hint.code == "container-crashes" else None)
     if cause := cause or (_external_cause(view, container, fatal) if may_be_remote else None):
         cause.summary += f" That file is {key}." if (key := file_named(crash)) else ""
         return _with_fail_after(view, container, cause)

@@ -3,12 +3,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ..._base.findings import Gap
 from ..._base.objects import Object, annotations_of, dig, labels_of, namespace_of
 from ..._base.secrets.sources import is_helm_record
 from ..._snapshot.kinds import stub
+from ..facts.standby import has_only_standbys_left
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..rule import ON_CLUSTER, Cause, rule, still_starting
@@ -17,10 +19,12 @@ from ..wording import duration, evidence_of, quoted
 CODES = {
     "helm-release-pending": "A Helm release is left pending, which blocks every upgrade.",
     "helm-release-failed": "The last revision of a Helm release failed.",
+    "helm-waits-for-standby": "Helm's --wait timed out on replicas that stand by for a Lease, and are never Ready.",
 }
 
 _HELM_TIMEOUT = 300
 _IDLE_SECONDS = 20
+_TIMED_OUT = re.compile("deadline exceeded|timed out waiting|not ready")
 
 
 @rule(ON_CLUSTER)
@@ -31,6 +35,7 @@ def stuck_releases(view: View) -> Iterator[Cause]:
     for (namespace, name), records in history.items():
         if cause := _judge(view, stub("HelmRelease", namespace, name), sorted(records, key=_revision)):
             yield cause
+            yield from _waited_for_standbys(view, cause.at, max(records, key=_revision))
     scope = view.snapshot.scope
     known = scope.release_name in {name for _, name in history} or any(view.in_scope(w.obj) for w in view.workloads)
     if scope.release_name and not known and all(view.covers("Secret", place) for place in scope.places):
@@ -84,6 +89,24 @@ def _judge(view: View, release: Object, records: list[Object]) -> Cause | None:
         evidence=evidence,
         confidence="likely",
     )
+
+
+def _waited_for_standbys(view: View, release: Object, record: Object) -> Iterator[Cause]:
+    said = dig(record, "release", "description") or ""
+    if labels_of(record).get("status") != "failed" or not _TIMED_OUT.search(said):
+        return
+    unready = [member for member in _members(view, release) if not view.health(member.obj).ready]
+    for member in unready if all(has_only_standbys_left(view, member) for member in unready) else ():
+        yield Cause(
+            "helm-waits-for-standby",
+            member.obj,
+            f"{member.title} works, but only its leader is Ready: the other replicas stand by for a Lease. "
+            f"Helm's --wait counts Ready pods, so release {release['metadata']['name']} timed out.",
+            "Install without waiting (wait: false), run one replica, or let a standby pass its readinessProbe.",
+            affected=[member.obj],
+            evidence=[evidence_of(record, "helm", said)],
+            confidence="likely",
+        )
 
 
 def _members(view: View, release: Object) -> list[Workload]:

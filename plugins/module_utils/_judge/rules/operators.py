@@ -33,6 +33,7 @@ from ..wording import cut, evidence_of, listed, quoted, title
 from .crds import DEFINITION, with_missing_api
 from .finalizers import is_overdue, stuck_finalizer
 from .operator_faults import OperatorCheck, Symptom, has_status_subresource
+from .resource_labels import not_selected
 from .resource_links import Links
 from .storage import PVC, source_of
 from .webhooks import blamed_in
@@ -172,6 +173,8 @@ def _trace(
         cause = _own_fault(view, resource, symptom, logged, links)
         if working:
             cause.summary += f" Its operator is {working[0].operator.title} in {working[0].operator.namespace}."
+        if cause.code == UNEXPLAINED and not resource.get("status"):
+            cause = not_selected(view, resource) or cause
         filters = listed((setting for check in working for setting in check.unmatched_filters()), "")
         if filters and cause.code == UNEXPLAINED and symptom.is_unobserved and not _children(view, resource):
             cause.severity = "error"

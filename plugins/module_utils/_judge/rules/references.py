@@ -20,7 +20,7 @@ CODES = {
     "service-account-missing": "A pod template names a ServiceAccount that does not exist.",
     "config-map-missing": "A pod template or a custom resource needs a ConfigMap that does not exist.",
     "secret-missing": "A pod template, an Ingress or a custom resource needs a Secret that does not exist.",
-    "key-missing": "A ConfigMap or Secret lacks a key that a pod template asks for.",
+    "key-missing": "A ConfigMap or Secret lacks a key that a pod template or a custom resource asks for.",
     "claim-missing": "A pod template names a PersistentVolumeClaim that does not exist.",
     "priority-class-missing": "A pod template names a PriorityClass that does not exist.",
     "runtime-class-missing": "A pod template names a RuntimeClass that does not exist.",

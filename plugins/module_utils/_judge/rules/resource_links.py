@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ..._base.objects import Object, annotations_of, each, group_of, labels_of, namespace_of
 from ..._base.redact import strings_in
+from ..._base.suggest import nearest
 from ..._snapshot.kinds import KNOWN, Key, is_custom, key_of, kind_of, stub
 from ..facts.creators import declares
 from ..facts.links import (
@@ -22,13 +23,14 @@ from ..facts.links import (
     mentioned_links,
     spec_links,
 )
+from ..facts.pod_references import keys_of
 from ..facts.view import View
 from ..facts.workloads import WORKLOAD_KINDS
 from ..rule import LONG_WAIT, Cause
 from ..wording import cut, evidence_of, listed, title
 from .references import CODE_OF_KIND, near_misses
 
-CODES = {"reference-missing": "A custom resource or a PersistentVolumeClaim names an object that does not exist."}
+CODES = {"reference-missing": "A custom resource, a claim or a waiting container names an object that does not exist."}
 
 _NOT_FOUND = re.compile(r"not ?found|not exist|doesn't exist|missing|no such|(not|n't|unable to) (find|get)", re.I)
 _MOST_NAMESPACES = 8
@@ -86,8 +88,11 @@ class Links:
             is_input = link.is_stated and (is_custom(link.kind) or link.field.endswith("ClassName"))
             is_input = is_input or (link.is_stated and kind_of(self._resource).endswith(GATEWAY_GROUP))
             is_back_end = link.kind == "Service" and "backendRefs" in link.field  # `broken_backends` reports it
-            if (is_confirmed or (is_input and has_waited)) and not is_back_end and self._is_absent(link):
+            reads_key = bool(link.key) and (self._state == "failed" or self._is_named(link))
+            if (is_confirmed or reads_key or (is_input and has_waited)) and not is_back_end and self._is_absent(link):
                 yield missing_target(self._view, self._resource, link, f" It {symptom}.")
+            elif reads_key and (holder := follow(self._view, link)) and link.key not in keys_of(holder):
+                yield _missing_key(self._view, self._resource, link, holder, f" It {symptom}.")
 
     def _is_absent(self, link: Link) -> bool:
         view = self._view
@@ -166,6 +171,22 @@ def missing_target(view: View, user: Object, link: Link, symptom: str = "") -> C
         fail_after=3 * LONG_WAIT,
         identity=(link.kind, namespace, name),
         caused_by=view.cached(("writers", *link[:3]), lambda: _writers(view, link)),
+    )
+
+
+def _missing_key(view: View, user: Object, link: Link, holder: Object, symptom: str) -> Cause:
+    keys = keys_of(holder)
+    other = nearest(link.key, keys) or "one of its keys"
+    return Cause(
+        "key-missing",
+        user,
+        f"{title(user)} asks for key {link.key} of {title(holder)} in {link.field}, which has no such key. "
+        f"Its keys are: {listed(keys)}.{symptom}",
+        f"Set {link.field}.key to {other}, or add key {link.key} to {title(holder)}.",
+        evidence=[evidence_of(user, "spec", f"{link.field}: {link.name} {link.key}")],
+        fail_after=3 * LONG_WAIT,
+        identity=("keys", *link[:3]),
+        caused_by=[key_of(owner) for owner in view.owners(holder) if owner is not user],
     )
 
 

@@ -87,9 +87,11 @@ def _pvcs_of(workload: Workload) -> set[str]:
 
 def _judge_pvc(view: View, pvc: Object, users: list[Workload]) -> Iterator[Cause]:
     cause = _why_unbound(view, pvc, users) if view.covers("StorageClass") else None
-    if cause and cause.code in ("provisioning-failed", STARTING) and (link := _source_link(view, pvc)):
+    # No provisioner can act before the source is ready, so until then neither its errors nor its silence count.
+    waits = cause and cause.code in ("provisioning-failed", "provisioner-absent", STARTING)
+    if cause and waits and (link := _source_link(view, pvc)):
         source = follow(view, link)
-        cause.caused_by = [key_of(source)] if source else []
+        cause.caused_by = [*cause.caused_by, *([key_of(source)] if source else [])]
         cause = missing_target(view, pvc, link) if is_absent(view, link) else cause
     if cause:
         cause.affected = [pvc, *(obj for user in users for obj in (user.obj, *user.unready_pods))]

@@ -40,6 +40,7 @@ from . import (
     probes,
     quotas,
     references,
+    resource_labels,
     resource_links,
     rollouts,
     scheduling,
@@ -101,6 +102,7 @@ RULE_FILES = (
     dry_runs,
     crd_upgrades,
     dead_ports,
+    resource_labels,
     resource_links,
     large_numbers,
 )

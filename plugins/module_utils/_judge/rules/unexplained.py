@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.findings import Evidence, Gap
-from ..._base.objects import condition, dig, each, mapping
+from ..._base.objects import condition, dig
 from ..._snapshot.kinds import is_custom
 from ..facts.container_state import unready_containers
 from ..facts.standby import standby_pods
 from ..facts.view import View
-from ..facts.workloads import Workload, created
+from ..facts.workloads import Workload, allowed_startup_seconds, created
 from ..health.assess import assess
 from ..messages.log_lines import without_time
 from ..rule import ON_CLUSTER, STARTING, UNEXPLAINED, Cause, rule
@@ -35,7 +35,7 @@ def unexplained_workloads(view: View) -> Iterator[Cause]:
         waited = view.now - max(map(created, pods if workload.unready_pods else [*pods, *workload.pods, workload.obj]))
         state = "; ".join([health.message, *(item.text for item in evidence[:2])])
         is_overdue = health.state == "failed" or (
-            waited > STARTING_SECONDS + _allowed_startup_seconds(workload) and not _is_running_batch(workload)
+            waited > STARTING_SECONDS + allowed_startup_seconds(workload) and not _is_running_batch(workload)
         )
         is_overdue = is_overdue or _init_repeats_itself(view, workload)
         yield Cause(
@@ -83,17 +83,6 @@ def _init_repeats_itself(view: View, workload: Workload) -> bool:
         if len(same) > 3 and same[-1] - same[0] > _WAITING_SECONDS:
             return True
     return False
-
-
-def _allowed_startup_seconds(workload: Workload) -> float:
-    """The start-up time that the spec itself allows."""
-    probes = [
-        mapping(c, name) for c in each(workload.spec, "containers") for name in ("startupProbe", "readinessProbe")
-    ]
-    budgets = (
-        p.get("initialDelaySeconds", 0) + p.get("periodSeconds", 0) * p.get("failureThreshold", 0) for p in probes
-    )
-    return float(max(budgets, default=0) + (dig(workload.obj, "spec", "minReadySeconds") or 0))
 
 
 def _best_evidence(view: View, workload: Workload) -> list[Evidence]:

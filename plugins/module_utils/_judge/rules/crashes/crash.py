@@ -4,25 +4,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from ...._base.findings import Confidence
 from ...._base.objects import Object
+from ...._snapshot.questions import QuotedKeys
 from ...facts.container_state import Container
 from ...facts.mounts import Mount, mount_at, mount_note, mounts_of
 from ...facts.pod_references import references_of
-from ...facts.settings import Setting, command_line, environment
+from ...facts.settings import Setting, command_line, environment, without_printing
 from ...facts.view import View
 from ...rule import SHORT_WAIT
 from ...wording import cut
 
 _PATH = re.compile(r"(?<![\w:/.])/[\w.@-]+(?:/[\w.@-]+)*")
+_REPORTER = re.compile(r"/\S+(:\d+|: line \d+|: \d+:)|\bfrom \S*/\S+")
 _PROGRAM_PATH = re.compile(r"(/usr(/local)?)?/s?bin/.*|.*\.(go|py|js|rb|sh)|/dev/(null|std\w+)")
-# What a script prints is no setting, although the log repeats it.
-_PRINTED = re.compile(r"""\b(?:echo|printf) (?:"(?:\\.|[^"\\])*"|'[^']*'|[^;|&\n"'])*|<<-?\W*(\w+)(?s:.*?)\n\s*\1\b""")
 
 
 class Hint(NamedTuple):
@@ -53,7 +53,17 @@ class Crash:
 
     @cached_property
     def command(self) -> str:
-        return _PRINTED.sub("", command_line(self.container.spec, self.settings))
+        return without_printing(command_line(self.container.spec, self.settings))
+
+    @property
+    def message(self) -> str:
+        """Its lines without the frames of a traceback, whose paths are no settings."""
+        return " ".join(line for line in self.lines if not line.startswith('File "'))
+
+    def quoted_keys(self, config_map: str) -> Mapping[str, int]:
+        """The keys of a ConfigMap that hold something which the message repeats, each with its line or 0."""
+        question = QuotedKeys(self.container.namespace, config_map, self.message)
+        return (self.view.answer(question, essential=False) if self.message else None) or {}
 
     @cached_property
     def mounts(self) -> list[Mount]:
@@ -64,6 +74,11 @@ class Crash:
         """The data and configuration paths in the reason, or else in all its lines."""
         named = (_data_paths(text) for text in (self.reason, " ".join(self.lines)))
         return next(filter(None, named), [])
+
+    @property
+    def sought_paths(self) -> list[str]:
+        """All paths in the fatal line, but for those of the script or module that reports the fault."""
+        return [path.rstrip(".") for path in _PATH.findall(_REPORTER.sub("", "".join(self.lines[:1])))]
 
     @cached_property
     def configured_paths(self) -> list[str]:

@@ -27,7 +27,8 @@ CODES = {
 _IS_REFUSED = (
     r"auth\w*[ _](fail|required|error)|AuthenticationError|(access denied|login (failed|was refused)) (for|using)"
     r"|(invalid|wrong|incorrect|bad) (username.{1,4})?(password|credentials)|WRONGPASS|NOAUTH|no password supplied"
-    r"|(unable|failed) to authenticate"
+    r"|(unable|failed) to authenticate|ACCESS_REFUSED"
+    r"|(password|credentials) (is |are |was |were )?(not allowed|incorrect|wrong|rejected|refused)"
 )
 _PASSWORD = re.compile(r"pass|pwd|auth|credential|secret|token", re.IGNORECASE)
 _SAME_INSTALL_SECONDS = 5

@@ -19,6 +19,7 @@ _OF_CRASHES: Sequence[Finder] = (
     runtime.read_only,
     runtime.port_taken,
     runtime.not_permitted,
+    settings.hidden_program,
     runtime.wrong_format,
     runtime.heap_exhausted,
     volumes.held_by_other_pod,
@@ -34,7 +35,10 @@ _OF_RUNNING_PROGRAMS: Sequence[Finder] = (volumes.full_volume, volumes.held_by_o
 
 def explain_crash(crash: Crash) -> Hint:
     """The fatal line is read alone first, so that a harmless complaint beside it cannot outrank it."""
-    return _first(crash, _OF_CRASHES, [*crash.lines[:1], " | ".join(crash.lines)]) or settings.last_resort(crash)
+    hint = _first(crash, _OF_CRASHES, [*crash.lines[:1], " | ".join(crash.lines)])
+    if hint is None or hint.code == "credentials-rejected":  # programs seldom print the value that was refused
+        hint = runtime.unresolved_reference(crash) or hint
+    return hint or settings.last_resort(crash)
 
 
 def explain_unready(crash: Crash) -> Hint | None:

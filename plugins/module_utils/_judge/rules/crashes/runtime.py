@@ -28,6 +28,7 @@ _IS_DENIED = (
 )
 # A progress bar prints carriage returns too, so one counts only where a shell or the kernel complains about it.
 _WINDOWS_LINE_END = r"(\\r|\^M)\W{0,3}: (\w+ )?(not found|no such|bad interpreter|invalid)"
+_SERVICE_LINK = re.compile(r"_SERVICE_HOST$|_PORT(_|$)")
 
 
 def service_link(crash: Crash) -> Hint | None:
@@ -49,20 +50,36 @@ def service_link(crash: Crash) -> Hint | None:
 def unexpanded(crash: Crash) -> Hint | None:
     written = f"{command_line(crash.container.spec, {})} {each(crash.container.spec, 'env')}"
     for match in re.finditer(r"\$[({]?([A-Za-z_]\w*)[)}]?", crash.text):
-        if match[0] not in written:
-            continue
-        name = match[1]
-        holders = [key for key, setting in crash.settings.items() if match[0] in setting.value]
-        if not match[0].startswith("$("):
-            why, fix = "Kubernetes expands only the form $(NAME)", f"Write $({name}), or run the command in a shell."
-        elif name in crash.settings:
-            why, fix = f"{name} is defined later in the env list", f"Move {name} before the variable that uses it."
-        else:
-            why, fix = f"no variable {name} is defined", f"Define {name} in env, before it is used."
-        return Hint(
-            "variable-not-expanded", f" {match[0]} in {listed(holders, 'its arguments')} is not expanded: {why}.", fix
-        )
+        if match[0] in written:
+            return _not_expanded(crash, match[0], match[1])
     return None
+
+
+def unresolved_reference(crash: Crash) -> Hint | None:
+    """A reference that the kubelet cannot resolve, whether or not the log shows it."""
+    variables = each(crash.container.spec, "env")
+    listed_names = [variable.get("name") for variable in variables]
+    # Whole ConfigMaps and Secrets come first, and may define any name.
+    has_other_names = bool(crash.container.spec.get("envFrom"))
+    for index, variable in enumerate(variables):
+        for name in re.findall(r"(?<!\$)\$\(([A-Z][A-Z0-9_]*)\)", str(variable.get("value"))):
+            is_later = name in listed_names[index + 1 :]
+            is_undefined = name not in crash.settings and not has_other_names and not _SERVICE_LINK.search(name)
+            if name not in listed_names[:index] and (is_later or is_undefined):
+                hint = _not_expanded(crash, f"$({name})", name)
+                return hint._replace(confidence="likely", fail_after=2 * LONG_WAIT, may_be_remote=True)
+    return None
+
+
+def _not_expanded(crash: Crash, reference: str, name: str) -> Hint:
+    holders = listed((key for key, setting in crash.settings.items() if reference in setting.value), "its arguments")
+    if not reference.startswith("$("):
+        why, fix = "Kubernetes expands only the form $(NAME)", f"Write $({name}), or run the command in a shell."
+    elif name in crash.settings:
+        why, fix = f"{name} is defined later in the env list", f"Move {name} before the variable that uses it."
+    else:
+        why, fix = f"no variable {name} is defined", f"Define {name} in env, before it is used."
+    return Hint("variable-not-expanded", f" {reference} in {holders} is not expanded: {why}.", fix)
 
 
 def token_missing(crash: Crash) -> Hint | None:

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 from ...._base.objects import name_of
 from ...._base.suggest import nearest
-from ...facts.mounts import mount_at
+from ...facts.mounts import mount_at, mount_note
 from ...facts.pod_references import environment_references, keys_of, volume_references
+from ...messages.quotes import quotes_in, repeats
 from ...rule import SHORT_WAIT
 from ...wording import cut, listed
 from .crash import Crash, Hint
 
 _WAIT = 3 * SHORT_WAIT
-_QUOTED = re.compile(r"""(?<!\w)(?=\\?(["'`])([^"'`\s\\][^"'`\\]{0,80})\\?["'`])""")
 _FLAG = re.compile(r"(?<![\w>-])--?[A-Za-z][\w.:+-]*\w")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?:(?<=['\"{$])|(?<=variable )|(?<=var ))[A-Z]{3,}\b")
 _NO_VARIABLE = re.compile(r"ERR_\w+|ERROR|FATAL|CRITICAL|SEVERE|PANIC|WARN(ING)?|INFO|DEBUG|GET|POST|PUT")
@@ -31,6 +31,7 @@ _IS_REJECTED = (
     r"unknown|unrecogni[sz]ed|not defined|unsupported|invalid|illegal|unexpected|\bbad |must be|not (a )?valid"
     r"|pars(e|ing)|convert|Format|syntax|no such (option|flag)|unmarshal|no longer|removed|contains errors"
 )
+_CODE = re.compile(r"\.(py|[cm]?js|ts|rb|php|sh|jar|war|dll)$|/(package\.json|Gemfile)$|/bin/")
 _IS_ABSENT = r"no ?such ?file|not exist|not ?found|ENOENT|(can|could)(not| not|'t) (find|open)|unable to open"
 
 
@@ -84,6 +85,30 @@ def missing_file(crash: Crash) -> Hint | None:
     return Hint("container-crashes", note, fix, _WAIT, may_be_remote=True)
 
 
+def hidden_program(crash: Crash) -> Hint | None:
+    """Code that is not found where a volume is mounted, or below a working directory that one covers."""
+    if not crash.says(_IS_ABSENT + "|no module named|unable to access"):
+        return None
+    if crash.says(r"^exec /\S+: |interpreter|\\r"):
+        return None  # the script is there, and its interpreter is not
+    files, folder = _mounted_files(crash), crash.container.spec.get("workingDir")
+    paths = [path for path in crash.sought_paths if _CODE.search(path)]
+    if folder and not crash.sought_paths and crash.says(r"module|main class|jarfile|\./"):
+        paths = [folder]
+    for path in paths:
+        mount = mount_at(crash.container, path)
+        if not mount or path in files or (mount.path == path != folder) or nearest(path, files, cutoff=0.9):
+            continue
+        if path == folder and any(map(_CODE.search, files)):
+            continue  # the volume brings the program, and what that imports is missing
+        note = mount_note(crash.view, crash.container, path)
+        note += f" It hides whatever image {crash.container.spec.get('image')} has under {mount.path}."
+        fix = "Mount the volume at another path, or mount single files with subPath."
+        fix += " If the volume is meant to bring the program, add what is missing to it."
+        return Hint("container-crashes", note, fix, _WAIT, confidence="likely")
+    return None
+
+
 def _mounted_files(crash: Crash) -> dict[str, str]:
     """The path of each file that a ConfigMap or Secret supplies, and a phrase for its key."""
     files = {}
@@ -114,8 +139,10 @@ def rejected_setting(crash: Crash) -> Hint | None:
     line = "".join(f"line {number} of " for number in re.findall(r"(?:line |\.\w{3,4}:)(\d+)", crash.text)[:1])
     if key := file_named(crash):
         return Hint("container-crashes", f" That file is {key}.", f"Correct {line}{key}.", _WAIT)
-    if origins := listed(_origins(crash), ""):
+    if origins := listed([*_origins(crash)] or _quoted_lines(crash), ""):
         fix = f"Correct or remove {origins}, to suit image {crash.container.spec.get('image')}."
+        if re.search(r"\de\+\d\d\b", crash.message):
+            fix += " Helm prints a large number with an exponent, unless the template passes it through int64."
         return Hint("container-crashes", f" That comes from {origins}.", fix, _WAIT)
     files = _mounted_files(crash)
     keys = [files[path] for path in crash.configured_paths if path in files]
@@ -124,6 +151,15 @@ def rejected_setting(crash: Crash) -> Hint | None:
         fix = f"Correct {line if len(keys) == 1 else 'the setting in '}{listed(keys)}."
         return Hint("container-crashes", f" It reads its configuration from {listed(keys)}.", fix, _WAIT)
     return None
+
+
+def _quoted_lines(crash: Crash) -> Iterator[str]:
+    """The lines of mounted ConfigMaps that the log repeats, for a program that does not say which file it read."""
+    mounted = _mounted_files(crash).values()
+    for ref in (ref for mount in crash.mounts for ref in volume_references(mount.volume) if ref.kind == "ConfigMap"):
+        for key, number in crash.quoted_keys(ref.name).items():
+            if (place := f"key {key} of ConfigMap {ref.name}") in mounted:
+                yield f"line {number} of {place}" if number else place
 
 
 def last_resort(crash: Crash) -> Hint:
@@ -147,15 +183,16 @@ def origin_note(crash: Crash) -> str:
 
 def _origins(crash: Crash) -> Iterator[str]:
     """The fields that hold something which the log quotes. Names match whatever their case and separators."""
-    text = " ".join(line for line in crash.lines if not line.startswith('File "'))
-    text = re.sub(r"(choose from|one of|valid \w+( \w+){0,3} are).*", "", text, flags=re.IGNORECASE)
-    quotes = [match[2] for match in _QUOTED.finditer(text)]
+    text = re.sub(r"(choose from|one of|valid \w+( \w+){0,3} are).*", "", crash.message, flags=re.IGNORECASE)
+    quotes = quotes_in(text)
     names = {*quotes, *(quote.split()[0] for quote in quotes), *_FLAG.findall(text), *crash.paths}
     names |= set(re.findall(r"(?:port |[\w\]]:)(\d{2,5})\b(?![:.]\d)", text))
     variables = {_as_variable(name.lstrip("-")) for name in names if len(name) > 3}
     for name, setting in crash.settings.items():
         is_named = re.search(rf"\b{re.escape(name)}\b", text) or any(f"_{name}".endswith(f"_{v}") for v in variables)
-        is_repeated = len(setting.value) > 3 and re.search(rf"(?<![\w/-]){re.escape(setting.value)}(?![\w-])", text)
+        is_repeated = repeats(text, setting.value)
+        if setting.holder and setting.holder["kind"] == "ConfigMap" and not setting.value:
+            is_repeated = setting.key in crash.quoted_keys(name_of(setting.holder))
         if is_named or is_repeated or any(_holds(word, names) for word in setting.value.split()):
             yield f"env {cut(setting.describe(name), 160)}"
     words = crash.command.split()
