@@ -10,6 +10,8 @@ from typing import Any
 
 from ..module_utils._base.errors import SeatrialError
 from ..module_utils._base.yamlio import load_documents
+from ..module_utils._clients.kube.client import KubeClient
+from ..module_utils._cluster.addons.api import Addons
 from ..module_utils._cluster.hosts import api
 from ..module_utils._cluster.hosts.local_files import read_local_files
 from ..module_utils._cluster.hosts.model import BUILT_IN_NETWORK, CONTROL_PLANE, WORKER
@@ -36,6 +38,8 @@ class ActionModule(SeatrialAction):
             return {"changed": False}
         result = api.finish(run)
         shutil.rmtree(folder.path)
+        if args["addons"] and run.state == "present" and result["verdict"] != "failed":
+            self._install_addons(args, result)
         diff = {"diff": api.difference(run)} if self.diff_mode and result["verdict"] != "failed" else {}
         return {"changed": result["changed"], "result": result, **diff}
 
@@ -43,12 +47,23 @@ class ActionModule(SeatrialAction):
         """Bad input is a failed result, like that of k8s_cluster with `fail_on: never`."""
         try:
             run = self._new_run(args)
+            if run.state == "present":
+                Addons(args, self.check_mode)  # so that a wrong name or a failed download changes no host
             shares = self._shares([member.host for member in run.members])
         except SeatrialError as error:
             return {"changed": False, "result": api.refusal(args["name"], str(error))}
         folder = RunFolder.create(run_folder())
         folder.save(run)
         return {"changed": False, "run": str(folder.path), "shares": shares, "phases": phases_after_preflight(run)}
+
+    def _install_addons(self, args: Arguments, result: dict[str, Any]) -> None:
+        try:
+            is_reachable = result["nodes"] and os.path.exists(result["kubeconfig"])
+            client = KubeClient.from_params({"kubeconfig": result["kubeconfig"]}) if is_reachable else None
+            Addons(args, self.check_mode).install(client, result)
+        except SeatrialError as error:
+            result.update(verdict="failed", msg=str(error))
+        result["text"] += "".join(f"\n{row['text']}" for row in result["addons"])
 
     def _new_run(self, args: Arguments) -> Run:
         given, members = given_settings(args), self._members(args["control_plane_group"], args["worker_group"])

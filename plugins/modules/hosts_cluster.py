@@ -18,7 +18,7 @@ options:
     choices: [begin, judge, finish]
     required: true
   run:
-    description: What V(begin) returned. The later steps take no other option.
+    description: What V(begin) returned. Of the other options, only V(finish) reads some, for O(addons).
     type: str
   name:
     description: The cluster's name.
@@ -52,8 +52,15 @@ options:
     description: Image archives on the controller to load on every host.
     type: list
     elements: str
+  addons:
+    description: Add-ons to install from the controller, as in M(seatrial.k8s.k8s_cluster). The nodes pull their images.
+    type: list
+    elements: str
+  allow_downloads:
+    description: Whether the controller may download the manifests of O(addons). By default it may.
+    type: bool
   cache_dir:
-    description: Where the kubeconfig is kept on the controller.
+    description: Where the kubeconfig and the add-ons are kept on the controller.
     type: path
   control_plane_group:
     description: The inventory group of the control-plane hosts.

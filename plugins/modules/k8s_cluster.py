@@ -9,7 +9,8 @@ description:
   - Brings a real cluster up on the task's host, loads images into it, reports on it, and removes it.
   - A cluster that has stopped, for example at a reboot, is started again with its data.
   - The kubeconfig goes to a file of its own. C(~/.kube/config) and the host's kernel settings are left alone.
-  - Only clusters that this module created are ever changed. It also removes those that interrupted runs left behind.
+  - Apart from O(addons), only clusters that this module created are changed.
+    It also removes those that interrupted runs left behind.
   - The connection options apply to O(provider=existing) alone. With another provider they cause a warning.
 author: seatrial.k8s contributors
 version_added: 1.0.0
@@ -20,6 +21,7 @@ extends_documentation_fragment:
 requirements:
   - kubernetes
   - cryptography, for O(provider=embedded)
+  - git, only to download O(addons)
   - py-rattler, only to download programs that are missing
 options:
   name:
@@ -36,7 +38,7 @@ options:
       - V(kind) runs each node as a container in Docker or Podman.
       - V(embedded) runs upstream Kubernetes in private Linux namespaces, with no container engine.
         Without root it gives a control plane alone.
-      - V(existing) reports on the cluster that the connection options name, and never changes it.
+      - V(existing) reports on the cluster that the connection options name, and changes nothing but to add O(addons).
       - V(auto) takes our cluster of that name if there is one, and else V(kind) where an engine answers and a node
         image can be had, and else V(embedded).
         It never takes V(existing), and never V(embedded) on a remote host.
@@ -91,6 +93,16 @@ options:
       - An image that is already loaded is not loaded again. C(seatrial.local/busybox:1) is always loaded.
     type: list
     elements: path
+  addons:
+    description:
+      - What charts commonly assume of a cluster. The names are V(monitoring-crds), V(gateway-api-crds),
+        V(cert-manager), V(metrics-server) and V(ingress-controller).
+      - They come from upstream at pinned versions, are cached for offline use, and must be ready within O(timeout).
+      - They are installed with O(provider=existing) too, and stay there. No object that exists is changed, and a
+        cluster that has its own gets no second one.
+    type: list
+    elements: str
+    version_added: 1.3.0
   remote_src:
     description: Whether O(image_archives) are on the task's host.
     type: bool
@@ -198,6 +210,14 @@ images:
   description: The full references of the loaded images.
   type: list
   elements: str
+  returned: always
+addons:
+  description:
+    - For each of O(addons), its C(name), C(version), C(changed), C(text) and C(state), and in C(kept) the objects that
+      were there before.
+    - The state is V(present), V(provided) if the cluster has its own, or V(crds_only) if it has no nodes.
+  type: list
+  elements: dict
   returned: always
 leftovers:
   description: The other clusters that were removed because interrupted runs had left them.

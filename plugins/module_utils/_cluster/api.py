@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import time
+from typing import TYPE_CHECKING
 
 from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
@@ -14,19 +15,36 @@ from .._clients.programs.cache import ProgramSettings
 from .options import ONLY_FOR_NEW_CLUSTERS
 from .result import ASKED_FOR, ClusterResult, cluster_result, headline, inspect_cluster, listed_images, usage_hint
 
+if TYPE_CHECKING:
+    from .addons.api import Addons
+    from .lifecycle import Clusters
+    from .records import Record
+
 
 def manage(request: Request) -> ClusterResult:
     started, params = time.monotonic(), request.params
     result = cluster_result(params["name"], params["provider"])
     try:
         if params["provider"] == "existing":
+            addons = _addons(request)
             result.update(_existing(request))
+            if addons:
+                is_up = result["state"] == "present"
+                addons.install(KubeClient.from_params(params, request.redactor) if is_up else None, result)
         else:
             _ours(request, result)
     except SeatrialError as error:
         result.update(verdict="failed", state="unknown", msg=str(error), failed=params["fail_on"] != "never")
     result["seconds"] = round(time.monotonic() - started, 2)
     return {**result, "text": _text(result, request)} if result["verdict"] == "passed" else result
+
+
+def _addons(request: Request) -> Addons | None:
+    if not (request.params.get("addons") and request.params["state"] == "present"):
+        return None
+    from .addons.api import Addons
+
+    return Addons(request.params, request.check_mode)
 
 
 def _existing(request: Request) -> ClusterResult:
@@ -70,6 +88,7 @@ def _ours(request: Request, result: ClusterResult) -> None:
         result.update(clusters.status(clusters.records.find(name)), clusters=clusters.records.names())
     else:
         spec = ClusterSpec(name, parse_duration(params["timeout"]), params)
+        addons = _addons(request)
         leftovers = clusters.remove_leftovers(sparing=name)
         change = clusters.present(spec) if state == "present" else clusters.absent(spec)
         if change.record and change.action == "removed":
@@ -82,7 +101,24 @@ def _ours(request: Request, result: ClusterResult) -> None:
             result["diff"] = {"before": change.before, "after": change.after}
         if state == "present" and result["no_pods_reason"] and not params["control_plane_only"]:
             request.warnings.append(result["no_pods_reason"])
+        if addons and change.record:
+            _install_on_ours(addons, clusters, change.record, programs, result)
     _warn_of_unused_connection(request, result)
+
+
+def _install_on_ours(
+    addons: Addons, clusters: Clusters, record: Record, programs: ProgramSettings, result: ClusterResult
+) -> None:
+    from .addons.images import archives_for
+    from .readiness import client_for
+
+    def load_images(images: list[str]) -> None:
+        archives = archives_for(record, images, result["nodes"][0]["architecture"], programs)
+        clusters.load_archives(record.name, archives)
+        result.update(images=listed_images(client_for(record)), changed=result["changed"] or bool(archives))
+
+    client = client_for(record) if result["state"] == "present" else None
+    addons.install(client, result, load_images if result["nodes"] else None)
 
 
 def _warn_of_unused_connection(request: Request, result: ClusterResult) -> None:
@@ -104,6 +140,7 @@ def _text(result: ClusterResult, request: Request) -> str:
         lines.append(f"Provider {result['provider']}: {result['provider_reason']}.")
     if result["created"] and result["provider"] == "kind" and request.params.get("egress") is False:
         lines.append("The option egress does not apply to kind: its nodes reach whatever their engine reaches.")
+    lines += [addon["text"] for addon in result["addons"]]
     if result["state"] == "present" and result.get("lifetime") == "kept":
         lines.append(usage_hint(result))
     if result.get("leftovers"):

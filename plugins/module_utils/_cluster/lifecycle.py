@@ -8,6 +8,7 @@ import itertools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from .._base.errors import SeatrialError
@@ -113,6 +114,13 @@ class Clusters:
                 return Change(record, None, _described(record), _described(record))
             self._remove(record)
             return Change(record, "removed", _described(record))
+
+    def load_archives(self, name: str, archives: list[Path]) -> None:
+        """Loads more images into a running cluster."""
+        with self._lock(name):
+            if archives and (record := self.records.find(name)):
+                provider = self._provider_of(record)
+                self._load(provider, record, loading.read_sources(provider, {"image_archives": archives}))
 
     def remove_leftovers(self, sparing: str) -> list[str]:
         """Removes the clusters of runs that have ended and of creations that were cut short. Returns their names."""

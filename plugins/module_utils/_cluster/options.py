@@ -27,6 +27,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "insecure_registries": {"type": "list", "elements": "str"},
     "images": {"type": "list", "elements": "str"},
     "image_archives": {"type": "list", "elements": "path"},
+    "addons": {"type": "list", "elements": "str"},
     "remote_src": {"type": "bool", "default": False},
     "fail_on": {"type": "str", "choices": ["error", "never"], "default": "error"},
     "controller": {"type": "dict"},

@@ -30,6 +30,7 @@ def cluster_result(name: str, provider: str, **fields: Any) -> ClusterResult:
         "state": "absent",
         "nodes": [],
         "images": [],
+        "addons": [],
         "text": "",
         **dict.fromkeys(("changed", "created", "removed", "throwaway", "runs_pods"), False),
         **dict.fromkeys(("provider_reason", "kubeconfig", "context", "server", "version")),

@@ -14,6 +14,16 @@ from .._snapshot.kinds import kind_of
 LONGEST_QUOTE = 400
 LONGEST_EVIDENCE = 1000
 _LONGEST_LIST = 8
+ADDON_FOR = {
+    "monitoring.coreos.com": "monitoring-crds",
+    "gateway.networking.k8s.io": "gateway-api-crds",
+    "cert-manager.io": "cert-manager",
+    "acme.cert-manager.io": "cert-manager",
+    "metrics.k8s.io": "metrics-server",
+    "traefik.io": "ingress-controller",
+    "nginx": "ingress-controller",
+    "traefik": "ingress-controller",
+}
 
 
 def title(obj: Object) -> str:
@@ -37,6 +47,12 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return counted(int(seconds // length), unit)
     return counted(int(seconds), "second")
+
+
+def addon_hint(lacking: str) -> str:
+    """A sentence to append to a fix, if an add-on brings this API group or IngressClass."""
+    addon = ADDON_FOR.get(lacking)
+    return f" For a test cluster, add {addon} to cluster_setup_addons." if addon else ""
 
 
 def pairs(labels: Object) -> str:

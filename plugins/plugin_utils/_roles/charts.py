@@ -40,7 +40,8 @@ class ChartsSteps(Steps):
 
     def plan_cluster(self) -> Result:
         """A cluster is started only if a case needs one."""
-        if self._merges or self._lists or self._uses_existing or self._error():
+        is_ready = self._uses_existing and not self.variable("cluster_setup", "addons")
+        if self._merges or self._lists or is_ready or self._error():
             return {"listing": {}, "options": None}
         listing = self._run(list_only=True)
         if listing.get("failed") or not listing["needs_cluster"]:

@@ -45,7 +45,7 @@ class TrialSteps(Steps):
 
     def check_input(self) -> Result:
         """An existing cluster needs no task of its own, unless the trial has to know what is on it."""
-        setup = self.action.variables.of("cluster_setup", ["provider", "images", "image_archives"])
+        setup = self.action.variables.of("cluster_setup", ["provider", "images", "image_archives", "addons"])
         is_existing = setup.pop("provider") == "existing"
         if self._is_example:
             self._refuse_misnamed_chart()

@@ -17,7 +17,7 @@ argument_specs:
         choices: [present, absent, status]
         default: present
       cluster_setup_provider:
-        description: What makes the cluster. C(existing) uses the connection variables and changes nothing. C(hosts) runs kubeadm on the inventory.
+        description: What makes the cluster. C(existing) uses the connection variables, and changes nothing but to add C(cluster_setup_addons). C(hosts) runs kubeadm on the inventory.
         type: str
         choices: [auto, kind, embedded, existing, hosts]
         default: auto
@@ -68,6 +68,12 @@ argument_specs:
         type: dict
       cluster_setup_insecure_registries:
         description: Registries, as C(host:port), that speak plain HTTP.
+        type: list
+        elements: str
+      cluster_setup_addons:
+        description:
+          - What charts commonly assume, of C(monitoring-crds), C(gateway-api-crds), C(cert-manager), C(metrics-server) and C(ingress-controller).
+          - They are installed on an existing cluster too, and stay there. No object that exists is changed.
         type: list
         elements: str
       cluster_setup_images:
@@ -177,7 +183,7 @@ argument_specs:
         description: Whether to verify the API server's certificate.
         type: bool
       cluster_setup_proxy:
-        description: The URL of an HTTP proxy to the API server.
+        description: The URL of an HTTP or SOCKS proxy to the API server.
         type: str
       cluster_setup_no_proxy:
         description: Hosts to reach without that proxy.

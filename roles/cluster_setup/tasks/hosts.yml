@@ -31,6 +31,8 @@
     - name: Sum up the run
       seatrial.k8s.hosts_cluster:
         step: finish
+        _role: cluster_setup
+        _fixed: "{{ _cluster_setup_fixed | default({}) }}"
         run: "{{ _cluster_setup_begun.run }}"
       register: _cluster_setup_finished
       run_once: true # noqa: run-once[task]

@@ -46,6 +46,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "open_firewall": {"type": "bool", "default": False},
     "programs_dir": {"type": "str"},
     "image_archives": {"type": "list", "elements": "str"},
+    "addons": {"type": "list", "elements": "str"},
+    "allow_downloads": {"type": "bool"},
     "cache_dir": {"type": "path"},
 }
 

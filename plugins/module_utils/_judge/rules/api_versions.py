@@ -15,7 +15,7 @@ from ..facts.creators import permitted_workloads
 from ..facts.hook_order import exists_in_time
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, Cause, rule
-from ..wording import listed
+from ..wording import addon_hint, listed
 
 CODES = {"crd-too-late": "A custom resource is created in the same step as its CRD, or before it."}
 
@@ -101,7 +101,7 @@ def _not_served(view: View, items: list[Rendered], crd: Object | None) -> Cause:
         problem = f"has no CRD for {kind} in {group}"
         fix = (
             f"Install {_PROVIDERS.get(group, 'its CRD')} first, as a prerequisite, or switch the {kind} off. "
-            f'A chart can test for it with .Capabilities.APIVersions.Has "{api_version}".'
+            f'A chart can test for it with .Capabilities.APIVersions.Has "{api_version}".{addon_hint(group)}'
         )
     summary = f"{first.title} cannot be created as {api_version}: the cluster {problem}."
     cause = Cause("kind-not-served", first.obj, summary, fix, affected=[item.obj for item in items])

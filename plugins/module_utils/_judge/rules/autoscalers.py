@@ -11,7 +11,7 @@ from ..facts.pod_resources import container_amounts
 from ..facts.view import View
 from ..facts.workloads import Workload
 from ..rule import BEFORE_INSTALL, ON_CLUSTER, Cause, rule
-from ..wording import evidence_of, listed, quoted, title
+from ..wording import addon_hint, evidence_of, listed, quoted, title
 from .references import near_misses
 
 CODES = {
@@ -103,12 +103,13 @@ def _without_metrics(view: View, autoscaler: Object, key: Key) -> Cause | None:
     no_api = "could not find the requested resource" in message or "no known available metric" in message
     if not no_api and "FailedGet" in str(active.get("reason")) and view.age(autoscaler) < _METRICS_SECONDS:
         return None
+    hint = addon_hint("metrics.k8s.io") if "ResourceMetric" in str(active.get("reason")) else ""
     apis = [api for api in view.loaded("APIService") if "metrics" in name_of(api)]
     return Cause(
         "autoscaler-cannot-work",
         autoscaler,
         f"{title(autoscaler)} cannot scale {workload.title} ({active.get('reason')}): {quoted(message)}",
-        "Install metrics-server, or the adapter that serves this metrics API."
+        "Install metrics-server, or the adapter that serves this metrics API." + hint
         if no_api
         else "Fix the error that it reports.",
         severity="warning",

@@ -16,7 +16,7 @@ from ..facts.pod_references import references_of
 from ..facts.view import View
 from ..facts.webhook_clients import ClientConfig, client_configs, likely_patchers, permitted_patchers
 from ..rule import BEFORE_INSTALL, Cause, rule
-from ..wording import listed
+from ..wording import addon_hint, listed
 
 CODES = {
     "issuer-missing": "A cert-manager Certificate names an issuer that does not exist.",
@@ -115,7 +115,7 @@ def _injection_fault(view: View, config: ClientConfig) -> _Distrust | None:
         # A Certificate in the release is reported as a missing API, and a chart may fall back on its own pods.
         if install.get(key) or likely_patchers(view, config) or config.has_ca:
             return None
-        fix = "Install cert-manager first, as a prerequisite, or set caBundle."
+        fix = "Install cert-manager first, as a prerequisite, or set caBundle." + addon_hint("cert-manager.io")
         return _Distrust("it leaves its caBundle to cert-manager, which is not installed", fix, field)
     if not source or MASK in source:
         return None

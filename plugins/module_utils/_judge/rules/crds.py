@@ -13,7 +13,7 @@ from ..facts.view import View
 from ..messages.log_lines import RECENT_SECONDS
 from ..messages.refusals import Reason, find_refusals
 from ..rule import AT_ONCE, LONG_WAIT, ON_CLUSTER, Cause, rule
-from ..wording import evidence_of, listed, quoted, title
+from ..wording import addon_hint, evidence_of, listed, quoted, title
 
 CODES = {
     "operator-crd-mismatch": "The controller needs a CRD, version, field or subresource that is not installed.",
@@ -57,6 +57,7 @@ def with_missing_api(view: View, cause: Cause, status: str) -> Cause:
     """For a custom resource whose status may say that a kind is not served. One missing API is one finding."""
     if match := _asks_for_api(status):
         cause.fix = f"Install the CRD for {_wanted(match)} first, or leave out the objects of that kind."
+        cause.fix += addon_hint(match["group"])
         cause.identity = ("API group", match["group"])
     return cause
 
@@ -102,7 +103,7 @@ def _unserved(view: View, container: Container, match: re.Match[str]) -> Cause |
         fix = "Run a version of the program that supports this version of Kubernetes."
     else:
         summary = f"{subject}, but no such CustomResourceDefinition (CRD) is installed: {quoted(match[0])}"
-        fix = f"Install the CRD for {wanted}, or turn off the feature that needs it."
+        fix = f"Install the CRD for {wanted}, or turn off the feature that needs it.{addon_hint(group)}"
     return Cause("operator-crd-mismatch", definition or container.workload.obj, summary, fix, fail_after=LONG_WAIT)
 
 

@@ -12,7 +12,7 @@ from ..facts.creators import writer_of
 from ..facts.service_users import ServiceUse, front_ends
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule
-from ..wording import evidence_of, listed, quoted, title
+from ..wording import addon_hint, evidence_of, listed, quoted, title
 from .references import near_misses
 from .services import format_ports, port_named
 
@@ -91,12 +91,13 @@ def _missing_class(view: View, ingress: Object) -> Iterator[Cause]:
     if not name or each(ingress, "status", "loadBalancer", "ingress") or not view.absent("IngressClass", "", name):
         return
     classes = view.names("IngressClass")
+    hint = "" if classes else addon_hint(name)
     yield Cause(
         "ingress-class-missing",
         ingress,
         f"{title(ingress)} has ingressClassName {name}, but IngressClass {name} does not exist, so no controller "
         f"serves it. The cluster's IngressClasses are: {listed(classes)}.",
-        f"Name a class that exists, or install the ingress controller for {name}.",
+        f"Name a class that exists, or install the ingress controller for {name}.{hint}",
         evidence=[evidence_of(ingress, "spec", f"ingressClassName: {name}")],
         # A test cluster often has no ingress controller at all, on purpose.
         severity="error" if classes else "warning",
