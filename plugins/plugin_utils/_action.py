@@ -26,7 +26,7 @@ from ..module_utils._base.module import (
     PRIVATE_FILE_PREFIX,
     TASK_FOLDER_VARIABLE,
     WORKING_DIR_VARIABLE,
-    describe_crash,
+    describe_error,
 )
 from ..module_utils._base.progress import PROGRESS_FILE_VARIABLE
 from ..module_utils._base.redact import Redactor, strings_in
@@ -72,7 +72,7 @@ class SeatrialAction(AnsibleAction):
         except AnsibleError:
             raise  # such as an unreachable host, which Ansible must learn of
         except Exception as error:  # its text may quote a secret
-            result.update(failed=True, changed=False, msg=describe_crash(error, self._redactor(args)))
+            result.update(failed=True, changed=False, msg=describe_error(error, self._redactor(args)))
         finally:
             self.remove_task_folder()
         if role and self.module and result.get("failed"):

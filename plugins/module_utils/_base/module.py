@@ -122,12 +122,17 @@ def run_module(argument_spec: dict[str, Any], action: Callable[[Request], Result
     module.exit_json(**result)
 
 
-def describe_crash(error: Exception, redactor: Redactor) -> str:
+def describe_error(error: Exception, redactor: Redactor, work: str = "this task") -> str:
     """In place of a traceback, which Ansible would print unmasked."""
+    if isinstance(error, SeatrialError):
+        return str(error)
+    if isinstance(error, OSError):
+        subject = f" on {error.filename}" if error.filename else ""
+        return redactor.text(f"The system refused an operation{subject}: {error.strerror or error}.")
     frames = reversed(traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:])
     places = ", from ".join(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
     said = redactor.text(f"{type(error).__name__}: {error}")[:_LONGEST_CRASH_TEXT]
-    return f"seatrial.k8s has a bug, so this task stopped ({said}). Please report it with this place: {places}."
+    return f"seatrial.k8s has a bug, so {work} stopped ({said}). Please report it with this place: {places}."
 
 
 def _attempt(action: Callable[[Request], Result], request: Request) -> Result:
@@ -136,18 +141,13 @@ def _attempt(action: Callable[[Request], Result], request: Request) -> Result:
         with contextlib.ExitStack() as files:
             request.params = map_strings(request.params, lambda text: _with_private_file(text, files))
             return action(request)
-    except SeatrialError as error:
-        return {"failed": True, "msg": str(error)}
     except Interrupted:
         _remove_from_task_folder("*")
         return {"failed": True, "msg": "The task was interrupted. The next run repairs whatever is left."}
-    except OSError as error:
-        subject = f" on {error.filename}" if error.filename else ""
-        return {"failed": True, "msg": f"The system refused an operation{subject}: {error.strerror or error}."}
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name in _PACKAGES:
             return {"failed": True, "msg": missing_required_lib(_PACKAGES[error.name])}
-        return {"failed": True, "msg": describe_crash(error, request.redactor)}
+        return {"failed": True, "msg": describe_error(error, request.redactor)}
 
 
 def _drop_overruled_server() -> list[str]:

@@ -7,13 +7,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .._base.helm_metadata import MANAGED_BY
 from .._base.objects import Object, annotations_of, each, is_terminating, labels_of, mapping, name_of, pod_template
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import PODS, Resource
 from .._clients.kube.errors import ApiError
 from .._judge.messages.refusals import Reason, find_refusals, parse_refusal
-from .._snapshot.install import MANAGED_BY, Rendered
+from .._snapshot.install import Rendered
 from .._snapshot.kinds import Key, namespace_key
 from .._snapshot.questions import DryRun, DryRunAnswer
 from .._snapshot.snapshot import Snapshot

@@ -4,9 +4,10 @@
 from __future__ import annotations
 
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Source
+from .._base.helm_metadata import HOOK
 from .._base.objects import annotations_of, pod_template
 from .._clients.helm.history import Revision
-from .._clients.helm.rendered import HOOK, RenderedObject
+from .._clients.helm.rendered import RenderedObject
 from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watches
 from .._diagnose.contents import why_it_must_stay

@@ -7,6 +7,7 @@ import os
 from collections.abc import Collection
 
 from .._base.findings import Finding, Fix, ObjectRef
+from .._base.helm_metadata import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE
 from .._base.objects import Object, annotations_of, is_terminating, labels_of, uid_of
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import NAMESPACES
@@ -25,11 +26,11 @@ def prepare_namespace(release: Release, content: RenderedRelease | None, throwaw
     So if the chart renders that namespace, it gets the label and the annotations by which Helm adopts it.
     """
     own = content.own_namespace if content else None
-    labels = {"app.kubernetes.io/managed-by": "Helm"} if own else {}
+    labels = {MANAGED_BY: "Helm"} if own else {}
     annotations = {MADE_FOR: release.name} if throwaway else {}
     if own:
-        annotations["meta.helm.sh/release-name"] = release.name
-        annotations["meta.helm.sh/release-namespace"] = release.namespace
+        annotations[RELEASE_NAME] = release.name
+        annotations[RELEASE_NAMESPACE] = release.namespace
     try:
         created = ensure_namespace(release.client, release.namespace, labels, annotations, max(release.timeout, 60))
     except ApiError as error:

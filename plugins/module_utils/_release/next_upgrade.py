@@ -18,16 +18,16 @@ from .._base.errors import SeatrialError
 from .._base.fields import differences, value_at
 from .._base.files import scratch_folder
 from .._base.findings import Source
+from .._base.helm_metadata import MANAGED_BY
 from .._base.objects import Object, annotations_of, labels_of, mapping, pod_template, secret_text
 from .._base.redact import Redactor
 from .._base.yamlio import dump
-from .._clients.helm.chart_files import Files, parse_metadata
+from .._clients.helm.chart_files import TEMPLATE_ACTION, Files, parse_metadata
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._diagnose.prediction import Prediction
 from .._diagnose.reader import NotAnswered
 from .._judge.facts.hook_order import outlives_its_phase
 from .._judge.facts.pod_references import keys_of, references_of
-from .._snapshot.install import MANAGED_BY
 from .._snapshot.kinds import CRD, KNOWN, Key, namespace_key
 from .._snapshot.questions import RandomValue, UpgradeAnswer, Upgraded
 from .record_size import stored_files
@@ -35,7 +35,6 @@ from .record_size import stored_files
 Render = Callable[[str, bool], RenderedRelease]
 """Renders a chart folder with the release's own values; as an upgrade if the second argument is true."""
 
-_ACTION = re.compile(r"\{\{.*?\}\}", re.S)
 _TOKEN = re.compile(
     r'(?<![\w.$])lookup\s+"[^"]*"\s+"(?P<kind>\w+)"'
     r'|"(?:\\.|[^"\\])*"|`[^`]*`'
@@ -136,7 +135,7 @@ def rewrite(template: str, kinds: set[str]) -> str:
             return f'index (include "{_answer_name(kind)}" 0 | b64dec | fromJson)'
         return "(int 2)" if match["revision"] else '(now | dateModify "+9001h1m1s")' if match["now"] else match[0]
 
-    return _ACTION.sub(lambda action: _TOKEN.sub(token, action[0]), template)
+    return TEMPLATE_ACTION.sub(lambda action: _TOKEN.sub(token, action[0]), template)
 
 
 def _lookup_answers(prediction: Prediction, files: Files) -> dict[str, Object]:
@@ -144,7 +143,9 @@ def _lookup_answers(prediction: Prediction, files: Files) -> dict[str, Object]:
     templates = (
         text.decode(errors="replace") for path, text in files.items() if _is_template(path) and b"lookup" in text
     )
-    actions = (action for text in templates for action in _ACTION.findall(text) if not re.match(r"\W*/\*", action))
+    actions = (
+        action for text in templates for action in TEMPLATE_ACTION.findall(text) if not re.match(r"\W*/\*", action)
+    )
     asked = {_ANY_KIND if t["computed"] else t["kind"] for action in actions for t in _TOKEN.finditer(action)} - {None}
     namespaces = {"", "default", "kube-system", *prediction.snapshot.scope.places}
     answers: dict[str, Object] = {}

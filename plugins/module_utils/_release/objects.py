@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from .._base.findings import Gap, ObjectRef
+from .._base.helm_metadata import RELEASE_NAME, RELEASE_NAMESPACE
 from .._base.objects import Object, annotations_of, controller_of, dig, each, mapping, name_of, namespace_of, uid_of
 from .._base.selectors import selects
 from .._clients.helm.rendered import RenderedRelease
@@ -75,7 +76,7 @@ class ReleaseObjects:
 
 def helm_owner(obj: Object) -> ObjectRef | None:
     """The release that an object belongs to. Helm writes this on ordinary objects, and not on hooks."""
-    name, namespace = (annotations_of(obj).get(f"meta.helm.sh/release-{key}") for key in ("name", "namespace"))
+    name, namespace = (annotations_of(obj).get(key) for key in (RELEASE_NAME, RELEASE_NAMESPACE))
     return ObjectRef("HelmRelease", name, namespace or "") if name else None
 
 

@@ -10,9 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._base.findings import Gap, ObjectRef
+from .._base.helm_metadata import HOOK
 from .._base.objects import Object, annotations_of, dig, uid_of
 from .._base.records import RecordFormat
-from .._clients.helm.rendered import HOOK
 from .._clients.kube.discovery import CONFIG_MAPS, CRDS
 from .._clients.kube.errors import ApiError
 from .._judge.ownership import Origin

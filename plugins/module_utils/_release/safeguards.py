@@ -11,9 +11,10 @@ import os
 from collections.abc import Iterable
 
 from .._base.findings import Finding, Fix, ObjectRef, Source
+from .._base.helm_metadata import HOOK
 from .._base.objects import Object, annotations_of, each, is_terminating, name_of, namespace_of, uid_of
 from .._clients.helm.history import Revision, revisions_in
-from .._clients.helm.rendered import HOOK, RenderedObject, RenderedRelease, is_kept
+from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
 from .._clients.kube.discovery import CRDS
 from .._clients.kube.errors import ApiError
 from .._diagnose.contents import read_contents

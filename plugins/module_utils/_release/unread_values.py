@@ -15,7 +15,7 @@ from .._base.findings import Finding, Fix, ObjectRef, Source
 from .._base.objects import each, mapping
 from .._base.redact import strings_in
 from .._base.suggest import nearest
-from .._clients.helm.chart_files import parse_metadata
+from .._clients.helm.chart_files import TEMPLATE_ACTION, parse_metadata
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.helm.set_syntax import assign, format_path
 from .._clients.helm.values import leaves, merged, parse_values
@@ -24,7 +24,6 @@ from .secrets import secret_contents
 Keys = tuple[str, ...]
 
 _CHAIN = re.compile(r"\bValues\b((?:\.\w+)*)")
-_ACTION = re.compile(r"\{\{.*?\}\}", re.S)
 _PROBE = "seatrial-probe-{}-"
 
 
@@ -104,7 +103,7 @@ def _without_effect(
 def _reads_of(files: Mapping[str, bytes], values: dict[str, Any]) -> _Reads:
     # Every file, and the values too: `tpl` turns any of them into a template.
     texts = [content.decode(errors="replace") for name, content in files.items() if not name.endswith(".md")]
-    code = "\n".join(action for text in (*texts, *strings_in(values)) for action in _ACTION.findall(text))
+    code = "\n".join(action for text in (*texts, *strings_in(values)) for action in TEMPLATE_ACTION.findall(text))
     chains = {tuple(chain.split(".")[1:]) for chain in _CHAIN.findall(code)}
     subcharts: set[str] = set()
     defaults = _defaults(files, "values.yaml")

@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._base.fields import FieldPath, numbered, pod_spec_field
+from .._base.helm_metadata import RELEASE_NAME, RELEASE_NAMESPACE
 from .._base.objects import Object, containers_of, each, grouped, mapping, pod_template
 from .kinds import KNOWN, Key, stub
 
-MANAGED_BY = "app.kubernetes.io/managed-by"
-RELEASE_NAME = "meta.helm.sh/release-name"
-RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 INSTALL = "install"  # the phase, between those of the hooks, in which ordinary objects are created or updated
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 
 import contextlib
 import time
-import traceback
 from collections.abc import Callable
 from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix
-from .._base.module import Request, Result
+from .._base.module import Request, Result, describe_error
 from .._base.progress import progress
 from .._clients.helm.dependencies import DependencyError, NeedsDownload, RepositoryUnreachable
 from .._clients.helm.render import RenderError
@@ -145,19 +144,9 @@ def _guarded(trial: Trial, name: str, work: Callable[[], StageReport]) -> StageR
     except ModuleNotFoundError:
         raise  # run_module names the package to install
     except Exception as error:
-        message = _sentence_for(error, name)
+        message = describe_error(error, trial.context.redactor, f"the {name} stage")
         trial.results.stop(message)
         return StageReport.failure(message, [])
-
-
-def _sentence_for(error: Exception, stage: str) -> str:
-    if isinstance(error, SeatrialError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"The system refused an operation in the {stage} stage: {error}."
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{frame.filename.rpartition('/plugins/')[2]}, line {frame.lineno}"
-    return f"The {stage} stage crashed with {type(error).__name__}: {error} ({place}). This is a bug in seatrial.k8s."
 
 
 def _count_restarts(trial: Trial) -> None:

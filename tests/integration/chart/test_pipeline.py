@@ -44,7 +44,7 @@ def test_a_mistake_in_a_scenario_is_refused_before_the_install(verify, chart, na
 
 @pytest.mark.parametrize(
     ("error", "verdict", "said"),
-    [(KeyError("x"), "failed", "The test stage crashed with KeyError"), (Unreachable("Gone."), "incomplete", "Gone.")],
+    [(KeyError("x"), "failed", "the test stage stopped (KeyError"), (Unreachable("Gone."), "incomplete", "Gone.")],
 )
 def test_the_clean_up_and_the_result_survive_an_exception(
     verify, chart, namespace_stands, monkeypatch, error, verdict, said

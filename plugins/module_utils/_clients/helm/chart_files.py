@@ -6,6 +6,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
+import re
 import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,7 @@ from ..._base.objects import each
 from ..._base.yamlio import load_mapping, parse
 
 MAX_UNPACKED = 100 * 2**20  # Helm's own limit
+TEMPLATE_ACTION = re.compile(r"\{\{.*?\}\}", re.S)
 
 Files = dict[str, bytes]
 

@@ -7,12 +7,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._base.helm_metadata import HOOK, HOOK_DELETE_POLICY, HOOK_WEIGHT, RESOURCE_POLICY
 from ..._base.objects import Object, annotations_of, name_of, namespace_of
 
-HOOK = "helm.sh/hook"
-HOOK_WEIGHT = "helm.sh/hook-weight"
-HOOK_DELETE_POLICY = "helm.sh/hook-delete-policy"
-RESOURCE_POLICY = "helm.sh/resource-policy"
 HOOK_EVENTS = (
     *(f"{when}-{verb}" for verb in ("install", "upgrade", "rollback", "delete") for when in ("pre", "post")),
     "test",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._base.fields import FieldPath, differences, value_at
+from ..._base.helm_metadata import RELEASE_NAME
 from ..._base.objects import (
     Object,
     annotations_of,
@@ -168,7 +169,7 @@ def _new_configuration(view: View, workload: Workload) -> str:
 
 
 def _new_release(view: View, workload: Workload) -> str:
-    name = annotations_of(workload.obj).get("meta.helm.sh/release-name")
+    name = annotations_of(workload.obj).get(RELEASE_NAME)
     upgrade = view.answer(LastUpgrade(workload.namespace, name), essential=False) if name else None
     if not upgrade or view.now - upgrade["time"] > _RECENT_SECONDS:
         return ""

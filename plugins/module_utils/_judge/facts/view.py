@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from ..._base.findings import Gap
+from ..._base.helm_metadata import HOOK, RELEASE_NAME, RELEASE_NAMESPACE
 from ..._base.objects import (
     Object,
     annotations_of,
@@ -292,7 +293,7 @@ class View:
         if not scope.narrowed:
             return inside
         if not place:  # a cluster-scoped object belongs to the namespace of the Helm release that installed it
-            inside = inside or annotations_of(obj).get("meta.helm.sh/release-namespace") in scope.namespaces
+            inside = inside or annotations_of(obj).get(RELEASE_NAMESPACE) in scope.namespaces
         family = [obj, *self.owners(obj)]
         return any(key_of(member) in self._named or (inside and self._is_chosen(member)) for member in family)
 
@@ -306,9 +307,9 @@ class View:
         if scope.label_selector and any(selects(selector, labels_of(part)) for part in (obj, pod_template(obj) or obj)):
             return True
         # Helm annotates what it installs, but not its hooks: those are known by their labels, or by their name.
-        marks = [annotations_of(obj).get("meta.helm.sh/release-name"), labels.get("app.kubernetes.io/instance")]
+        marks = [annotations_of(obj).get(RELEASE_NAME), labels.get("app.kubernetes.io/instance")]
         marks += [labels.get("release"), name_of(obj) if obj.get("kind") == "HelmRelease" else None]
-        unlabelled_hook = "helm.sh/hook" in annotations_of(obj) and not any(marks)
+        unlabelled_hook = HOOK in annotations_of(obj) and not any(marks)
         return bool(scope.release_name) and (scope.release_name in marks or unlabelled_hook)
 
 

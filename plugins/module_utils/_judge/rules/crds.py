@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from ..._base.objects import Object, condition, dig, each
+from ..._snapshot.kinds import CRD
 from ..facts.container_state import Container
 from ..facts.links import custom_resources
 from ..facts.view import View
@@ -19,7 +20,6 @@ CODES = {
     "operator-crd-mismatch": "The controller needs a CRD, version, field or subresource that is not installed.",
 }
 
-DEFINITION = "CustomResourceDefinition"
 _NO_KIND = re.compile(r'no matches for kind "(?P<kind>\w+)" in (?:version|group) "(?P<group>[^"/]*)/?(?P<version>\w*)"')
 _NO_RESOURCE = re.compile(
     r"(?:\*(?P<version>v\w+)\.(?P<kind>\w+).*)?"
@@ -112,7 +112,7 @@ def _definition(view: View, group: str, kind: str, plural: str = "") -> Object |
     if "." not in group or not (plural or kind):
         return None
     guesses = [plural] if plural else [f"{folded}s", f"{folded}es", f"{folded[:-1]}ies", folded]
-    found = [view.get(DEFINITION, "", f"{guess}.{group}") for guess in guesses]  # a list, to request all in one pass
+    found = [view.get(CRD, "", f"{guess}.{group}") for guess in guesses]  # a list, to request all in one pass
     return next(filter(None, found), None)
 
 
@@ -141,7 +141,7 @@ def pruned_fields(view: View, container: Container, definition: Object) -> Cause
 
 @rule(ON_CLUSTER)
 def refused_definitions(view: View) -> Iterator[Cause]:
-    for definition in view.judged(DEFINITION):
+    for definition in view.judged(CRD):
         names = condition(definition, "NamesAccepted")
         if names.get("status") == "False":
             summary = f"{title(definition)} is not served, because its names conflict: {quoted(names.get('message'))}"

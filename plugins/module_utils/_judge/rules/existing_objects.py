@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Iterator
 
 from ..._base.findings import Severity
+from ..._base.helm_metadata import HOOK, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE
 from ..._base.objects import Object, annotations_of, grouped, is_terminating, labels_of
-from ..._snapshot.install import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, Install, Rendered
+from ..._snapshot.install import Install, Rendered
 from ..._snapshot.kinds import CRD
 from ..facts.view import View
 from ..rule import BEFORE_INSTALL, Cause, rule
@@ -104,7 +105,7 @@ def objects_named_like_hooks(view: View) -> Iterator[Cause]:
         if live is None or _belongs_to(install, live) or install.starts_afresh:
             continue
         is_replaced = "before-hook-creation" in hook.delete_policies and hook.kind != CRD
-        if is_replaced and "helm.sh/hook" not in annotations_of(live):
+        if is_replaced and HOOK not in annotations_of(live):
             yield Cause(
                 "hook-replaces-object",
                 hook.obj,

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from ..._base.findings import Gap
+from ..._base.helm_metadata import HOOK, RELEASE_NAME
 from ..._base.objects import Object, annotations_of, dig, labels_of, namespace_of
 from ..._base.secrets.sources import is_helm_record
 from ..._snapshot.kinds import stub
@@ -114,6 +115,6 @@ def _members(view: View, release: Object) -> list[Workload]:
     return [
         workload
         for workload in view.workloads_in(namespace_of(release))
-        if name in (annotations_of(workload.obj).get("meta.helm.sh/release-name"), *labels_of(workload.obj).values())
-        or "helm.sh/hook" in annotations_of(workload.obj)
+        if name in (annotations_of(workload.obj).get(RELEASE_NAME), *labels_of(workload.obj).values())
+        or HOOK in annotations_of(workload.obj)
     ]

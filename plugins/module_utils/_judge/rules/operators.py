@@ -20,7 +20,7 @@ from ..._base.objects import (
     name_of,
     namespace_of,
 )
-from ..._snapshot.kinds import Key, is_custom, key_of
+from ..._snapshot.kinds import CRD, Key, is_custom, key_of
 from ..facts.controllers import Controllers, controllers_of
 from ..facts.links import custom_resources, made_from, makers_of
 from ..facts.view import View
@@ -30,7 +30,7 @@ from ..health.state import NO_STATUS, Health
 from ..messages.log_lines import RECENT_SECONDS
 from ..rule import LONG_WAIT, ON_CLUSTER, SHORT_WAIT, UNEXPLAINED, Cause, rule, still_starting
 from ..wording import cut, evidence_of, listed, quoted, title
-from .crds import DEFINITION, with_missing_api
+from .crds import with_missing_api
 from .finalizers import is_overdue, stuck_finalizer
 from .operator_faults import OperatorCheck, Symptom, has_status_subresource
 from .resource_labels import not_selected
@@ -124,7 +124,7 @@ def _fails_repeatedly(view: View, resource: Object) -> bool:
 
 def _causes(view: View, resource: Object, symptom: Symptom, links: Links) -> list[Cause]:
     kind, namespace, _ = key_of(resource)
-    crd = view.get(DEFINITION, "", view.snapshot.definitions[kind]) if kind in view.snapshot.definitions else None
+    crd = view.get(CRD, "", view.snapshot.definitions[kind]) if kind in view.snapshot.definitions else None
     has_state = bool(resource.get("status")) or is_terminating(resource)
     if crd and (has_state or _declares_status(crd)):
         controllers = view.cached(("controllers", kind, namespace), lambda: controllers_of(view, crd, namespace))

@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.findings import Evidence
+from ..._base.helm_metadata import HOOK
 from ..._base.objects import Object, annotations_of, dig, mapping, name_of
 from ..._base.suggest import nearest
 from ..._snapshot.kinds import KNOWN, key_of, stub
@@ -79,7 +80,7 @@ def _judge(view: View, workload: Workload, reference: Reference) -> Cause | None
 def _comes_with_stateful_set(view: View, workload: Workload, pvc: str) -> bool:
     """A hook that runs before the ordinary objects would wait for the StatefulSet's PVC for ever."""
     stateful_set = stateful_set_of_pvc(view, workload.namespace, pvc)
-    is_early_hook = "pre-install" in str(annotations_of(workload.obj).get("helm.sh/hook"))
+    is_early_hook = "pre-install" in str(annotations_of(workload.obj).get(HOOK))
     return stateful_set is not None and not is_early_hook
 
 
