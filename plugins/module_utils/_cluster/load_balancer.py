@@ -24,21 +24,28 @@ fields=$fields'|{.metadata.uid}|{.metadata.resourceVersion}|{.spec.clusterIPs[*]
 while :; do
   if [ -s "$KUBECONFIG" ]; then
     kubectl create configmap $marker --namespace=$marker_namespace > /dev/null 2>&1
+    echo new-watch
     kubectl get services --all-namespaces --watch --output="jsonpath=$fields"
   fi
   sleep 1
 done | while IFS='|' read -r type class ingress namespace name uid version addresses; do
-  case $served in *" $uid"*)
-    # If another controller takes our address away, the Service is its own from then on.
-    [ "$type" = LoadBalancer ] || served=${served%% $uid*}${served#* $uid}
+  # Between two watches, a Service may have lost its address through a change of type that we did not see.
+  [ "$type" = new-watch ] && addressed= && continue
+  case $yielded in *" $uid"*) continue; esac
+  case $addressed in *" $uid"*)
+    if [ "$type" != LoadBalancer ]; then
+      addressed=${addressed%% $uid*}${addressed#* $uid}
+    elif [ -z "$ingress" ]; then
+      yielded="$yielded $uid"  # another controller has taken the address away, so the Service is its own
+    fi
     continue
   esac
-  [ "$type|$class|$ingress" = "LoadBalancer||" ] || continue
+  [ "$type|$class" = "LoadBalancer|" ] || continue
+  [ -n "$ingress" ] && addressed="$addressed $uid" && continue
   entries=
   for address in $addresses; do entries=$entries${entries:+,}'{"ip": "'$address'", "ipMode": "Proxy"}'; done
   kubectl patch service "$name" --namespace="$namespace" --subresource=status --type=merge --patch \
-    '{"metadata": {"resourceVersion": "'$version'"}, "status": {"loadBalancer": {"ingress": ['"$entries"']}}}' &&
-    served="$served $uid"
+    '{"metadata": {"resourceVersion": "'$version'"}, "status": {"loadBalancer": {"ingress": ['"$entries"']}}}'
 done
 """).safe_substitute(marker=LOAD_BALANCER["name"], marker_namespace=LOAD_BALANCER["namespace"])
 
