@@ -40,6 +40,9 @@ argument_specs:
       cluster_setup_egress:
         description: Whether an embedded cluster can reach other machines. A new one can, unless this is false.
         type: bool
+      cluster_setup_control_plane_only:
+        description: Whether a new embedded cluster has no node, even for root. That is enough for dry runs.
+        type: bool
       cluster_setup_api_port:
         description: The API server's port on 127.0.0.1.
         type: int
