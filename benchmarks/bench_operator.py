@@ -32,6 +32,7 @@ def run(_kubeconfig: str) -> list[Figure]:
             build(dest)
             reset()
             variables = {f"operator_build_{key}": value for key, value in memcached(language).items()}
+            variables["operator_build_verify"] = False  # bench_operator_verify.py measures that
             cluster = {"name": "bench-operator", "image_archives": [str(memcached_image())], "egress": False}
             variables.update({f"cluster_setup_{key}": value for key, value in cluster.items()})
             return timed(lambda: play("seatrial.k8s.operator", **variables), 1, reset)

@@ -12,3 +12,4 @@ action_groups:
     - k8s_cluster
     - k8s_diagnose
     - k8s_scenario
+    - operator_verify

@@ -12,6 +12,7 @@ PAGE = ROOT / "docs/findings.md"
 # A module's codes go under the first title whose folder is in its path.
 TITLES = {
     "_judge/messages": "Error messages and node logs",
+    "_judge/operators": "Verifying an operator",
     "_judge": "Diagnosis and preflight",
     "_release": "Chart stages",
     "_trial/stages": "Chart stages",

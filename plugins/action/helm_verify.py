@@ -15,6 +15,7 @@ from ..plugin_utils._inputs import ChartInputs, ScenarioInputs, checked_stages, 
 from ..plugin_utils._progress_view import show
 
 NOTHING_RAN: Arguments = {"verdict": "failed", "stages": [], "findings": [], "not_checked": []}
+_INPUTS = ("prerequisites", "upgrade_from", "samples")
 
 
 class ActionModule(SeatrialAction):
@@ -44,7 +45,7 @@ class ActionModule(SeatrialAction):
             if is_present and (not stages or any(stage.reads_chart for stage in stages)):
                 raise
             # A clean-up must work with the bad input that made the install fail.
-            return {name: value for name, value in args.items() if name not in ("prerequisites", "upgrade_from")}
+            return {name: value for name, value in args.items() if name not in _INPUTS}
 
     def _with_scenario_files(self, args: Arguments) -> Arguments:
         if not args.get("scenarios"):

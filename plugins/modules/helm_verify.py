@@ -96,11 +96,12 @@ options:
   stages:
     description:
       - Any of V(lint), V(render), V(images), V(preflight), V(explore), V(install), V(health), V(test), V(scenarios),
-        V(resilience), V(upgrade) and V(uninstall).
+        V(operator), V(resilience), V(upgrade) and V(uninstall).
       - V(health) also connects to each TCP port of each Service, and runs each CronJob of a throwaway release once.
       - V(resilience) replaces pods, rolls workloads and applies the chart again, on a throwaway release only.
       - They always run in that order, but V(explore) runs beside an install. The first five change nothing.
       - The stage V(scenarios) runs whenever O(scenarios) is given, also if it is not listed here.
+      - The stage V(operator) needs O(samples), and then also runs whenever V(install) does.
     type: list
     elements: str
     default: [lint, render, images, preflight]
@@ -294,6 +295,18 @@ options:
     description: Other options of M(seatrial.k8s.k8s_scenario), such as C(variables), C(timeout) and C(keep).
     type: dict
     version_added: 1.2.0
+  samples:
+    description:
+      - Sample custom resources, as files, folders or objects. With them M(seatrial.k8s.operator_verify) proves the
+        chart's operator, which also replaces its pods.
+      - The stage V(upgrade) then keeps copies of them running across the upgrade.
+    type: list
+    elements: raw
+    version_added: 1.3.0
+  operator_options:
+    description: Other options of M(seatrial.k8s.operator_verify), such as C(timeout) and C(checks).
+    type: dict
+    version_added: 1.3.0
   cluster_is_throwaway:
     description: Set by the roles when they remove the cluster right afterwards. The run then waits for no pod to stop.
     type: bool
@@ -404,6 +417,12 @@ installed:
   description: The release's C(revision) and C(status) as the install stage left them.
   returned: when the install stage left a release
   type: dict
+operator_checks:
+  description: The C(checks) of M(seatrial.k8s.operator_verify).
+  returned: when the stage V(operator) has run
+  type: list
+  elements: dict
+  version_added: 1.3.0
 scenarios:
   description: Each scenario's result, as M(seatrial.k8s.k8s_scenario) returns it.
   returned: when scenarios ran

@@ -145,6 +145,12 @@ namespace:
   description: The namespace to install it in.
   returned: when the project exists
   type: str
+sample_paths:
+  description: The project's C(config/samples), if it has some, for M(seatrial.k8s.operator_verify).
+  returned: success
+  type: list
+  elements: str
+  version_added: 1.3.0
 scenario_paths:
   description: The project's scenarios, for M(seatrial.k8s.k8s_scenario).
   returned: when the project exists

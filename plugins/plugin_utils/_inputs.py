@@ -35,6 +35,10 @@ class ChartInputs:
             options["upgrade_from"] = self._with_files(options["upgrade_from"])
         if "prerequisites" in options:
             options["prerequisites"] = [self._with_files(entry) for entry in listed(options["prerequisites"])]
+        if options.get("samples") and isinstance(given := options.get("operator_options", {}), dict):
+            options["samples"] = entries(options["samples"])
+            carried = ScenarioInputs(self._action, None).sample_files(options["samples"])
+            options["operator_options"] = {**given, "carried_files": carried}
         return options
 
     def _with_files(self, entry: Any) -> Any:
@@ -108,6 +112,15 @@ class ScenarioInputs:
         load_scenarios(scenarios, self._variables, files)
         return {"scenarios": scenarios, "carried_files": files.carried}
 
+    def sample_files(self, samples: list[Any]) -> Arguments:
+        """The option `carried_files` of operator_verify. The samples are validated."""
+        from ..module_utils._operator.verify.inputs import load_resources
+        from ..module_utils._scenario.sources import DiskFiles
+
+        files = DiskFiles(self._search, self._decrypt)
+        load_resources(samples, files)
+        return files.carried
+
     def _search(self, name: str) -> str:
         return str(self._action.find(name) or os.path.abspath(name))
 
@@ -130,6 +143,11 @@ def checked_stages(names: list[str]) -> tuple[Stage, ...]:
 def listed(value: Any) -> list[Any]:
     """As Ansible reads a list option."""
     return value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
+
+
+def entries(value: Any) -> list[Any]:
+    """For a list of paths and objects, where a comma separates nothing."""
+    return value if isinstance(value, list) else [value]
 
 
 def _with_neighbours(path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Declarations for the operator tests, and projects written from them without Ansible."""
 
+import contextlib
 import os
 import subprocess
 import time
@@ -20,6 +21,9 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.la
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.state import load_state
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.update import apply_plan, plan_update
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._operator_files import generate
+from support.ansible_runs import run_module
+from support.cluster import load_image
+from support.images import memcached_image
 
 KUBEBUILDER = "sigs.k8s.io/kubebuilder/v4@v4.16.0"
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/memcached"
@@ -87,3 +91,20 @@ def kubebuilder(folder, *arguments):
     return go(
         folder, *arguments, program=installed / "kubebuilder", GOFLAGS=f"{os.environ.get('GOFLAGS', '')} -trimpath"
     )
+
+
+@contextlib.contextmanager
+def installed(dest, kubeconfig):
+    """Builds a project whose workload is memcached, and runs it in a namespace that has its name."""
+    built = build(dest, run_tests=False)
+    assert built["verdict"] == "passed", built["text"]
+    for archive in (*built["archives"].values(), memcached_image()):
+        load_image(kubeconfig, archive)
+    release = {"kubeconfig": kubeconfig, "release_name": built["name"], "throwaway": True}
+    chart = {"chart_ref": built["chart_path"], "release_values": {**built["chart_values"], "crds": {"keep": False}}}
+    try:
+        result = run_module("helm_verify", {**release, **chart, "stages": ["install", "health"]}, cwd=dest.parent)
+        assert result["verdict"] == "passed", result["text"]
+        yield built
+    finally:
+        run_module("helm_verify", {**release, "stages": ["uninstall"]}, cwd=dest.parent)

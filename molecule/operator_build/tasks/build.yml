@@ -10,6 +10,7 @@
     operator_build_apis: "{{ example.operator_build_apis }}"
     operator_build_report_dir: "{{ scratch }}/reports-{{ language }}"
     operator_build_run_tests: "{{ run_tests | default(true) }}"
+    operator_build_verify: false # tests/integration/operator/test_planted_bugs.py runs those checks
     scenario_verify_timeout: 3m
 
 - name: Assert that it was installed and its scenarios ran

@@ -80,6 +80,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "waivers": {"type": "list", "elements": "dict"},
     "scenarios": {"type": "list", "elements": "raw"},
     "scenario_options": {"type": "dict"},
+    "samples": {"type": "list", "elements": "raw"},
+    "operator_options": {"type": "dict"},
     "cluster_is_throwaway": {"type": "bool", "default": False},
     "remote_src": {"type": "bool", "default": False},
 }

@@ -21,7 +21,7 @@ from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
 from .results import describe_run, describe_status
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
-from .stages import explore, health, images, install, lint, scenarios, uninstall
+from .stages import explore, health, images, install, lint, operator, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
 
 
@@ -51,6 +51,8 @@ def open_trial(
     if options.wants("scenarios"):
         trial.scenarios = scenarios.load(trial)  # a mistake in a scenario is reported before anything is installed
         scenarios.require_upgrade(trial)
+    if options.wants("operator"):
+        operator.validate(trial)
     return trial
 
 
@@ -90,13 +92,19 @@ def run_stages(trial: Trial) -> Result:
 
 
 def _stages_for(params: dict[str, Any]) -> tuple[Stage, ...]:
-    """The scenarios stage runs exactly when there are scenarios, whether it is named or not."""
-    if params.get("scenarios"):
-        return select_stages([*params["stages"], "scenarios"])
-    stages = tuple(stage for stage in select_stages(params["stages"]) if stage.name != "scenarios")
-    if not stages:
-        raise SeatrialError("The only stage is scenarios, and there are none: give scenarios, or name other stages.")
-    return stages
+    """The scenarios stage runs exactly when there are scenarios, whether it is named or not.
+
+    The operator stage runs only when there are samples, and then also after an install.
+    """
+    names = [
+        stage.name for stage in select_stages([*params["stages"], *(["scenarios"] if params.get("scenarios") else [])])
+    ]
+    inputs = {"scenarios": "scenarios", "operator": "samples"}
+    wanted = [*names, "operator"] if "install" in names else names
+    if possible := [name for name in wanted if name not in inputs or params.get(inputs[name])]:
+        return select_stages(possible)
+    lacking = inputs[names[0]]
+    raise SeatrialError(f"The only stage is {names[0]}, and there are no {lacking}: give some, or name other stages.")
 
 
 def _run_stage(trial: Trial, stage: Stage) -> None:

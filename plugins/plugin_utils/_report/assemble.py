@@ -22,7 +22,7 @@ INTERRUPTED: Data = {
 }
 """Reported at the start of a run, so that a run that is killed never leaves the verdict of the run before."""
 
-_AFTER_SCENARIOS = ("upgrade", "uninstall")
+_AFTER_SCENARIOS = ("operator", "upgrade", "uninstall")
 
 
 def assemble(results: list[Data], cluster: Data, heading: Data) -> Data:
@@ -170,11 +170,11 @@ def _not_covered(report: Data, all_stages: list[str]) -> list[Data]:
     architectures = {node["architecture"] for node in nodes if node.get("architecture")}
     ran = {stage["name"] for stage in report["stages"] if stage["status"] != "skipped"}
     known = dict.fromkeys([*all_stages, *(stage["name"] for stage in report["stages"])])
-    skipped = [name for name in known if name not in {*ran, "scenarios"}] if report["chart"] else []
+    skipped = [name for name in known if name not in {*ran, "scenarios", "operator"}] if report["chart"] else []
     limits = (
         ("single-node", len(nodes) == 1, nodes[0].get("name", "") if nodes else ""),
         ("one-architecture", len(architectures) == 1, ", ".join(architectures)),
         ("skipped-stages", bool(skipped), ", ".join(skipped)),
-        ("no-scenarios", "install" in ran and "scenarios" not in ran, ""),
+        ("no-scenarios", "install" in ran and not {"scenarios", "operator"} & ran, ""),
     )
     return [{"code": code, "detail": detail} for code, applies, detail in limits if applies]

@@ -19,7 +19,8 @@ _STAGE_SECTIONS = {
     "Install": ("install",),
     "Health": ("health", "test", "resilience"),
 }
-_PLACED_STAGES = {*(name for names in _STAGE_SECTIONS.values() for name in names), "scenarios", "upgrade", "uninstall"}
+_LATER_STAGES = ("scenarios", "operator", "upgrade", "uninstall")
+_PLACED_STAGES = {*(name for names in _STAGE_SECTIONS.values() for name in names), *_LATER_STAGES}
 _LIMITS = {
     "not-tried": "Not tried: {}.",
     "single-node": "A single node ({}): nothing was tried across nodes.",
@@ -84,6 +85,7 @@ class Outline:
             "run": self._stages(*others),
             **{title: self._stages(*names) for title, names in _STAGE_SECTIONS.items()},
             "Scenarios": self._scenarios(),
+            "operator": self._stages("operator"),
             "Upgrade": self._stages("upgrade"),
             "Evidence": self._evidence(),
             "Risks": self._risks(),
@@ -188,6 +190,9 @@ class Outline:
             if finding.evidence:
                 lines = [f"[{item.source}] {item.object}\n{item.text}" for item in finding.evidence]
                 yield Fold(f"{finding.code}: {finding.object}", [Code("\n\n".join(lines))])
+            if finding.scenario:
+                title = self._say("A scenario that shows {}", f"{finding.code}: {finding.object}")
+                yield Fold(title, [Code(dump(finding.scenario))])
 
     def _risks(self) -> Iterator[Block]:
         risks = [Finding.from_dict(item) for item in self._report["findings"] if item["severity"] != "error"]

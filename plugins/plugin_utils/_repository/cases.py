@@ -17,7 +17,9 @@ from .conventions import VALUES_SUFFIX, misnamed, values_files
 from .selection import Selection
 
 T = TypeVar("T")
-_NAMES_IN_CI = "ci/ is read for NAME-values.yaml, seatrial.yaml, [NAME-]scenarios/ and [NAME-]prerequisites/"
+_NAMES_IN_CI = (
+    "ci/ is read for NAME-values.yaml, seatrial.yaml, [NAME-]scenarios/, [NAME-]samples/ and [NAME-]prerequisites/"
+)
 
 
 @dataclass(frozen=True)

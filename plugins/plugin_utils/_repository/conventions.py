@@ -20,9 +20,18 @@ from ...module_utils._release.manifests import kustomization_in
 _FORMAT = RecordFormat("settings file", if_damaged="set its format to 1, or leave that key out")
 VALUES_SUFFIX = "-values.yaml"
 SETTINGS_FILE = "ci/seatrial.yaml"
-_SETTINGS = {"prerequisites": list, "waivers": list, "custom_health": list, "timeout": (str, int)}
+_SETTINGS = {
+    "prerequisites": list,
+    "waivers": list,
+    "custom_health": list,
+    "timeout": (str, int),
+    "operator_options": dict,
+}
 _REPOSITORY_SETTINGS = {**_SETTINGS, "skip": list}
-_LOOKS_MEANT = re.compile(r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite)s?", re.IGNORECASE)
+_LOOKS_MEANT = re.compile(
+    r"(.*values.*|seatrial|scenarios?)\.ya?ml|(.*-)?(scenario|prerequisite|sample)s?", re.IGNORECASE
+)
+_FOLDERS = ("scenarios", "prerequisites", "samples")
 _PREREQUISITE_SUFFIXES = (".yaml", ".yml", ".json", ".tgz")
 
 
@@ -33,7 +42,7 @@ def values_files(chart: Path) -> list[Path]:
 def misnamed(chart: Path) -> list[Path]:
     """Files that are not read, though their names come close to those that are."""
     files = values_files(chart)
-    folders = (_folders(chart, values, kind) for values in (None, *files) for kind in ("scenarios", "prerequisites"))
+    folders = (_folders(chart, values, kind) for values in (None, *files) for kind in _FOLDERS)
     read = {*files, chart / SETTINGS_FILE, *(folder for found in folders for folder in found)}
     return [path for path in sorted(chart.glob("ci/*")) if _LOOKS_MEANT.fullmatch(path.name) and path not in read]
 
@@ -43,9 +52,11 @@ def scenario_folders(chart: Path, values: Path | None) -> list[str]:
 
 
 def chart_settings(chart: Path, values: Path | None) -> dict[str, Any]:
-    """Options of helm_verify: those of ci/seatrial.yaml, and the prerequisites in the folders beside it."""
+    """Options of helm_verify: those of ci/seatrial.yaml, and the prerequisites and samples in the folders beside it."""
     settings = _read_settings(chart / SETTINGS_FILE, _SETTINGS)
     found = [str(path) for folder in _folders(chart, values, "prerequisites") for path in _entries(folder)]
+    if samples := [str(folder) for folder in _folders(chart, values, "samples") if any(folder.glob("[!.]*"))]:
+        settings["samples"] = samples
     return {**settings, "prerequisites": [*settings["prerequisites"], *found]}
 
 
@@ -85,7 +96,8 @@ def _read_settings(path: Path, keys: Mapping[str, Any]) -> dict[str, Any]:
             hint = did_you_mean(str(key), keys) or f" It takes {', '.join(keys)}."
             raise SeatrialError(f"{path} has no key '{key}'.{hint}")
         if not isinstance(value, keys[key]):
-            raise SeatrialError(f"{key} in {path} must be a {'duration' if key == 'timeout' else 'list'}: correct it.")
+            wanted = {"timeout": "duration", "operator_options": "map"}.get(key, "list")
+            raise SeatrialError(f"{key} in {path} must be a {wanted}: correct it.")
     return {**settings, "prerequisites": [_placed(entry, path.parent) for entry in settings.get("prerequisites", ())]}
 
 

@@ -10,6 +10,7 @@ from ansible.utils.vars import merge_hash
 
 from ...module_utils._base.errors import SeatrialError
 from .._action import Arguments
+from .._inputs import entries
 from .parts import NOT_RUN, Result
 from .steps import stopped
 from .trial import TrialSteps
@@ -48,6 +49,7 @@ class OperatorSteps(TrialSteps):
             "scaffold": self.registered("_operator_build_scaffold"),
             "install": {} if report["chart"].get("skipped") else report["chart"],
             "scenarios": report["scenarios"].get("scenarios", []),
+            "checks": report["chart"].get("operator_checks", []),
             "report": report["trial"],
             **{key: report["trial"][key] for key in ("verdict", "findings", "not_checked")},
         }
@@ -74,6 +76,7 @@ class OperatorSteps(TrialSteps):
             "chart_ref": built["chart_path"],
             "remote_src": True,
             "throwaway": not self.keeps,
+            "samples": entries(self._own("samples", built.get("sample_paths", []))) if self._own("verify") else [],
             "release_name": self._own("release_name", name),
             "release_namespace": self._own("release_namespace", built["namespace"]),
             "release_values": merge_hash(merge_hash(values, self._own("release_values")), built["chart_values"]),
@@ -123,14 +126,16 @@ _NOTHING_TRIED: Result = {
     "not_checked": [
         {
             "what": "the operator's reconciler",
-            "reason": "No scenario tried one of its custom resources. Add one that does to operator_build_scenarios.",
+            "reason": "Nothing tried one of its custom resources. Give operator_build_samples, or a scenario.",
         }
     ],
 }
 
 
 def tried_custom_resource(result: Result) -> bool:
-    """Whether a scenario worked on a kind that the chart defines. For a chart without CRDs, any object counts."""
+    """Whether a check or a scenario worked on a kind that the chart defines. Without CRDs, any object counts."""
+    if result.get("operator_checks"):
+        return True
     objects = result["inventory"]["objects"]
     groups = {item["name"].partition(".")[2] for item in objects if item["kind"] == "CustomResourceDefinition"}
     tried = {kind.partition(".")[2] for scenario in result.get("scenarios", ()) for kind in scenario["kinds"]}

@@ -15,7 +15,7 @@ from .parts import Result, Tolerance
 
 _SWITCHES = {
     **{name: {"type": "bool"} for name in ("keep", "allow_incomplete", "fail", "deploy", "push", "list_only")},
-    **{name: {"type": "bool"} for name in ("explore", "cluster")},
+    **{name: {"type": "bool"} for name in ("explore", "cluster", "verify")},
     "fail_on": {"type": "str", "choices": fail_on_option("error")["fail_on"]["choices"]},
 }
 

@@ -127,6 +127,8 @@ class TrialSteps(Steps):
     def chart_options(self, given: Arguments, cluster: Result) -> Arguments:
         """The options of helm_verify that this role sets. `given` are those of chart_install."""
         options = {"chart_ref": self.variable("trial", "chart") or given.get("chart_ref", ""), "throwaway": True}
+        if samples := self.variable("trial", "samples"):
+            options["samples"] = samples
         if self._is_example:
             options["chart_ref"] = str(_EXAMPLE / "chart")
             if _EXAMPLE_IMAGE not in cluster.get("images", ()):

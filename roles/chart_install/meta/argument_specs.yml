@@ -117,6 +117,13 @@ argument_specs:
           C(chart_install_chart_ref), or a mapping of the options from C(chart_install_chart_ref) to
           C(chart_install_set_values). It gets the same values unless the mapping has its own.
         type: raw
+      chart_install_samples:
+        description: Sample custom resources, as files, folders or objects, with which the chart's operator is proven.
+        type: list
+        elements: raw
+      chart_install_operator_options:
+        description: Other options of M(seatrial.k8s.operator_verify), such as C(timeout) and C(checks).
+        type: dict
       chart_install_rollback_on_failure:
         description: Whether to go back to the last good revision when an upgrade, or its health or tests, fail.
         type: bool

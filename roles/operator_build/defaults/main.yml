@@ -11,6 +11,7 @@ operator_build_registry_insecure: false
 operator_build_deploy: true
 operator_build_release_values: {}
 operator_build_scenarios: []
+operator_build_verify: true
 operator_build_report_dir: reports
 operator_build_allow_incomplete: false
 operator_build_fail: true

@@ -116,6 +116,15 @@ argument_specs:
         type: list
         elements: raw
         default: []
+      operator_build_verify:
+        description: Whether to run the checks of M(seatrial.k8s.operator_verify) on the installed operator.
+        type: bool
+        default: true
+      operator_build_samples:
+        description: The samples for those checks; objects, or files and folders on the task's host. By default
+          C(config/samples) of the project.
+        type: list
+        elements: raw
       operator_build_report_dir:
         description: Where the report goes, on the controller.
         type: str

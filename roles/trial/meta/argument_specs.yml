@@ -19,6 +19,10 @@ argument_specs:
         description: Scenario files, folders or inline scenarios, which run while the release is installed.
         type: list
         elements: raw
+      trial_samples:
+        description: Sample custom resources, as files, folders or objects, with which the chart's operator is proven.
+        type: list
+        elements: raw
       trial_report_dir:
         description: Where the report goes, on the controller.
         type: str

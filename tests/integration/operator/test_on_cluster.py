@@ -91,6 +91,7 @@ def test_the_playbook_proves_a_project_that_kubebuilder_wrote(run_playbook, tmp_
     logs = {"target": "deployment/guestbook-controller-manager", "namespace": "guestbook-system", "contains": "saw it"}
     variables = {
         "operator_build_dest": "guestbook",
+        "operator_build_verify": False,  # its reconciler only logs
         "operator_build_scenarios": [
             {"name": "Reconciles", "timeout": "3m", "steps": [{"apply": guestbook}, {"logs": logs}]}
         ],

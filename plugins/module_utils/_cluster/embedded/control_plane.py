@@ -5,12 +5,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from .. import audit
 from ..sandbox.plan import Service
 from .credentials import issue, load_or_issue, write_kubeconfig
 from .layout import API_READY, API_SERVICE_IP, CONFIG, NODE_IP, SERVICE_NETWORK, Layout, flags
 from .programs import Programs
 
 _API_NAMES = ("kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
+_AUDIT_POLICY = "audit-policy.json"
 _ADMINISTRATORS = "system:masters"
 
 
@@ -44,6 +46,7 @@ def write_credentials(layout: Layout, kubeconfig: Path, published_port: int) -> 
 
 def services(layout: Layout, programs: Programs, durable: bool) -> list[Service]:
     """The data of a `durable` cluster survives a power cut, which makes each write slower."""
+    layout.outside(f"{CONFIG}/{_AUDIT_POLICY}").write_text(audit.POLICY)
     after = [layout.inside(API_READY)]
     # The control plane shares its cores with the pods, so it trades some memory for fewer garbage collections.
     etcd_environment = {"ETCD_UNSUPPORTED_ARCH": "arm64", "GOGC": "400"}
@@ -94,6 +97,7 @@ def _api_server(layout: Layout) -> list[str]:
             "authorization-mode": "Node,RBAC",
             "enable-admission-plugins": "NodeRestriction",
             "profiling": False,
+            **(audit.api_server_flags(layout.config(_AUDIT_POLICY)) if layout.isolated else {}),
             "etcd-servers": f"https://127.0.0.1:{layout.etcd_port}",
             "etcd-cafile": layout.config("etcd-ca.crt"),
             "etcd-certfile": layout.config("etcd.crt"),

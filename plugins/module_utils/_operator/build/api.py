@@ -96,7 +96,7 @@ class _Build:
         self.changed = False
         self.objects: list[Object] = []
         self.built: Built | None = None
-        scenarios = source.folder / "scenarios"
+        scenarios, samples = source.folder / "scenarios", source.folder / "config/samples"
         self.facts: Result = {
             "name": source.name,
             "language": source.language,
@@ -104,6 +104,7 @@ class _Build:
             "scaffolded": source.state is not None,
             "chart_path": str(source.chart),
             "namespace": f"{source.name}-system",
+            "sample_paths": [str(samples)] if any(samples.rglob("*.y*ml")) else [],
             "scenario_paths": [str(scenarios)] if source.state and any(scenarios.glob("*.y*ml")) else [],
         }
 

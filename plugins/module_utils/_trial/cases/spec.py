@@ -31,7 +31,7 @@ CONTROLLER_SPEC: dict[str, Any] = {
     "stages": {
         "type": "list",
         "elements": "str",
-        "default": [name for name in STAGE_NAMES if name not in ("explore", "resilience")],
+        "default": [name for name in STAGE_NAMES if name not in ("explore", "operator", "resilience")],
     },
     "parallel": {"type": "int", "default": 10},
     "shard_number": {"type": "int", "default": 1},

@@ -16,6 +16,7 @@ from ..._release.prerequisites import install_prerequisites
 from ..._release.stage import StageReport
 from ..._release.upgrade import UpgradeTrial
 from ..trial import Trial
+from . import operator
 from .scenarios import open_run
 
 if TYPE_CHECKING:
@@ -53,10 +54,17 @@ def run(trial: Trial) -> StageReport:
 
 def _upgrade_and_back(trial: Trial, stays: bool) -> StageReport:
     upgrade = UpgradeTrial(trial.release, trial.earlier_chart, trial.chart, trial.use, trial.health)
-    if crossing := [scenario for scenario in trial.scenarios if scenario.crosses_upgrade]:
+    crossing = [scenario for scenario in trial.scenarios if scenario.crosses_upgrade]
+    if (operator.checks_upgrade(trial) or not crossing) and not upgrade.install_earlier().broken:
+        if operator.checks_upgrade(trial):
+            upgrade.report.absorb(operator.across_upgrade(trial, lambda: not upgrade.upgrade({}).broken))
+        else:
+            upgrade.upgrade({})
+        if not upgrade.failed:
+            upgrade.roll_back()
+    if crossing and not upgrade.failed:
         _run_with_scenarios(trial, upgrade, crossing)
-    elif not upgrade.install_earlier().broken and not upgrade.upgrade({}).broken:
-        upgrade.roll_back()
+    elif not upgrade.failed:
         why = "no scenario writes data before an upgrade step and reads it afterwards"
         upgrade.report.not_covered.append(Gap("whether data outlives the upgrade", why))
     if stays and not upgrade.failed:

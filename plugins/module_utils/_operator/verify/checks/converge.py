@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Converges: the first copy of a sample gets a status and becomes ready. Later copies are compared with it."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+from ...._base.findings import Finding, ObjectRef
+from ...._base.objects import name_of, namespace_of
+from ...._clients.kube.errors import ApiError
+from ...._diagnose.api import diagnose
+from ...._judge.facts.workloads import created
+from ...._judge.health.declared import declaration_for, how_to_declare
+from ...._judge.health.state import NO_STATUS
+from ...._judge.operators.content import status_of
+from ...._judge.operators.family import claim_of_readiness, owner_uids, writers_of
+from ...._judge.operators.samples import leaves
+from ...._judge.wording import cut
+from ...._snapshot.scope import Scope
+from ..copies import Copy
+from ..results import Check
+from ..session import Sample
+from .truth import false_ready
+
+# A status that cannot be read may still turn into one that can.
+_UNREADABLE_SECONDS = 5
+_DISCOVER_SECONDS = 8
+
+
+def converges(sample: Sample, check: Check) -> None:
+    session, copy = sample.session, first_copy(sample, check)
+    if not copy:
+        return
+    causes: list[Finding] = []
+    problem = await_first(copy, causes)
+    family, health = copy.family(), copy.health()
+    session.writers.update(*map(writers_of, (family.resource, *family.children)))
+    if problem and session.run.has_no_nodes and family.wants_pods:
+        check.cannot_check(sample.title, "the cluster has no nodes, so no pod can run")
+    elif health.state == "suspended":
+        check.cannot_check(sample.title, f"it is suspended: {health.message}")
+    elif problem and health == NO_STATUS and not sample.declares_status and not family.children:
+        check.cannot_check(sample.title, "its kind has no status, and nothing was made for it, so nothing shows")
+    elif problem:
+        summary = f"{sample.title} did not become ready: {problem}."
+        steps = [copy.steps.on("ready", obj) for obj in (copy.original, *family.workloads)]
+        check.findings += [*root_causes(copy, causes), copy.finding("operator-does-not-converge", summary, steps)]
+        if claim_of_readiness(family.resource, health) and family.wants_pods and not family.ready_pods:
+            check.findings.append(false_ready(copy, "although none of its pods became ready"))
+    else:
+        if health.state == "unknown" and health != NO_STATUS:
+            check.cannot_check(sample.title, f"{health.message}; {how_to_declare(family.resource)}")
+        check.shown.append(f"{sample.title}: " + ("its children work" if health == NO_STATUS else cut(health.message)))
+        learn_from(copy)
+
+
+def first_copy(sample: Sample, check: Check) -> Copy | None:
+    """None if the API server refuses it."""
+    session = sample.session
+    _note_child_names(sample, 0)
+    copy = Copy(sample)
+    refusal = session.await_admission(copy.manifests[0])
+    if refusal and "webhook for" not in refusal and "failed calling" not in refusal and not sample.needs:
+        with_suffix, sample.has_fixed_name = copy, True
+        copy = Copy(sample)
+        refusal = session.await_admission(copy.manifests[0])
+        if "already exists" in refusal:
+            check.cannot_check(sample.title, "its name is the only one allowed, and such a resource is there already")
+            return None
+        session.one_at_a_time |= not refusal
+        copy = with_suffix if refusal else copy
+    try:
+        return copy.create()
+    except ApiError as error:
+        if error.status == 403 and "denied the request" not in error.message:
+            raise
+        check.findings.append(copy.finding("operator-refuses-sample", f"{sample.title} is refused: {error.message}"))
+        return None
+
+
+def await_first(copy: Copy, causes: list[Finding]) -> str:
+    """Returns the problem that is left. A lasting fault ends the wait, and is added to `causes`."""
+    sample, session = copy.sample, copy.session
+    is_configuration = not sample.declares_status or (
+        declaration_for(copy.original, session.run.settings.custom_health) or {}
+    ).get("configuration")
+    began = discovered = unreadable_since = time.monotonic()
+
+    def problem() -> str:
+        nonlocal discovered, unreadable_since
+        health, now = copy.health(), time.monotonic()
+        if now - discovered > _DISCOVER_SECONDS:
+            copy.discover()
+            discovered = time.monotonic()
+        shows = health != NO_STATUS or (is_configuration and bool(copy.family().children))
+        if health.state != "unknown" or not shows:
+            unreadable_since = now
+        sample.states = ("ready", "unknown") if now - unreadable_since > _UNREADABLE_SECONDS else ("ready",)
+        return "" if health.state == "suspended" else copy.problem()
+
+    what, faults = f"{sample.title} to become ready", ([ObjectRef.of(copy.original)], causes)
+    while True:
+        if found := session.wait(what, problem, faults=faults):
+            has_time = not causes and copy.family().pods != copy.family().ready_pods != []
+            if not has_time or (found := copy.wait("its other pods to start", problem)):
+                return found
+        copy.rest()
+        # An operator may call a resource ready before it has made its workload.
+        if not (copy.discover() or problem()) or time.monotonic() - began > 2 * session.timeout:
+            return problem()
+
+
+def learn_from(copy: Copy) -> None:
+    sample, family = copy.sample, copy.family()
+    sample.first, sample.content, sample.runs_once = copy, copy.content(), family.runs_once(copy.health())
+    sample.status = status_of(family.resource, copy.token)
+    sample.seconds = time.time() - sample.session.began
+    copy.note_working()
+    _note_child_names(sample, created(copy.original))
+    named = [obj for obj in family.children if not obj["metadata"].get("generateName")]
+    if any(copy.token not in name_of(obj) and name_of(obj) not in sample.child_names for obj in named):
+        sample.session.one_at_a_time = True  # two copies would both want that child
+
+
+def root_causes(copy: Copy, known: list[Finding]) -> list[Finding]:
+    """The errors of a diagnosis. Each gets the scenario in which the copy does not become ready."""
+    session, family = copy.session, copy.family()
+    refs = [ObjectRef.of(obj) for obj in (*copy.created, *family.workloads)]
+    refs += [copy.sample.controller.ref] if copy.sample.controller else []
+    scope = Scope(objects=tuple(refs), custom_health=session.run.settings.custom_health)
+    found = known or diagnose(session.client, scope, session.run.redactor, after_wait=True).findings
+    steps = [copy.steps.on("ready", obj) for obj in (copy.original, *family.workloads)]
+    scenario = copy.finding("operator-does-not-converge", "", steps).scenario
+    errors = [finding for finding in found if finding.severity == "error" and finding.code != "unexplained"]
+    return [replace(finding, scenario=scenario) for finding in errors]
+
+
+def _note_child_names(sample: Sample, since: float) -> None:
+    """A spec may choose the name of a child, which each copy then needs a name of its own for.
+
+    Before the first copy, the children of the user's own resources show that. Afterwards any new object does.
+    """
+    session, texts = sample.session, {value for _, value in leaves(sample.manifest.get("spec"))}
+    for obj in session.observer.objects():
+        kinds = {link.get("kind") for link in obj["metadata"].get("ownerReferences") or ()}
+        is_new = since and created(obj) >= since and not owner_uids(obj) and not session.record.owns(obj)
+        if name_of(obj) in texts and namespace_of(obj) and (is_new or sample.manifest["kind"] in kinds):
+            sample.child_names.add(name_of(obj))

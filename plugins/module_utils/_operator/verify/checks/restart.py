@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Survives a restart: the operator's pods are replaced while one copy is idle and another is being changed."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+
+from ...._base.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from ...._clients.kube.discovery import PODS
+from ...._judge.facts.workloads import is_ready
+from ...._judge.operators.content import disturbances
+from ...._judge.operators.family import Family
+from ..controller import Controller
+from ..copies import Copy, working_copy
+from ..results import Check
+from ..session import Sample, Session
+from ..teardown import release
+
+_CODE = "operator-restart-disturbs"
+# A killed leader's Lease runs out after 15 s in controller-runtime, and after 60 s in kopf.
+_LEASE_SECONDS = 75
+_ALONE_SECONDS = 20
+_AFTERWARDS_SECONDS = 3
+
+
+def survives_a_restart(samples: Sequence[Sample], check: Check) -> None:
+    """The samples have one controller."""
+    session, controller = samples[0].session, samples[0].controller
+    if not controller:
+        return
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(working_copy(sample)) for sample in samples]
+        movable = [sample for sample in samples if sample.honoured and not session.one_at_a_time]
+        changing = [stack.enter_context(working_copy(sample)) for sample in movable[:1]]
+        before = {copy: copy.family() for copy in (*idle, *changing)}
+        for copy in changing:
+            copy.patch(copy.sample.honoured[0][0])
+        problem = _replace_pods(session, controller)
+        for copy in before:
+            copy.steps.taken += _restart_steps(controller)
+        if problem:
+            check.findings.append(idle[0].finding(_CODE, f"After its pod was deleted, {controller.ref} {problem}."))
+            return
+        if session.one_at_a_time:
+            session.wait("the new operator to start work", lambda: True, _ALONE_SECONDS)
+        elif not _handles_a_new_copy(samples[0], check, controller):
+            return
+        for copy, family in before.items():
+            _compare(copy, family, check, is_changing=copy in changing)
+    if not session.one_at_a_time or _handles_a_new_copy(samples[0], check, controller):
+        check.shown.append(
+            f"the pods of {controller.ref.name} were replaced" + (" during a change" if changing else "")
+        )
+
+
+def _replace_pods(session: Session, controller: Controller) -> str:
+    """With no time to finish its work, as when its node fails."""
+    old = controller.pods(session.client)
+    for pod in old:
+        session.client.delete(PODS, name_of(pod), namespace_of(pod), uid=uid_of(pod), grace_seconds=1)
+    session.observer.follow(PODS, controller.ref.namespace)
+
+    def problem() -> str:
+        pods = controller.pods(session.client)
+        ready = [pod for pod in pods if is_ready(pod) and not is_terminating(pod)]
+        return (
+            ""
+            if len(ready) >= max(len(pods), 1) and not set(map(uid_of, old)) & set(map(uid_of, pods))
+            else "did not become ready again"
+        )
+
+    return session.wait("the operator's new pod", problem, session.timeout + _LEASE_SECONDS)
+
+
+def await_leader(copy: Copy) -> None:
+    """Creates the copy. An operator that handles it has become the leader, and so has seen the other copies."""
+    session = copy.session
+    session.await_admission(copy.manifests[0])
+    copy.create()
+    seconds = session.timeout + _LEASE_SECONDS
+    copy.wait("the new operator to lead", lambda: copy.lacks() and not copy.family().children, seconds)
+
+
+def _handles_a_new_copy(sample: Sample, check: Check, controller: Controller) -> bool:
+    copy = Copy(sample)
+    try:
+        await_leader(copy)
+        if problem := copy.wait("a new copy to become ready", copy.lacks):
+            copy.steps.taken[:0] = _restart_steps(controller)
+            summary = f"After the operator's pod was replaced, a new {sample.title} does not become ready: {problem}."
+            check.findings.append(copy.finding(_CODE, summary, [copy.steps.on("ready", copy.original)]))
+        copy.rest(_AFTERWARDS_SECONDS)
+        return not problem
+    finally:
+        release(copy)
+
+
+def _compare(copy: Copy, before: Family, check: Check, is_changing: bool) -> None:
+    sample, when = copy.sample, "After the operator's pod was replaced" + (" during a change" if is_changing else "")
+    old_values = sample.honoured[0][1] if is_changing else {}
+
+    def problem() -> str:
+        content = copy.content()
+        is_ignored = any(content.get(place) == value for place, value in old_values.items())
+        return copy.problem() or ("the change is not carried out" if is_ignored else "")
+
+    if found := copy.wait("it to be ready after the restart", problem):
+        summary = f"{when}, {sample.title} does not work: {found}."
+        check.findings.append(copy.finding(_CODE, summary, [copy.steps.on("ready", copy.original)]))
+    taken = list(copy.steps.taken)
+    for text, obj, path in [] if is_changing and check.findings else disturbances(before, copy.family(), is_changing):
+        if path:
+            note, last = copy.steps.unchanged(obj, path, 30)
+            copy.steps.taken.insert(-2, note)
+        else:
+            count = sum(other["kind"] == obj["kind"] for other in before.children)
+            last = {
+                "expect": {
+                    "target": obj["kind"].lower(),
+                    "match": {"metadata": {"name": {"$contains": copy.token}}},
+                    "count": count,
+                    "for": "30s",
+                }
+            }
+        check.findings.append(copy.finding(_CODE, f"{when}, {sample.title} {text}.", [last], affected=[obj]))
+        copy.steps.taken = list(taken)
+
+
+def _restart_steps(controller: Controller) -> list[Object]:
+    ref = controller.ref
+    pods = {"target": "pods", "selector": controller.selector, "namespace": ref.namespace}
+    ready = {"target": f"{ref.kind.lower()}/{ref.name}", "namespace": ref.namespace}
+    return [{"delete": {**pods, "grace_period": 1, "wait": True}}, {"ready": ready}]

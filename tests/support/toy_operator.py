@@ -1,0 +1,184 @@
+"""A small operator that runs in a thread of the test, so that nothing is built. A Widget's label `bug` plants a bug.
+
+It works as the ServiceAccount of a Deployment that stands in for its pod, and writes its errors to that pod's log.
+"""
+
+import contextlib
+import secrets
+import threading
+import time
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import dig, labels_of, name_of, uid_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import ARGUMENT_SPEC
+
+RBAC = "rbac.authorization.k8s.io/v1"
+FIELDS = {"size": {"type": "integer", "minimum": 0, "maximum": 1, "default": 0}, "greeting": {"type": "string"}}
+
+
+def request_for(**options):
+    checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(options)
+    assert not checked.error_messages, checked.error_messages
+    return Request(checked.validated_parameters)
+
+
+def widget_crd(group, fields=FIELDS):
+    status = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}, "status": status}}
+    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    names = {"kind": "Widget", "plural": "widgets"}
+    versions = [{**version, "schema": {"openAPIV3Schema": schema}}]
+    spec = {"group": group, "names": names, "scope": "Namespaced", "versions": versions}
+    return _object("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"widgets.{group}", spec=spec)
+
+
+def _object(api_version, kind, name, **body):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **body}
+
+
+def _deployment(name, replicas, **pod):
+    container = {"name": "main", "image": "busybox:1.36", "command": ["sleep", "3600"]}
+    spec = {"containers": [container], "terminationGracePeriodSeconds": 0, **pod}
+    template = {"metadata": {"labels": {"app": name}}, "spec": spec}
+    selector = {"matchLabels": {"app": name}}
+    return _object(
+        "apps/v1", "Deployment", name, spec={"replicas": replicas, "selector": selector, "template": template}
+    )
+
+
+def _holds(live, wanted):
+    if isinstance(wanted, dict):
+        return isinstance(live, dict) and all(_holds(live.get(key), value) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        return len(live or ()) == len(wanted) and all(map(_holds, live, wanted))
+    return live == wanted
+
+
+class ToyOperator:
+    """It serves Widgets in every namespace. Each name in `pods` is a Deployment in `home`."""
+
+    def __init__(self, admin, kubectl, home, pods=("toy",)):
+        self.admin, self.kubectl, self.home, self.pods, self.group = admin, kubectl, home, pods, f"{home}.example.com"
+        self.planted = True  # False makes it ignore the label
+        self._memory, self._stop = {}, threading.Event()
+
+    def sample(self, bug="", **spec):
+        widget = _object(f"{self.group}/v1", "Widget", "sample", spec={"greeting": "hello", **spec})
+        widget["metadata"]["labels"] = {"bug": bug}
+        return widget
+
+    @contextlib.contextmanager
+    def running(self):
+        rules = [
+            {"apiGroups": [self.group], "resources": ["widgets", "widgets/status"], "verbs": ["*"]},
+            {"apiGroups": ["", "apps"], "resources": ["configmaps", "secrets", "deployments"], "verbs": ["*"]},
+        ]
+        role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": self.home}
+        account = {"kind": "ServiceAccount", "name": "toy", "namespace": self.home}
+        installed = [
+            widget_crd(self.group),
+            _object("v1", "ServiceAccount", "toy"),
+            _object(RBAC, "ClusterRole", self.home, rules=rules),
+            _object(RBAC, "ClusterRoleBinding", self.home, roleRef=role, subjects=[account]),
+            *(_deployment(name, 1, serviceAccountName="toy" if name == "toy" else "default") for name in self.pods),
+        ]
+        files = {"apiVersion": "v1", "kind": "List", "items": installed}
+        self.kubectl("apply", "-n", self.home, "-f", "-", stdin=files)
+        thread = threading.Thread(target=self._serve, daemon=True)
+        try:
+            self.kubectl("wait", "-n", self.home, "--for=condition=Available", "--timeout=3m", "deployment", "--all")
+            self.admin.discovery(refresh=True)
+            config = {
+                "clusters": [{"name": "toy", "cluster": self.admin.connection.cluster}],
+                "users": [
+                    {"name": "toy", "user": {"token": self.kubectl("create", "token", "-n", self.home, "toy").strip()}}
+                ],
+                "contexts": [{"name": "toy", "context": {"cluster": "toy", "user": "toy"}}],
+                "current-context": "toy",
+            }
+            self._client = KubeClient.from_params({"kubeconfig": config})
+            thread.start()
+            yield self
+        finally:
+            self._stop.set()
+            self.kubectl("delete", "-n", self.home, "--wait=false", "-f", "-", stdin=files)
+
+    def _serve(self):
+        with Watches(self._client) as watches, Watches(self.admin) as own:
+            self._own_pods = own.of(PODS, self.home)
+            widgets = watches.of(self._client.resource(f"{self.group}/v1", "Widget"))
+            kinds = (("v1", "ConfigMap"), ("v1", "Secret"), ("apps/v1", "Deployment"))
+            self._live = {
+                kind: watches.of(self._client.resource(*pair), label_selector=self.home)
+                for pair in kinds
+                for kind in pair[1:]
+            }
+
+            def reconcile_all():
+                time.sleep(0.1)
+                for widget in widgets.objects():
+                    with contextlib.suppress(SeatrialError):
+                        self._reconcile(widgets.resource, widget)
+                return self._stop.is_set()
+
+            with contextlib.suppress(SeatrialError):  # its role is gone
+                watches.wait_until(reconcile_all, 3600)
+
+    def _reconcile(self, resource, widget):
+        bug, spec, meta = self.planted and labels_of(widget).get("bug"), widget["spec"], widget["metadata"]
+        memory, where = self._memory.setdefault(uid_of(widget), {}), (resource, meta["name"], meta["namespace"])
+        finalizers = [] if "deletionTimestamp" in meta and bug != "keeps-finalizer" else [f"{self.group}/toy"]
+        if meta.get("finalizers", []) != finalizers:
+            self._client.patch(*where, {"metadata": {"finalizers": finalizers}})
+        if "deletionTimestamp" in meta or bug == "no-status" or (bug == "needs-greeting" and "greeting" not in spec):
+            return
+        if bug in ("panics", "logs-errors") and time.time() > memory.get("logged", 0) + 1:
+            memory["logged"] = time.time()
+            self._log(bug, ("panic: nil map" if bug == "panics" else "ERROR no metrics") + f" for {meta['name']}")
+        greeting = spec.get("greeting", "hi")
+        is_invalid = memory["invalid"] = "!" in greeting or (bug == "stays-failed" and memory.get("invalid"))
+        if bug == "ignores-greeting":
+            greeting = memory.setdefault("greeting", greeting)
+        size = memory["size"] = max(spec["size"], memory.get("size", 0) if bug == "never-shrinks" else 0)
+        self._keep(widget, bug, _object("v1", "Secret", meta["name"], stringData={"password": secrets.token_hex(8)}))
+        self._keep(widget, bug, _object("v1", "ConfigMap", meta["name"], data={"greeting": greeting}))
+        deployment = self._keep(widget, bug, _deployment(meta["name"], size))
+        has_pods = (dig(deployment, "status", "readyReplicas") or 0) >= size
+        is_ready = memory["ready"] = not is_invalid and (has_pods or (bug == "stays-ready" and memory.get("ready")))
+        status = {
+            "observedGeneration": 1 if bug == "old-generation" else meta["generation"],
+            "conditions": [{"type": "Ready", "status": str(bool(is_ready))}],
+            "checked": {"loops": time.time(), "heartbeat": time.time() // 5}.get(bug, 0),
+        }
+        if status != widget.get("status"):
+            self._client.patch(*where, {"status": status}, subresource="status")
+
+    def _keep(self, widget, bug, child):
+        kind, namespace, memory = child["kind"], widget["metadata"]["namespace"], self._memory[uid_of(widget)]
+        owner = {"apiVersion": widget["apiVersion"], "kind": "Widget", "name": name_of(widget), "uid": uid_of(widget)}
+        child["metadata"].update(namespace=namespace, labels={self.home: "child"})
+        if (bug, kind) != ("no-owner", "ConfigMap"):
+            child["metadata"]["ownerReferences"] = [owner]
+        live, pod = self._live[kind].get(name_of(child), namespace), self._pod("forgets-password")
+        if kind == "Secret":
+            is_due = kind not in memory or (bug == "forgets-password" and memory[kind] != pod)
+        elif kind == "ConfigMap" and kind in memory and bug == ("keeps-edit" if live else "creates-once"):
+            is_due = False
+        else:
+            is_due = not _holds(live, child)
+        if is_due:
+            live, memory[kind] = self._client.apply(child, field_manager="toy"), pod
+        return live
+
+    def _pod(self, app):
+        return next((name_of(pod) for pod in self._own_pods.objects() if labels_of(pod)["app"] == app), "")
+
+    def _log(self, app, line):
+        command = ("exec", "-n", self.home, self._pod(app), "--", "sh", "-c", 'echo "$0" > /proc/1/fd/1', line)
+        threading.Thread(target=self.kubectl, args=command, kwargs={"check": False}, daemon=True).start()
