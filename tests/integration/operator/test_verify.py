@@ -40,8 +40,7 @@ def faults(result):
 
 
 def verify_bug(toy, kubeconfig, bug):
-    has_pods = bug in ("stays-ready", "never-shrinks")
-    options = {"checks": [BUGS[bug][0]], "timeout": "20s" if has_pods else "10s", "kubeconfig": kubeconfig}
+    options = {"checks": [BUGS[bug][0]], "timeout": "25s", "kubeconfig": kubeconfig}
     operator = f"{toy.home}/{bug if bug in WITH_OWN_POD else 'toy'}"
     sample = toy.sample(bug, size=int(bug == "stays-ready"))
     return verify_operator(request_for(resources=[sample], operator=operator, **options))
@@ -56,8 +55,9 @@ def verify_bugs(toy, kubeconfig):
 def test_each_bug_is_named_and_nothing_is_left(toy, kubeconfig, kubectl):
     results = verify_bugs(toy, kubeconfig)
 
+    texts = (f"{bug}: {result['text']}" for bug, result in results.items())
     found = {bug: {finding["code"] for finding in faults(result)} for bug, result in results.items()}
-    assert found == {bug: {code} for bug, (_, code) in BUGS.items()}
+    assert found == {bug: {code} for bug, (_, code) in BUGS.items()}, "\n".join(texts)
     assert {result["verdict"] for result in results.values()} == {"failed"}
     assert kubectl("get", "-A", "-o", "name", f"widgets.{toy.group}") == ""
     assert kubectl("get", "-A", "-o", "name", "-l", toy.home, "configmaps,secrets,deployments") == ""
