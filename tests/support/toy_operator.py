@@ -7,6 +7,7 @@ import contextlib
 import secrets
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -110,7 +111,7 @@ class ToyOperator:
             self.kubectl("delete", "-n", self.home, "--wait=false", "-f", "-", stdin=files)
 
     def _serve(self):
-        with Watches(self._client) as watches, Watches(self.admin) as own:
+        with Watches(self._client) as watches, Watches(self.admin) as own, ThreadPoolExecutor(16) as pool:
             self._own_pods = own.of(PODS, self.home)
             widgets = watches.of(self._client.resource(f"{self.group}/v1", "Widget"))
             kinds = (("v1", "ConfigMap"), ("v1", "Secret"), ("apps/v1", "Deployment"))
@@ -120,11 +121,13 @@ class ToyOperator:
                 for kind in pair[1:]
             }
 
+            def reconcile(widget):
+                with contextlib.suppress(SeatrialError):
+                    self._reconcile(widgets.resource, widget)
+
             def reconcile_all():
                 time.sleep(0.1)
-                for widget in widgets.objects():
-                    with contextlib.suppress(SeatrialError):
-                        self._reconcile(widgets.resource, widget)
+                list(pool.map(reconcile, widgets.objects()))
                 return self._stop.is_set()
 
             with contextlib.suppress(SeatrialError):  # its role is gone
@@ -138,9 +141,10 @@ class ToyOperator:
             self._client.patch(*where, {"metadata": {"finalizers": finalizers}})
         if "deletionTimestamp" in meta or bug == "no-status" or (bug == "needs-greeting" and "greeting" not in spec):
             return
-        if bug in ("panics", "logs-errors") and time.time() > memory.get("logged", 0) + 1:
+        if bug in ("panics", "logs-errors") and time.time() > memory.get("logged", 0) + 5:
             memory["logged"] = time.time()
-            self._log(bug, ("panic: nil map" if bug == "panics" else "ERROR no metrics") + f" for {meta['name']}")
+            said = "panic: nil map" if bug == "panics" else "ERROR no metrics"
+            self._log(bug, "\n".join([f"{said} for {meta['name']}"] * 2))
         greeting = spec.get("greeting", "hi")
         is_invalid = memory["invalid"] = "!" in greeting or (bug == "stays-failed" and memory.get("invalid"))
         if bug == "ignores-greeting":
@@ -181,4 +185,4 @@ class ToyOperator:
 
     def _log(self, app, line):
         command = ("exec", "-n", self.home, self._pod(app), "--", "sh", "-c", 'echo "$0" > /proc/1/fd/1', line)
-        threading.Thread(target=self.kubectl, args=command, kwargs={"check": False}, daemon=True).start()
+        self.kubectl(*command, check=False)

@@ -90,7 +90,7 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
     def problem() -> str:
         nonlocal discovered, unreadable_since
         health, now = copy.health(), time.monotonic()
-        if now - discovered > _DISCOVER_SECONDS:
+        if is_configuration and not copy.family().children and now - discovered > _DISCOVER_SECONDS:
             copy.discover()
             discovered = time.monotonic()
         shows = health != NO_STATUS or (is_configuration and bool(copy.family().children))
