@@ -87,6 +87,22 @@ def properties(draw, depth=0, in_collection=False):
     }
 
 
+def attachments():
+    optional = {
+        "config": text.map(lambda content: [{"name": "1st", "mount": "/etc/a b", "files": {"a.conf": content}}]),
+        "secrets": st.just([{"name": "type", "env": "PASSWORD"}]),
+    }
+    volumes = st.sampled_from([[], [{"name": "data", "mount": "/data", "storage_class": "fast"}]])
+    keeps_data = {
+        "kind": st.sampled_from(["StatefulSet", "Job"]),
+        "volumes": volumes,
+        "retention": st.sampled_from(["Retain", "Delete"]),
+    }
+    return st.one_of(
+        st.fixed_dictionaries(keys, optional=optional) for keys in ({"kind": st.just("Deployment")}, keeps_data)
+    )
+
+
 @st.composite
 def apis(draw):
     api = {
@@ -98,12 +114,16 @@ def apis(draw):
         "spec": draw(properties()),
         "status": {"seen": draw(fields())},
         "webhooks": draw(st.lists(st.sampled_from(["defaulting", "validation"]), unique=True)),
+        "finalizer": draw(st.booleans()),
         "owns": draw(st.lists(st.sampled_from(["ConfigMap", "StatefulSet", "Service", "Ingress"]), unique=True)),
     }
     if draw(st.booleans()):
         api["spec"]["count"] = {"type": "integer", **draw(st.sampled_from([{}, {"default": 0}, {"required": True}]))}
         extras = {"port": st.just(80), "args": st.lists(text, max_size=2), "replicas_from": st.just("count")}
         api["workload"] = draw(st.fixed_dictionaries({"image": st.just("busybox:1.36")}, optional=extras))
+        api["workload"].update(draw(attachments()))
+        if api["workload"]["kind"] == "Job":
+            api["workload"] = {key: value for key, value in api["workload"].items() if key not in extras}
     return api
 
 

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from support.ansible_runs import ROOT
@@ -61,6 +62,24 @@ def test_a_field_is_followed_through_every_rename():
         "spec.users[*].login": "name",
         "spec.users[*].shell": "",
     }
+
+
+def test_a_renamed_field_is_lost_only_without_its_old_version():
+    def served(apis):
+        return compatibility.served_fields(read_project({"name": "op", "domain": "example.com", "apis": apis}))
+
+    def lost(apis):
+        before = served([api(spec={"a": TEXT})])
+        return list(compatibility.lost_with_stored_version(before, served(apis), "things.db.example.com", "v1", "v2"))
+
+    assert lost(renamed("Thing", stored="v2")) == []
+    assert "lacks spec.a" in lost([api("v2", spec={"b": TEXT})])[0]
+
+
+def test_a_required_field_that_no_conversion_fills_draws_a_warning():
+    apis = [api(), api("v2", storage=True, spec={"b": {**TEXT, "required": True}})]
+    (warning,) = compatibility.unfilled_by_conversion(read_project({"name": "op", "domain": "a.example", "apis": apis}))
+    assert warning.startswith("spec.b is required in Thing v2")
 
 
 def test_a_scenario_creates_what_its_sample_refers_to_first(tmp_path):

@@ -32,6 +32,8 @@ def breaking_changes(before: Served, after: Served) -> Iterator[str]:
 
 
 def lost_with_stored_version(before: Served, after: Served, crd: str, was: str, now: str) -> Iterator[str]:
+    if f"{crd}/{was}" in after:
+        return  # The conversion webhook keeps its fields.
     for path, _, _ in _differences(before[f"{crd}/{was}"], after[f"{crd}/{now}"]):
         yield (
             f"{crd} is now stored as {now}, which lacks {path} as {was} has it. "
