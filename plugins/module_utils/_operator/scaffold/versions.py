@@ -76,7 +76,7 @@ def _plan_conversions(versions: list[tuple[Api, Section]], stored: Api, asked: b
     earlier = None
     for api, section in versions:
         before = dict(_predecessors(api.spec, earlier.spec if earlier else None, section))
-        inherited = origins[earlier.version] if earlier else {}
+        inherited: dict[str, tuple[str, str]] = origins[earlier.version] if earlier else {}
         origins[api.version] = {
             field.path: inherited[before[field.path].path] if field.path in before else (api.version, field.path)
             for field in api.spec.walk()
