@@ -46,7 +46,7 @@ test: setup-dev
 ## make test-full   those, the slow suites, and the Molecule scenarios for operators and hosts
 test-full: test
 	$(BIN)/pytest -n 2 --dist worksteal -m slow -q $(ARGS)
-	molecule/run.sh operator_build
+	molecule/run.sh operator_build operator_redis
 	molecule/run.sh hosts
 
 ## make lint        ruff, mypy, import layers, ansible-lint

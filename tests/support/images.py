@@ -5,7 +5,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api
     library_folders,
     packaged_program,
 )
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Folder, Image, layer
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Folder, Image, Link, layer
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.packaged_images import (
     SEARCH_PATH,
     busybox_archive,
@@ -43,6 +43,16 @@ def nginx_image(*references):
 
 def memcached_image(*references):
     return program_image("memcached", references or ["memcached:1.6"], {}, {"Cmd": ["memcached"], "User": "65534"})
+
+
+def redis_image(*references):
+    """The server and redis-check-rdb are one program, which goes by the name that it is called with."""
+    root, client = packaged_program("redis-cli", SETTINGS)
+    files = {
+        **program_entries(client, "usr/bin/redis-cli", library_folders(root)),
+        "usr/bin/redis-server": Link("redis-check-rdb"),
+    }
+    return program_image("redis-check-rdb", references or ["redis:7"], files, {"Cmd": ["redis-server"]})
 
 
 def program_image(name, references, files, config):

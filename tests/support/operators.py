@@ -26,11 +26,19 @@ from support.cluster import load_image
 from support.images import memcached_image
 
 KUBEBUILDER = "sigs.k8s.io/kubebuilder/v4@v4.16.0"
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples/memcached"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 def memcached(language="go"):
-    variables = yaml.safe_load((EXAMPLE / "operator.yml").read_text())
+    return _example("memcached", language)
+
+
+def redis(language="go"):
+    return _example("redis", language)
+
+
+def _example(name, language):
+    variables = yaml.safe_load((EXAMPLES / name / "operator.yml").read_text())
     return {"language": language, **{key.removeprefix("operator_build_"): value for key, value in variables.items()}}
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support.bundles import problems_of
-from support.operators import awkward, edit, files_in, memcached, scaffold
+from support.operators import awkward, edit, files_in, memcached, redis, scaffold, stateful
 from support.programs import program
 
 WORKFLOW = ".github/workflows/prove.yml"
@@ -75,12 +75,10 @@ def test_the_workflow_passes_actionlint_and_needs_nothing_that_a_fork_lacks(tmp_
 
 @pytest.mark.parametrize("language", ["go", "python"])
 def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language):
-    scaffold(tmp_path, memcached(language))
-    rendered = subprocess.check_output(
-        [helm_path, "template", "memcached-operator", tmp_path / "charts/memcached-operator"]
-    )
+    scaffold(tmp_path, redis(language))
+    rendered = subprocess.check_output([helm_path, "template", "redis-operator", tmp_path / "charts/redis-operator"])
     (charts,) = [obj for obj in yaml.safe_load_all(rendered) if obj and obj["kind"] == "Deployment"]
-    csv = yaml.safe_load((tmp_path / "bundle/manifests/memcached-operator.clusterserviceversion.yaml").read_text())
+    csv = yaml.safe_load((tmp_path / "bundle/manifests/redis-operator.clusterserviceversion.yaml").read_text())
 
     def essence(deployment):
         pod = deployment["spec"]["template"]["spec"]
@@ -93,8 +91,16 @@ def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", ["go", "python"])
-@pytest.mark.parametrize("declared", [memcached, awkward])
+@pytest.mark.parametrize("declared", [memcached, redis, awkward, stateful])
 def test_the_operator_frameworks_validators_miss_only_an_icon(tmp_path, declared, language):
     scaffold(tmp_path, declared(language))
     (problem,) = problems_of(tmp_path / "bundle")
     assert problem.startswith("Warning") and "Icon not specified" in problem
+
+
+@pytest.mark.slow
+def test_the_validators_do_refuse_a_wrong_bundle(tmp_path):
+    scaffold(tmp_path, redis())
+    csv = tmp_path / "bundle/manifests/redis-operator.clusterserviceversion.yaml"
+    edit(csv, "supported: false", "supported: true")
+    assert any(line.startswith("Error") and "conversionCRDs" in line for line in problems_of(tmp_path / "bundle"))

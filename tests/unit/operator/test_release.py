@@ -1,5 +1,6 @@
 """The OLM bundle and the kept declaration, without Ansible."""
 
+import json
 import re
 
 import pytest
@@ -13,7 +14,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.de
     read_declaration,
 )
 from support.declarations import declaration, many_apis
-from support.operators import awkward, edit, files_in, memcached, scaffold
+from support.operators import awkward, edit, files_in, memcached, redis, scaffold
 
 CSV = "bundle/manifests/memcached-operator.clusterserviceversion.yaml"
 BASE = "config/manifests/bases/memcached-operator.clusterserviceversion.yaml"
@@ -100,6 +101,21 @@ def test_a_cluster_scoped_kind_needs_all_namespaces_and_a_cluster_role(dest):
     assert modes(csv_in(dest)) == ["AllNamespaces"] and "chores" in resources(csv_in(dest), "clusterPermissions")
 
 
+def test_a_renamed_field_gives_a_conversion_webhook_and_an_example_of_each_version(tmp_path):
+    scaffold(tmp_path, redis())
+    csv = csv_in(tmp_path)
+    (hook,) = csv["spec"]["webhookdefinitions"]
+    assert (modes(csv), hook["conversionCRDs"]) == (["AllNamespaces"], ["redises.db.example.com"])
+    crds = [yaml.safe_load(path.read_text())["spec"] for path in sorted(tmp_path.glob("bundle/manifests/db.*"))]
+    assert [crd.get("conversion", {}).get("strategy") for crd in crds] == [None, "Webhook"]
+    examples = json.loads(csv["metadata"]["annotations"]["alm-examples"])
+    owned = csv["spec"]["customresourcedefinitions"]["owned"]
+    assert sorted((one["kind"], one["apiVersion"].partition("/")[2]) for one in examples) == sorted(
+        (one["kind"], one["version"]) for one in owned
+    )
+    assert len(owned) == 3
+
+
 def test_edits_to_the_base_and_the_rules_reach_the_bundle(dest):
     edit(dest / BASE, "  maturity: alpha\n", "  maturity: stable\n  replaces: memcached-operator.v0.0.9\n")
     edit(dest / "config/rbac/role.yaml", "- pods\n", "- nodes\n")
@@ -147,7 +163,9 @@ def test_a_playbook_does_not_undo_an_edit_of_the_file(dest):
     assert files_in(dest) == before
 
 
-@pytest.mark.parametrize("declared", [awkward(), declaration(many_apis(20))], ids=["awkward", "drawn"])
+@pytest.mark.parametrize(
+    "declared", [awkward(), redis(), declaration(many_apis(20))], ids=["awkward", "redis", "drawn"]
+)
 def test_a_declaration_is_read_back_as_it_was_given(declared):
     options, _ = read_declaration(declaration_text(declared), "file", "go")
     assert {name: value for name, value in options.items() if value} == declared

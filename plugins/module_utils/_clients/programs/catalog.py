@@ -61,6 +61,8 @@ PROGRAMS: dict[str, Program] = {
     "docker-registry": Program("docker-registry", debian="docker-registry"),
     "nginx": Program("nginx", debian="nginx"),
     "memcached": Program("memcached", debian="memcached"),
+    "redis-cli": Program("redis-cli", debian="redis-tools"),
+    "redis-check-rdb": Program("redis-check-rdb", debian="redis-tools"),
     "sshd": Program("sshd", debian="openssh-server"),
     # A node image works best with the kind that it was released with. From Kubernetes 1.36, kind must write
     # kubeadm's v1beta4 configuration, which it does from 0.32. conda-forge's builds end at 0.31.
