@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from support.bundles import problems_of
+from support.engine import users_engine
 from support.operators import awkward, edit, files_in, memcached, redis, scaffold, stateful
 from support.programs import program
+from support.registry import Registry
 
 WORKFLOW = ".github/workflows/prove.yml"
 
@@ -57,6 +59,21 @@ def test_make_bundle_takes_the_variables_of_operator_sdk(tmp_path):
     assert "--tag localhost:5000/op:abc ." in commands and "repository=localhost:5000/op,image.tag=abc" in commands
     assert commands.count(" memcached-operator-bundle:v1.2.0") == 2
     assert "repository=mine,image.tag=7" in make(tmp_path, "--dry-run", "deploy", "IMAGE=mine", "TAG=7")
+
+
+@pytest.mark.slow
+def test_the_bundles_image_is_built_and_pushed(tmp_path):
+    scaffold(tmp_path / "op", memcached())
+    docker = program("docker")
+    program("docker-registry")  # downloads, which the engine's network cannot
+    with users_engine(tmp_path / "engine") as engine, Registry(tmp_path) as registry:
+        base = f"{registry.address}/op"
+        make(tmp_path / "op", "bundle-build", "bundle-push", f"IMAGE_TAG_BASE={base}", f"CONTAINER_TOOL={docker}")
+        assert "PUT /v2/op-bundle/manifests/v0.1.0" in registry.requests()
+        container = engine.run("create", "--network=none", f"{base}-bundle:v0.1.0", "unused").stdout.strip()
+        for folder in ("manifests", "metadata"):
+            engine.run("cp", f"{container}:/{folder}", str(tmp_path / folder))
+            assert files_in(tmp_path / folder) == files_in(tmp_path / "op/bundle" / folder)
 
 
 @pytest.mark.parametrize("language", ["go", "python"])
