@@ -32,3 +32,7 @@ steps:
         volumes:
           - {name: backup, persistentVolumeClaim: {claimName: backup-nightly}}
   - exec: {target: pod/reader, command: redis-cli get order, stdout: "42", retry: true}
+
+  - delete: [pod/reader, "backups.db.${domain}/nightly"]
+  - name: The volume outlives the Backup, so delete it too
+    delete: {target: persistentvolumeclaim/backup-nightly, restore: false}

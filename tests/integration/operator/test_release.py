@@ -111,6 +111,7 @@ def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language
 @pytest.mark.parametrize("declared", [memcached, redis, awkward, stateful])
 def test_the_operator_frameworks_validators_miss_only_an_icon(tmp_path, declared, language):
     scaffold(tmp_path, declared(language))
+    edit(tmp_path / "bundle/metadata/annotations.yaml", ": alpha", ": stable")
     (problem,) = problems_of(tmp_path / "bundle")
     assert problem.startswith("Warning") and "Icon not specified" in problem
 

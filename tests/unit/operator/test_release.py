@@ -116,6 +116,13 @@ def test_a_renamed_field_gives_a_conversion_webhook_and_an_example_of_each_versi
     assert len(owned) == 3
 
 
+def test_the_examples_read_the_same_as_json_and_as_yaml(dest):
+    text = "\u00e9 \U0001f680 \x7f \x85 \u2028"
+    scaffold(dest, with_apis({**CHORE, "spec": {"note": {"type": "string", "example": text}}}))
+    examples = csv_in(dest)["metadata"]["annotations"]["alm-examples"]
+    assert json.loads(examples)[0]["spec"] == yaml.safe_load(examples)[0]["spec"] == {"note": text}
+
+
 def test_edits_to_the_base_and_the_rules_reach_the_bundle(dest):
     edit(dest / BASE, "  maturity: alpha\n", "  maturity: stable\n  replaces: memcached-operator.v0.0.9\n")
     edit(dest / "config/rbac/role.yaml", "- pods\n", "- nodes\n")
