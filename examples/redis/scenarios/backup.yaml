@@ -31,6 +31,7 @@ steps:
             volumeMounts: [{name: backup, mountPath: /backup, readOnly: true}]
         volumes:
           - {name: backup, persistentVolumeClaim: {claimName: backup-nightly}}
+  - ready: pod/reader
   - exec: {target: pod/reader, command: redis-cli get order, stdout: "42", retry: true}
 
   - delete: [pod/reader, "backups.db.${domain}/nightly"]

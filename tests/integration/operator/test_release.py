@@ -1,5 +1,6 @@
 """A project's way to a release, by the commands of its Makefile and under the real validators."""
 
+import itertools
 import os
 import subprocess
 
@@ -91,10 +92,11 @@ def test_the_workflow_passes_actionlint_and_needs_nothing_that_a_fork_lacks(tmp_
 
 
 @pytest.mark.parametrize("language", ["go", "python"])
-def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language):
+def test_the_bundle_runs_the_same_pod_as_the_chart_with_the_same_permissions(helm_path, tmp_path, language):
     scaffold(tmp_path, redis(language))
     rendered = subprocess.check_output([helm_path, "template", "redis-operator", tmp_path / "charts/redis-operator"])
-    (charts,) = [obj for obj in yaml.safe_load_all(rendered) if obj and obj["kind"] == "Deployment"]
+    objects = [obj for obj in yaml.safe_load_all(rendered) if obj]
+    (charts,) = [obj for obj in objects if obj["kind"] == "Deployment"]
     csv = yaml.safe_load((tmp_path / "bundle/manifests/redis-operator.clusterserviceversion.yaml").read_text())
 
     def essence(deployment):
@@ -103,7 +105,13 @@ def test_the_bundle_runs_the_same_pod_as_the_chart(helm_path, tmp_path, language
         container = {key: value for key, value in pod["containers"][0].items() if key not in left_to_olm}
         return {**pod, "containers": container, "volumes": None}
 
-    assert essence(csv["spec"]["install"]["spec"]["deployments"][0]) == essence(charts)
+    def grants(roles):
+        rules = (rule for role in roles for rule in role.get("rules", ()))
+        return {one for rule in rules for one in itertools.product(rule["apiGroups"], rule["resources"], rule["verbs"])}
+
+    install = csv["spec"]["install"]["spec"]
+    assert essence(install["deployments"][0]) == essence(charts)
+    assert grants([*install["permissions"], *install["clusterPermissions"]]) == grants(objects)
 
 
 @pytest.mark.slow

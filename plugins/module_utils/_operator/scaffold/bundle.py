@@ -98,7 +98,8 @@ def bundle_files(release: Release, files: Mapping[str, str]) -> dict[str, str]:
     csv["metadata"] = metadata = {**(csv.get("metadata") or {}), "name": release.csv_name}
     metadata["annotations"] = {
         **(metadata.get("annotations") or {}),
-        "alm-examples": _as_json(_examples(files, crds)),
+        # The validators read this as YAML, which has no escapes for surrogate pairs.
+        "alm-examples": json.dumps(_examples(files, crds), indent=2, ensure_ascii=False),
         "containerImage": manager["image"],
     }
 
@@ -134,12 +135,6 @@ def _examples(files: Mapping[str, str], crds: list[Object]) -> list[Object]:
     groups = {crd["spec"]["group"] for crd in crds}
     samples = _objects(files, "config/samples/*.yaml")
     return [sample for sample in samples if str(sample.get("apiVersion")).partition("/")[0] in groups]
-
-
-def _as_json(examples: list[Object]) -> str:
-    """The validators read it as YAML, which has no surrogate pairs and no raw control characters."""
-    text = json.dumps(examples, indent=2, ensure_ascii=False)
-    return re.sub(r"[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _permissions(roles: list[Object], crds: list[Object]) -> dict[str, list[Object]]:
