@@ -21,6 +21,7 @@
     operator_build_domain: "{{ domain }}"
     operator_build_apis: "{{ first_apis }}"
     operator_build_run_tests: false
+    operator_build_verify: false
     operator_build_report_dir: "{{ scratch }}/reports-{{ language }}-first"
     scenario_verify_timeout: 3m
 

@@ -20,9 +20,10 @@
     operator_build_scenarios: ["{{ checkout }}/examples/redis/scenarios"]
     operator_build_report_dir: "{{ scratch }}/reports-{{ language }}"
     scenario_verify_variables: {domain: "{{ domain }}"}
+    chart_install_operator_options: {timeout: 3m}
     scenario_verify_timeout: 3m
 
-- name: Assert that the example's scenarios passed, and that nothing drew a warning
+- name: Assert that the example's scenarios and the checks of operator_verify passed, and that nothing drew a warning
   vars:
     passed: "{{ operator_build_result.scenarios | selectattr('status', 'eq', 'passed') | map(attribute='name') }}"
   ansible.builtin.assert:
@@ -30,6 +31,7 @@
     that:
       - operator_build_result.verdict == 'passed'
       - passed is superset(['Redis keeps its data', 'A Backup can be read'])
+      - operator_build_result.checks | map(attribute='status') | reject('eq', 'skipped') | unique == ['passed']
       - operator_build_result.findings | rejectattr('severity', 'eq', 'info') | list == []
       - operator_build_result.scaffold.breaking_changes == []
 

@@ -78,7 +78,7 @@ def bundle_files(release: Release, files: Mapping[str, str]) -> dict[str, str]:
     """`files` and the result map paths in the project to their text."""
     path = base_path(release.name)
     csv = load_mapping(files[path], path)
-    deployment = next(iter(dig(csv, "spec", "install", "spec", "deployments") or ()), None)
+    deployment: Object = next(iter(dig(csv, "spec", "install", "spec", "deployments") or ()), {})
     pod = dig(deployment, "spec", "template", "spec") or {}
     if not (dig(deployment, "name") and pod.get("containers") and pod.get("serviceAccountName")):
         raise SeatrialError(f"{path} needs the operator's Deployment, with a container and a serviceAccountName.")
