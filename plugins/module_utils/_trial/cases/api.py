@@ -10,8 +10,7 @@ import time
 from typing import Any
 
 from ..._base.durations import format_duration
-from ..._base.errors import SeatrialError
-from ..._base.module import Request, Result
+from ..._base.module import Request, Result, describe_error
 from ..._base.progress import PROGRESS_FILE_VARIABLE, milestone, progress
 from ..._clients.helm.dependencies import NeedsDownload
 from ..._clients.kube.connection import CONNECTION_SPEC
@@ -89,10 +88,8 @@ def _run_in_own_process(
     case, started = cases[index], time.monotonic()
     try:
         result = _stopped(case.error) if case.error else _run_case(request, suite, case, cache, reserve)
-    except SeatrialError as error:
-        result = _stopped(str(error))
     except Exception as error:
-        result = _stopped(f"The case crashed with {type(error).__name__}: {error}")
+        result = _stopped(describe_error(error, request.redactor, "this case"))
     result = request.redactor.data({**result, "findings": [*result["findings"], *case.first_try]})
     errors = [finding for finding in result["findings"] if finding["severity"] == "error"]
     cause = result.get("msg") or (errors[0]["summary"] if errors else "")
