@@ -144,6 +144,7 @@ class ActionModule(SeatrialAction):
             "keep": config.skip_clean_up,
             "shared_namespace": config.namespace,
             "strict_lint": strict,
+            "has_ct_config": config.has_file,
             "refresh_dependencies": not config.skip_helm_dependencies,
             "chart_options": {**from_ct, **own["chart_options"]},
             "repositories": repositories,

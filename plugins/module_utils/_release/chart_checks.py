@@ -29,7 +29,8 @@ _HARMLESS = re.compile(r"icon|maintainer|email|invalid (source )?url|of type str
 _NAMELESS = 'naming requirements: ""'  # for a List or generateName; the render stage checks names
 
 
-def lint_stage(context: RunContext, chart: Chart) -> StageReport:
+def lint_stage(context: RunContext, chart: Chart, as_chart_testing: bool = False) -> StageReport:
+    """chart-testing fails a chart for every error in Chart.yaml, also for one that stops no install."""
     if chart.plain:
         return StageReport.skip("plain manifests have nothing for Helm to lint")
     messages = lint_chart(context.helm, chart.folder, chart.render_options)
@@ -46,7 +47,7 @@ def lint_stage(context: RunContext, chart: Chart) -> StageReport:
         except RenderError as error:
             return render_failure(context, chart, error)
     faults = [message for message in faults if not _is_of_lints_own_render(message, chart)]
-    report.findings = [_lint_finding(context, chart, message) for message in faults]
+    report.findings = [_lint_finding(context, chart, message, as_chart_testing) for message in faults]
     errors = sum(finding.severity == "error" for finding in report.findings)
     report.summary = f"{counted(errors, 'error')}, {counted(len(faults) - errors, 'warning')}"
     notes = ((message.file, message.text) for message in messages if message.level == "INFO")
@@ -138,8 +139,9 @@ def _is_of_lints_own_render(message: LintMessage, chart: Chart) -> bool:
     return False
 
 
-def _lint_finding(context: RunContext, chart: Chart, message: LintMessage) -> Finding:
-    severity: Severity = "error" if message.level == "ERROR" and not _HARMLESS.search(message.text) else "warning"
+def _lint_finding(context: RunContext, chart: Chart, message: LintMessage, as_chart_testing: bool) -> Finding:
+    is_excused = _HARMLESS.search(message.text) and not (as_chart_testing and message.file == "Chart.yaml")
+    severity: Severity = "error" if message.level == "ERROR" and not is_excused else "warning"
     file = "" if message.file.startswith("/") else message.file
     said = context.redactor.text(" ".join(message.text.split())).rstrip(".")
     summary = f"helm lint reports a problem in {file or 'the chart'}: {said}."

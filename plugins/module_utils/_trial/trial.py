@@ -36,6 +36,7 @@ class RepositoryPolicy:
     """What a chart repository adds to the lint and upgrade stages. The default adds nothing."""
 
     strict_lint: bool = False
+    has_ct_config: bool = False
     linted: StageReport = field(default_factory=StageReport)  # by the repository's own rules, such as yamllint's
     upgrades_from_target_branch: bool = False  # then a fault of the earlier chart is not the fault of this change
     upgrade_may_break: bool = False  # the new version number announces it

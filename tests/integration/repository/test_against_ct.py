@@ -72,6 +72,7 @@ def test_we_reject_the_charts_that_ct_lint_rejects(repository):
     repository.chart("charts/unknown-key", owner="me")
     repository.chart("charts/known-keys", appVersion="1.5", annotations={"a": "b"}, maintainers=[{"name": "a"}])
     repository.chart("charts/command")
+    repository.chart("charts/number", appVersion=1.5)
     command = "sh -ec \"test '{{ .Path }}' != charts/command\""
     repository.write("ct.yaml", {"validate-maintainers": False, "additional-commands": [command]})
     theirs = Path(program("ct")).parent.parent

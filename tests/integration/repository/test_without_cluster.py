@@ -38,13 +38,14 @@ def test_with_no_change_it_passes_and_starts_no_cluster(repository):
 
 def test_what_ct_yaml_asks_for_is_done_or_makes_the_run_incomplete(repository):
     repository.chart("charts/web", MESSAGE)
-    repository.chart("charts/shop", MESSAGE, values="a: 1 \n")
+    repository.chart("charts/shop", MESSAGE, values="a: 1 \n", appVersion=1.5)
     tested = {"additional-commands": ["test {{ .Yaml.Name }} = web"], "validate-maintainers": False}
     repository.write("ct.yaml", {**tested, "helm-lint-extra-args": "--with-subcharts"})
 
     failed = repository.run(all=True, **OFFLINE)
     assert found(repository.reports()["charts/shop"], "error") == {
         ("additional-command-failed", "shop"),
+        ("helm-lint", "shop"),
         ("yaml-style", "values.yaml"),
     }, failed.stdout
     incomplete = repository.run(only=["web"], **OFFLINE)

@@ -102,6 +102,7 @@ def _run_case(request: Request, suite: SuiteSpec, case: CaseSpec, cache: ChartCa
     release = {"release_name": case.release, "release_namespace": case.namespace, "throwaway": True, "keep": suite.keep}
     policy = RepositoryPolicy(
         strict_lint=suite.strict_lint,
+        has_ct_config=suite.has_ct_config,
         linted=case.lint_report(),
         upgrades_from_target_branch=True,
         upgrade_may_break=case.upgrade_may_break,

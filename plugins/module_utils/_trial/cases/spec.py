@@ -62,6 +62,7 @@ class SuiteSpec:
     keep: bool
     shared_namespace: str
     strict_lint: bool
+    has_ct_config: bool
     refresh_dependencies: bool
     chart_options: dict[str, Any] = field(repr=False)
     repositories: list[dict[str, Any]] = field(repr=False)

@@ -12,7 +12,7 @@ from ..trial import Trial
 
 
 def run(trial: Trial) -> StageReport:
-    report = lint_stage(trial.context, trial.chart)
+    report = lint_stage(trial.context, trial.chart, trial.policy.has_ct_config)
     if trial.policy.strict_lint:
         report.findings = [
             replace(finding, severity="error") if finding.code == "helm-lint" else finding
