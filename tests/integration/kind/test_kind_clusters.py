@@ -7,11 +7,14 @@ import subprocess
 import tempfile
 import urllib.request
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.audit import requests_of
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import provider as kind_provider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import NodeImages
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
@@ -261,3 +264,12 @@ def test_the_node_image_is_built_once(run_module, tmp_path):
     archive = NODE_IMAGE.archive()
     again = run_module("kind_node_image", kubernetes_version="1.34")
     assert (again["changed"], again["image"], again["archive"]) == (False, NODE_IMAGE.reference, str(archive))
+
+
+def test_the_audit_log_has_the_requests_of_a_service_account(name):
+    cluster = kind(name, private_engine=True)
+    assert cluster["verdict"] == "passed", cluster["msg"]
+    client = KubeClient.from_params({"kubeconfig": cluster["kubeconfig"]})
+    token = client.request("POST", "/api/v1/namespaces/default/serviceaccounts/default/token", body={"spec": {}})
+    KubeClient(replace(client.connection, user={"token": token["status"]["token"]})).request("GET", "/apis")
+    wait_until(lambda: list(requests_of(client, "system:serviceaccount:default:default")))

@@ -9,10 +9,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._base.objects import each
+from ..._base.yamlio import dump
+from .. import audit
 from .options import CONTROL_PLANE
 
 Config = dict[str, Any]
 REGISTRY_FOLDER = "/etc/containerd/certs.d"
+AUDIT_POLICY = "/etc/kubernetes/pki/audit-policy.json"  # kubeadm mounts this folder in the API server's pod
 
 _READ_REGISTRY_FOLDER = f'[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "{REGISTRY_FOLDER}"\n'
 
@@ -36,12 +39,20 @@ def kind_config(settings: Mapping[str, Any], record_id: str) -> Config:
     if settings.get("port_mappings"):
         first = next((node for node in nodes if node["role"] == CONTROL_PLANE), nodes[0])
         first["extraPortMappings"] = [*each(first, "extraPortMappings"), *settings["port_mappings"]]
+    config["kubeadmConfigPatches"] = [_audit_patch(), *config.get("kubeadmConfigPatches", ())]
     config.setdefault("networking", {})
     if settings.get("api_port"):
         config["networking"]["apiServerPort"] = settings["api_port"]
     if settings.get("registry_mirrors") or settings.get("insecure_registries"):
         config["containerdConfigPatches"] = [*config.get("containerdConfigPatches", ()), _READ_REGISTRY_FOLDER]
     return config
+
+
+def _audit_patch() -> str:
+    """It has no apiVersion, so kind fits extraArgs to the version of kubeadm."""
+    volume = {"name": "audit", "hostPath": audit.FOLDER, "mountPath": audit.FOLDER, "pathType": "DirectoryOrCreate"}
+    api_server = {"extraArgs": audit.api_server_flags(AUDIT_POLICY), "extraVolumes": [volume]}
+    return dump({"kind": "ClusterConfiguration", "apiServer": api_server})
 
 
 def node_names(cluster: str, config: Config) -> list[str]:

@@ -24,12 +24,14 @@ from ..._base.yamlio import dump, load_mapping
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import CONFIG_MAPS, ENDPOINT_SLICES, NODES, SERVICES
 from ..._clients.kube.watcher import Watches
+from .. import audit
 from ..readiness import answers, await_fresh_pod_statuses, kubelet_answers, node_is_ready
 from ..records import Record
 from ..sandbox import linux
-from .config import Config, node_names
+from .config import AUDIT_POLICY, Config, node_names
 from .engine import Engine
 from .failures import Logs, explain
+from .options import CONTROL_PLANE
 
 CONFIG_FILE = "kind.yaml"
 
@@ -126,7 +128,9 @@ class Startup:
 
     def _follow(self, process: subprocess.Popen[bytes]) -> None:
         next_check = time.monotonic() + _KUBELET_CHECK_SECONDS
+        waiting = [name for name, node in zip(self._nodes, self._config["nodes"]) if node["role"] == CONTROL_PLANE]
         while process.poll() is None:
+            waiting = [node for node in waiting if not self._write_audit_policy(node)]
             if time.monotonic() > self._deadline:
                 raise self._failure(f"kind did not get past '{self._step()}' {self._late}")
             if time.monotonic() > next_check:
@@ -134,9 +138,14 @@ class Startup:
                 if failing := next(filter(self._kubelet_keeps_exiting, self._nodes), None):
                     raise self._failure(f"The kubelet on {failing} keeps exiting")
                 next_check = time.monotonic() + _KUBELET_CHECK_SECONDS
-            time.sleep(0.1)
+            time.sleep(0.5 if waiting else 0.1)
         if process.returncode:
             raise self._failure()
+
+    def _write_audit_policy(self, node: str) -> bool:
+        """It works once the container runs, well before the API server starts. A mount would miss a remote engine."""
+        write = ["sh", "-c", 'mkdir -p "${0%/*}" && echo "$1" > "$0"', AUDIT_POLICY, audit.POLICY]
+        return not self._engine.run("exec", node, *write).returncode
 
     def _step(self) -> str:
         return str(["starting", *_STEP.findall(self._log.read_text("utf-8", "replace"))][-1]).lower()

@@ -99,7 +99,7 @@ def owner_uids(obj: Object) -> set[str]:
 
 
 def is_task(obj: Object) -> bool:
-    return obj["kind"] == "Job" or (obj["kind"] == "Pod" and dig(obj, "spec", "restartPolicy") != "Always")
+    return bool(obj["kind"] == "Job" or (obj["kind"] == "Pod" and dig(obj, "spec", "restartPolicy") != "Always"))
 
 
 def family_of(original: Object, token: str, companions: Collection[str], objects: Iterable[Object]) -> Family:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from ..._base.fields import FieldPath, format_field
 from ..._base.objects import Object, mapping
-from ..._base.quantities import format_quantity, parse_quantity
 from ..facts.crd_schemas import check_value, served_version
 from ..health.vocabulary import words
 from .samples import last_key
@@ -163,7 +162,7 @@ def _other_texts(field: _Field) -> list[str]:
     if field.is_image:
         # The long spelling of the same image keeps the pods running.
         return [f"docker.io/library/{text}" if text and "/" not in text else MISSING_IMAGE]
-    if re.fullmatch(r"\d+[KMGT]i?", text):
-        return [format_quantity((parse_quantity(text) or 1) * 2)]
+    if size := re.fullmatch(r"(\d+)([KMGT]i?)", text):
+        return [f"{int(size[1]) * 2}{size[2]}"]
     counted = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), text)
     return [counted, f"{text}-changed".lstrip("-"), f"{text}x"]

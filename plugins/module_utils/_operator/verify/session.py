@@ -185,7 +185,7 @@ class Session:
 
     def _namespace_exists(self) -> bool:
         try:
-            return dig(self.client.get(NAMESPACES, self.namespace), "status", "phase") == "Active"
+            return bool(dig(self.client.get(NAMESPACES, self.namespace), "status", "phase") == "Active")
         except ApiError as error:
             if error.status != 403:
                 raise

@@ -81,7 +81,8 @@ def logged_errors(copy: Copy, since: float) -> list[Finding]:
         return []
     summary = f"While {copy.sample.title} is ready, the operator keeps logging an error ({count} times): {quoted(text)}"
     step = _not_logged(controller, {"$regex": f"(?i)error.*{name}|{name}.*error" if is_named else "(?i)error"})
-    evidence, severity = [Evidence(controller.ref, "log", cut(text, 1000))], "error" if is_named else "warning"
+    evidence = [Evidence(controller.ref, "log", cut(text, 1000))]
+    severity: Severity = "error" if is_named else "warning"
     return [copy.finding("operator-logs-errors", summary, [_idle(copy), step], severity, evidence)]
 
 
