@@ -125,13 +125,17 @@ class ToyOperator:
                 with contextlib.suppress(SeatrialError):
                     self._reconcile(widgets.resource, widget)
 
+            running = {}
+
             def reconcile_all():
                 time.sleep(0.1)
-                list(pool.map(reconcile, widgets.objects()))
+                for widget in widgets.objects():
+                    if uid_of(widget) not in running or running[uid_of(widget)].done():
+                        running[uid_of(widget)] = pool.submit(reconcile, widget)
                 return self._stop.is_set()
 
-            with contextlib.suppress(SeatrialError):  # its role is gone
-                watches.wait_until(reconcile_all, 3600)
+            while not reconcile_all():
+                pass
 
     def _reconcile(self, resource, widget):
         bug, spec, meta = self.planted and labels_of(widget).get("bug"), widget["spec"], widget["metadata"]

@@ -96,6 +96,7 @@ def test_a_refused_sample_and_a_field_that_an_upgrade_drops(toy, kubeconfig, cli
 @pytest.mark.slow
 def test_the_scenario_of_a_finding_fails_until_the_bug_is_fixed(toy, kubeconfig, run_module, kubectl):
     results = verify_bugs(toy, kubeconfig)
+    assert [(bug, result["text"]) for bug, result in results.items() if not faults(result)] == []
     scenarios = [{**faults(result)[0]["scenario"], "name": bug} for bug, result in results.items()]
 
     def statuses():
