@@ -132,7 +132,9 @@ def root_causes(copy: Copy, known: list[Finding]) -> list[Finding]:
     found = known or diagnose(session.client, scope, session.run.redactor, after_wait=True).findings
     steps = [copy.steps.on("ready", obj) for obj in (copy.original, *family.workloads)]
     scenario = copy.finding("operator-does-not-converge", "", steps).scenario
-    errors = [finding for finding in found if finding.severity == "error" and finding.code != "unexplained"]
+    # An operator that has handled another copy is not absent. It runs outside the cluster.
+    no_causes = ("unexplained", "operator-absent" if copy.sample.first else "")
+    errors = [finding for finding in found if finding.severity == "error" and finding.code not in no_causes]
     return [replace(finding, scenario=scenario) for finding in errors]
 
 
