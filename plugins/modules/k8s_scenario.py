@@ -9,8 +9,9 @@ version_added: 0.1.0
 author: seatrial.k8s contributors
 description:
   - Runs scenarios, each a list of steps that do what a user would do and check the outcome.
-  - The steps are C(apply), C(patch), C(scale), C(delete), C(ready), C(expect), C(absent), C(refuse), C(exec), C(http),
-    C(logs), C(events) and C(can_i). The collection's C(docs/scenario-reference.md) describes them.
+  - The steps are C(apply), C(patch), C(scale), C(delete), C(ready), C(expect), C(absent), C(refuse), C(exec), C(run),
+    C(http), C(logs), C(events), C(can_i) and C(include). The collection's C(docs/scenario-reference.md) describes them.
+  - Also runs Chainsaw and kuttl suites, with those tools. Each of their tests is returned as a scenario.
   - Every file is validated before anything is applied. Scenarios run in parallel, each in a namespace of its own
     unless it names one, and what they create is removed afterwards.
     Any other object that they change or delete is restored.
@@ -27,7 +28,7 @@ attributes:
 options:
   scenarios:
     description:
-      - Files, folders and inline scenarios.
+      - Files, folders and inline scenarios. A file or folder may be a Chainsaw or kuttl suite.
       - Files are on the controller and may be vaulted. A manifest's path starts at its scenario's file; for an inline
         scenario, it is searched for as a scenario file is.
     type: list
@@ -72,6 +73,13 @@ options:
     description: The files are on the task's host, and not on the controller.
     type: bool
     default: false
+  allow_downloads:
+    description:
+      - Whether Chainsaw, kuttl, kubectl or Helm may be installed in O(cache_dir) when it is needed and not on C(PATH).
+      - Falls back to E(SEATRIAL_ALLOW_DOWNLOADS).
+    type: bool
+    default: true
+    version_added: 1.2.0
   cache_dir:
     description:
       - The folder on the task's host that records what is being created or changed, so that the next run can clean up
@@ -111,7 +119,7 @@ verdict:
   type: str
   sample: passed
 scenarios:
-  description: The scenarios, in the order given.
+  description: The scenarios, in the order given. A suite has one for each of its tests.
   returned: with a verdict
   type: list
   elements: dict
@@ -120,7 +128,7 @@ scenarios:
     goal: {description: What it is meant to prove., type: str}
     file: {description: Its file; empty for an inline one., type: str}
     namespace: {description: Where it ran., type: str}
-    status: {description: "V(passed), V(failed), V(incomplete), or V(skipped) in check mode.", type: str}
+    status: {description: "V(passed), V(failed), V(incomplete), or V(skipped) in check mode or by a suite.", type: str}
     started: {description: Seconds since 1970., type: float}
     seconds: {description: "How long it took, with its clean-up.", type: float}
     steps:

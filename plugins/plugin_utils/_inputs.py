@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,14 +67,8 @@ class ChartInputs:
         if needed == [path]:
             return self._action.carry(path)
         top = Path(os.path.commonpath(needed))
-        if top in needed:
-            return f"{self._action.carry(top)}/{path.relative_to(top)}"
-        with scratch_folder() as scratch:
-            for source in needed:
-                link = scratch / "tree" / source.relative_to(top)
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(source)
-            return f"{self._action.carry(scratch / 'tree')}/{path.relative_to(top)}"
+        copy = self._action.carry(top) if top in needed else _carry_together(self._action, needed, top)
+        return f"{copy}/{path.relative_to(top)}"
 
     def _values_file(self, name: Any) -> Any:
         """Passed by content, so that a vaulted file is never written to disk decrypted."""
@@ -108,7 +102,7 @@ class ScenarioInputs:
         from ..module_utils._scenario.loading import load_scenarios
         from ..module_utils._scenario.sources import DiskFiles
 
-        files = DiskFiles(self._search, self._decrypt)
+        files = DiskFiles(self._search, self._decrypt, self._carry if self._action.remote else None)
         load_scenarios(scenarios, self._variables, files)
         return {"scenarios": scenarios, "carried_files": files.carried}
 
@@ -123,6 +117,9 @@ class ScenarioInputs:
 
     def _search(self, name: str) -> str:
         return str(self._action.find(name) or os.path.abspath(name))
+
+    def _carry(self, paths: list[Path], folders: list[Path]) -> str:
+        return _carry_together(self._action, paths, Path("/"), folders)
 
     def _decrypt(self, path: str) -> str:
         from ..module_utils._scenario.masking import private_strings
@@ -148,6 +145,19 @@ def listed(value: Any) -> list[Any]:
 def entries(value: Any) -> list[Any]:
     """For a list of paths and objects, where a comma separates nothing."""
     return value if isinstance(value, list) else [value]
+
+
+def _carry_together(action: SeatrialAction, paths: list[Path], top: Path, folders: Sequence[Path] = ()) -> str:
+    """The copy of `top` on the task's host. It has only `paths`, and `folders` even if they stay empty."""
+    outermost = {path for path in paths if set(paths).isdisjoint(path.parents)}
+    with scratch_folder() as scratch:
+        for source in outermost:
+            link = scratch / "tree" / source.relative_to(top)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(source)
+        for folder in folders:
+            (scratch / "tree" / folder.relative_to(top)).mkdir(parents=True, exist_ok=True)
+        return action.carry(scratch / "tree")
 
 
 def _with_neighbours(path: Path) -> list[Path]:

@@ -7,5 +7,6 @@ function in `steps/` that takes a `Context` and returns an `Observation`. A step
 to create, and `restore` backs up any other object before the step changes it. `cleanup` then restores and removes
 these, after a kill in the next run. To add a step, add its table to `grammar.ACTIONS` and its function to
 `execution.PERFORMERS`. The steps `upgrade` and `rollback` differ: an `Execution` pauses there, and the upgrade stage
-moves the release for all the scenarios that `upgrades` has put into one round.
+moves the release for all the scenarios that `upgrades` has put into one round. A scenario may also stand
+for a Chainsaw or kuttl suite, which `suites` runs.
 """

@@ -27,7 +27,7 @@ from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import NAMESPACES, PODS, Resource
 from .._clients.kube.errors import ApiError, UnknownKind, Unreachable
 from .._clients.kube.watcher import Watches
-from .._diagnose.contents import why_it_must_stay
+from .._diagnose.contents import read_contents, why_it_must_stay
 from .._judge.health.assess import assess, is_built_in_group
 from .record import Address, Change, Record
 from .restore import backup_name, original_of, restore
@@ -89,6 +89,7 @@ class _Cleaner:
         if self._record.keep:
             self.result.kept = [address.ref for address in reversed(self._objects)]
         else:
+            self._remove_test_namespaces()
             self._remove_contents()
         for change in self._pending_changes():
             self._try(change.address, self._finish_restoring)
@@ -159,6 +160,13 @@ class _Cleaner:
         obj = self._client.get(address.resource, address.name, address.namespace)
         return obj if obj and self._record.owns(obj) else None
 
+    def _remove_test_namespaces(self) -> None:
+        """Those that a tool named and made for one test. They go first, while the suite's operator is still there."""
+        whole = [entry for entry, obj in self._objects.items() if self._record.adopted.get(uid_of(obj))]
+        for action in (self._delete, self._await):
+            for entry in whole:
+                self._try(entry, action)
+
     def _remove_contents(self) -> None:
         contents = [entry for entry in self._objects if entry.resource != NAMESPACES]
         # A cluster-scoped object may have pods too, and then they are most likely in a namespace of ours.
@@ -174,7 +182,7 @@ class _Cleaner:
     def _delete(self, entry: Address) -> None:
         obj = self._objects[entry]
         ours = [uid for uid, is_going in self._going.items() if is_going]
-        if reason := why_it_must_stay(self._client, obj, ours):
+        if not self._record.adopted.get(uid_of(obj)) and (reason := why_it_must_stay(self._client, obj, ours)):
             self._keep(entry, reason)
             return
         self._client.delete(entry.resource, entry.name, entry.namespace, uid=uid_of(obj))
@@ -183,6 +191,9 @@ class _Cleaner:
             self._await(entry)
 
     def _delete_namespace(self, entry: Address) -> None:
+        namespace = self._objects[entry]
+        if self._record.adopted.get(uid_of(namespace)):
+            return
         if self._record.is_used_by_another(entry.name):
             self._keep(entry, "another run has objects in it")
             self.waits_for_another_run = True
@@ -191,6 +202,8 @@ class _Cleaner:
             with contextlib.suppress(ApiError):
                 pvcs = self._client.list(_PVCS, entry.name, metadata_only=True)
                 self._going.update({uid_of(pvc): True for pvc in pvcs if is_pvc_of_stateful_set(pvc)})
+            if uid_of(namespace) in self._record.adopted:  # a suite's scripts create objects that no record names
+                self._going.update(dict.fromkeys(map(uid_of, read_contents(self._client, namespace).objects), True))
         self._delete(entry)
 
     def _keep(self, entry: Address, reason: str) -> None:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._base.findings import ObjectRef, some_of
 from .._base.objects import (
@@ -44,6 +45,8 @@ class Context:
     args: Arguments
     manifests: list[Object]
     waiter: Waiter
+    variables: dict[str, Any] = field(default_factory=dict)
+    folder: str = ""  # where a command on the host starts
     subjects: list[ObjectRef] = field(default_factory=list)  # what to diagnose if the step fails
     namespaces_read: set[str] = field(default_factory=set)
     kinds_seen: set[str] = field(default_factory=set)

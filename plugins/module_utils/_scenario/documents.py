@@ -16,10 +16,23 @@ from .._base.findings import Source
 from .._base.yamlio import Node, Reader, parse, plain_value
 from .errors import InvalidScenario, at
 
+MAX_BYTES = 8 * 2**20
 MAX_VALUES = 500_000
 # The keys of a step whose values are text, and the keys below which field names are the user's own.
 _TEXT_KEYS = frozenset(
-    {"command", "contains", "excludes", "not_contains", "stdout", "stderr", "message", "matches", "pattern", "regex"}
+    {
+        "command",
+        "run",
+        "contains",
+        "excludes",
+        "not_contains",
+        "stdout",
+        "stderr",
+        "message",
+        "matches",
+        "pattern",
+        "regex",
+    }
 )
 _DATA_KEYS = frozenset({"match", "json", "body", "patch", "merge", "with", "variables", "vars"})
 # The plain scalars that are numbers or booleans both to kubectl and to Ansible, which reads inline scenarios.
@@ -111,7 +124,7 @@ class _ScenarioReader(Reader):
 def _role_below(role: str, key: str, value: Node) -> str:
     if role == "text":
         return role if key in ("$contains", "$regex") else "data"
-    if role == "grammar" and key in _TEXT_KEYS:
+    if role == "grammar" and key in _TEXT_KEYS and (key != "run" or value.kind != "mapping"):
         return "text"
     is_patch_step = key == "patch" and any(inner.text == "target" for inner, _ in value.pairs)
     return "data" if key in _DATA_KEYS and not is_patch_step else role

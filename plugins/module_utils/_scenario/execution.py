@@ -12,7 +12,7 @@ from .._base.durations import format_duration
 from .._base.errors import SeatrialError, present
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef
 from .._base.jsonpath import follow
-from .._base.progress import milestone, progress
+from .._base.progress import progress
 from .._clients.kube.errors import Unreachable
 from .._diagnose.api import diagnose
 from .._snapshot.scope import Scope
@@ -27,7 +27,7 @@ from .parsing import Arguments, read_step
 from .record import Record
 from .results import STEP_FAILED, ScenarioResult, StepResult, cleanup_findings
 from .state import Run, ScenarioState
-from .steps import checks, commands, events, logs, permissions, web, writes
+from .steps import checks, commands, events, host_commands, logs, permissions, web, writes
 from .summaries import command_of, expectation_of
 from .variables import as_text, references, substitute
 from .waiting import Waiter
@@ -42,6 +42,7 @@ PERFORMERS: dict[str, Callable[[Context], Observation]] = {
     "absent": checks.absent,
     "refuse": permissions.refuse,
     "exec": commands.run_command,
+    "run": host_commands.run_on_host,
     "http": web.send_request,
     "logs": logs.read_logs,
     "events": events.await_events,
@@ -49,7 +50,7 @@ PERFORMERS: dict[str, Callable[[Context], Observation]] = {
     **dict.fromkeys(RELEASE_ACTIONS, lambda context: present(context.state.release_outcome)),
 }
 _FOLLOWERS: dict[str, Callable[[Context], History | None]] = {"logs": logs.follow, "events": events.follow}
-_QUOTING_ACTIONS = ("expect", "refuse", "exec", "http", "logs", "events")
+_QUOTING_ACTIONS = ("expect", "refuse", "exec", "run", "http", "logs", "events")
 _OBSERVED_WIDTH, _COMMAND_WIDTH = 500, 2000
 _DIAGNOSED_SUBJECTS = 50
 
@@ -78,7 +79,7 @@ class Execution:
                 if step.action in RELEASE_ACTIONS and not self._state.release_outcome:
                     with contextlib.suppress(SeatrialError):  # the step itself reports it
                         _follow_targets(self._state, len(self.result.steps) - len(self._coming))
-                        return read_step(substitute(step.written, self._state.variables))[1]
+                        return read_step(substitute(step.written, step.variables(self._state.variables)))[1]
                 self._run_next()
         self.close()
         return None
@@ -95,26 +96,30 @@ class Execution:
             return
         for history in state.histories.values():
             history.close()
-        result.cleanup = cleanup = clean_up(run.client, state.record, run.settings.cleanup_timeout)
-        result.findings += cleanup_findings(
-            cleanup, f"Scenario '{name}'", "warning" if cleanup.unreachable else "error"
-        )
-        if cleanup.unreachable:
-            result.gaps.append(Gap(f"The clean-up of scenario '{name}'", "the cluster stopped answering"))
+        clean_up_after(run, state.record, result)
         for unrun in self._coming[:1]:
             unrun.status, unrun.observed = "incomplete", "not checked: the run ended before this step"
             result.gaps.append(Gap(f"Scenario '{name}' from the step '{unrun.step.title}' on", "the run ended first"))
         self._coming = []
-        result.changed = state.changed_existing or bool(cleanup.kept or cleanup.left or cleanup.not_restored)
+        result.changed |= state.changed_existing
         result.seconds = time.time() - state.began
         if not run.stop.is_set():
-            milestone(f"scenario  {result.status}  {format_duration(result.seconds)}  {name}")
+            result.announce()
 
     def _run_next(self, started: float | None = None) -> None:
         step_result = self._coming[0]
         step_result.started = started or time.time()
         _run_step(self._state, step_result, self.result)
         self._coming = self._coming[1:] if step_result.status == "passed" else []
+
+
+def clean_up_after(run: Run, record: Record, result: ScenarioResult) -> None:
+    name = result.scenario.name
+    result.cleanup = cleanup = clean_up(run.client, record, run.settings.cleanup_timeout)
+    result.findings += cleanup_findings(cleanup, f"Scenario '{name}'", "warning" if cleanup.unreachable else "error")
+    if cleanup.unreachable:
+        result.gaps.append(Gap(f"The clean-up of scenario '{name}'", "the cluster stopped answering"))
+    result.changed = bool(cleanup.kept or cleanup.left or cleanup.not_restored)
 
 
 def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -> None:
@@ -153,8 +158,12 @@ def _run_step(state: ScenarioState, result: StepResult, whole: ScenarioResult) -
 
 def _context_for(state: ScenarioState, result: StepResult) -> Context:
     run, scenario, step = state.run, state.scenario, result.step
-    _, args = read_step(substitute(step.written, state.variables))
-    manifests = substitute(list(step.manifests), state.variables, in_manifest=True)
+    variables = step.variables(state.variables)
+    _, args = read_step(substitute(step.written, variables))
+    if step.action == "run" and args["command"][:2] == ["sh", "-c"]:
+        # The shell reads the variables from its environment, so that no value is taken for code.
+        args["command"] = read_step(step.written, variables)[1]["command"]
+    manifests = substitute(list(step.manifests), variables, in_manifest=True)
     run.redactor.learn(manifests)
     timeout = next(
         value for value in (args.get("timeout"), scenario.timeout, run.settings.timeout) if value is not None
@@ -162,7 +171,8 @@ def _context_for(state: ScenarioState, result: StepResult) -> Context:
     title = f"{scenario.name}: {step.title}"
     progress(title)
     fail_fast = args.get("fail_fast", run.settings.fail_fast)
-    return Context(state, args, manifests, Waiter(run, title, timeout, fail_fast, step.action not in _QUOTING_ACTIONS))
+    waiter = Waiter(run, title, timeout, fail_fast, step.action not in _QUOTING_ACTIONS)
+    return Context(state, args, manifests, waiter, variables, step.folder)
 
 
 def _capture(context: Context, seen: Observation) -> Observation:
@@ -179,7 +189,9 @@ def _capture(context: Context, seen: Observation) -> Observation:
 
 def _explain(context: Context, seen: Observation, result: StepResult, whole: ScenarioResult) -> None:
     run, scenario, step, waiter = context.state.run, whole.scenario, result.step, context.waiter
-    whole.findings += waiter.faults or _diagnosis(context, whole)
+    whole.findings += waiter.faults
+    if not waiter.faults:
+        diagnose_scopes(run, _scopes(context), whole)
     result.expected, result.actual = masked_for_result([seen.expected, seen.actual], run.redactor)
     ending = "stopped at a fault that cannot heal" if waiter.faults else "timed out" if waiter.timed_out else "failed"
     result.message = f"The step {ending} after {format_duration(result.seconds)}: {result.observed.rstrip('.')}."
@@ -199,27 +211,27 @@ def _explain(context: Context, seen: Observation, result: StepResult, whole: Sce
     )
 
 
-def _diagnosis(context: Context, whole: ScenarioResult) -> list[Finding]:
+def _scopes(context: Context) -> list[Scope]:
     """All of a namespace that is the scenario's own; elsewhere, only what the step and the scenario touched."""
     state = context.state
     own = "" if state.scenario.names_its_namespace else state.scenario.namespace
     touched = dict.fromkeys([*context.subjects, *map(ObjectRef.of, state.written)])
     outside = tuple(ref for ref in touched if not own or ref.namespace != own)[:_DIAGNOSED_SUBJECTS]
-    scopes = [
+    return [
         *([Scope(namespaces=(own,))] if own and state.record.created else []),
         *([Scope(objects=outside)] if outside else []),
     ]
-    findings: list[Finding] = []
+
+
+def diagnose_scopes(run: Run, scopes: list[Scope], whole: ScenarioResult) -> None:
     for scope in scopes:
         try:
-            declared = state.run.settings.custom_health
-            found = diagnose(state.run.client, replace(scope, custom_health=declared), state.run.redactor)
+            found = diagnose(run.client, replace(scope, custom_health=run.settings.custom_health), run.redactor)
         except SeatrialError as error:
-            whole.gaps.append(Gap(f"The cause of the failure of scenario '{state.scenario.name}'", str(error)))
+            whole.gaps.append(Gap(f"The cause of the failure of scenario '{whole.scenario.name}'", str(error)))
         else:
-            findings += found.findings
+            whole.findings += found.findings
             whole.gaps += found.not_checked
-    return findings
 
 
 def _follow_targets(state: ScenarioState, position: int) -> None:
@@ -228,7 +240,7 @@ def _follow_targets(state: ScenarioState, position: int) -> None:
     for step in state.scenario.steps[position:]:
         if step.action in _FOLLOWERS:
             with contextlib.suppress(SeatrialError):  # the step itself reports it
-                _, args = read_step(substitute(step.written, state.variables), pending)
+                _, args = read_step(substitute(step.written, step.variables(state.variables)), pending)
                 context = Context(state, args, [], Waiter(state.run, step.title, 0, fail_fast=False))
                 is_known = args.get("target") and args.get("namespace", "") is not None
                 is_new = is_known and not references(str(context.history_key)) and not context.history

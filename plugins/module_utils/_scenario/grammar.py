@@ -50,6 +50,13 @@ SCENARIO = Table(
     aliases={"description": "goal", "vars": "variables", "serial": "alone"},
 )
 
+SHARED_STEPS = Table(
+    "Steps that scenarios take with `include`.",
+    {"variables": forms.VARIABLES, "shared_steps": forms.ANYTHING},
+    required=(("shared_steps",),),
+    aliases={"vars": "variables"},
+)
+
 # These may stand beside the action or among its keys.
 STEP_KEYS = {
     "namespace": forms.NAMESPACE,
@@ -63,6 +70,15 @@ _SEVERAL = {**_ONE, "target": forms.TARGETS}
 _WAIT = {"count": forms.NUMBER_PATTERN, "for": forms.DURATION, "fresh": forms.TRUTH}
 _RESTORE = {"restore": forms.TRUTH}
 _TEXT_CHECKS = {"contains": forms.TEXT_PATTERNS, "matches": forms.REGEX}
+_COMMAND = {
+    "command": forms.COMMAND,
+    "exit_code": forms.NUMBER_PATTERN,
+    "stdout": forms.TEXT_PATTERNS,
+    "stderr": forms.TEXT_PATTERNS,
+    "matches": forms.REGEX,
+    "retry": forms.TRUTH,
+}
+_COMMAND_ALIASES = {"contains": "stdout", "rc": "exit_code"}
 _TARGET = (("target",),)
 _PODS = (("target", "selector"),)
 _MANIFEST_ALIASES = ("files", "manifest", "object", "objects", "definition")
@@ -127,10 +143,10 @@ ACTIONS = {
     "ready": Table("Wait until objects are healthy.", {**_SEVERAL, **_WAIT}, _TARGET, short=_TARGETS_FORM),
     "expect": Table(
         "Wait until objects match.",
-        {**_ONE, **_WAIT, "match": forms.OBJECT_PATTERN, "condition": forms.CONDITIONS},
-        required=_TARGET,
-        aliases={"conditions": "condition"},
-        short=_text_form(short_forms.targets),
+        {**_ONE, **_WAIT, "match": forms.OBJECT_PATTERN, "condition": forms.CONDITIONS, "file": forms.MANIFESTS},
+        required=(("target", "file"),),
+        aliases={"conditions": "condition", "files": "file"},
+        short=_text_form(short_forms.expectation),
     ),
     "absent": Table("Wait until objects are gone.", {**_SEVERAL, "for": forms.DURATION}, _TARGET, short=_TARGETS_FORM),
     "refuse": Table(
@@ -142,19 +158,24 @@ ACTIONS = {
     ),
     "exec": Table(
         "Run a command in a pod.",
-        {
-            **_ONE,
-            "command": forms.COMMAND,
-            "container": forms.TEXT,
-            "exit_code": forms.NUMBER_PATTERN,
-            "stdout": forms.TEXT_PATTERNS,
-            "stderr": forms.TEXT_PATTERNS,
-            "matches": forms.REGEX,
-            "retry": forms.TRUTH,
-        },
+        {**_ONE, **_COMMAND, "container": forms.TEXT},
         required=(*_PODS, ("command",)),
-        aliases={"contains": "stdout", "rc": "exit_code"},
+        aliases=_COMMAND_ALIASES,
         short=_text_form(short_forms.command),
+    ),
+    "run": Table(
+        "Run a command on the task's host, with the cluster's kubeconfig.",
+        {**STEP_KEYS, **_COMMAND},
+        required=(("command",),),
+        aliases=_COMMAND_ALIASES,
+        short=Form(lambda value: {"command": value}, forms.COMMAND.schema),
+    ),
+    "include": Table(
+        "Take the steps of a file of shared steps.",
+        {"file": forms.TEXT, "variables": forms.VARIABLES},
+        required=(("file",),),
+        aliases={"vars": "variables"},
+        short=_text_form(lambda text: {"file": text}),
     ),
     "http": Table(
         "Send a request to a Service or a pod.",

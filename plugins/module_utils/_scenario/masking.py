@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .._base.errors import SeatrialError
@@ -30,6 +30,15 @@ def learn_secrets_in(client: KubeClient, redactor: Redactor, namespaces: Iterabl
             redactor.learn(client.list(SECRETS, namespace, field_selector=_USERS_SECRETS))
 
 
+def learn_all_secrets(client: KubeClient, redactor: Redactor, variables: Mapping[str, Any]) -> None:
+    """A command on the host can print any Secret that we may read."""
+    try:
+        redactor.learn(client.list(SECRETS, field_selector=_USERS_SECRETS))
+    except SeatrialError:
+        known = (variables.get("namespace"), variables.get("release_namespace"), client.connection.namespace)
+        learn_secrets_in(client, redactor, {str(name or "") for name in known})
+
+
 def private_strings(value: Any, in_payload: bool = False) -> Iterator[str]:
     """The text of a vaulted document, but for the names without which no report of it could be read."""
     if isinstance(value, str):
@@ -39,7 +48,9 @@ def private_strings(value: Any, in_payload: bool = False) -> Iterator[str]:
             yield from private_strings(item, in_payload)
     elif isinstance(value, dict):
         for key, item in value.items():
-            names_a_target = key in ACTION_SPELLINGS and key != "exec" and isinstance(item, str) and "\n" not in item
+            names_a_target = (
+                key in ACTION_SPELLINGS and key not in ("exec", "run") and isinstance(item, str) and "\n" not in item
+            )
             if in_payload or not (key in _STRUCTURE or names_a_target):
                 yield from private_strings(item, in_payload or key in _PAYLOAD)
 

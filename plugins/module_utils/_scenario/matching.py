@@ -6,7 +6,8 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from typing import Any
 
 from .._base.fields import FieldPath
@@ -16,6 +17,9 @@ from .variables import as_text, references
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _SIGNS = {">=": "$gte", "<=": "$lte", "!=": "$ne", "==": "$eq", ">": "$gt", "<": "$lt"}
+# The keys by which Kubernetes tells the elements of a list apart.
+_IDENTITIES = ("name", "type", "mountPath", "containerPort", "port", "key")
+_COMPARED_CHARACTERS = 200
 COMPARISON = re.compile(rf"({'|'.join(_SIGNS)})\s*(\S+)")
 
 
@@ -24,6 +28,7 @@ class Difference:
     path: FieldPath
     expected: Any
     actual: Any
+    note: str = ""  # for the end of a sentence about it
 
     @property
     def field(self) -> str:
@@ -38,6 +43,10 @@ def differences(pattern: Any, value: Any, path: FieldPath = ()) -> list[Differen
     """Every place where `value` falls short of `pattern`. None stands for an absent field."""
     if operators := operators_in(pattern):
         holds = value == pattern or all(OPERATORS[name](operand, value) for name, operand in operators.items())
+        if not holds and isinstance(value, list) and value and set(operators) == {"$contains"}:
+            return _list_differences([operators["$contains"]], value, path)
+        if not holds and isinstance(value, list) and value and set(operators) == {"$all"}:
+            return [miss for at, item in enumerate(value) for miss in differences(operators["$all"], item, (*path, at))]
     elif isinstance(pattern, dict):
         if isinstance(value, dict) or (value is None and pattern):
             inner = value or {}
@@ -59,9 +68,8 @@ def excerpt(pattern: Any, value: Any) -> Any:
     if isinstance(pattern, dict) and isinstance(value, dict):
         return {key: excerpt(part, value.get(key)) for key, part in pattern.items()}
     if isinstance(pattern, list) and isinstance(value, list):
-        fitting = [item for item in value if any(matches(part, item) for part in pattern)]
-        shown = fitting if matches(pattern, value) else value
-        return [excerpt(min(pattern, key=lambda part: len(differences(part, item))), item) for item in shown]
+        pairs = _paired([[differences(part, item) for item in value] for part in pattern], 0)
+        return [excerpt(pattern[wanted], value[index]) for wanted, index in sorted(pairs.items())]
     return value
 
 
@@ -114,7 +122,23 @@ def _check_operator(name: str, operand: Any, siblings: dict[str, Any]) -> None:
 
 
 def _list_differences(patterns: list[Any], items: list[Any], path: FieldPath) -> list[Difference]:
-    misses = [[differences(pattern, item, (*path, index)) for index, item in enumerate(items)] for pattern in patterns]
+    table = [[differences(pattern, item, (*path, index)) for index, item in enumerate(items)] for pattern in patterns]
+    pairs, found = _paired(table, len(path) + 1), []
+    if len(pairs) < len(patterns):
+        return [Difference(path, patterns, items)]
+    for wanted, index in sorted(pairs.items()):
+        misses = table[wanted][index]
+        if misses and len(items) > 1 and not misses[0].note:
+            misses[0] = replace(misses[0], note=f" (in the nearest of {len(items)} elements)")
+        found += misses
+    return found
+
+
+def _paired(misses: list[list[list[Difference]]], depth: int) -> dict[int, int]:
+    """For each pattern, the index of an element of its own: one that matches if there is any, or else the nearest.
+
+    `misses` has a row for each pattern and a column for each element. The elements' paths are `depth` long.
+    """
     taken: dict[int, int] = {}
 
     def assign(wanted: int, tried: set[int]) -> bool:
@@ -128,9 +152,19 @@ def _list_differences(patterns: list[Any], items: list[Any], path: FieldPath) ->
                     return True
         return False
 
-    unplaced = [wanted for wanted in range(len(patterns)) if not assign(wanted, set())]
-    too_few = [Difference(path, patterns, items)]
-    return [miss for wanted in unplaced for miss in min(misses[wanted], key=len) or too_few]
+    unplaced = [wanted for wanted in range(len(misses)) if not assign(wanted, set())]
+    for wanted in unplaced:
+        if free := [index for index in range(len(misses[wanted])) if index not in taken]:
+            distances = {index: _distance(misses[wanted][index], depth) for index in free}
+            taken[min(free, key=distances.__getitem__)] = wanted
+    return {wanted: index for index, wanted in taken.items()}
+
+
+def _distance(misses: list[Difference], depth: int) -> tuple[bool, int, float]:
+    """The element with the right name or type is nearest, however much else differs. Then spelling decides."""
+    is_another = any(len(miss.path) == depth + 1 and miss.path[-1] in _IDENTITIES for miss in misses)
+    texts = ([as_text(side)[:_COMPARED_CHARACTERS] for side in (miss.expected, miss.actual)] for miss in misses)
+    return is_another, len(misses), -sum(SequenceMatcher(None, one, other).ratio() for one, other in texts)
 
 
 def _equal(expected: Any, actual: Any) -> bool:

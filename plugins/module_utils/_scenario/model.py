@@ -3,13 +3,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._base.errors import SeatrialError
 from .._base.findings import ObjectRef, Source
 from .._base.objects import Object
 from .parsing import Arguments
+from .suites.discovery import Suite
+from .variables import substitute
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Step:
     written: dict[str, Any]  # read again when the step runs, with the values captured by then
     preview: Arguments  # as far as it is known before the run
     manifests: tuple[Object, ...]  # variables not filled in
+    own_variables: dict[str, Any] = field(default_factory=dict)  # given by the `include` that it comes from
+    folder: str = ""  # where `run` starts
+
+    def variables(self, of_scenario: dict[str, Any]) -> dict[str, Any]:
+        return {**of_scenario, **substitute(self.own_variables, of_scenario)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Scenario:
     alone: bool
     keep: bool
     steps: tuple[Step, ...]
+    suite: Suite | None = None  # another tool's tests, in place of steps
 
     @property
     def crosses_upgrade(self) -> bool:

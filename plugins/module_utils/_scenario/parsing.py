@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from .._base.errors import SeatrialError
@@ -16,6 +17,7 @@ from .variables import references
 
 Arguments = dict[str, Any]
 _BESIDE_THE_ACTION = ("name", *STEP_KEYS)
+_KINDS_WITH_PORTS = ("svc", "service", "services", "po", "pod", "pods", "deploy", "deployment", "deployments")
 
 
 def action_key(step: Any) -> str:
@@ -50,6 +52,8 @@ def read_step(step: Any, pending: Collection[str] = ()) -> tuple[str, Arguments]
         if name in step:
             if name != "name" and action in RELEASE_ACTIONS:
                 raise InvalidScenario(f"{action} takes the chart's options, and no '{name}'; remove it.", name)
+            if name != "name" and action == "include":
+                raise InvalidScenario(f"include takes no '{name}'; pass it to the steps as a variable.", name)
             if name in arguments:
                 raise InvalidScenario(f"'{name}' is given twice in this step; remove one.", name)
             with at(name):
@@ -98,8 +102,14 @@ def _read_action(action: str, body: Any, pending: Collection[str]) -> Arguments:
         request = request_of(arguments)
         with at(request):
             arguments[request] = _read_action(request, arguments[request], pending)
+    elif action == "expect" and "file" in arguments:
+        for key in ("target", "selector", "field_selector", "match"):
+            if key in arguments:
+                raise InvalidScenario(f"the file names the objects and what they hold; remove '{key}'.", key)
     elif action != "can_i":
         _fold_selectors(arguments)
+    if action == "http":
+        _take_port(arguments)
     _check_combination(action, arguments)
     return arguments
 
@@ -122,8 +132,21 @@ def _fold_selectors(arguments: Arguments) -> None:
         arguments["target"] = targets and [target.narrowed(*selectors) for target in targets]
 
 
+def _take_port(arguments: Arguments) -> None:
+    """From a target such as svc/web:80."""
+    for target in arguments.get("target") or ():
+        name, colon, port = target.name.partition(":")
+        if colon and (not name or not port or "port" in arguments):
+            raise InvalidScenario("give the port once, as in svc/web:80 or with `port`.", "target")
+        if colon:
+            arguments.update(target=[replace(target, name=name)], port=port)
+
+
 def _check_combination(action: str, arguments: Arguments) -> None:
     targets = [target for target in arguments.get("target") or () if isinstance(target, Target)]
+    for target in targets:
+        if ":" in target.name and target.kind.lower() in _KINDS_WITH_PORTS:
+            raise InvalidScenario(f"only http takes a port in its target; remove it from '{target}'.")
     if action in REQUESTS and any(target.all_namespaces for target in targets):
         raise InvalidScenario(f"{action} works in one namespace; remove --all-namespaces.")
     if action == "delete":

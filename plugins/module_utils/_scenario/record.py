@@ -19,7 +19,7 @@ from typing import Any, TextIO
 
 from .._base.errors import SeatrialError
 from .._base.findings import ObjectRef
-from .._base.objects import Object, annotations_of
+from .._base.objects import Object, annotations_of, uid_of
 from .._base.records import RecordFormat
 from .._clients.kube.discovery import Resource
 from .._judge.ownership import Origin, why_not_ours
@@ -73,6 +73,7 @@ class Record:
     def __init__(self, run_id: str, folder: Path, keep: bool = False) -> None:
         self.run_id = run_id
         self.created: list[Address] = []
+        self.adopted: dict[str, bool] = {}  # by UID: whether all that the object holds is ours too
         self.changes: dict[Address, Change] = {}
         self.backups: dict[Address, bytes] = {}  # in memory only
         self.keep = keep
@@ -86,6 +87,13 @@ class Record:
                 self._append(asdict(address))
             self.created.append(address)
 
+    def adopt(self, address: Address, uid: str, whole: bool) -> None:
+        """For an object that Chainsaw or kuttl has just created. An annotation could change the outcome of a test."""
+        if not self.keep:
+            self._append({"adopted": uid, "whole": whole})
+        self.adopted[uid] = whole
+        self.will_create(address)
+
     def update(self, change: Change) -> None:
         """Of several lines about one object, the last counts."""
         self._append({"changed": asdict(change)})
@@ -93,7 +101,8 @@ class Record:
 
     def owns(self, obj: Object) -> bool:
         # The annotation is set only on objects that are already in the record.
-        return why_not_ours(Origin(recorded=annotations_of(obj).get(OWNER_ANNOTATION) == self.run_id)) is None
+        is_marked = annotations_of(obj).get(OWNER_ANNOTATION) == self.run_id
+        return why_not_ours(Origin(recorded=is_marked or uid_of(obj) in self.adopted)) is None
 
     def is_used_by_another(self, namespace: str) -> bool:
         """Whether another run has recorded an object in a namespace."""
@@ -140,6 +149,8 @@ class Record:
                 if "changed" in entry:
                     change = Change(**{**entry["changed"], "address": Address(**entry["changed"]["address"])})
                     self.changes[change.address] = change
+                elif "adopted" in entry:
+                    self.adopted[entry["adopted"]] = entry["whole"]
                 else:
                     self.created.append(Address(**entry))
 

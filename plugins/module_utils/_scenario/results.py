@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._base.durations import format_duration
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Severity, render_findings, verdict_of, worst_first
+from .._base.progress import milestone
 from .._base.yamlio import dump
 from .._judge.wording import kubectl
 from .cleanup import Cleanup
@@ -63,16 +65,23 @@ class ScenarioResult:
     gaps: list[Gap] = field(default_factory=list)
     kinds: set[str] = field(default_factory=set)  # that the passed steps wrote or saw, as Kind.group
     changed: bool = False
+    tests: list[ScenarioResult] = field(default_factory=list)  # of a suite
 
     @classmethod
     def unrun(cls, scenario: Scenario) -> ScenarioResult:
-        place, fix = (
-            ObjectRef("File", scenario.file or scenario.name),
-            Fix("Add steps, and remove it from not_covered."),
-        )
-        notes = [f"Scenario '{scenario.name}' leaves something out: {text}" for text in scenario.not_covered]
-        findings = [Finding("scenario-not-covered", "info", place, note, fix) for note in notes]
+        advice = "Add steps, and remove it from not_covered."
+        findings = [not_covered(scenario, text, advice) for text in scenario.not_covered]
         return cls(scenario, [StepResult(step) for step in scenario.steps], findings=findings)
+
+    @property
+    def cases(self) -> list[ScenarioResult]:
+        """A suite stands beside its tests only if it went wrong itself, or if something of it stays."""
+        has_news = self.steps or (self.cleanup and (self.cleanup.kept or self.cleanup.left))
+        return [*self.tests, self] if has_news or not self.tests else self.tests
+
+    def announce(self) -> None:
+        for case in self.cases:
+            milestone(f"scenario  {case.status}  {format_duration(case.seconds)}  {case.scenario.name}")
 
     @property
     def status(self) -> str:
@@ -121,18 +130,22 @@ class RunResult:
     repaired: list[ObjectRef] = field(default_factory=list)  # what an earlier run left, and this one removed
     restored: list[ObjectRef] = field(default_factory=list)  # what an earlier run changed
 
+    @property
+    def cases(self) -> list[ScenarioResult]:
+        return [case for each in self.scenarios for case in each.cases]
+
     def to_dict(self) -> dict[str, Any]:
-        everything = dict.fromkeys([*(item for each in self.scenarios for item in each.findings), *self.findings])
+        everything = dict.fromkeys([*(item for each in self.cases for item in each.findings), *self.findings])
         # Causes come before the steps that they made fail.
         findings = sorted(
             worst_first(everything), key=lambda item: (item.severity != "error", item.code == STEP_FAILED)
         )
-        gaps = list(dict.fromkeys([*(gap for each in self.scenarios for gap in each.gaps), *self.gaps]))
-        verdict = verdict_of([*(each.status for each in self.scenarios), "incomplete" if self.gaps else "passed"])
+        gaps = list(dict.fromkeys([*(gap for each in self.cases for gap in each.gaps), *self.gaps]))
+        verdict = verdict_of([*(each.status for each in self.cases), "incomplete" if self.gaps else "passed"])
         return {
             "changed": bool(self.repaired or self.restored) or any(each.changed for each in self.scenarios),
             "verdict": verdict,
-            "scenarios": [each.to_dict() for each in self.scenarios],
+            "scenarios": [each.to_dict() for each in self.cases],
             "findings": [finding.to_dict() for finding in findings],
             "not_checked": [gap.to_dict() for gap in gaps],
             "repaired": [*map(_removal, self.repaired), *(f"{ref} (restored)" for ref in self.restored)],
@@ -140,19 +153,26 @@ class RunResult:
         }
 
     def _text(self, verdict: str, findings: list[Finding], gaps: list[Gap]) -> str:
-        failures = [_failure(each, step) for each in self.scenarios for step in each.steps if step.status == "failed"]
+        failures = [_failure(each, step) for each in self.cases for step in each.steps if step.status == "failed"]
         causes = render_findings([finding for finding in findings if finding.code != STEP_FAILED], gaps)
         kept = [str(ref) for each in self.scenarios if each.cleanup for ref in _outermost(each.cleanup.kept)]
-        passed = sum(each.status == "passed" for each in self.scenarios)
+        passed = sum(each.status == "passed" for each in self.cases)
         blocks = [
             *failures,
             causes,
             f"Removed what an earlier run left: {', '.join(map(str, self.repaired))}." if self.repaired else "",
             f"Restored what an earlier run changed: {', '.join(map(str, self.restored))}." if self.restored else "",
             f"Kept: {', '.join(kept)}." if kept else "",
-            f"Scenarios {verdict}: {passed} of {len(self.scenarios)} passed.",
+            f"Scenarios {verdict}: {passed} of {len(self.cases)} passed.",
         ]
         return "\n\n".join(filter(None, blocks))
+
+
+def not_covered(scenario: Scenario, what: str, advice: str) -> Finding:
+    summary = f"Scenario '{scenario.name}' leaves something out: {what}"
+    return Finding(
+        "scenario-not-covered", "info", ObjectRef("File", scenario.file or scenario.name), summary, Fix(advice)
+    )
 
 
 def cleanup_findings(cleanup: Cleanup, who: str, severity_of_left: Severity) -> Iterator[Finding]:

@@ -49,8 +49,9 @@ def footprint_of(scenario: Scenario, discovery: Discovery) -> Footprint:
 
 def _places(scenario: Scenario, step: Step, discovery: Discovery) -> Iterator[Place]:
     namespace = step.preview.get("namespace") or scenario.namespace
+    variables = step.variables(scenario.variables)
     for manifest in step.manifests:
-        heading = substitute({key: manifest[key] for key in ("kind", "metadata")}, scenario.variables)
+        heading = substitute({key: manifest[key] for key in ("kind", "metadata") if key in manifest}, variables)
         resource = discovery.by_kind(manifest["apiVersion"], manifest["kind"])
         # A kind that is not served yet comes with a CRD, which is itself a place.
         if resource and not resource.namespaced:

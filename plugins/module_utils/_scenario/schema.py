@@ -6,7 +6,7 @@ from __future__ import annotations
 import json
 
 from .forms import TEXT, Schema, any_of
-from .grammar import ACTION_SPELLINGS, ACTIONS, REQUESTS, SCENARIO, STEP_KEYS, Table
+from .grammar import ACTION_SPELLINGS, ACTIONS, REQUESTS, SCENARIO, SHARED_STEPS, STEP_KEYS, Table
 
 
 def schema_text() -> str:
@@ -31,7 +31,9 @@ def scenario_schema() -> Schema:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "seatrial.k8s scenario",
-        **_table(SCENARIO, {"steps": steps}, values),
+        "if": {"type": "object", "required": ["shared_steps"]},
+        "then": _table(SHARED_STEPS, {"shared_steps": steps}, values),
+        "else": _table(SCENARIO, {"steps": steps}, values),
         "definitions": {"step": step, **actions, **values},
     }
 

@@ -22,6 +22,12 @@ def targets(value: Any, **flags: str) -> dict[str, Any]:
     return {"target": shlex.join(words), **keys}
 
 
+def expectation(text: str) -> dict[str, Any]:
+    """`cm/app.yaml` is a target, so a file in another folder starts with a dot or a slash."""
+    is_file = text.startswith((".", "/", "~")) or re.fullmatch(r"[^/\s]+\.ya?ml", text)
+    return {"file": text} if is_file else targets(text)
+
+
 def scale(text: str) -> dict[str, Any]:
     return targets(text, **{"--replicas": "replicas"})
 

@@ -11,8 +11,10 @@ from typing import Any, Protocol
 from .._base.errors import SeatrialError
 from .._base.files import decode_text
 from .._base.suggest import nearest
+from .documents import MAX_BYTES
+from .suites.discovery import Suite, find_suites
+from .suites.references import files_of, named_in, with_references
 
-MAX_BYTES = 8 * 2**20
 _SUFFIXES = (".yaml", ".yml")
 _VAULT_HEADER = "$ANSIBLE_VAULT;"
 
@@ -26,15 +28,27 @@ class Files(Protocol):
 
     def read(self, path: str) -> str: ...
 
+    def suites(self, path: str) -> list[Suite]:
+        """The Chainsaw and kuttl suites that a path stands for."""
+
+    def folder_for(self, command: list[str], folder: str) -> str:
+        """Where on the task's host a command finds the files of `folder` that it names."""
+
 
 class DiskFiles:
-    """Remembers its answers in `carried`, from which CarriedFiles gives them again on another host."""
+    """Remembers its answers in `carried`, from which CarriedFiles gives them again on another host.
+
+    `carry` copies paths to that host, makes further folders, and returns the folder there that stands for /.
+    """
 
     def __init__(
-        self, search: Callable[[str], str] = os.path.abspath, decrypt: Callable[[str], str] | None = None
+        self,
+        search: Callable[[str], str] = os.path.abspath,
+        decrypt: Callable[[str], str] | None = None,
+        carry: Callable[[list[Path], list[Path]], str] | None = None,
     ) -> None:
-        self._search, self._decrypt = search, decrypt
-        self.carried: dict[str, Any] = {"paths": {}, "listings": {}, "texts": {}}
+        self._search, self._decrypt, self._carry = search, decrypt, carry
+        self.carried: dict[str, Any] = {"paths": {}, "listings": {}, "texts": {}, "suites": {}, "folders": {}}
 
     def locate(self, name: str, folder: str) -> str:
         expanded = os.path.expanduser(name)
@@ -66,12 +80,28 @@ class DiskFiles:
         self.carried["texts"][path] = text
         return text
 
+    def suites(self, path: str) -> list[Suite]:
+        if found := find_suites(Path(path)):
+            root = self._carry(files_of(found), [suite.folder for suite in found]) if self._carry else "/"
+            self.carried["suites"][path] = {"root": root, "suites": [suite.to_dict() for suite in found]}
+        return found
+
+    def folder_for(self, command: list[str], folder: str) -> str:
+        place = folder
+        if self._carry and folder:
+            needed = with_references(named_in(command, Path(folder)))
+            place = self._carry(needed, [Path(folder)]) + folder if needed else ""
+        self.carried["folders"][repr((folder, command))] = place
+        return place
+
 
 class CarriedFiles:
     def __init__(self, carried: dict[str, Any]) -> None:
         self._paths: dict[str, str] = carried["paths"]
         self._listings: dict[str, list[str] | None] = carried["listings"]
         self._texts: dict[str, str] = carried["texts"]
+        self._suites: dict[str, Any] = carried["suites"]
+        self._folders: dict[str, str] = carried["folders"]
 
     def locate(self, name: str, folder: str) -> str:
         if os.path.join(folder, name) not in self._paths:
@@ -83,6 +113,13 @@ class CarriedFiles:
 
     def read(self, path: str) -> str:
         return self._texts[path]
+
+    def suites(self, path: str) -> list[Suite]:
+        entry = self._suites.get(path)
+        return [Suite.from_dict(data, entry["root"]) for data in entry["suites"]] if entry else []
+
+    def folder_for(self, command: list[str], folder: str) -> str:
+        return self._folders.get(repr((folder, command)), "")
 
 
 def _yaml_files(top: str) -> Iterator[str]:

@@ -16,6 +16,7 @@ from .._base.objects import Object
 from .._base.redact import Redactor
 from .._clients.kube.client import KubeClient
 from .._clients.kube.nodes import runs_pods
+from .._clients.programs.cache import ProgramSettings
 from .._diagnose.health import HealthReader
 from .history import History
 from .model import Observation, Scenario
@@ -43,6 +44,7 @@ class Settings:
     fail_fast: bool = True
     throwaway: Throwaway | None = None
     custom_health: tuple[Object, ...] = ()
+    programs: ProgramSettings = field(default_factory=ProgramSettings)
 
 
 @dataclass

@@ -46,13 +46,13 @@ def expectation_of(step: Step) -> Any:
     if step.action == "can_i":
         return "allowed" if args.get("allowed", True) else "denied"
     first = {
-        "exec": f"exit code {as_text(args.get('exit_code', 0))}",
+        **dict.fromkeys(("exec", "run"), f"exit code {as_text(args.get('exit_code', 0))}"),
         "http": f"status {as_text(args.get('status', '2xx'))}",
         "expect": "a match" if "match" in args or "condition" in args else "exists",
         **_OUTCOMES,
     }[step.action]
     patterns = {
-        "stdout has" if step.action == "exec" else "with": [*texts.get("stdout", ()), *text_patterns(texts)],
+        "stdout has" if step.action in ("exec", "run") else "with": [*texts.get("stdout", ()), *text_patterns(texts)],
         "stderr has": texts.get("stderr"),
         "without": texts.get("excludes"),
     }
@@ -68,6 +68,8 @@ def _words(step: Step, action: str, args: Arguments, namespace: str) -> list[Any
     if action in ("upgrade", "rollback"):
         keys = [format_path(path) for path, _ in leaves(args.get("values") or {})]
         return ["helm", action, *(f"--set={key}=..." for key in keys)]
+    if action == "run":
+        return list(args.get("command") or ())
     targets = [target for target in args.get("target") or () if isinstance(target, Target)]
     if action == "http":
         port = f":{args['port']}" if args.get("port") else ""
@@ -82,8 +84,8 @@ def _words(step: Step, action: str, args: Arguments, namespace: str) -> list[Any
         words += [args.get("verb"), args.get("target")]
         if account := args.get("service_account"):
             words.append(f"--as=system:serviceaccount:{account if ':' in account else f'{namespace}:{account}'}")
-    if action == "apply":
-        words += [f"{manifest['kind'].lower()}/{name_of(manifest)}" for manifest in step.manifests]
+    if action in ("apply", "expect"):
+        words += [f"{manifest['kind'].lower()}/{name_of(manifest)}".rstrip("/") for manifest in step.manifests]
     for target in targets:
         words += _target_words(target, "--for=" if action == "events" else "")
     words += [f"{flag}={args[key]}" for key, flag in _FLAGS.items() if args.get(key) is not None]

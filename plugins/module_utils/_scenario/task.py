@@ -25,10 +25,12 @@ from .results import RunResult, ScenarioResult, cleanup_findings
 from .scheduling import predecessors
 from .sources import CarriedFiles, DiskFiles
 from .state import Run, Settings, Throwaway
+from .suites.runner import run_suite
 
 ARGUMENT_SPEC = {
     **CONNECTION_SPEC,
     **CUSTOM_HEALTH_SPEC,
+    **PROGRAMS_SPEC,
     **fail_on_option("error"),
     "scenarios": {"type": "list", "elements": "raw", "required": True},
     "variables": {"type": "dict"},
@@ -38,7 +40,6 @@ ARGUMENT_SPEC = {
     "keep": {"type": "bool", "default": False},
     "fail_fast": {"type": "bool", "default": True},
     "remote_src": {"type": "bool", "default": False},
-    "cache_dir": PROGRAMS_SPEC["cache_dir"],
     "carried_files": {"type": "dict"},
 }
 # Short, or one stuck object would hold up every later run; a step that needs its name waits for it anyway.
@@ -65,11 +66,13 @@ def new_run(request: Request, throwaway: Throwaway | None = None) -> Run:
     if params["parallel"] < 1:
         raise SeatrialError(f"parallel is {params['parallel']}, so nothing would run: give at least 1.")
     client = KubeClient.from_params(params, request.redactor)
-    records = record_folder(writable_cache(ProgramSettings.from_params(params)), client.connection.server)
+    programs = ProgramSettings.from_params(params)
+    records = record_folder(writable_cache(programs), client.connection.server)
     settings = Settings(
         records, timeout, cleanup_timeout, params["parallel"], params["keep"], params["fail_fast"], throwaway
     )
-    return Run(client, request.redactor, replace(settings, custom_health=checked_declarations(params["custom_health"])))
+    declared = checked_declarations(params["custom_health"])
+    return Run(client, request.redactor, replace(settings, custom_health=declared, programs=programs))
 
 
 def run_scenarios(run: Run, scenarios: Sequence[Scenario]) -> RunResult:
@@ -105,7 +108,7 @@ def _start_what_may(
     ended = {index for index, future in started.items() if future.done()}
     for index, earlier in plan:
         if index not in started and ended.issuperset(earlier):
-            started[index] = pool.submit(run_scenario, run, scenarios[index])
+            started[index] = pool.submit(run_suite if scenarios[index].suite else run_scenario, run, scenarios[index])
     return [future for index, future in started.items() if index not in ended]
 
 

@@ -59,6 +59,6 @@ def _interfere(one: Scenario, other: Scenario) -> bool:
 
 def _written(scenario: Scenario) -> Iterator[tuple[str, str]]:
     for step in (step for step in scenario.steps if step.action in REQUESTS):
-        names = [substitute(name_of(manifest), scenario.variables) for manifest in step.manifests]
+        names = [substitute(name_of(manifest), step.variables(scenario.variables)) for manifest in step.manifests]
         names += [target.name for target in step.preview.get("target") or ()]
         yield from ((step.preview.get("namespace") or scenario.namespace, name) for name in names if name)

@@ -8,7 +8,7 @@ argument_specs:
     options:
       scenario_verify_scenarios:
         description:
-          - Files, folders and inline scenarios.
+          - Files, folders and inline scenarios. A file or folder may be a Chainsaw or kuttl suite.
           - Files are on the controller and may be vaulted. A manifest's path starts at its scenario's
             file; for an inline scenario, it is searched for as a scenario file is.
         type: list
@@ -48,6 +48,9 @@ argument_specs:
         description: The files are on the task's host, and not on the controller.
         type: bool
         default: false
+      scenario_verify_allow_downloads:
+        description: As O(seatrial.k8s.k8s_scenario#module:allow_downloads).
+        type: bool
       scenario_verify_cache_dir:
         description:
           - The folder on the task's host that records what is being created, for the next run to remove

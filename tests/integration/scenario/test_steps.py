@@ -21,7 +21,8 @@ def test_the_example_uses_every_step_and_passes(run, kubectl):
     result = run(str(ROOT / "examples/steps"))
 
     assert result["verdict"] == "passed", result["text"]
-    assert {step["action"] for each in result["scenarios"] for step in each["steps"]} == {*ACTIONS} - {*RELEASE_ACTIONS}
+    used = {step["action"] for each in result["scenarios"] for step in each["steps"]}
+    assert used == {*ACTIONS} - {*RELEASE_ACTIONS, "include"}
     assert not result["changed"]
     for scenario in result["scenarios"]:
         assert kubectl("get", "pods,deployments", "-n", scenario["namespace"], "-o", "name") == ""

@@ -176,7 +176,7 @@ def test_a_short_form_means_its_long_form(short, long):
 
 
 def test_every_action_can_be_performed():
-    assert set(PERFORMERS) == set(ACTIONS)
+    assert set(PERFORMERS) == set(ACTIONS) - {"include"}
 
 
 WORDS = sorted({*ACTIONS, *(key for table in ACTIONS.values() for key in table.keys), "kind", "apiVersion", "$gt"})

@@ -25,6 +25,8 @@ SMALLEST = {
     "rollback": {},
     "refuse": {"apply": config_map("x")},
     "exec": {"target": "pod/x", "command": "true"},
+    "run": {"command": "true"},
+    "include": {"file": str(ROOT / "examples/steps/shared/web-is-up.yaml")},
     "http": {"target": "svc/x", "method": "POST"},
     "logs": {"target": "pod/x", "contains": "x"},
     "events": {"reason": "Started"},
@@ -52,7 +54,7 @@ def test_the_published_schema_is_current():
 
 
 def test_the_examples_fit_the_schema():
-    paths = [*ROOT.glob("examples/steps/*.yaml"), *ROOT.glob("examples/kruise/scenarios/*.yaml")]
+    paths = [*ROOT.glob("examples/steps/*.yaml"), *ROOT.glob("examples/steps/shared/*"), *ROOT.glob("examples/kruise/scenarios/*.yaml")]
     assert paths
     for path in paths:
         SCHEMA.validate(yaml.safe_load(path.read_text()))

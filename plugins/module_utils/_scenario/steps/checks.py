@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
+import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -21,8 +22,9 @@ from ..cleanup import why_still_there
 from ..context import Context, describe_all, runs_pods
 from ..matching import differences, excerpt, matches
 from ..model import Observation, passed, unmet
+from ..restore import SERVER_FIELDS
 from ..stale_status import reported_ready_pods, without_stale_conditions
-from ..targets import Target
+from ..targets import Target, label_selector, parse_targets
 from ..variables import as_text
 from .pods import service_backends
 
@@ -54,10 +56,40 @@ def ready(context: Context) -> Observation:
 
 
 def expect(context: Context) -> Observation:
-    target, conditions = context.target, context.args.get("condition")
-    patterns = [
-        part for part in (context.args.get("match"), conditions and {"status": {"conditions": conditions}}) if part
-    ]
+    wanted = list(map(_expectation, context.manifests)) or [(context.target, context.args.get("match"))]
+    probes = [_expecting(context, target, match) for target, match in wanted]
+    return context.waiter.until(lambda: _all_hold(probe() for probe in probes), context.args.get("for", 0))
+
+
+def _expectation(manifest: Object) -> tuple[Target, Object]:
+    """An object with no name stands for all that have its labels."""
+    metadata = {key: value for key, value in mapping(manifest, "metadata").items() if key not in SERVER_FIELDS}
+    place = {key: metadata.pop(key) for key in ("name", "namespace") if key in metadata}
+    target = parse_targets({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], **place})[0]
+    if not target.name and metadata.get("labels"):
+        target = target.narrowed(label_selector(metadata["labels"]))
+    match = {key: value for key, value in manifest.items() if key not in ("apiVersion", "kind", "metadata")}
+    if manifest["kind"] == "Secret" and (texts := mapping(match, "stringData")):  # the API server stores it as data
+        encoded = {key: base64.b64encode(as_text(text).encode()).decode() for key, text in texts.items()}
+        match.update(data={**mapping(match, "data"), **encoded}, stringData=None)
+    match = {key: value for key, value in {"metadata": metadata, **match}.items() if value != {}}
+    return target, match
+
+
+def _all_hold(observations: Iterable[Observation]) -> Observation:
+    """Looks no further than the first that does not hold."""
+    good = []
+    for seen in observations:
+        if not seen.holds:
+            return seen
+        good.append(seen)
+    expected = good[0].expected if len(good) == 1 else [seen.expected for seen in good]
+    return replace(good[0], observed="; ".join(seen.observed for seen in good), expected=expected)
+
+
+def _expecting(context: Context, target: Target, match: Object | None) -> Callable[[], Observation]:
+    conditions = context.args.get("condition")
+    patterns = [part for part in (match, conditions and {"status": {"conditions": conditions}}) if part]
     reads_status = any("status" in pattern or "status" in mapping(pattern, "$not") for pattern in patterns)
     wants_health = reads_status and not _SPEAKS_OF_TROUBLE.search(as_text(patterns))
 
@@ -76,14 +108,12 @@ def expect(context: Context) -> Observation:
             context.require_operator()
         return seen
 
-    return context.waiter.until(probe, context.args.get("for", 0))
+    return probe
 
 
 def absent(context: Context) -> Observation:
     def probe() -> Observation:
-        observations = [_absence(context, target) for target in context.args["target"]]
-        all_gone = passed("; ".join(seen.observed for seen in observations))
-        return next((seen for seen in observations if not seen.holds), all_gone)
+        return _all_hold(_absence(context, target) for target in context.args["target"])
 
     return context.waiter.until(probe, context.args.get("for", 0))
 
@@ -147,7 +177,7 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
         return Observation(True, observed, obj, expected, actual, ref)
     said = [
         f"{miss.field} is {'absent' if miss.actual is None else _quoted(obj, miss.actual)}, "
-        f"expected {_quoted(obj, miss.expected)}"
+        f"expected {_quoted(obj, miss.expected)}{miss.note}"
         for miss in misses[:_SHOWN_DIFFERENCES]
     ]
     stale_note = " (a condition is from an earlier generation)" if current is not obj and reads_status else ""

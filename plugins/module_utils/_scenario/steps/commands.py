@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 
 from ..._base.findings import ObjectRef
 from ..._base.objects import Object, dig, name_of, namespace_of
 from ..._clients.kube.errors import ApiError
-from ..._clients.kube.streams import StreamError, execute
+from ..._clients.kube.streams import Execution, StreamError, execute
 from ..._judge.facts.workloads import is_ready
 from ..._judge.wording import title
 from ..context import Context
@@ -18,7 +19,7 @@ from ..variables import as_text
 from .pods import chosen_container, container_statuses, pod_target, pods_behind
 
 # So that the last try, or one after a long wait for the pod, has time to give its own answer.
-_SHORTEST_TRY = 2.0
+SHORTEST_TRY = 2.0
 
 
 def run_command(context: Context) -> Observation:
@@ -44,7 +45,7 @@ def _running_pod(context: Context) -> Observation:
 def _run_in(context: Context, pod: Object) -> Observation:
     args, waiter, ref = context.args, context.waiter, ObjectRef.of(pod)
     container = chosen_container(pod, args.get("container"))
-    seconds = max(waiter.remaining, _SHORTEST_TRY)
+    seconds = max(waiter.remaining, SHORTEST_TRY)
     try:
         done = execute(
             context.client, namespace_of(pod), name_of(pod), container, args["command"], seconds, waiter.check_stop
@@ -52,15 +53,21 @@ def _run_in(context: Context, pod: Object) -> Observation:
     except (StreamError, ApiError) as error:
         forbidden = isinstance(error, ApiError) and error.status == 403
         return unmet(str(error), "the command runs", str(error), ref, final=forbidden)
+    seen = judge_command(context, done, f"in {title(pod)}", lambda text: context.client.quotable(text, pod))
+    return replace(seen, nearest=ref)
+
+
+def judge_command(context: Context, done: Execution, place: str, quotable: Callable[[str], str]) -> Observation:
+    args = context.args
     code, output = args.get("exit_code", 0), {"stdout": text_patterns(args, "stdout"), "stderr": args.get("stderr", [])}
     problems = [] if matches(code, done.exit_code) else [f"exit code {done.exit_code}, expected {as_text(code)}"]
     for name, patterns in output.items():
         if missing := lacking(patterns, getattr(done, name)):
             problems.append(f"{name} lacks {in_words(missing)}")
     result = {**asdict(done), "stdout": done.stdout.rstrip("\n"), "stderr": done.stderr.rstrip("\n")}
-    shown = {**result, **{name: context.client.quotable(result[name], pod) for name in output}}
+    shown = {**result, **{name: quotable(result[name]) for name in output}}
     said = "\n".join(shown[name] for name in output).strip()
     if not problems:
-        return passed(f"exit code {done.exit_code} in {title(pod)}" + (f": {said}" if said else ""), result)
+        return passed(f"exit code {done.exit_code} {place}" + (f": {said}" if said else ""), result)
     expected = {"exit_code": code, **{name: in_words(patterns) for name, patterns in output.items() if patterns}}
-    return unmet(f"in {title(pod)}, {'; '.join(problems)}", expected, shown, ref)
+    return unmet(f"{place}, {'; '.join(problems)}", expected, shown)

@@ -4,20 +4,15 @@
 from __future__ import annotations
 
 import contextlib
-import http.client
-import json
-import ssl
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 from ..._base.errors import SeatrialError
 from ..._base.findings import ObjectRef
 from ..._base.objects import Object, containers_of, dig, each, name_of, namespace_of
 from ..._clients.kube.discovery import PODS, SERVICES, Resource
 from ..._clients.kube.errors import ApiError
-from ..._clients.kube.streams import MAX_OUTPUT, StreamError, forwarded
+from ..._clients.kube.streams import StreamError
 from ..._diagnose.connections import Connector
 from ..._judge.facts.service_ports import state_of
 from ..._judge.facts.workloads import is_ready
@@ -27,20 +22,13 @@ from ..context import Context
 from ..matching import differences, in_words, lacking, matches, text_patterns
 from ..model import Observation, passed, unmet
 from ..variables import as_text
+from .commands import SHORTEST_TRY
+from .http_transport import Backend, NotHttp, exchange
 from .pods import pod_target, pods_behind, service_backends
 
 _SUCCESS = {"$gte": 200, "$lt": 300}
-_SHORTEST_TRY, _LONGEST_REPEATED_TRY = 2.0, 15.0
+_LONGEST_REPEATED_TRY = 15.0
 _NETWORK_POLICIES = Resource("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
-_URL_CHARACTERS = "/?&=%+:;,@!$'()*~[]"
-
-
-@dataclass(frozen=True)
-class _Backend:
-    ref: ObjectRef  # the pod
-    port: int
-    host: str
-    behind_service: bool = False
 
 
 def send_request(context: Context) -> Observation:
@@ -50,14 +38,14 @@ def send_request(context: Context) -> Observation:
         found = context.waiter.until(lambda: _backend(context))
         if not found.holds:
             return found
-        backend, seconds = found.value, max(context.waiter.remaining, _SHORTEST_TRY)
+        backend, seconds = found.value, max(context.waiter.remaining, SHORTEST_TRY)
         try:
             if backend.behind_service and (why := _why_unreachable(context, backend)):
                 return unmet(why, "a connection through the Service", "refused", backend.ref)
-            answer = _exchange(context, backend, min(seconds, _LONGEST_REPEATED_TRY) if repeats else seconds)
+            answer = exchange(context, backend, min(seconds, _LONGEST_REPEATED_TRY) if repeats else seconds)
         except (StreamError, ApiError) as error:
-            forbidden = isinstance(error, ApiError) and error.status == 403
-            return unmet(str(error), "an HTTP answer", str(error), backend.ref, final=forbidden)
+            final = isinstance(error, NotHttp) or (isinstance(error, ApiError) and error.status == 403)
+            return unmet(str(error), "an HTTP answer", str(error), backend.ref, final=final)
         return _judge(context, answer, backend)
 
     return context.waiter.poll(attempt) if repeats else attempt()
@@ -78,7 +66,7 @@ def _backend(context: Context) -> Observation:
     else:
         declared = [port for container in containers_of(pod["spec"]) for port in each(container, "ports")]
         port = _chosen_port(pod, declared, "containerPort", wanted)["containerPort"]
-    return passed("found", _Backend(ObjectRef.of(pod), port, f"localhost:{port}"))
+    return passed("found", Backend(ObjectRef.of(pod), port, f"localhost:{port}"))
 
 
 def _behind_service(context: Context, service: Object) -> Observation:
@@ -88,20 +76,17 @@ def _behind_service(context: Context, service: Object) -> Observation:
         number = next((port.get("port") for port in ports if port.get("name", "") == chosen.get("name", "")), None)
         if number and dig(endpoint, "targetRef", "kind") == "Pod":
             pod = ObjectRef("Pod", endpoint["targetRef"]["name"], namespace_of(service), "v1")
-            return passed("found", _Backend(pod, number, host, behind_service=True))
+            return passed("found", Backend(pod, number, host, behind_service=True))
     observed = f"{title(service)} has no ready pod for port {chosen['port']}"
     return unmet(observed, "a ready endpoint", "none", ObjectRef.of(service))
 
 
-def _why_unreachable(context: Context, backend: _Backend) -> str | None:
-    """The request itself takes a port-forward, since the API server's proxy changes headers and pages.
-
-    A port-forward also reaches a program that listens only on loopback, which no client of the Service does.
-    """
+def _why_unreachable(context: Context, backend: Backend) -> str | None:
+    """A port-forward also reaches a program that listens only on loopback, which no client of the Service does."""
     pod = context.client.get(PODS, backend.ref.name, backend.ref.namespace)
     if not pod:
         return None
-    answer = Connector(context.client, _SHORTEST_TRY)(Connect.to(pod, backend.port))
+    answer = Connector(context.client, SHORTEST_TRY)(Connect.to(pod, backend.port))
     has_policy = True
     if answer.outcome == "refused":
         with contextlib.suppress(ApiError):
@@ -124,45 +109,7 @@ def _chosen_port(obj: Object, ports: list[Object], number_key: str, wanted: str 
     raise SeatrialError(f"{title(obj)} {problem}; set `port` (it declares {listed or 'none'}).")
 
 
-def _exchange(context: Context, backend: _Backend, seconds: float) -> dict[str, Any]:
-    args, body = context.args, context.args.get("body")
-    headers = {
-        **({"Content-Type": "application/json"} if isinstance(body, (dict, list)) else {}),
-        **args.get("headers", {}),
-    }
-    headers = {"Host": backend.host, **{name.title(): value for name, value in headers.items()}}
-    path = "/" + quote(args.get("path", "").removeprefix("/"), safe=_URL_CHARACTERS)
-    connection = http.client.HTTPConnection("localhost")
-    with forwarded(context.client, backend.ref.namespace, backend.ref.name, backend.port) as link:
-        link.settimeout(seconds)
-        with contextlib.closing(connection):
-            connection.sock = _secured(link, headers["Host"]) if args.get("scheme") == "https" else link
-            try:
-                connection.request(
-                    args.get("method", "GET"), path, None if body is None else as_text(body).encode(), headers
-                )
-                response = connection.getresponse()
-                raw = response.read(MAX_OUTPUT + 1)
-            except http.client.HTTPException as error:
-                raise OSError(f"no HTTP answer: {error}") from error
-            except ValueError as error:
-                raise SeatrialError("A header has a character that HTTP forbids; remove it.") from error
-    if len(raw) > MAX_OUTPUT:
-        raise SeatrialError(f"The answer is larger than {MAX_OUTPUT // 2**20} MiB; ask for less.")
-    answer: dict[str, Any] = {"status": response.status, "body": raw.decode("utf-8", "replace")}
-    with contextlib.suppress(ValueError, RecursionError):
-        answer["json"] = json.loads(raw)
-    return {**answer, "headers": {name.lower(): value for name, value in response.getheaders()}}
-
-
-def _secured(link: Any, host: str) -> ssl.SSLSocket:
-    """Unverified: the API server has identified the pod, whose certificate is for names inside the cluster."""
-    settings = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    settings.check_hostname, settings.verify_mode = False, ssl.CERT_NONE
-    return settings.wrap_socket(link, server_hostname=host.partition(":")[0])
-
-
-def _judge(context: Context, answer: dict[str, Any], backend: _Backend) -> Observation:
+def _judge(context: Context, answer: dict[str, Any], backend: Backend) -> Observation:
     args, quotable = context.args, partial(_quotable, context, backend)
     patterns, status = text_patterns(args), args.get("status", _SUCCESS)
     expected = {"status": args.get("status", "2xx"), **({"body": in_words(patterns)} if patterns else {})}
@@ -173,7 +120,7 @@ def _judge(context: Context, answer: dict[str, Any], backend: _Backend) -> Obser
         expected["json"] = args["json"]
         misses = differences(args["json"], answer.get("json"), ("json",))
         said = [
-            f"{miss.field} is {quotable(as_text(miss.actual))}, expected {as_text(miss.expected)}"
+            f"{miss.field} is {quotable(as_text(miss.actual))}, expected {as_text(miss.expected)}{miss.note}"
             for miss in misses[:3]
         ]
         problems += said if "json" in answer else ["the body is not JSON"]
@@ -186,7 +133,7 @@ def _judge(context: Context, answer: dict[str, Any], backend: _Backend) -> Obser
     return passed(observed + (f", with {in_words(patterns)}" if patterns else ""), answer)
 
 
-def _quotable(context: Context, backend: _Backend, text: str) -> str:
+def _quotable(context: Context, backend: Backend, text: str) -> str:
     with contextlib.suppress(ApiError):
         if pod := context.client.get(PODS, backend.ref.name, backend.ref.namespace):
             return context.client.quotable(text, pod)

@@ -58,7 +58,8 @@ def _publish(trial: Trial) -> StageReport:
     trial.returns["scenarios"] = result.pop("scenarios")
     trial.returns["scenario_run"] = result
     statuses = [scenario["status"] for scenario in trial.returns["scenarios"]]
-    waiting = 0 if result["not_checked"] else statuses.count("skipped")
+    unrun = sum(each.status == "skipped" for each in present(trial.scenario_results).scenarios)
+    waiting = 0 if result["not_checked"] else unrun
     return StageReport(
         f"{statuses.count('passed')} of {len(statuses)} passed"
         + (f"; {waiting} wait for the upgrade" if waiting else ""),

@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Running one suite: its tool, the record of what it creates, the diagnosis of each failure, and clean-up."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import subprocess
+import time
+from collections.abc import Iterator
+from datetime import datetime
+
+from ..._base.errors import SeatrialError, present
+from ..._base.findings import ObjectRef
+from ..._base.objects import Object, dig, name_of, namespace_of, uid_of
+from ..._base.progress import progress
+from ..._base.yamlio import load_documents
+from ..._clients.kube.discovery import NAMESPACES, Resource
+from ..._clients.programs.api import find_program
+from ..._snapshot.scope import Scope
+from ..execution import clean_up_after, diagnose_scopes
+from ..host import cluster_shell
+from ..masking import learn_all_secrets, learn_secrets_in
+from ..model import Scenario
+from ..record import Address, Record
+from ..results import ScenarioResult
+from ..state import Run
+from .cases import Cases
+from .output import Output, ToolTest
+from .references import files_of, texts_in
+from .workspace import Workspace
+
+_PAGE = 4096
+_IDLE_SECONDS = 0.3
+_SECONDS_TO_STOP = 3
+_CLOCK_TOLERANCE = 2
+_DIAGNOSED_OBJECTS = 50
+
+
+def run_suite(run: Run, scenario: Scenario) -> ScenarioResult:
+    return _SuiteRun(run, scenario).perform()
+
+
+class _SuiteRun:
+    def __init__(self, run: Run, scenario: Scenario) -> None:
+        self._run, self._scenario, self._suite = run, scenario, present(scenario.suite)
+        self._record = Record(scenario.id, run.settings.records, keep=run.settings.keep)
+        self._result = ScenarioResult(scenario, [], started=time.time())
+        self._output = Output()
+        self._cases = Cases(self._result, run.redactor)
+        self._announced: set[str] = set()  # namespaces that kuttl is about to create
+        self._diagnosed: dict[ToolTest, set[ObjectRef]] = {}
+        named = dig(self._suite.config, "spec", "namespace") or self._suite.config.get("namespace")
+        self._shared_namespace = str(dig(named, "name") or "" if isinstance(named, dict) else named or "")
+        self._shared_existed = True
+        self._begun = 0
+
+    def perform(self) -> ScenarioResult:
+        exit_code, problem = 0, ""
+        try:
+            if self._suite.tests and not self._run.stop.is_set():
+                exit_code = self._run_tool()
+                self._finish_diagnoses(exit_code)
+        except SeatrialError as error:
+            problem = str(error)
+        finally:
+            self._cases.add(self._output, exit_code, problem, self._kinds)
+            clean_up_after(self._run, self._record, self._result)
+        self._result.seconds = time.time() - present(self._result.started)
+        if not self._run.stop.is_set():
+            self._result.announce()
+        return self._result
+
+    def _run_tool(self) -> int:
+        run, variables = self._run, self._scenario.variables
+        program = find_program(self._suite.tool.lower(), run.settings.programs)
+        if self._shared_namespace:
+            self._shared_existed = bool(run.client.get(NAMESPACES, self._shared_namespace))
+        self._learn_secrets_in_files()
+        with cluster_shell(run, run.client.connection.namespace, variables, ["kubectl"]) as shell:
+            workspace = Workspace(self._suite, shell.folder)
+            self._cases.workspace = str(workspace.copy_of(self._suite.root))
+            workspace.fill()
+            command = [program, *workspace.arguments(variables, self._record.keep)]
+            reader, writer = _unbuffered_pipe()
+            folder = workspace.copy_of(self._suite.folder)
+            with open(reader), open(writer, "wb") as pipe, shell.started(command, folder, pipe, pipe) as process:
+                pipe.close()
+                for line in self._lines(reader, process):
+                    self._output.read(line)
+                    self._react()
+        self._adopt_announced()
+        return process.returncode
+
+    def _lines(self, reader: int, process: subprocess.Popen[bytes]) -> Iterator[str]:
+        """After an interrupt it reads on until the tool is idle, so that we learn of all that it has created."""
+        pending, deadline = b"", float("inf")
+        while time.monotonic() < deadline:
+            if self._run.stop.is_set():
+                deadline = min(deadline, time.monotonic() + _SECONDS_TO_STOP)
+            if not select.select([reader], [], [], _IDLE_SECONDS)[0]:
+                self._adopt_announced()
+                if self._run.stop.is_set() or process.poll() is not None:
+                    return
+                continue
+            chunk = os.read(reader, _PAGE)
+            if not chunk:
+                process.wait()
+                return
+            *lines, pending = (pending + chunk).split(b"\n")
+            yield from (line.decode("utf-8", "replace").rstrip("\r") for line in lines)
+
+    def _react(self) -> None:
+        while self._output.created:
+            ref = self._output.created.pop()
+            if ref.kind == NAMESPACES.kind and not ref.api_version:
+                self._announced.add(ref.name)
+            else:
+                self._adopt(ref)
+            self._adopt_announced()
+        for test in self._output.tests.values():
+            if test.has_trouble and test not in self._diagnosed and not self._run.stop.is_set():
+                self._diagnose(test)
+        if (begun := sum(bool(test.steps) for test in self._output.tests.values())) != self._begun:
+            self._begun = begun
+            progress(f"{self._scenario.name}: test {begun} of {len(self._output.tests)}")
+
+    def _adopt_announced(self) -> None:
+        self._announced = {name for name in self._announced if not self._adopt(ObjectRef(NAMESPACES.kind, name))}
+
+    def _adopt(self, ref: ObjectRef) -> bool:
+        """Records an object that the tool says it created. One that is older than this run stays someone else's."""
+        found = self._find(ref)
+        if not found:
+            return False
+        resource, obj = found
+        born = datetime.fromisoformat(obj["metadata"]["creationTimestamp"].replace("Z", "+00:00")).timestamp()
+        is_namespace = resource == NAMESPACES
+        is_older = born < present(self._result.started) + self._run.clock_skew - _CLOCK_TOLERANCE
+        if not (is_older or (is_namespace and ref.name == self._shared_namespace and self._shared_existed)):
+            of_tests = (name for test in self._output.tests.values() for name in test.namespaces)
+            is_generated = is_namespace and ref.name.startswith(("chainsaw-", "kuttl-")) and ref.name in of_tests
+            self._record.adopt(Address.of(resource, namespace_of(obj), name_of(obj)), uid_of(obj), is_generated)
+        return True
+
+    def _find(self, ref: ObjectRef) -> tuple[Resource, Object] | None:
+        """Where several API groups have the kind and the name, the newest object."""
+        client, found = self._run.client, []
+        with contextlib.suppress(SeatrialError):
+            for resource in self._resources(ref) or self._resources(ref, refresh=True):
+                if (ref.namespace or not resource.namespaced) and (
+                    obj := client.get(resource, ref.name, ref.namespace)
+                ):
+                    found.append((resource, obj))
+        return max(found, key=lambda pair: pair[1]["metadata"]["creationTimestamp"], default=None)
+
+    def _resources(self, ref: ObjectRef, refresh: bool = False) -> list[Resource]:
+        discovery = self._run.client.discovery(refresh)
+        if ref.api_version:
+            return list(filter(None, [discovery.by_kind(ref.api_version, ref.kind)]))
+        return [item for item in discovery.preferred() if ref.kind in (item.kind, *item.spellings())]
+
+    def _kinds(self, test: ToolTest) -> set[str]:
+        with contextlib.suppress(SeatrialError):
+            return {
+                f"{item.kind}.{item.group}".rstrip(".") for ref in test.objects for item in self._resources(ref)[:1]
+            }
+        return set()
+
+    def _diagnose(self, test: ToolTest) -> None:
+        """The tool waits meanwhile, at its next line but one, and so has not removed the test's objects."""
+        own = [] if test in self._diagnosed else [*test.namespaces, *filter(None, [self._shared_namespace])]
+        seen = self._diagnosed.setdefault(test, set())
+        fresh = [ref for ref in test.objects if ref not in seen and ref.namespace not in (*own, *test.namespaces)]
+        seen.update(fresh)
+        learn_secrets_in(self._run.client, self._run.redactor, {*own, *(ref.namespace for ref in fresh)})
+        objects = tuple(ObjectRef.of(found[1]) for found in map(self._find, fresh[-_DIAGNOSED_OBJECTS:]) if found)
+        scopes = [Scope(namespaces=tuple(dict.fromkeys(own))), Scope(objects=objects)]
+        diagnose_scopes(self._run, [scope for scope in scopes if scope.places or scope.objects], self._cases.of(test))
+
+    def _finish_diagnoses(self, exit_code: int) -> None:
+        """kuttl names the objects of a failed assertion only afterwards. Those that were there before still are."""
+        if exit_code and not self._run.stop.is_set():
+            for test in self._output.tests.values():
+                if test.status == "failed":
+                    self._diagnose(test)
+        if exit_code:
+            learn_all_secrets(self._run.client, self._run.redactor, self._scenario.variables)
+
+    def _learn_secrets_in_files(self) -> None:
+        """A failed assertion prints what it expected of a Secret."""
+        for file, text in (pair for path in files_of([self._suite]) for pair in texts_in(path)):
+            if "Secret" in text and file.suffix in (".yaml", ".yml", ".json"):
+                with contextlib.suppress(SeatrialError):
+                    self._run.redactor.learn(_secrets_below(load_documents(text, str(file))))
+
+
+def _secrets_below(value: object) -> Iterator[Object]:
+    if isinstance(value, dict) and value.get("kind") == "Secret":
+        yield value
+    elif isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _secrets_below(item)
+
+
+def _unbuffered_pipe() -> tuple[int, int]:
+    """On Linux it holds one write, so the writer waits for the reader. Elsewhere, the writer may get far ahead."""
+    if not hasattr(os, "pipe2") or not hasattr(os, "O_DIRECT"):
+        return os.pipe()
+    reader, writer = os.pipe2(os.O_DIRECT | os.O_CLOEXEC)
+    fcntl.fcntl(writer, getattr(fcntl, "F_SETPIPE_SZ", 1031), _PAGE)  # named from Python 3.10 on
+    return reader, writer

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The copy of a suite that its tool runs on, and the tool's command line.
+
+kuttl writes the cluster's credentials to a file `kubeconfig` where it runs, over any that is there, and scripts write
+files too. So the tests are copied, at their own paths below a private root, and links lead to all that is around them.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..._base.errors import SeatrialError
+from ..._base.objects import each, mapping
+from ..host import link_contents
+from .discovery import CHAINSAW, Suite, names_cluster
+
+_KUTTL_OWN_CLUSTER = ("startKIND", "startControlPlane", "attachControlPlaneOutput", "config", "skipClusterDelete")
+
+
+class Workspace:
+    def __init__(self, suite: Suite, folder: Path) -> None:
+        self.root = folder / "root"
+        self._suite, self._folder = suite, folder
+        self._outermost = [test for test in suite.tests if set(suite.tests).isdisjoint(test.parents)]
+
+    def copy_of(self, path: Path) -> Path:
+        return self.root / path.relative_to(path.anchor)
+
+    def fill(self) -> None:
+        """Both tools pass over a link to a folder when they look for tests, so only the copies run."""
+        suite = self._suite
+
+        def excluded(folder: str, names: list[str]) -> list[str]:
+            return [name for name in names if Path(folder, name) in suite.excluded]
+
+        try:
+            for test in self._outermost:
+                shutil.copytree(test, self.copy_of(test), symlinks=True, ignore=excluded)
+        except OSError as error:
+            raise SeatrialError(f"The suite {suite.path} cannot be copied: {error}") from error
+        around = {suite.folder, *(up for path in (suite.folder, *self._outermost) for up in path.parents)}
+        for folder in sorted(around):
+            self.copy_of(folder).mkdir(parents=True, exist_ok=True)
+        for folder in sorted(around):
+            link_contents(folder, self.copy_of(folder))
+        for name in ("kubeconfig", "kuttl-test.yaml", ".chainsaw.yaml"):
+            if (link := self.copy_of(suite.folder) / name).is_symlink():
+                link.unlink()
+
+    def arguments(self, variables: Mapping[str, Any], keep: bool) -> list[str]:
+        own = self._for_chainsaw(variables) if self._suite.tool == CHAINSAW else self._for_kuttl()
+        return ["test", *own, *(["--skip-delete"] if keep else [])]
+
+    def _for_chainsaw(self, variables: Mapping[str, Any]) -> list[str]:
+        suite, spec = self._suite, mapping(self._suite.config, "spec")
+        if names_cluster([{"catch": [*each(spec, "catch"), *each(spec, "error", "catch")]}]):
+            raise SeatrialError(f"{suite.config_file} has a catch that names another cluster; remove it.")
+        spec = {key: value for key, value in spec.items() if key not in ("clusters", "report", "reportFormat")}
+        return [
+            "--no-color",
+            f"--values={self._written('values.json', variables)}",
+            *([f"--config={self._written('chainsaw.json', {**suite.config, 'spec': spec})}"] if suite.config else []),
+            *([f"--test-file={suite.test_file}"] if suite.test_file else []),
+            *(str(self.copy_of(test)) for test in self._outermost),
+        ]
+
+    def _for_kuttl(self) -> list[str]:
+        config = {key: value for key, value in self._suite.config.items() if key not in _KUTTL_OWN_CLUSTER}
+        folders = dict.fromkeys(str(self.copy_of(test.parent)) for test in self._outermost)
+        config.update(apiVersion="kuttl.dev/v1beta1", kind="TestSuite", testDirs=list(folders), reportFormat="")
+        return [f"--config={self._written('kuttl.json', config)}"]
+
+    def _written(self, name: str, data: Any) -> Path:
+        (self._folder / name).write_text(json.dumps(data), "utf-8")
+        return self._folder / name
