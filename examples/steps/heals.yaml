@@ -1,10 +1,8 @@
 ---
 name: Scales and heals
 goal: A Deployment grows to three pods and replaces one that is deleted.
-variables: {image: "busybox:1.36", greeting: hello}
 steps:
-  - apply: manifests/web.yaml
-  - ready: deployment/web
+  - include: shared/web-is-up.yaml
   - scale: {target: deployment/web, replicas: 3}
   - expect: {target: pods, selector: app=web, count: 3, match: {status: {phase: Running}}}
   - events: {target: deployment/web, reason: ScalingReplicaSet, message: to 3}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Running scenarios without Ansible in between, and small objects for them."""
 
+import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
@@ -64,3 +65,27 @@ def widget_crd(group):
     spec = {"group": group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"}}
     api_version = "apiextensions.k8s.io/v1"
     return manifest("CustomResourceDefinition", f"widgets.{group}", api_version, spec={**spec, "versions": [version]})
+
+
+def write_files(top, files):
+    """Each file is text, an object, or a list of documents. Text that starts with #! can be run."""
+    for name, content in files.items():
+        path = top / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        documents = content if isinstance(content, list) else [content]
+        path.write_text(content if isinstance(content, str) else yaml.safe_dump_all(documents))
+        path.chmod(0o755 if str(content).startswith("#!") else 0o644)
+    return top
+
+
+def chainsaw_test(name, *operations, **spec):
+    steps = [{"try": [operation]} for operation in operations]
+    return manifest("Test", name, "chainsaw.kyverno.io/v1alpha1", spec={"steps": steps, **spec})
+
+
+def chainsaw_config(version="v1alpha2", **spec):
+    return manifest("Configuration", "suite", f"chainsaw.kyverno.io/{version}", spec=spec)
+
+
+def kuttl(kind, **fields):
+    return {"apiVersion": "kuttl.dev/v1beta1", "kind": kind, **fields}

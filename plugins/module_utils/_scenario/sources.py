@@ -13,7 +13,7 @@ from .._base.files import decode_text
 from .._base.suggest import nearest
 from .documents import MAX_BYTES
 from .suites.discovery import Suite, find_suites
-from .suites.references import files_of, named_in, with_references
+from .suites.references import files_of, named_in, with_references, words_in
 
 _SUFFIXES = (".yaml", ".yml")
 _VAULT_HEADER = "$ANSIBLE_VAULT;"
@@ -32,7 +32,7 @@ class Files(Protocol):
         """The Chainsaw and kuttl suites that a path stands for."""
 
     def folder_for(self, command: list[str], folder: str) -> str:
-        """Where on the task's host a command finds the files of `folder` that it names."""
+        """Where on the task's host a command finds the files of `folder` that it names. Empty if it needs none."""
 
 
 class DiskFiles:
@@ -87,12 +87,19 @@ class DiskFiles:
         return found
 
     def folder_for(self, command: list[str], folder: str) -> str:
-        place = folder
-        if self._carry and folder:
-            needed = with_references(named_in(command, Path(folder)))
-            place = self._carry(needed, [Path(folder)]) + folder if needed else ""
+        place = folder or self._start_of(command)
+        if self._carry:
+            needed = with_references(named_in(command, Path(place)), Path(place))
+            place = self._carry(needed, [Path(place)]) + place if needed else ""
         self.carried["folders"][repr((folder, command))] = place
         return place
+
+    def _start_of(self, command: list[str]) -> str:
+        """For an inline scenario: the place in the task's search path that has the first file of the command."""
+        for name in map(os.path.normpath, words_in(command)):
+            if os.path.exists(found := self._search(name)) and found.endswith(f"/{name}"):
+                return os.path.normpath(found.removesuffix(name))
+        return os.getcwd()
 
 
 class CarriedFiles:

@@ -331,3 +331,17 @@ def test_a_secret_that_the_user_may_not_read_is_not_quoted(run, namespace, kubec
     ]
     result = run({"namespace": namespace, "steps": steps}, impersonate_user=unique)
     assert "the body lacks" in failed_step(result)["observed"] and password not in json.dumps(result)
+
+
+def test_a_manifest_file_is_an_expectation_for_each_of_its_objects(steps, tmp_path):
+    maps = [config_map(name, {"labels": {"set": "a"}}, size=size) for name, size in (("one", "1"), ("two", "2"))]
+    secret = manifest("Secret", "key", stringData={"word": "open-sesame-4711"})
+    labelled = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"labels": {"set": "a"}}, "data": {"size": "> 0"}}
+    (tmp_path / "good.json").write_text(json.dumps([*maps, secret, labelled]))
+    (tmp_path / "bad.json").write_text(json.dumps([maps[0], config_map("two", size="3")]))
+    result = steps(
+        {"apply": [*maps, secret]},
+        {"expect": {"file": str(tmp_path / "good.json")}},
+        {"expect": str(tmp_path / "bad.json"), **BRIEF},
+    )
+    assert "ConfigMap two" in (observed := failed_step(result)["observed"]) and "data.size is 2, expected 3" in observed

@@ -140,3 +140,18 @@ def test_variables_keep_their_type_and_leave_the_shells_alone():
     written = ["${n}", "${n|string}", "${s|int}", "x${n}", "$${n}", "${HOME} $n", {"${s}": 1}]
     assert substitute(written, {"n": 3, "s": "4"}) == [3, "3", 4, "x3", "${n}", "${HOME} $n", {"4": 1}]
     assert substitute("$${n} $${HOME}", {"n": 3}, in_manifest=True) == "${n} $${HOME}"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fields"),
+    [
+        ([{"name": "b", "image": "x:1", "port": 1}], ["[1].image", "[1].port"]),
+        ({"$contains": {"name": "b", "image": "y:3"}}, ["[1].image"]),
+        ([{"image": "y:3"}], ["[1].image"]),
+        ([{"name": "a"}, {"name": "a"}], ["[1].name"]),
+    ],
+)
+def test_a_list_that_does_not_match_is_explained_by_its_nearest_element(pattern, fields):
+    misses = differences(pattern, [{"name": "a", "image": "x:1", "port": 1}, {"name": "b", "image": "y:2", "port": 2}])
+    assert [miss.field for miss in misses] == fields
+    assert misses[0].note == " (in the nearest of 2 elements)"

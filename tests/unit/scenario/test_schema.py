@@ -54,7 +54,11 @@ def test_the_published_schema_is_current():
 
 
 def test_the_examples_fit_the_schema():
-    paths = [*ROOT.glob("examples/steps/*.yaml"), *ROOT.glob("examples/steps/shared/*"), *ROOT.glob("examples/kruise/scenarios/*.yaml")]
+    paths = [
+        *ROOT.glob("examples/steps/*.yaml"),
+        *ROOT.glob("examples/steps/shared/*"),
+        *ROOT.glob("examples/kruise/scenarios/*.yaml"),
+    ]
     assert paths
     for path in paths:
         SCHEMA.validate(yaml.safe_load(path.read_text()))

@@ -3,10 +3,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,15 +69,21 @@ def packaged_program(name: str, settings: ProgramSettings) -> tuple[Path, Path]:
 
 
 def go_program(name: str, settings: ProgramSettings) -> Path:
-    """Built from its makers' Go module, which Go checks against the public checksum database."""
-    package = str(PROGRAMS[name].go)
-    version = package.rpartition("@v")[2]
+    """Built from its makers' Go module, which Go checks against the public checksum database.
+
+    `go install MODULE@VERSION` also needs the list of all versions, which a mirror of pinned modules may not have.
+    """
+    module = str(PROGRAMS[name].go)
+    version = module.rpartition("@v")[2]
 
     def build(folder: Path) -> None:
         variables = {"GOBIN": str(folder), "CGO_ENABLED": "0", "GOFLAGS": "", "GOOS": "", "GOARCH": ""}
+        go = partial(run, doing=f"Building {name}", env={**variables, "GOWORK": "off"}, timeout=_LONGEST_BUILD_SECONDS)
         try:
-            command = [find_program("go", settings), "install", package]
-            run(command, doing=f"Building {name}", env=variables, cwd=folder, timeout=_LONGEST_BUILD_SECONDS)
+            program = find_program("go", settings)
+            go([program, "mod", "download", module], cwd=folder)
+            source = json.loads(go([program, "mod", "download", "-json", module], cwd=folder).stdout)["Dir"]
+            go([program, "install", "-buildvcs=false", PROGRAMS[name].go_package], cwd=source)
         except SeatrialError as error:
             advice = f"Check the network, or put {PROGRAMS[name].command} on PATH."
             raise ProgramMissing(f"{str(error).rstrip('.')}. {advice}") from error

@@ -10,12 +10,14 @@ KUBERNETES_VERSION = "1.34.3"
 
 @dataclass(frozen=True)
 class Program:
-    """One program. It has a `conda` spec, a `debian` package, or a `go` package with its version."""
+    """One program. It has a `conda` spec, a `debian` package, or a `go` module with its version."""
 
     command: str
     conda: str | None = None
     debian: str | None = None
     go: str | None = None
+    go_package: str = "."
+    """The program's folder in that module."""
     debian_suite: str | None = None
     """A release other than the host's. Such a package comes without its dependencies."""
     self_contained: bool = False
@@ -79,7 +81,7 @@ PROGRAMS: dict[str, Program] = {
     # From 1.21 on, Go fetches the newer toolchain that a module asks for.
     "go": Program("go", conda="go-nocgo=1.26.3", version_arguments=("version",), fits=((1, 21), (2,))),
     "chainsaw": Program("chainsaw", go="github.com/kyverno/chainsaw@v0.2.12"),
-    "kuttl": Program("kubectl-kuttl", go="github.com/kudobuilder/kuttl/cmd/kubectl-kuttl@v0.26.0"),
+    "kuttl": Program("kubectl-kuttl", go="github.com/kudobuilder/kuttl@v0.26.0", go_package="./cmd/kubectl-kuttl"),
     "actionlint": Program("actionlint", conda="actionlint=1.7.12"),
 }
 

@@ -41,7 +41,9 @@ def _execute(context: Context, shell: Shell) -> Execution | None:
     """The output goes to files, as a program left in the background would hold a pipe open."""
     deadline = time.monotonic() + max(context.waiter.remaining, SHORTEST_TRY)
     with tempfile.TemporaryFile(dir=shell.folder) as stdout, tempfile.TemporaryFile(dir=shell.folder) as stderr:
-        with shell.started(context.args["command"], context.folder or os.curdir, stdout, stderr) as process:
+        with shell.started(
+            context.args["command"], context.folder or shell.environment["TMPDIR"], stdout, stderr
+        ) as process:
             while process.returncode is None:
                 context.waiter.check_stop()
                 if time.monotonic() > deadline:

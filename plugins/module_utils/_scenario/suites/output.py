@@ -59,6 +59,7 @@ class ToolTest:
     namespaces: list[str] = field(default_factory=list)  # that the tool made for it
     objects: dict[ObjectRef, None] = field(default_factory=dict)  # kuttl names no API version
     has_trouble: bool = False
+    is_in_try: bool = False  # Chainsaw runs the catch operations after an error here, and after no other
 
     def __post_init__(self) -> None:
         self.set_up = self.step
@@ -125,6 +126,8 @@ class Output:
                 test.namespaces.append(ref.name)
             elif found["name"] != "*" and test.step is not test.set_up:
                 test.objects[ref] = None
+        if found["operation"] == "TRY":
+            test.is_in_try = found["status"] == "BEGIN"
         if found["status"] not in ("BEGIN", "END"):
             self._note(test, " ".join(found.string[found.start("operation") :].replace("|", "").split()))
         if found["status"] == "ERROR":

@@ -17,17 +17,18 @@ from ..._base.findings import ObjectRef
 from ..._base.objects import Object, dig, name_of, namespace_of, uid_of
 from ..._base.progress import progress
 from ..._base.yamlio import load_documents
-from ..._clients.kube.discovery import NAMESPACES, Resource
+from ..._clients.kube.discovery import NAMESPACES
 from ..._clients.programs.api import find_program
-from ..._snapshot.scope import Scope
-from ..execution import clean_up_after, diagnose_scopes
+from ..execution import clean_up_after
 from ..host import cluster_shell
-from ..masking import learn_all_secrets, learn_secrets_in
+from ..masking import learn_all_secrets
 from ..model import Scenario
 from ..record import Address, Record
 from ..results import ScenarioResult
 from ..state import Run
 from .cases import Cases
+from .failures import Failures
+from .objects import find_object, resources_for
 from .output import Output, ToolTest
 from .references import files_of, texts_in
 from .workspace import Workspace
@@ -36,7 +37,6 @@ _PAGE = 4096
 _IDLE_SECONDS = 0.3
 _SECONDS_TO_STOP = 3
 _CLOCK_TOLERANCE = 2
-_DIAGNOSED_OBJECTS = 50
 
 
 def run_suite(run: Run, scenario: Scenario) -> ScenarioResult:
@@ -51,10 +51,10 @@ class _SuiteRun:
         self._output = Output()
         self._cases = Cases(self._result, run.redactor)
         self._announced: set[str] = set()  # namespaces that kuttl is about to create
-        self._diagnosed: dict[ToolTest, set[ObjectRef]] = {}
         named = dig(self._suite.config, "spec", "namespace") or self._suite.config.get("namespace")
         self._shared_namespace = str(dig(named, "name") or "" if isinstance(named, dict) else named or "")
         self._shared_existed = True
+        self._failures = Failures(run, self._cases, self._shared_namespace)
         self._begun = 0
 
     def perform(self) -> ScenarioResult:
@@ -62,10 +62,13 @@ class _SuiteRun:
         try:
             if self._suite.tests and not self._run.stop.is_set():
                 exit_code = self._run_tool()
-                self._finish_diagnoses(exit_code)
+                if exit_code:
+                    learn_all_secrets(self._run.client, self._run.redactor, self._scenario.variables)
+                    self._failures.finish(self._output.tests.values())
         except SeatrialError as error:
             problem = str(error)
         finally:
+            self._failures.close()
             self._cases.add(self._output, exit_code, problem, self._kinds)
             clean_up_after(self._run, self._record, self._result)
         self._result.seconds = time.time() - present(self._result.started)
@@ -90,7 +93,7 @@ class _SuiteRun:
                 pipe.close()
                 for line in self._lines(reader, process):
                     self._output.read(line)
-                    self._react()
+                    self._react(workspace)
         self._adopt_announced()
         return process.returncode
 
@@ -112,7 +115,7 @@ class _SuiteRun:
             *lines, pending = (pending + chunk).split(b"\n")
             yield from (line.decode("utf-8", "replace").rstrip("\r") for line in lines)
 
-    def _react(self) -> None:
+    def _react(self, workspace: Workspace) -> None:
         while self._output.created:
             ref = self._output.created.pop()
             if ref.kind == NAMESPACES.kind and not ref.api_version:
@@ -121,8 +124,8 @@ class _SuiteRun:
                 self._adopt(ref)
             self._adopt_announced()
         for test in self._output.tests.values():
-            if test.has_trouble and test not in self._diagnosed and not self._run.stop.is_set():
-                self._diagnose(test)
+            if test.has_trouble:
+                self._failures.diagnose_once(test, workspace.holds)
         if (begun := sum(bool(test.steps) for test in self._output.tests.values())) != self._begun:
             self._begun = begun
             progress(f"{self._scenario.name}: test {begun} of {len(self._output.tests)}")
@@ -132,7 +135,7 @@ class _SuiteRun:
 
     def _adopt(self, ref: ObjectRef) -> bool:
         """Records an object that the tool says it created. One that is older than this run stays someone else's."""
-        found = self._find(ref)
+        found = find_object(self._run.client, ref)
         if not found:
             return False
         resource, obj = found
@@ -145,49 +148,11 @@ class _SuiteRun:
             self._record.adopt(Address.of(resource, namespace_of(obj), name_of(obj)), uid_of(obj), is_generated)
         return True
 
-    def _find(self, ref: ObjectRef) -> tuple[Resource, Object] | None:
-        """Where several API groups have the kind and the name, the newest object."""
-        client, found = self._run.client, []
-        with contextlib.suppress(SeatrialError):
-            for resource in self._resources(ref) or self._resources(ref, refresh=True):
-                if (ref.namespace or not resource.namespaced) and (
-                    obj := client.get(resource, ref.name, ref.namespace)
-                ):
-                    found.append((resource, obj))
-        return max(found, key=lambda pair: pair[1]["metadata"]["creationTimestamp"], default=None)
-
-    def _resources(self, ref: ObjectRef, refresh: bool = False) -> list[Resource]:
-        discovery = self._run.client.discovery(refresh)
-        if ref.api_version:
-            return list(filter(None, [discovery.by_kind(ref.api_version, ref.kind)]))
-        return [item for item in discovery.preferred() if ref.kind in (item.kind, *item.spellings())]
-
     def _kinds(self, test: ToolTest) -> set[str]:
         with contextlib.suppress(SeatrialError):
-            return {
-                f"{item.kind}.{item.group}".rstrip(".") for ref in test.objects for item in self._resources(ref)[:1]
-            }
+            resources = (item for ref in test.objects for item in resources_for(self._run.client, ref)[:1])
+            return {f"{item.kind}.{item.group}".rstrip(".") for item in resources}
         return set()
-
-    def _diagnose(self, test: ToolTest) -> None:
-        """The tool waits meanwhile, at its next line but one, and so has not removed the test's objects."""
-        own = [] if test in self._diagnosed else [*test.namespaces, *filter(None, [self._shared_namespace])]
-        seen = self._diagnosed.setdefault(test, set())
-        fresh = [ref for ref in test.objects if ref not in seen and ref.namespace not in (*own, *test.namespaces)]
-        seen.update(fresh)
-        learn_secrets_in(self._run.client, self._run.redactor, {*own, *(ref.namespace for ref in fresh)})
-        objects = tuple(ObjectRef.of(found[1]) for found in map(self._find, fresh[-_DIAGNOSED_OBJECTS:]) if found)
-        scopes = [Scope(namespaces=tuple(dict.fromkeys(own))), Scope(objects=objects)]
-        diagnose_scopes(self._run, [scope for scope in scopes if scope.places or scope.objects], self._cases.of(test))
-
-    def _finish_diagnoses(self, exit_code: int) -> None:
-        """kuttl names the objects of a failed assertion only afterwards. Those that were there before still are."""
-        if exit_code and not self._run.stop.is_set():
-            for test in self._output.tests.values():
-                if test.status == "failed":
-                    self._diagnose(test)
-        if exit_code:
-            learn_all_secrets(self._run.client, self._run.redactor, self._scenario.variables)
 
     def _learn_secrets_in_files(self) -> None:
         """A failed assertion prints what it expected of a Secret."""

@@ -8,6 +8,7 @@ files too. So the tests are copied, at their own paths below a private root, and
 from __future__ import annotations
 
 import json
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,12 +19,18 @@ from ..._base.objects import each, mapping
 from ..host import link_contents
 from .discovery import CHAINSAW, Suite, names_cluster
 
+_CHAINSAW_DEFAULTS = {
+    "apiVersion": "chainsaw.kyverno.io/v1alpha2",
+    "kind": "Configuration",
+    "metadata": {"name": "suite"},
+}
 _KUTTL_OWN_CLUSTER = ("startKIND", "startControlPlane", "attachControlPlaneOutput", "config", "skipClusterDelete")
 
 
 class Workspace:
     def __init__(self, suite: Suite, folder: Path) -> None:
         self.root = folder / "root"
+        self.holds = folder / "holds"  # a failed Chainsaw test waits while this folder has a file
         self._suite, self._folder = suite, folder
         self._outermost = [test for test in suite.tests if set(suite.tests).isdisjoint(test.parents)]
 
@@ -33,6 +40,7 @@ class Workspace:
     def fill(self) -> None:
         """Both tools pass over a link to a folder when they look for tests, so only the copies run."""
         suite = self._suite
+        self.holds.mkdir()
 
         def excluded(folder: str, names: list[str]) -> list[str]:
             return [name for name in names if Path(folder, name) in suite.excluded]
@@ -60,10 +68,17 @@ class Workspace:
         if names_cluster([{"catch": [*each(spec, "catch"), *each(spec, "error", "catch")]}]):
             raise SeatrialError(f"{suite.config_file} has a catch that names another cluster; remove it.")
         spec = {key: value for key, value in spec.items() if key not in ("clusters", "report", "reportFormat")}
+        config = {**_CHAINSAW_DEFAULTS, **suite.config, "spec": spec}
+        wait = f'while sleep 0.2; [ -n "$(ls {shlex.quote(str(self.holds))})" ]; do :; done'
+        hold = {"script": {"content": wait, "timeout": "10m", "skipLogOutput": True}}
+        if str(config["apiVersion"]).endswith("/v1alpha1"):
+            spec["catch"] = [hold, *each(spec, "catch")]
+        else:
+            spec["error"] = {**mapping(spec, "error"), "catch": [hold, *each(spec, "error", "catch")]}
         return [
             "--no-color",
             f"--values={self._written('values.json', variables)}",
-            *([f"--config={self._written('chainsaw.json', {**suite.config, 'spec': spec})}"] if suite.config else []),
+            f"--config={self._written('chainsaw.json', config)}",
             *([f"--test-file={suite.test_file}"] if suite.test_file else []),
             *(str(self.copy_of(test)) for test in self._outermost),
         ]
@@ -72,7 +87,14 @@ class Workspace:
         config = {key: value for key, value in self._suite.config.items() if key not in _KUTTL_OWN_CLUSTER}
         folders = dict.fromkeys(str(self.copy_of(test.parent)) for test in self._outermost)
         config.update(apiVersion="kuttl.dev/v1beta1", kind="TestSuite", testDirs=list(folders), reportFormat="")
+        # kuttl takes a link to a folder of manifests for an empty one, unless its name ends in a slash.
+        config["crdDir"] = self._as_folder(config.get("crdDir") or "")
+        config["manifestDirs"] = [self._as_folder(name) for name in config.get("manifestDirs") or ()]
         return [f"--config={self._written('kuttl.json', config)}"]
+
+    def _as_folder(self, name: Any) -> str:
+        path = self._suite.folder / str(name)
+        return f"{name}/" if name and path.is_dir() else str(name)
 
     def _written(self, name: str, data: Any) -> Path:
         (self._folder / name).write_text(json.dumps(data), "utf-8")
