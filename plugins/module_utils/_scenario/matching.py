@@ -17,7 +17,7 @@ from .variables import as_text, references
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _SIGNS = {">=": "$gte", "<=": "$lte", "!=": "$ne", "==": "$eq", ">": "$gt", "<": "$lt"}
-# The keys by which Kubernetes tells the elements of a list apart.
+# The keys by which Kubernetes tells the elements of a list apart, the surest first.
 _IDENTITIES = ("name", "type", "mountPath", "containerPort", "port", "key")
 _COMPARED_CHARACTERS = 200
 COMPARISON = re.compile(rf"({'|'.join(_SIGNS)})\s*(\S+)")
@@ -160,9 +160,10 @@ def _paired(misses: list[list[list[Difference]]], depth: int) -> dict[int, int]:
     return {wanted: index for index, wanted in taken.items()}
 
 
-def _distance(misses: list[Difference], depth: int) -> tuple[bool, int, float]:
+def _distance(misses: list[Difference], depth: int) -> tuple[list[bool], int, float]:
     """The element with the right name or type is nearest, however much else differs. Then spelling decides."""
-    is_another = any(len(miss.path) == depth + 1 and miss.path[-1] in _IDENTITIES for miss in misses)
+    own_fields = {miss.path[-1] for miss in misses if len(miss.path) == depth + 1}
+    is_another = [key in own_fields for key in _IDENTITIES]
     texts = ([as_text(side)[:_COMPARED_CHARACTERS] for side in (miss.expected, miss.actual)] for miss in misses)
     return is_another, len(misses), -sum(SequenceMatcher(None, one, other).ratio() for one, other in texts)
 

@@ -13,6 +13,7 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.plan import Service
 from support.hosts import HOME, Host, wait_until
 from support.programs import program
+from support.scenarios import write_files
 
 USER_ID = 54321
 
@@ -50,8 +51,9 @@ metadata:
 SCENARIO = """\
 name: Leaves a note
 steps:
-  - apply: note.yaml
-  - expect: {target: configmap/note, match: {data: {from: the controller}}}
+  - include: ../shared.yaml
+  - expect: note.yaml
+  - run: {command: ./read.sh, stdout: "from: the controller"}
 """
 FILES = {
     "charts/common/Chart.yaml": "{apiVersion: v2, name: common, version: 1.0.0, type: library}",
@@ -63,16 +65,15 @@ FILES = {
     "charts/shop/templates/hook.yaml": HOOK,
     "values/shop values.yaml": "greeting: Ahoy",
     "scenarios/note/scenario.yaml": SCENARIO,
+    "scenarios/shared.yaml": "shared_steps: [apply: note/note.yaml]",
+    "scenarios/note/read.sh": '#!/bin/sh\nkubectl get -o yaml -f "$(dirname "$0")/note.yaml"',
     "scenarios/note/note.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\ndata: {from: the controller}",
 }
 
 
 @pytest.fixture
 def repo(tmp_path):
-    for name, text in FILES.items():
-        (tmp_path / "infra" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "infra" / name).write_text(text)
-    return tmp_path / "infra"
+    return write_files(tmp_path / "infra", FILES)
 
 
 @pytest.fixture

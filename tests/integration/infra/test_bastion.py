@@ -1,12 +1,15 @@
 """The roles on a host that is reached by SSH and shares no files with the controller."""
 
 import json
+import shutil
 
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS, NAMESPACES
 from support.charts import MESSAGE
+from support.programs import program
 from support.repositories import Repository
+from support.scenarios import chainsaw_test, kuttl, write_files
 
 
 def test_the_roles_take_their_files_from_the_controller(
@@ -38,6 +41,28 @@ def test_each_host_gets_a_report_on_the_controller(bastion, inventory, repo, sho
     assert done.returncode == 2
     assert client.get(CONFIG_MAPS, "page", namespace) is None
     assert not list(bastion.root.rglob("report.json"))
+
+
+@pytest.mark.slow
+def test_suites_run_there_with_the_files_that_they_name(bastion, inventory, repo, shop, run_playbook):
+    note = "../../scenarios/note/note.yaml"
+    is_there = {"script": {"content": f"test ! -e {repo}"}}
+    files = {
+        "e2e/one/chainsaw-test.yaml": chainsaw_test("one", {"apply": {"file": note}}, is_there),
+        "kuttl-test.yaml": kuttl("TestSuite", testDirs=["kuttl"], timeout=180),
+        "kuttl/two/00-note.yaml": kuttl("TestStep", apply=[note], **{"assert": [note]}),
+    }
+    write_files(repo, files)
+    for name in ("chainsaw", "kuttl"):
+        shutil.copy(program(name), bastion.path("opt/bin"))
+    variables = {**shop, "trial_hosts": "all", "scenario_verify_scenarios": ["e2e", "kuttl-test.yaml"]}
+
+    done = run_playbook("seatrial.k8s.trial", inventory({"gate": bastion.variables}), variables=variables, cwd=repo)
+
+    assert done.returncode == 0 and "2 of 2 passed" in done.stdout, done.stdout
+    junit = next(repo.glob("reports/**/*.xml")).read_text()
+    assert "Chainsaw one: one" in junit and "kuttl infra: two" in junit
+    assert not list(bastion.root.rglob("note.yaml"))
 
 
 def test_auto_starts_no_embedded_cluster_there(bastion, inventory, repo, run_playbook):

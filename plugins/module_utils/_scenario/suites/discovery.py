@@ -106,7 +106,7 @@ def _in_folder(top: Path) -> list[Suite]:
     # Beside a kuttl configuration, only the folders that it names are tests.
     rest = [folder for folder in folders if not any(suite.holds(folder / "any") for suite in suites)]
     rest = [folder for folder in rest if not any(config.parent in (folder, *folder.parents) for config in configs)]
-    for parent in dict.fromkeys(folder.parent for folder in rest if _has_checks(folder) or _is_kuttls(folder)):
+    for parent in dict.fromkeys(folder.parent for folder in rest if _steps(folder) and _is_test(folder)):
         if not any(suite.holds(parent / "any") for suite in suites):
             suites.append(_kuttl_part(parent, [folder for folder in rest if folder.parent == parent]))
     return suites
@@ -189,6 +189,10 @@ def _steps(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("[0-9]*")) if _STEP_FILE.fullmatch(path.name)]
 
 
+def _is_test(folder: Path) -> bool:
+    return _has_checks(folder) or _is_kuttls(folder)
+
+
 def _has_checks(folder: Path) -> bool:
     """Our own scenarios, and the files that they expect, may have such names too."""
     if not any(_CHECK_FILE.fullmatch(file.name) and _mentions(file, "kind") for file in _steps(folder)):
@@ -199,6 +203,9 @@ def _has_checks(folder: Path) -> bool:
 
 
 def _is_kuttls(folder: Path) -> bool:
+    config = _nearest(folder, _KUTTL_CONFIG)
+    if config and folder.parent in _kuttl_config(config)[2]:
+        return True
     return any(_mentions(file, r"kuttl\.dev/|kudo\.dev/v1\w+\s+kind: Test") for file in _steps(folder))
 
 

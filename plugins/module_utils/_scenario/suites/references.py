@@ -22,9 +22,9 @@ _LARGEST_SEARCHED = 2**20
 def files_of(suites: list[Suite]) -> list[Path]:
     found: list[Path] = []
     for suite in suites:
-        own = [path for path in (suite.config_file, *suite.tests, *suite.excluded) if path]
         settings = {key: value for key, value in suite.config.items() if key != "testDirs"}
-        found += with_references([*own, *named_in(settings, suite.folder)], suite.folder)
+        found += with_references([*suite.tests, *suite.excluded, *named_in(settings, suite.folder)], suite.folder)
+        found += [suite.config_file] if suite.config_file else []
     return found
 
 
