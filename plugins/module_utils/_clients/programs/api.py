@@ -80,7 +80,7 @@ def go_program(name: str, settings: ProgramSettings) -> Path:
         variables = {"GOBIN": str(folder), "CGO_ENABLED": "0", "GOFLAGS": "", "GOOS": "", "GOARCH": ""}
         go = partial(run, doing=f"Building {name}", env={**variables, "GOWORK": "off"}, timeout=_LONGEST_BUILD_SECONDS)
         try:
-            program = find_program("go", settings)
+            program = find_program(PROGRAMS[name].built_with, settings)
             go([program, "mod", "download", module], cwd=folder)
             source = json.loads(go([program, "mod", "download", "-json", module], cwd=folder).stdout)["Dir"]
             go([program, "install", "-buildvcs=false", PROGRAMS[name].go_package], cwd=source)

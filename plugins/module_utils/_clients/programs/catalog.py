@@ -18,6 +18,7 @@ class Program:
     go: str | None = None
     go_package: str = "."
     """The program's folder in that module."""
+    built_with: str = "go"
     debian_suite: str | None = None
     """A release other than the host's. Such a package comes without its dependencies."""
     self_contained: bool = False
@@ -80,8 +81,15 @@ PROGRAMS: dict[str, Program] = {
     "yamale": Program("yamale", conda="yamale=6.1.0"),
     # From 1.21 on, Go fetches the newer toolchain that a module asks for.
     "go": Program("go", conda="go-nocgo=1.26.3", version_arguments=("version",), fits=((1, 21), (2,))),
-    "chainsaw": Program("chainsaw", go="github.com/kyverno/chainsaw@v0.2.12"),
-    "kuttl": Program("kubectl-kuttl", go="github.com/kudobuilder/kuttl@v0.26.0", go_package="./cmd/kubectl-kuttl"),
+    # Chainsaw and kuttl implement a private interface of Go's test package, which changes between releases of Go.
+    "go1.26": Program("go", conda="go-nocgo=1.26.3", version_arguments=("version",), fits=((1, 26), (1, 27))),
+    "chainsaw": Program("chainsaw", go="github.com/kyverno/chainsaw@v0.2.15", built_with="go1.26"),
+    "kuttl": Program(
+        "kubectl-kuttl",
+        go="github.com/kudobuilder/kuttl@v0.26.0",
+        go_package="./cmd/kubectl-kuttl",
+        built_with="go1.26",
+    ),
     "actionlint": Program("actionlint", conda="actionlint=1.7.12"),
 }
 
