@@ -76,8 +76,11 @@ def names_cluster(parts: list[Any]) -> bool:
         operations = [item for key in ("try", "catch", "finally", "cleanup") for item in each(part, key)]
         return [*each(part, "steps"), *(action for item in operations for action in mapping(item).values())]
 
-    maps = [part for part in parts if isinstance(part, dict)]
-    return any(part.get("cluster") or part.get("clusters") or names_cluster(inner(part)) for part in maps)
+    def names_one(part: Object) -> bool:
+        # An expression can only choose among the clusters that are declared.
+        return bool(part.get("clusters") or str(part.get("cluster") or "(")[0] != "(")
+
+    return any(names_one(part) or names_cluster(inner(part)) for part in parts if isinstance(part, dict))
 
 
 def _of_file(path: Path) -> list[Suite]:
