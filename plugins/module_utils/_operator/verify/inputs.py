@@ -11,7 +11,7 @@ from ..._base.errors import SeatrialError
 from ..._base.objects import Object
 from ..._judge.operators.samples import is_custom
 from ..._scenario.documents import LocatedError, plain_document
-from ..._scenario.loading import collect_manifests
+from ..._scenario.manifests import collect_manifests
 from ..._scenario.sources import Files
 
 MOST_SAMPLES = 50
