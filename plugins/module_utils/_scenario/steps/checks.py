@@ -61,7 +61,7 @@ def expect(context: Context) -> Observation:
     return context.waiter.until(lambda: _all_hold(probe() for probe in probes), context.args.get("for", 0))
 
 
-def _expectation(manifest: Object) -> tuple[Target, Object]:
+def _expectation(manifest: Object) -> tuple[Target, Object | None]:
     """An object with no name stands for all that have its labels."""
     metadata = {key: value for key, value in mapping(manifest, "metadata").items() if key not in SERVER_FIELDS}
     place = {key: metadata.pop(key) for key in ("name", "namespace") if key in metadata}
