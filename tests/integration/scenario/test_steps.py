@@ -344,4 +344,4 @@ def test_a_manifest_file_is_an_expectation_for_each_of_its_objects(steps, tmp_pa
         {"expect": {"file": str(tmp_path / "good.json")}},
         {"expect": str(tmp_path / "bad.json"), **BRIEF},
     )
-    assert "ConfigMap two" in (observed := failed_step(result)["observed"]) and 'data.size is "2", expected "3"' in observed
+    assert failed_step(result)["observed"] == 'ConfigMap two: data.size is "2", expected "3"'

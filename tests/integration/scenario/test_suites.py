@@ -26,6 +26,13 @@ from support.scenarios import (
 
 pytestmark = pytest.mark.slow
 
+# A shell starts a background job with SIGINT ignored.
+INTERRUPTIBLE = """
+import signal, sys
+from support.scenarios import run_scenarios
+signal.signal(signal.SIGINT, signal.default_int_handler)
+run_scenarios(*sys.argv[1:])
+"""
 PASSWORD = "open-sesame-4711"
 NEEDS_A_MISSING_MAP = deployment(envFrom=[{"configMapRef": {"name": "absent-settings"}}])
 IS_READY = manifest("Deployment", "web", "apps/v1", status={"readyReplicas": 1})
@@ -144,10 +151,9 @@ def test_what_a_stopped_suite_created_is_removed(run, tool, kubeconfig, kubectl,
     waits = script(f"echo $NAMESPACE > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/namespace; sleep 600")
     test = chainsaw_test("t", {"apply": {"resource": cluster_role(unique), "timeout": "1m"}}, waits)
     suite = write_files(tmp_path / "suite", {"chainsaw-test.yaml": test})
-    code = "import sys; from support.scenarios import run_scenarios; run_scenarios(*sys.argv[1:])"
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(
-        [sys.executable, "-c", code, kubeconfig, tmp_path / "cache", suite], env=environment
+        [sys.executable, "-c", INTERRUPTIBLE, kubeconfig, tmp_path / "cache", suite], env=environment
     ) as first:
         while not (tmp_path / "namespace").exists():
             assert first.poll() is None
