@@ -13,6 +13,7 @@ from . import linux
 
 _TOP = Path("/sys/fs/cgroup")
 _NEEDED = ("cpu", "memory", "pids")
+_MOST_ROUNDS = 20
 
 
 def is_version_2() -> bool:
@@ -40,7 +41,8 @@ def planned(name: str) -> list[Path]:
 def create(folders: Sequence[Path]) -> None:
     for folder in folders:
         if is_version_2():
-            _pass_down(folder.parent, _NEEDED)
+            _vacate_top()
+            _pass_down(_TOP, _NEEDED)
         folder.mkdir()
         for setting in () if is_version_2() else ("cpuset.cpus", "cpuset.mems"):
             if (folder / setting).exists():
@@ -91,6 +93,20 @@ def _hierarchies() -> list[tuple[str, str]]:
 
 def _mount_name(controllers: str) -> str:
     return controllers.removeprefix("name=") or "unified"
+
+
+def _vacate_top() -> None:
+    """In a container the top cgroup is an ordinary one, which passes controllers down only while it has no process.
+
+    Its processes move to a child, under the same limits, as they do in a container that runs Docker.
+    """
+    if not (_TOP / "cgroup.type").exists():  # the machine's real top has no such file
+        return
+    for _ in range(_MOST_ROUNDS):  # a process may start another before it is moved
+        for pid in (_TOP / "cgroup.procs").read_text().split():
+            (_TOP / "init").mkdir(exist_ok=True)
+            with contextlib.suppress(ProcessLookupError):
+                (_TOP / "init/cgroup.procs").write_text(pid)
 
 
 def _pass_down(folder: Path, controllers: Sequence[str]) -> None:
