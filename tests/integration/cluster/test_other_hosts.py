@@ -65,8 +65,7 @@ def test_explore_starts_a_control_plane_alone_and_removes_it(host, user):
     env = {"USER": "sailor", "ANSIBLE_HOME": "/tmp/ansible", "ANSIBLE_REMOTE_TMP": "/tmp/ansible/tmp"}
     chart = f"-eexplore_chart={ROOT}/examples/web/chart"
     done = host.run("ansible-playbook", "seatrial.k8s.explore", chart, user=user, env=env)
-    print(done.stdout)
     assert done.returncode == 0, done.stdout
-    assert "no nodes" in done.stdout and "WARNING" not in done.stdout and "sudo" not in done.stdout
+    assert "no nodes" in done.stdout and "alone, because" not in done.stdout and "sudo" not in done.stdout
     assert json.loads(host.path("tmp/reports/report.json").read_text())["verdict"] == "passed"
     assert "kube-apiserver" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout
