@@ -13,7 +13,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PLAYBOOK := ANSIBLE_STDOUT_CALLBACK=seatrial.k8s.brief $(BIN)/ansible-playbook
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help setup setup-dev trial test test-full lint sanity bench docs package galaxy-import python-is-gone
+.PHONY: help setup setup-dev trial test test-full test-guest lint sanity bench docs package galaxy-import python-is-gone
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -43,11 +43,16 @@ trial: setup
 test: setup-dev
 	$(BIN)/pytest -n $(JOBS) --dist worksteal -m "not slow" -q $(ARGS)
 
-## make test-full   those, the slow suites, and the Molecule scenarios for operators and hosts
+## make test-full   those, the slow suites, the Molecule scenarios for operators and hosts, and test-guest
 test-full: test
-	$(BIN)/pytest -n 2 --dist worksteal -m slow -q $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow --ignore tests/integration/guest -q $(ARGS)
 	molecule/run.sh operator_build operator_redis
 	molecule/run.sh hosts
+	@$(MAKE) --no-print-directory test-guest ARGS=
+
+## make test-guest  clusters on cgroup v2, in a machine that QEMU emulates
+test-guest: setup-dev
+	$(BIN)/pytest tests/integration/guest -v --durations=0 $(ARGS)
 
 ## make lint        ruff, mypy, import layers, ansible-lint
 lint: setup-dev
