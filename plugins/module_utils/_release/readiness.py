@@ -19,6 +19,7 @@ from .._clients.kube.errors import ApiError
 from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watch, Watches
 from .._diagnose.health import HealthReader
+from .._judge.facts.links import GATEWAY_GROUP
 from .._judge.health.assess import assess, is_built_in_group, ready_endpoints
 from .._judge.health.declared import how_to_declare
 from .._judge.health.state import NO_STATUS, Health, State
@@ -80,7 +81,7 @@ def wait_until_ready(
         watches.wait_until(settled, release.timeout)
         waiting = unready()
         report = _describe(objects.states(), _waived_objects([*context.waived, *monitor.waived]))
-        report.absorb(StageReport(findings=list(monitor.waived), gaps=objects.gaps))
+        report.absorb(StageReport(findings=list(monitor.waived), gaps=objects.gaps, not_covered=objects.not_covered))
         if waiting:
             report.findings += monitor.faults() or release.causes(scope).findings
         failed_jobs = [ref for ref in short_lived if ref in waiting and waiting[ref].state == "failed"]
@@ -125,6 +126,7 @@ class _WatchedObjects:
         jobs: JobResults,
     ) -> None:
         self.gaps: list[Gap] = []
+        self.not_covered: list[Gap] = []
         self._release, self._backends, self._watches, self._jobs = release, backends, watches, jobs
         self._started = time.monotonic()
         self._health = HealthReader(release.client, release.context.options.custom_health)
@@ -132,7 +134,9 @@ class _WatchedObjects:
         self._gone_since: dict[ObjectRef, float] = {}
         self._makes_no_pods = not any(map(_may_make_pods, content.objects))
         for ref in dict.fromkeys(refs):
-            if ref.kind in _JUDGED or not is_built_in_group(group_of(ref.api_version)):
+            if group_of(ref.api_version) == GATEWAY_GROUP and self._lacks_gateway_controller:
+                self.not_covered.append(Gap(f"whether {ref} carries traffic", "the cluster has no GatewayClass"))
+            elif ref.kind in _JUDGED or not is_built_in_group(group_of(ref.api_version)):
                 self._watch(ref)
 
     def states(self) -> dict[ObjectRef, Health]:
@@ -143,6 +147,13 @@ class _WatchedObjects:
         if self._makes_no_pods and all(map(self._selects_nothing, waiting)) and self._waited(_CONTROLLER_SECONDS):
             states.update({ref: Health("failed", states[ref].message, terminal=True) for ref in waiting})
         return states
+
+    @functools.cached_property
+    def _lacks_gateway_controller(self) -> bool:
+        """Then nothing will write the status of a route or a Gateway, as with an Ingress and no ingress controller."""
+        cluster, unread = self._release.cluster, list[Gap]()
+        classes = cluster.resource(f"{GATEWAY_GROUP}/v1", "GatewayClass")
+        return bool(classes and not cluster.every(classes, "", unread) and not unread)
 
     def _watch(self, ref: ObjectRef) -> None:
         cluster = self._release.cluster

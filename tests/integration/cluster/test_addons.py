@@ -20,7 +20,9 @@ from support.registry import Registry
 MONITOR = thing(
     "ServiceMonitor", "web", "monitoring.coreos.com/v1", spec={"selector": {}, "endpoints": [{"port": "a"}]}
 )
-ROUTE = thing("HTTPRoute", "web", "gateway.networking.k8s.io/v1", spec={"hostnames": ["shop.example.com"]})
+ROUTE = thing("HTTPRoute", "web", "gateway.networking.k8s.io/v1", spec={"parentRefs": [{"name": "shared"}]})
+LISTENERS = [{"name": "http", "port": 80, "protocol": "HTTP"}]
+GATEWAY = thing("Gateway", "own", ROUTE["apiVersion"], spec={"gatewayClassName": "any", "listeners": LISTENERS})
 CERTIFICATE = thing("Certificate", "web", "cert-manager.io/v1")
 
 
@@ -132,9 +134,10 @@ def test_the_add_ons_that_findings_name_let_the_chart_pass(own_cluster, unique, 
         pytest.skip(str(error))
 
     start_cluster(unique, addons=names[:2])
-    write_chart(chart, MONITOR, ROUTE)
-    result = helm_verify(**options)
+    write_chart(chart, MONITOR, ROUTE, GATEWAY)
+    result = helm_verify(**{**options, "stages": ["preflight", "install", "health"]})
     assert result["verdict"] == "passed", result["text"]
+    assert "whether HTTPRoute demo/web carries traffic" in [gap["what"] for gap in result["not_covered"]]
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._judge.wording import
 from support.addons import published
 from support.charts import crd, thing
 from support.cluster import k8s_cluster
+from support.preflight import predict
 
 
 @pytest.fixture
@@ -79,3 +80,11 @@ def test_check_mode_downloads_nothing(tmp_path):
 
 def test_findings_name_only_add_ons_that_exist():
     assert set(ADDON_FOR.values()) == {addon.name for addon in ADDONS}
+
+
+@pytest.mark.parametrize(("name", "is_named"), [("nginx", True), ("haproxy", False)])
+def test_a_missing_ingress_class_names_the_add_on_only_if_that_brings_it(name, is_named):
+    ingress = thing("Ingress", "web", "networking.k8s.io/v1", spec={"ingressClassName": name})
+    (finding,) = (one for one in predict(ingress).findings if one.code == "ingress-class-missing")
+
+    assert ("add ingress-controller to cluster_setup_addons" in finding.fix.description) == is_named

@@ -207,3 +207,11 @@ def test_a_pod_is_a_standby_only_while_it_waits_quietly_for_a_leader(change):
     else:
         snapshot.logs = {need: f"{text}\nERROR: failed to open the cache" for need, text in snapshot.logs.items()}
     assert diagnose_snapshot(snapshot).healthy is False
+
+
+@pytest.mark.parametrize(("classes", "age", "severity"), [([], 1, "warning"), (["envoy"], 900, "error")])
+def test_a_route_lacks_its_controller_on_purpose_only_without_a_gateway_class(classes, age, severity):
+    objects = [resource(f"GatewayClass.{GATEWAY}", name, namespace="") for name in classes]
+    snapshot = world(resource(f"HTTPRoute.{GATEWAY}", "web"), *objects, age=age, served=[f"GatewayClass.{GATEWAY}"])
+
+    assert [(finding.severity, finding.code) for finding in found(snapshot)] == [(severity, "operator-absent")]

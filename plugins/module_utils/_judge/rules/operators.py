@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..._base.findings import Gap
+from ..._base.findings import Gap, Severity
 from ..._base.objects import (
     Object,
     dig,
@@ -22,7 +22,7 @@ from ..._base.objects import (
 )
 from ..._snapshot.kinds import CRD, Key, is_custom, key_of
 from ..facts.controllers import Controllers, controllers_of
-from ..facts.links import custom_resources, made_from, makers_of
+from ..facts.links import GATEWAY_GROUP, custom_resources, made_from, makers_of
 from ..facts.view import View
 from ..facts.workloads import Workload, created
 from ..health.declared import how_to_declare
@@ -205,17 +205,22 @@ def _no_operator(view: View, resource: Object, crd: Object, symptom: Symptom, fo
     has_status = bool(resource.get("status"))
     is_only_read = bool(found.readers) and not found.grants
     may_be_configuration = not has_status and (is_only_read or not has_status_subresource(crd))
-    if _unchanged_for(view, resource) < REACTION_SECONDS and not may_be_configuration:
+    # A test cluster often has only the Gateway API's CRDs, on purpose.
+    has_only_crds = dig(crd, "spec", "group") == GATEWAY_GROUP and not view.names(f"GatewayClass.{GATEWAY_GROUP}")
+    if _unchanged_for(view, resource) < REACTION_SECONDS and not may_be_configuration and not has_only_crds:
         return still_starting(resource, "its controller has not acted on it yet")
     accounts = listed((f"{place}/{name}" for grant in found.grants for place, name in grant.accounts), "")
     why = f"no pod runs as ServiceAccount {accounts}, which has" if accounts else "no workload has"
+    severity: Severity = "warning" if has_only_crds else "error"
+    if may_be_configuration or (not has_status and _was_handled(view, resource)):
+        severity = "info"
     return Cause(
         "operator-absent",
         resource,
         f"{title(resource)} {symptom.text}, and no operator or controller for {resource['kind']} is installed and "
         f"running in the cluster: {why} permission to manage {name_of(crd)}.",
         f"Install or start the operator for API group {dig(crd, 'spec', 'group')}. The CRD alone does nothing.",
-        severity="info" if may_be_configuration or (not has_status and _was_handled(view, resource)) else "error",
+        severity=severity,
         confidence="likely",
         fail_after=LONG_WAIT / 3,
         identity=("no operator", dig(crd, "spec", "group")),
