@@ -52,31 +52,30 @@ def verify_bugs(toy, kubeconfig):
         return dict(zip(BUGS, pool.map(lambda bug: verify_bug(toy, kubeconfig, bug), BUGS)))
 
 
-def test_each_bug_is_named_and_nothing_is_left(toy, kubeconfig, kubectl):
-    results = verify_bugs(toy, kubeconfig)
+def test_each_bug_is_named_and_a_sound_operator_draws_only_a_note(toy, kubeconfig, kubectl, namespace):
+    """One test, so that all the waits overlap."""
+    theirs = json.loads(kubectl("create", "-n", namespace, "-o", "json", "-f", "-", stdin=toy.sample()))
+    request = request_for(resources=[toy.sample("heartbeat", size=1)], namespace=namespace, kubeconfig=kubeconfig)
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(verify_operator, request)
+        results, sound = verify_bugs(toy, kubeconfig), running.result()
 
     texts = (f"{bug}: {result['text']}" for bug, result in results.items())
     found = {bug: {finding["code"] for finding in faults(result)} for bug, result in results.items()}
     assert found == {bug: {code} for bug, (_, code) in BUGS.items()}, "\n".join(texts)
     assert {result["verdict"] for result in results.values()} == {"failed"}
-    assert kubectl("get", "-A", "-o", "name", f"widgets.{toy.group}") == ""
-    assert kubectl("get", "-A", "-o", "name", "-l", toy.home, "configmaps,secrets,deployments") == ""
+    assert (sound["verdict"], faults(sound)) == ("passed", []), sound["text"]
+    assert [check["name"] for check in sound["checks"] if check["status"] != "passed"] == ["upgrades"]
 
-
-def test_a_sound_operator_draws_only_a_note_and_what_was_there_is_untouched(toy, kubeconfig, kubectl, namespace):
-    theirs = json.loads(kubectl("create", "-n", namespace, "-o", "json", "-f", "-", stdin=toy.sample()))
-
-    result = verify_operator(
-        request_for(resources=[toy.sample("heartbeat", size=1)], namespace=namespace, kubeconfig=kubeconfig)
-    )
-
-    assert (result["verdict"], faults(result)) == ("passed", []), result["text"]
-    assert [check["name"] for check in result["checks"] if check["status"] != "passed"] == ["upgrades"]
-    (left,) = json.loads(kubectl("get", "-n", namespace, "-o", "json", f"widgets.{toy.group}"))["items"]
+    (left,) = json.loads(kubectl("get", "-A", "-o", "json", f"widgets.{toy.group}"))["items"]
     assert (left["metadata"]["uid"], left["metadata"]["generation"]) == (theirs["metadata"]["uid"], 1)
+    children = kubectl("get", "-A", "-o", "name", "-l", toy.home, "configmaps,secrets,deployments").split()
+    assert children == ["configmap/sample", "secret/sample", "deployment.apps/sample"]
     kubectl("delete", "-n", namespace, f"widgets.{toy.group}", "sample")
-    assert [finding["code"] for finding in result["findings"]] == ["operator-unused-permissions"]
-    unused = {entry["resource"]: entry["verbs"] for entry in result["unused_permissions"]}
+
+    assert [finding["code"] for finding in sound["findings"]] == ["operator-unused-permissions"]
+    unused = {entry["resource"]: entry["verbs"] for entry in sound["unused_permissions"]}
     assert unused["configmaps"] == ["get", "update", "delete", "deletecollection"]
 
 

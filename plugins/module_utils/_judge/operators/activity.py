@@ -16,7 +16,7 @@ _BURST_SECONDS = 0.5
 _MOST_BURSTS, _MOST_WRITES = 4, 20
 _REPEATS = 4
 _PANIC = re.compile(r"Observed a panic|\bpanic: |^fatal error: |panicked at")
-_ERROR = re.compile(r"(?i)error|exception|^E\d{4} ")
+_ERROR = re.compile(r"(?i)error|exception|failed|^E\d{4} ")
 _ROUTINE = re.compile(r"has been modified|already exists|\b409\b|Precondition failed|being terminated", re.IGNORECASE)
 
 

@@ -80,7 +80,8 @@ def logged_errors(copy: Copy, since: float) -> list[Finding]:
     if not text:
         return []
     summary = f"While {copy.sample.title} is ready, the operator keeps logging an error ({count} times): {quoted(text)}"
-    step = _not_logged(controller, {"$regex": f"(?i)error.*{name}|{name}.*error" if is_named else "(?i)error"})
+    fault = "(error|exception|failed)"
+    step = _not_logged(controller, {"$regex": f"(?i){fault}.*{name}|{name}.*{fault}" if is_named else f"(?i){fault}"})
     evidence = [Evidence(controller.ref, "log", cut(text, 1000))]
     severity: Severity = "error" if is_named else "warning"
     return [copy.finding("operator-logs-errors", summary, [_idle(copy), step], severity, evidence)]

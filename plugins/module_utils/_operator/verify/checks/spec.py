@@ -103,7 +103,8 @@ def _follows(sample: Sample, check: Check, change: Change) -> None:
                 before if by_status else {**{key: before[key] for key in before if key.child not in wanted}, **wanted}
             )
         old_values = {place: before.get(place) for place in not_followed(before, before, wanted, noise)}
-        if not _takes_effect(copy, check, change, wanted, noise, is_doubtful=by_status or not works):
+        is_honoured = works or any(wanted.get(place) in (change.value, str(change.value)) for place in old_values)
+        if not _takes_effect(copy, check, change, wanted, noise, is_doubtful=by_status or not is_honoured):
             return
         if works and sample.has_status_subresource and _stays_behind(copy):
             _report_behind(copy, check)
