@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Figure, timed
 from support.ansible_runs import run_playbook
 from support.images import memcached_image
-from support.operators import build, kubebuilder, memcached, scaffold
+from support.operators import build, kubebuilder, memcached, scaffold, stateful
 
 NEEDS_CLUSTER = False
 
@@ -46,10 +46,15 @@ def run(_kubeconfig: str) -> list[Figure]:
         def reset() -> None:
             shutil.rmtree(dest, ignore_errors=True)
 
-        task = {"seatrial.k8s.operator_scaffold": {"dest": str(dest), **memcached()}}
-        (folder / "write.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
+        def write(declaration: dict[str, object]) -> list[float]:
+            tasks = [{"seatrial.k8s.operator_scaffold": {"dest": str(dest), **declaration}}]
+            playbook = folder / "write.yml"
+            playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+            return timed(lambda: play(playbook), 5, reset)
+
         return [
-            Figure("write a project, whole playbook", timed(lambda: play(folder / "write.yml"), 5, reset), at_most=3),
+            Figure("write a project, whole playbook", write(memcached()), at_most=3),
+            Figure("write a stateful project of three kinds, whole playbook", write(stateful()), at_most=3),
             # Its first run only warms the caches.
             Figure("kubebuilder init, create api, create webhook", timed(with_kubebuilder, 2, reset)[1:]),
             Figure("declaration to passed scenarios, Go", prove("go"), at_most=120),

@@ -86,7 +86,7 @@ apis:
     workload:
       kind: Job
       image: busybox:1.36
-      command: [sh, -c, 'cp -r /data /backup; echo "$HOST ${#PASSWORD} $(ls /data)" >/dev/termination-log; exit $CODE']
+      command: [sh, -c, 'cp -r /data /backup; echo "$HOST ${PASSWORD:+set} $(ls /data)" >/dev/termination-log; exit $CODE']
       backoff_limit: 0
       deadline_seconds: 600
       env:

@@ -49,7 +49,9 @@ def operator(request, run_module, kubeconfig, kubectl, namespace, tmp_path):
     kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
     operator = Operator(request.param, tmp_path / "project", run_module, kubeconfig, namespace)
     yield operator
-    kubectl("delete", "-n", namespace, f"stores.{operator.group}", "--all", "--timeout=60s", check=False)
+    # A CRD that holds objects would stay.
+    for plural in ("backups", "stores"):
+        kubectl("delete", "-n", namespace, f"{plural}.{operator.group}", "--all", "--timeout=60s", check=False)
     operator.helm(stages=["uninstall"])
 
 
