@@ -16,7 +16,7 @@ releases:
         - The provider ``hosts`` of ``cluster_setup``, and the inventory plugin ``eggo``.
         - helm_verify - with the stages ``test`` and ``upgrade``, the chart's tests also run after the upgrade.
   1.2.0:
-    release_date: "2026-12-29"
+    release_date: "2026-12-31"
     changes:
       release_summary: >-
         A pass now means shown to work: Services are connected to, CronJobs are run, and an unreadable status is not ready.
@@ -56,6 +56,16 @@ releases:
           ``volume-full``, ``data-incompatible``, ``held-by-other-pod``, ``credentials-rejected`` or
           ``password-newer-than-data``, and may be reported at the PersistentVolumeClaim or Secret. Update waivers for those
           faults.
+        - >-
+          With a ``ct.yaml``, faults that yamllint, the chart schema, ``helm lint`` on ``Chart.yaml`` or
+          ``additional-commands`` find now fail a case, as they do in ``ct lint``. Install the programs that the commands
+          need. Fix the chart, waive the finding, or set ``validate-yaml`` or ``validate-chart-schema`` to false.
+        - >-
+          A ``ct.yaml`` that asks for what is not done (``release-name``, or a Helm flag that is not passed on) makes the
+          run ``incomplete``. So do maintainers that cannot be looked up under ``validate-maintainers``. Remove the key, or
+          set ``charts_allow_incomplete``.
+        - >-
+          The collection needs PySocks, yamllint and yamale. Install its ``requirements.txt`` again.
       security_fixes:
         - >-
           report.md puts mentions, issue references, links and quick actions from charts and logs in code, so that a forge
@@ -195,6 +205,31 @@ releases:
         - >-
           k8s_diagnose - an error in a workload names what changed and when, from its ReplicaSets, ControllerRevisions,
           ConfigMaps, Secrets and Helm history.
+        - >-
+          The repository is a GitHub Action, and ``examples/gitlab/charts.yml`` is a job for GitLab.
+        - >-
+          A ``ci/seatrial.yaml`` at a repository's root gives prerequisites, waivers and skipped cases for all its charts.
+        - >-
+          charts passes ``--post-renderer``, ``--no-hooks``, ``--skip-crds``, ``--skip-schema-validation`` and
+          ``--take-ownership`` from ``ct.yaml`` on to Helm.
+        - >-
+          ``cluster_setup_addons`` installs the monitoring and Gateway API CRDs, cert-manager, a metrics server and an
+          ingress controller, at pinned versions and cached for offline use. A finding about something missing names the
+          add-on.
+        - >-
+          On ``embedded``, ``kind`` and ``hosts``, a LoadBalancer Service gets an address that works inside the cluster.
+        - >-
+          kind and operator images work with Podman. With a ``tcp://`` engine, the kubeconfig leads to that host.
+        - >-
+          kind offers Kubernetes 1.32 to 1.37, and loads images into node images with a newer containerd.
+        - >-
+          A cluster that cannot run pods says at once what a trial still does, and which command gives a full result.
+        - >-
+          The archive passes ``galaxy-importer``. ``make package`` takes the address that Galaxy requires from
+          ``REPOSITORY``.
+        - >-
+          k8s_diagnose traces crashes to values from ConfigMaps, volumes that hide a program, unresolved variable references
+          and awaited objects.
       bugfixes:
         - >-
           A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
@@ -395,3 +430,32 @@ releases:
         - >-
           A trial whose chart is given in a near miss such as ``trial_chart_ref`` or ``chart_install_chart`` is refused; it
           used to run the example chart.
+        - >-
+          A release on a cluster that is not ours is never installed with ``--no-hooks`` because the cluster has no nodes,
+          and an autoscaler gets time to add one.
+        - >-
+          Proxies are chosen as kubectl chooses them, with CIDRs and ``*.`` in ``NO_PROXY``, passwords and SOCKS. Older CAs
+          work on Python 3.13 and later.
+        - >-
+          A registry that answers 429 or 5xx is asked again, and then with the user's login. A pod that runs an image closes
+          that image's gap.
+        - >-
+          A token service that times out is no longer reported as bad credentials, nor an unreachable chart repository as a
+          fault in ``Chart.yaml``.
+        - >-
+          The health stage and the ``ready`` step accept a standby replica that waits for a Lease.
+        - >-
+          ``make`` repairs a ``.venv`` that an older or removed Python left.
+        - >-
+          A program that has no build for the platform is no longer reported as a network fault.
+        - >-
+          The releases 32.0.0 and 36.0.0 of the ``kubernetes`` package, which break exec plugins and tokens, are excluded.
+        - >-
+          Dependencies are built with Helm before 3.17, which has no ``--plain-http`` for them.
+        - >-
+          With dnf, the provider ``hosts`` installs from the official repository and from Fedora's versioned packages, and
+          adds conntrack.
+        - >-
+          In a privileged container on cgroup v2, ``embedded`` first moves the processes out of the top cgroup.
+        - >-
+          The example workflows work on pull requests from forks.

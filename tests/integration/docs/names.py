@@ -11,10 +11,12 @@ from support.ansible_runs import ROOT
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 _VARIABLE = re.compile(rf"(?<![\w/.-])(?:{'|'.join(ROLES)}|diagnose|cluster|operator)_[a-z0-9_]*[a-z0-9](?![\w/.*-])")
 _OUR_FILE = re.compile(r"(?<![\w/.-])(?:examples|plugins|benchmarks|tests|tools|roles|docs|meta)/[\w./-]*\w")
+_ROUTES = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
+_REDIRECTS = {name: route["redirect"].removeprefix("seatrial.k8s.") for name, route in _ROUTES.items()}
 
 
 def options_of(module):
-    module = {"helm": "helm_verify"}.get(module, module)  # as meta/runtime.yml redirects it
+    module = _REDIRECTS.get(module, module)
     package = "ansible_collections.seatrial.k8s.plugins"
     spec = getattr(importlib.import_module(f"{package}.modules.{module}"), "ARGUMENT_SPEC", None)
     spec = spec or importlib.import_module(f"{package}.action.{module}").ARGUMENT_SPEC
@@ -23,7 +25,8 @@ def options_of(module):
 
 @functools.cache
 def _plugins():
-    return {path.stem for pattern in ("plugins/*/*.py", "playbooks/*.yml", "roles/*") for path in ROOT.glob(pattern)}
+    patterns = ("plugins/*/*.py", "playbooks/*.yml", "roles/*")
+    return {path.stem for pattern in patterns for path in ROOT.glob(pattern)} | set(_REDIRECTS)
 
 
 @functools.cache
@@ -48,8 +51,9 @@ def _make_targets():
 def unknown_names(code, created=()):
     """`created` are the files that the page's own examples write."""
     scenarios = {path.name for path in (ROOT / "molecule").iterdir()}
+    known = variables() | _plugins() | scenarios | options_of("helm_verify")
     return [
-        *(name for name in _VARIABLE.findall(code) if name not in variables() | _plugins() | scenarios),
+        *(name for name in _VARIABLE.findall(code) if name not in known),
         *(
             name
             for name in re.findall(r"(?<![/\w])seatrial\.k8s\.([a-z]\w+)", code)
