@@ -64,8 +64,6 @@ releases:
           A ``ct.yaml`` that asks for what is not done (``release-name``, or a Helm flag that is not passed on) makes the
           run ``incomplete``. So do maintainers that cannot be looked up under ``validate-maintainers``. Remove the key, or
           set ``charts_allow_incomplete``.
-        - >-
-          The collection needs PySocks, yamllint and yamale. Install its ``requirements.txt`` again.
       security_fixes:
         - >-
           report.md puts mentions, issue references, links and quick actions from charts and logs in code, so that a forge
@@ -434,7 +432,7 @@ releases:
           A release on a cluster that is not ours is never installed with ``--no-hooks`` because the cluster has no nodes,
           and an autoscaler gets time to add one.
         - >-
-          Proxies are chosen as kubectl chooses them, with CIDRs and ``*.`` in ``NO_PROXY``, passwords and SOCKS. Older CAs
+          Proxies are chosen as kubectl chooses them, with CIDRs and ``*.`` in ``NO_PROXY``, passwords and SOCKS (with PySocks). Older CAs
           work on Python 3.13 and later.
         - >-
           A registry that answers 429 or 5xx is asked again, and then with the user's login. A pod that runs an image closes
