@@ -42,6 +42,8 @@ def _for_yaml(block, data):
 def _play_for_list(items):
     if "role" in items[0]:
         return {"roles": items}
+    if set(_API) <= set(items[0]):
+        return _task("operator_scaffold", **_DECLARATION, apis=items)
     if set(items[0]) & set(ACTION_SPELLINGS):
         return _task("k8s_scenario", scenarios=[{"steps": [*_STEPS_BEFORE, *items]}])
     return {"tasks": items}

@@ -229,6 +229,11 @@ def operator_project(project):
     project.variables.update(registry_token="not-used")
 
 
+def samples(project):
+    sample = {"apiVersion": "cache.example.com/v1alpha1", "kind": "Memcached", "metadata": {"name": "sample"}}
+    project.write("config/samples/memcached.yaml", sample)
+
+
 def operator_dest(project):
     operator_project(project)
     project.variables.update(operator_build_dest="memcached-operator")

@@ -28,6 +28,7 @@ PLUGIN_MARKERS = {
     "modules/kind_node_image": "exempt='it builds 850 MB for another host; the kind tests build that image'",
     "modules/operator_bundle": "given=operator-project slow",
     "modules/operator_image": "exempt='it pushes to a registry, and check mode has no image to install'",
+    "modules/operator_verify": "given=samples check='it needs a running operator; tests/integration/operator has one'",
     "modules/trial_report": "given=role-results slow",
 }
 EXAMPLES = [

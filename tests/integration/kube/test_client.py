@@ -101,5 +101,5 @@ def test_a_client_key_needs_no_temporary_file_and_no_slow_import(kubeconfig, tmp
         f"KubeClient.from_params({{'kubeconfig': {str(kubeconfig)!r}}}).version(); "
         "print('kubernetes' in sys.modules, os.listdir(os.environ['TMPDIR']))"
     )
-    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    env = {**os.environ, "TMPDIR": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "False []\n"

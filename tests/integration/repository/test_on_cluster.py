@@ -67,7 +67,7 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     def idle(label):
         return deployment(labels={"app": label}, replicas=0)
 
-    repository.write("ct.yaml", {"upgrade": True})
+    repository.write("ct.yaml", {"upgrade": True, "validate-maintainers": False})
     repository.write(".gitattributes", "ci export-ignore")
     repository.chart("charts/sound", MESSAGE, ci={"old": {"message": "old"}})
     repository.chart("charts/breaks", idle("a"))
@@ -135,7 +135,8 @@ def test_a_case_that_lacked_room_beside_others_is_tried_again_alone(repository, 
     for name in ("a", "b"):
         repository.chart(f"charts/{name}", deployment(name))
 
-    done = repository.run(all=True, namespace=namespace, kubeconfig=kubeconfig, chart_install_settle=4)
+    # The first case must hold the quota until the second has given up.
+    done = repository.run(all=True, namespace=namespace, kubeconfig=kubeconfig, chart_install_settle=15)
 
     assert done.returncode == 0, done.stdout
     notes = [finding for report in repository.reports().values() for finding in report["findings"]]

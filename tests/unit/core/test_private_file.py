@@ -18,7 +18,8 @@ with private_file("made-up key", needs_folder={}) as path:
 @pytest.mark.parametrize("needs_folder", [False, True])
 @pytest.mark.parametrize("killed", [False, True])
 def test_another_program_reads_it_and_nothing_stays_on_disk(tmp_path, needs_folder, killed):
-    command, env = [sys.executable, "-c", HOLDER.format(needs_folder)], {**os.environ, "TMPDIR": str(tmp_path)}
+    command = [sys.executable, "-c", HOLDER.format(needs_folder)]
+    env = {**os.environ, "TMPDIR": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=env, start_new_session=True, **pipes) as holder:
         path = holder.stdout.readline().strip()

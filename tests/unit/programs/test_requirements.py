@@ -43,6 +43,7 @@ def test_every_imported_package_is_declared():
     providers = packages_distributions()
     needed = {providers[name][0] for name in imported - {*sys.stdlib_module_names, "ansible"}}
     declared = re.findall(r"^[\w-]+", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
+    needed |= {"pysocks", "yamale", "yamllint"}  # urllib3 imports the first, and the others run as programs
     assert {name.lower().replace("_", "-") for name in needed} == {name.lower() for name in declared}
 
 
