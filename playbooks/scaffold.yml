@@ -10,7 +10,7 @@
         _fixed: {dest: "{{ operator_build_dest | default(operator_build_name) | default('.') }}"}
       register: scaffold
 
-    - name: Show what changed
+    - name: Show what changed # noqa: no-handler
       ansible.builtin.debug:
         msg:
           created: "{{ scaffold.created }}"

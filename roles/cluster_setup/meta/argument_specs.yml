@@ -17,7 +17,9 @@ argument_specs:
         choices: [present, absent, status]
         default: present
       cluster_setup_provider:
-        description: What makes the cluster. C(existing) uses the connection variables, and changes nothing but to add C(cluster_setup_addons). C(hosts) runs kubeadm on the inventory.
+        description: >-
+          What makes the cluster. C(existing) uses the connection variables, and changes nothing but to add
+          C(cluster_setup_addons). C(hosts) runs kubeadm on the inventory.
         type: str
         choices: [auto, kind, embedded, existing, hosts]
         default: auto
