@@ -26,6 +26,7 @@ from support.images import nginx_image
 EVERYTHING = "lint render images preflight install health test uninstall"
 
 
+@pytest.mark.slow
 def test_the_untouched_chart_of_helm_create_passes(verify, tmp_path, kubeconfig, each_helm, names, namespace_stands):
     load_image(kubeconfig, nginx_image())
     subprocess.run([each_helm, "create", tmp_path / "fresh"], check=True, capture_output=True)

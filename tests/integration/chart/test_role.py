@@ -98,6 +98,7 @@ def test_vaulted_values_arrive_and_show_nowhere(role, verify, chart, tmp_path, e
     assert not [path for path in (tmp_path / "tmp").rglob("*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_a_chart_and_its_neighbours_are_carried_to_another_host(role, chart, tmp_path, kubectl, place):
     """The host is this machine, with an empty folder mounted over the controller's files."""
     work = tmp_path / "controller"

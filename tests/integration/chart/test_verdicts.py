@@ -47,6 +47,7 @@ def test_a_failed_job_that_is_gone_fails_a_later_call_and_runs_again(verify, cha
     assert (again["verdict"], again["release"]["revision"]) == ("failed", 2)
 
 
+@pytest.mark.slow
 def test_a_job_that_completed_and_removed_itself_passes(verify, chart, helm4_path):
     write_chart(chart, job("true"), slow_deployment())
     result = verify("install health uninstall", binary_path=helm4_path)

@@ -82,6 +82,7 @@ def test_the_next_run_repairs_what_a_kill_of_everything_left(name, traces, tmp_p
         assert again["created"] and again["runs_pods"], again
 
 
+@pytest.mark.slow
 def test_a_kept_cluster_outlives_its_run_and_is_no_leftover(name, traces, tmp_path, run_playbook):
     with running(name, "kept", tmp_path):
         wait_until((tmp_path / "up").exists)

@@ -8,6 +8,8 @@ import socket
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.archives import File, Image, layer, write_archive
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox import supervisor
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
@@ -83,6 +85,7 @@ def test_from_creation_to_removal(name, traces, tmp_path, client):
     assert host_state() == before
 
 
+@pytest.mark.slow
 def test_a_throwaway_that_is_taken_over_outlives_its_run_and_restarts_with_its_data(name, traces):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as trial:
         controller = {**identify(trial.pid), "local": True}

@@ -27,9 +27,10 @@ def host(tmp_path):
     [
         ("on", ["pulled: Completed", "mirrored: Completed"]),
         # The mirror on the host's loopback address was named, so it still serves; the pod's own request fails.
-        pytest.param("off", ["pulled: ErrImagePull", "mirrored: Error"], marks=pytest.mark.slow),
+        ("off", ["pulled: ErrImagePull", "mirrored: Error"]),
     ],
 )
+@pytest.mark.slow
 def test_the_node_and_its_pods_reach_a_registry_only_with_egress(host, egress, expected):
     done = host.run(sys.executable, Path(__file__).with_name("egress_host.py"), egress)
     assert done.stdout.splitlines()[-2:] == expected, done.stdout

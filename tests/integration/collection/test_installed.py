@@ -36,6 +36,7 @@ def on_existing(kubeconfig, namespace):
     return {**variables, "chart_install_release_namespace": namespace}
 
 
+@pytest.mark.slow
 def test_from_a_built_package_on_a_cluster_of_its_own(run_playbook, tmp_path):
     env = install_collection(build_package(tmp_path), tmp_path / "collections")
     name = f"package-{uuid.uuid4().hex[:6]}"

@@ -3,6 +3,8 @@
 import threading
 import time
 
+import pytest
+
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.fault_watch import FaultWatch
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
@@ -23,6 +25,7 @@ def test_a_missing_service_account_ends_the_wait(client, namespace, play):
     assert [finding.code for finding in watch.findings] == ["service-account-missing"]
 
 
+@pytest.mark.slow
 def test_a_late_secret_and_a_slow_database_get_their_time(client, namespace, kubectl):
     database = pod(
         "db", "sleep 8; exec httpd -f -p 5432", readinessProbe={"tcpSocket": {"port": 5432}, "periodSeconds": 1}

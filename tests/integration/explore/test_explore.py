@@ -96,6 +96,7 @@ def test_what_the_time_leaves_untried_is_counted(explore, tmp_path):
     assert "sets of values" in result["not_covered"][0]["what"]
 
 
+@pytest.mark.slow
 def test_the_playbook_fails_on_a_finding_and_says_that_it_had_no_cluster(run_playbook, tmp_path):
     chart = explored_chart(tmp_path / "chart", "service.annotations")
     variables = {"explore_chart": str(chart), "explore_cluster": "false"}

@@ -73,6 +73,7 @@ def test_auto_starts_no_embedded_cluster_there(bastion, inventory, repo, run_pla
     assert not list(bastion.root.rglob("record.json"))
 
 
+@pytest.mark.slow
 def test_a_repositorys_cases_run_there_and_their_reports_come_back(bastion, inventory, repo):
     repository = Repository(repo)
     repository.chart("apps/common", type="library")

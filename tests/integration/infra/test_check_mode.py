@@ -51,6 +51,7 @@ def bare(tmp_path):
 
 
 @pytest.mark.parametrize("role", ROLES)
+@pytest.mark.slow
 def test_a_role_completes_on_a_bare_machine_and_downloads_nothing(role, repo, shop, bare, run_playbook, tmp_path):
     before = contents(repo)
     done = run_playbook([play(role)], "--check", "--diff", variables={**shop, **OTHER_ROLES}, cwd=repo, env=bare)
@@ -89,6 +90,7 @@ def test_later_roles_reach_the_cluster_that_cluster_setup_was_given(repo, shop, 
     assert client.connection.user["client-key-data"] not in done.stdout
 
 
+@pytest.mark.slow
 def test_an_upgrade_is_predicted_and_shown_but_runs_no_hook(repo, shop, existing, run_playbook, client, namespace):
     def install(*options):
         return run_playbook([play("chart_install")], *options, variables={**shop, **existing}, cwd=repo)

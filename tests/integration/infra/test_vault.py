@@ -69,6 +69,7 @@ def place(request, inventory, kubeconfig, tmp_path, helm_path):
     return inventory({"gate": host})
 
 
+@pytest.mark.slow
 def test_no_marker_is_left_anywhere(place, repo, shop, run_playbook, client, namespace, tmp_path):
     (repo / "password").write_text(PASSWORD)
     (tmp_path / "tmp").mkdir()

@@ -23,6 +23,7 @@ def own_cluster(name):
     return {"cluster_setup_provider": "embedded", "cluster_setup_egress": False, "cluster_setup_name": name}
 
 
+@pytest.mark.slow
 def test_different_clusters_each_run_every_case(repository, kubeconfig):
     name = f"matrix-{uuid.uuid4().hex[:6]}"
     repository.chart("charts/a", MESSAGE)

@@ -5,6 +5,8 @@ import re
 import uuid
 from xml.etree import ElementTree
 
+import pytest
+
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES, PODS
 from support.charts import MESSAGE, crd, deployment, found, hook, service, stage, statuses, thing
 from support.repositories import web_templates
@@ -63,6 +65,7 @@ def test_failures_are_named_and_spoil_no_other_case(repository, kubeconfig, clie
     assert "| charts/nowhere |" in (tmp_path / "job.md").read_text()
 
 
+@pytest.mark.slow
 def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     def idle(label):
         return deployment(labels={"app": label}, replicas=0)
@@ -106,6 +109,7 @@ def test_each_chart_is_upgraded_from_the_target_branch(repository, kubeconfig):
     assert repository.git("status", "--porcelain") == "?? reports/\n"
 
 
+@pytest.mark.slow
 def test_prerequisites_and_one_namespace_for_all(repository, kubeconfig, client):
     group, namespace = f"g{uuid.uuid4().hex[:8]}.example.com", f"all-{uuid.uuid4().hex[:8]}"
     repository.write("ct.yaml", {"namespace": namespace, "all": True, "helm-extra-set-args": "--set=message=from-ct"})
@@ -129,6 +133,7 @@ def test_prerequisites_and_one_namespace_for_all(repository, kubeconfig, client)
     assert not client.discovery(refresh=True).by_kind(f"{group}/v1", "Widget")
 
 
+@pytest.mark.slow
 def test_a_case_that_lacked_room_beside_others_is_tried_again_alone(repository, kubeconfig, kubectl, namespace):
     kubectl("-n", namespace, "create", "quota", "one", "--hard=pods=1")
     kubectl("-n", namespace, "wait", "quota/one", "--for=jsonpath={.status.used.pods}=0")
@@ -144,6 +149,7 @@ def test_a_case_that_lacked_room_beside_others_is_tried_again_alone(repository, 
     assert kubectl("get", "namespace", namespace, "-o=jsonpath={.status.phase}") == "Active"
 
 
+@pytest.mark.slow
 def test_what_was_kept_stays_and_check_mode_changes_nothing(repository, kubeconfig, kubectl):
     repository.chart("charts/note", MESSAGE)
     checked = repository.run("--check", all=True, kubeconfig=kubeconfig)

@@ -2,6 +2,8 @@
 
 from xml.etree import ElementTree
 
+import pytest
+
 from support.chart_server import LOGIN, serving
 from support.charts import MESSAGE, found, write_chart
 from support.installs import succeed
@@ -101,6 +103,7 @@ def test_dependencies_come_fresh_from_folders_and_the_configured_repositories(re
     assert LOGIN["chart_password"] not in done.stdout + written
 
 
+@pytest.mark.slow
 def test_shards_split_the_cases_and_merge_again(repository):
     for name in "abc":
         repository.chart(f"charts/{name}", MESSAGE)

@@ -54,6 +54,7 @@ def test_a_fault_that_a_step_has_mended_does_not_end_the_wait(steps):
     assert result["verdict"] == "passed", result["text"]
 
 
+@pytest.mark.slow
 def test_a_secret_that_comes_late_gets_its_time(steps, client, namespace):
     late = threading.Timer(4, client.create, [manifest("Secret", "late", metadata={"namespace": namespace})])
     late.start()

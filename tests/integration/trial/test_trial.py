@@ -103,6 +103,7 @@ def test_the_named_context_is_the_only_one_used(trial, chart, kubeconfig, tmp_pa
     assert named.report["environment"]["context"] == config["current-context"]
 
 
+@pytest.mark.slow
 def test_each_roles_options_and_results_are_its_own(run_playbook, kubeconfig, namespace, tmp_path):
     write_chart(tmp_path / "sound", MESSAGE)
     write_chart(tmp_path / "broken", "{{ fail `no` }}")
