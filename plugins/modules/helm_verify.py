@@ -302,13 +302,18 @@ options:
       - The stage V(upgrade) then keeps copies of them running across the upgrade.
     type: list
     elements: raw
-    version_added: 1.3.0
+    version_added: 1.2.0
   operator_options:
     description: Other options of M(seatrial.k8s.operator_verify), such as C(timeout) and C(checks).
     type: dict
-    version_added: 1.3.0
+    version_added: 1.2.0
   cluster_is_throwaway:
     description: Set by the roles when they remove the cluster right afterwards. The run then waits for no pod to stop.
+    type: bool
+    default: false
+    version_added: 1.2.0
+  show_cluster:
+    description: Set by the roles when no earlier task has named the cluster. The first line of progress then does.
     type: bool
     default: false
     version_added: 1.2.0
@@ -422,7 +427,7 @@ operator_checks:
   returned: when the stage V(operator) has run
   type: list
   elements: dict
-  version_added: 1.3.0
+  version_added: 1.2.0
 scenarios:
   description: Each scenario's result, as M(seatrial.k8s.k8s_scenario) returns it.
   returned: when scenarios ran

@@ -102,7 +102,7 @@ options:
         cluster that has its own gets no second one.
     type: list
     elements: str
-    version_added: 1.3.0
+    version_added: 1.2.0
   remote_src:
     description: Whether O(image_archives) are on the task's host.
     type: bool

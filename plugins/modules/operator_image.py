@@ -150,7 +150,7 @@ sample_paths:
   returned: success
   type: list
   elements: str
-  version_added: 1.3.0
+  version_added: 1.2.0
 scenario_paths:
   description: The project's scenarios, for M(seatrial.k8s.k8s_scenario).
   returned: when the project exists

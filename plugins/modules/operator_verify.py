@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: operator_verify
 short_description: Prove that a running operator works, from sample resources alone
-version_added: 1.3.0
+version_added: 1.2.0
 author: seatrial.k8s contributors
 description:
   - Treats the operator as a black box. It may be written in any language, be installed in any way, or run outside the

@@ -83,6 +83,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "samples": {"type": "list", "elements": "raw"},
     "operator_options": {"type": "dict"},
     "cluster_is_throwaway": {"type": "bool", "default": False},
+    "show_cluster": {"type": "bool", "default": False},
     "remote_src": {"type": "bool", "default": False},
 }
 

@@ -19,7 +19,7 @@ from .._release.chart_checks import chart_ref, render_failure
 from .._release.options import Options, stages_for_state
 from .._release.run_context import ChartCache, Needs, RunContext
 from .._release.stage import StageReport
-from .results import describe_run, describe_status
+from .results import describe_run, describe_status, show_cluster
 from .stage_table import STAGE_NAMES, Stage, failed, needs_of, select_stages
 from .stages import explore, health, images, install, lint, operator, scenarios, uninstall
 from .trial import RepositoryPolicy, Trial
@@ -28,7 +28,9 @@ from .trial import RepositoryPolicy, Trial
 def verify(request: Request) -> Result:
     """The module helm_verify."""
     with contextlib.ExitStack() as stack:
-        return run_stages(open_trial(request, stack))
+        trial = open_trial(request, stack)
+        show_cluster(trial.context)
+        return run_stages(trial)
 
 
 def open_trial(

@@ -14,6 +14,7 @@ from .._base.findings import SEVERITIES, Finding, Gap, render_findings, verdict_
 from .._base.progress import milestone
 from .._clients.git import commit_of
 from .._clients.helm.rendered import RenderedRelease
+from .._cluster.result import cluster_result, headline, node_facts
 from .._release.chart import Chart
 from .._release.release import Release
 from .._release.run_context import RunContext
@@ -143,6 +144,19 @@ class Results:
                 if key not in best or SEVERITIES.index(finding.severity) < SEVERITIES.index(best[key][0].severity):
                     best[key] = finding, stage.name
         return list(best.values())
+
+
+def show_cluster(context: RunContext) -> None:
+    """So that users see which of their clusters is used, before anything on it is changed."""
+    if (cluster := context.cluster) and context.params["show_cluster"]:
+        seen = {
+            "state": "present",
+            "version": cluster.version,
+            "server": cluster.client.connection.server,
+            "nodes": [node_facts(node) for node in cluster.nodes or ()],
+            "runs_pods": None if cluster.nodes is None else bool(cluster.nodes),
+        }
+        milestone(headline(cluster_result("", "existing", **seen), context.check_mode))
 
 
 def describe_run(context: RunContext, chart: Chart, release: Release | None) -> dict[str, Any]:

@@ -68,7 +68,8 @@ class ChartsSteps(Steps):
         else:
             # With several cases, each must clean up, or its objects would be in the way of the next.
             is_throwaway = bool(removal_of(cluster)) and len(plan["listing"]["cases"]) == 1
-            share = self._run(with_cluster=bool(cluster) or self._uses_existing, cluster_is_throwaway=is_throwaway)
+            of_cluster = {"cluster_is_throwaway": is_throwaway, "show_cluster": not cluster}
+            share = self._run(with_cluster=bool(cluster) or self._uses_existing, **of_cluster)
         if share.get("failed") or share.get("unreachable"):
             host = self._host if self._is_matrix else ""
             share = {**plan["listing"], **share, "failed": True, "verdict": "failed", "text": "", "host": host}
@@ -156,13 +157,13 @@ class ChartsSteps(Steps):
             "scenario_options": variables.of("scenario_verify", _SCENARIO_OPTIONS),
         }
 
-    def _run(self, list_only: bool = False, with_cluster: bool = False, cluster_is_throwaway: bool = False) -> Result:
+    def _run(self, list_only: bool = False, with_cluster: bool = False, **chart_options: bool) -> Result:
         variables, group = self.action.variables, self.registered("_charts_begun")["group"]
         hosts = self.action.task_vars["ansible_play_batch"] if self._is_matrix else ()
         same_group = [str(host) for host in hosts if self._registered_on(host, "_charts_begun").get("group") == group]
         try:
             given, options = self.action.role_options("charts", "charts_verify"), self._options()
-            options["chart_options"]["cluster_is_throwaway"] = cluster_is_throwaway
+            options["chart_options"].update(chart_options)
             # Without a cluster of this run's, an empty kubeconfig keeps the stages away from the user's own.
             connection = {name: given[name] for name in CONNECTION_OPTIONS if name in given}
             return self.run_module(

@@ -222,6 +222,7 @@ class TrialSteps(Steps):
             "scenario_options": scenario_options,
             "keep": self.keeps,
             "cluster_is_throwaway": bool(removal_of(self.cluster)),
+            "show_cluster": not self.cluster,
             "redact": [secret for some in secrets for secret in (some if isinstance(some, list) else [some])],
             "fail_on": "never",
         }

@@ -48,6 +48,7 @@ def test_failures_are_named_and_spoil_no_other_case(repository, kubeconfig, clie
     assert failed.keys() == {"charts/nowhere", "charts/crashes", "charts/typo"}, done.stdout
     assert failed["charts/nowhere"] == {"service-selects-nothing"} and failed["charts/typo"] == {"run-stopped"}
     assert done.returncode == 2 and "no database" in done.stdout
+    assert done.stdout.count("The existing cluster is up") == 1
     assert statuses(reports["charts/web"])["scenarios"] == statuses(reports["charts/web"])["test"] == "passed"
     fixed = [report for name, report in reports.items() if "fixed" in name]
     assert not any(overlap(*pair) for pair in itertools.combinations(fixed, 2))

@@ -101,6 +101,8 @@ def test_the_named_context_is_the_only_one_used(trial, chart, kubeconfig, tmp_pa
     assert unreachable.report["verdict"] == "failed"
     assert named.returncode == 0, named.stdout
     assert named.report["environment"]["context"] == config["current-context"]
+    before_stages = named.stdout.partition("preflight passed")[0]
+    assert "The existing cluster is up" in before_stages and config["clusters"][0]["cluster"]["server"] in before_stages
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ PACKAGE = "ansible_collections.seatrial.k8s.plugins"
 MODULES = sorted(path.stem for path in (ROOT / "plugins/modules").glob("*.py") if path.stem != "in_place")
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 SET_BY_ACTION_PLUGINS = {"carried_files", "controller", "suite", "redact"}
-FOR_TRIALS = {"scenarios", "scenario_options", "cluster_is_throwaway"}
+FOR_TRIALS = {"scenarios", "scenario_options", "cluster_is_throwaway", "show_cluster"}
 PAGES = [
     ROOT / "README.md",
     *ROOT.glob("docs/*.md"),

@@ -20,6 +20,7 @@ from ..._release.options import Options
 from ..._release.run_context import ChartCache, Needs, RunContext
 from ..nested import nested_request
 from ..pipeline import open_trial, run_stages
+from ..results import show_cluster
 from ..stage_table import needs_of, select_stages
 from ..trial import RepositoryPolicy
 from .conflicts import reservation_for_trial
@@ -37,6 +38,7 @@ def run_suite(request: Request) -> Result:
     cases = [CaseSpec(**case) for case in suite.cases]
     with contextlib.ExitStack() as stack:
         context = _shared_context(request, suite, stack)
+        show_cluster(context)
         with contextlib.suppress(NeedsDownload):  # each case reports it
             os.environ.update(helm_environment(context.helm, suite.repositories, stack))
             for case in cases:
