@@ -62,7 +62,8 @@ def cluster_shell(run: Run, namespace: str, variables: Mapping[str, Any], progra
             (home / ".kube/cache").symlink_to(cache)
         for name in programs:
             with contextlib.suppress(SeatrialError):  # a command that needs it will say that it is missing
-                (tools / name).symlink_to(find_program(name, run.settings.programs))
+                program = Path(find_program(name, run.settings.programs))
+                (tools / program.name).symlink_to(program)
         environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith(_OTHER_CLUSTERS)},
             **{name: as_text(value) for name, value in variables.items()},

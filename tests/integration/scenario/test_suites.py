@@ -127,6 +127,58 @@ def test_each_kuttl_test_is_a_case_and_a_failure_is_diagnosed(run, tool, kubectl
 
 
 @pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("chainsaw-test.yaml", {"top": "passed"}),
+        (".", {"top": "passed", "far": "incomplete", "near": "passed", "numbered-one": "passed"}),
+    ],
+)
+def test_a_nested_test_runs_only_if_it_was_named_and_uses_our_cluster(run, tool, tmp_path, entry, expected):
+    tool("chainsaw")
+    elsewhere = chainsaw_test("far", script(f"touch {tmp_path}/ran"), cluster="other")
+    files = {
+        "chainsaw-test.yaml": chainsaw_test("top", script("test -f far/00-data.yaml")),
+        "far/chainsaw-test.yaml": elsewhere,
+        "far/00-data.yaml": config_map("a"),
+        "far/near/chainsaw-test.yaml": chainsaw_test("near", script("true")),
+        ".old/chainsaw-test.yaml": elsewhere,
+        "Numbered_One/00-install.yaml": config_map("a"),
+    }
+    result = run(str(write_files(tmp_path / "suite", files) / entry))
+    assert statuses(result) == expected, result["text"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_every_run_of_a_chainsaw_test_is_a_case_and_so_is_one_that_the_suite_does_not_select(run, tool, tmp_path):
+    tool("chainsaw")
+    discovery = {"fullName": True, "excludeTestRegex": "chainsaw/unwanted"}
+    files = {
+        ".chainsaw.yaml": chainsaw_config(discovery=discovery, execution={"repeatCount": 2}),
+        "a/chainsaw-test.yaml": chainsaw_test("flaky", script(f"test -e {tmp_path}/ran || ! touch {tmp_path}/ran")),
+        "b/chainsaw-test.yaml": chainsaw_test("twice", script("true"), scenarios=[{}, {}]),
+        "unwanted/chainsaw-test.yaml": chainsaw_test("unwanted", script("false")),
+    }
+    result = run(str(write_files(tmp_path / "suite", files)))
+    twice = {f"b[twice]{number}{run}": "passed" for number in ("", "#01") for run in ("", " (run 2)")}
+    assert statuses(result) == {"a[flaky]": "failed", "a[flaky] (run 2)": "passed", **twice, "unwanted": "skipped"}
+
+
+def test_kuttl_runs_nested_test_folders_and_no_step_folder_that_names_a_cluster(run, tool, tmp_path):
+    tool("kuttl")
+    calls_kuttl = kuttl("TestStep", commands=[{"command": "kubectl kuttl version"}])
+    files = {
+        "kuttl-test.yaml": kuttl("TestSuite", testDirs=["e2e", "e2e/good/more", "e2e/group"], timeout=180),
+        "e2e/good/00-step/step.yaml": calls_kuttl,
+        "e2e/good/more/inner/00-step.yaml": calls_kuttl,
+        "e2e/group/far/00-step/step.yaml": kuttl("TestStep", kubeconfig="other.conf"),
+        "e2e/group/near/00-step.yaml": calls_kuttl,
+    }
+    result = run(str(write_files(tmp_path / "project", files)))
+    expected = {"good": "passed", "inner": "passed", "near": "passed", "far": "incomplete"}
+    assert statuses(result) == expected, result["text"]
+
+
+@pytest.mark.parametrize(
     ("name", "files", "verdict", "said"),
     [
         ("chainsaw", {"t/chainsaw-test.yaml": chainsaw_test("t", {"asert": {}})}, "failed", "asert"),
@@ -143,6 +195,7 @@ def test_a_suite_that_runs_no_test_does_not_pass(run, tool, tmp_path, name, file
     tool(name)
     result = run(str(write_files(tmp_path / "suite", files)))
     assert result["verdict"] == verdict and said in result["text"], result["text"]
+    assert statuses(result)["t"] in ("incomplete", "skipped")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

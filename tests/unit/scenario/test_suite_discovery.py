@@ -6,9 +6,11 @@ import pytest
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.sources import DiskFiles
-from support.scenarios import chainsaw_config, chainsaw_test, config_map, kuttl, write_files
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.suites.workspace import Workspace
+from support.scenarios import chainsaw_config, chainsaw_test, config_map, kuttl, manifest, write_files
 
 CHECK = {"assert": {"file": "../../common/map.yaml"}}
+KUTTL_STEP = "apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n"
 PROJECT = {
     ".git/HEAD": "",
     ".chainsaw.yaml": chainsaw_config(),
@@ -57,11 +59,62 @@ def test_a_path_stands_for_the_tests_below_it(tmp_path, entry, expected):
         {"t/chainsaw-test.yaml": chainsaw_test("t", CHECK, cluster="other")},
         {"t/chainsaw-test.yaml": chainsaw_test("t", {"script": {"content": "true", "clusters": {"a": {}}}})},
         {"t/00-step.yaml": kuttl("TestStep", kubeconfig="other.conf")},
+        {"t/00-step/step.yaml": kuttl("TestStep", kubeconfig="other.conf")},
+        {"t/00-assert.yaml": config_map("a"), "t/01-step/02-step.yaml": kuttl("TestStep", kubeconfig="other.conf")},
+        {"t/00-step.yaml": f"{KUTTL_STEP}kubeconfig:\n  other.conf\n"},
+        {"t/00-step.gotmpl.yaml": f"{KUTTL_STEP}kubeconfig: {{{{ .Vars.file }}}}\n"},
+        {
+            ".chainsaw.yaml": chainsaw_config(clusters={"other": {"kubeconfig": "other.conf"}}),
+            "t/chainsaw-test.yaml": chainsaw_test("t", CHECK, cluster="($values.cluster)"),
+        },
+        {
+            "t/chainsaw-test.yaml": chainsaw_test("t", steps=[{"use": {"template": "../step.yaml"}}]),
+            "step.yaml": {"kind": "StepTemplate", "spec": {"try": [{"script": {"cluster": "other"}}]}},
+        },
     ],
 )
 def test_a_test_that_names_another_cluster_is_left_out(tmp_path, files):
     (scenario,) = load_scenarios([str(write_files(tmp_path, files))])
     assert not scenario.suite.tests and list(scenario.suite.excluded) == [tmp_path / "t"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t/00-step.yaml": [kuttl("TestStep"), manifest("Secret", "a", stringData={"kubeconfig": "text"})]},
+        {"t/00-step.yaml": kuttl("TestStep", kubeconfig="")},
+        {"t/00-step/assert.yaml": config_map("a")},
+        {"t/chainsaw-test.yaml": chainsaw_test("t", CHECK, cluster="($values.cluster)")},
+    ],
+)
+def test_a_test_that_names_no_other_cluster_runs(tmp_path, files):
+    (scenario,) = load_scenarios([str(write_files(tmp_path, files))])
+    assert (scenario.suite.tests, scenario.suite.excluded) == ([tmp_path / "t"], {})
+
+
+@pytest.mark.parametrize("config", [{}, {"kuttl-test.yaml": kuttl("TestSuite")}])
+def test_numbered_test_folders_are_not_taken_for_steps(tmp_path, config):
+    files = {f"e2e/{name}/00-assert.yaml": config_map("a") for name in ("1-001_a", "1-002_b")}
+    assert list(found(write_files(tmp_path, {**files, **config})).values()) == [["1-001_a", "1-002_b"]]
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [("top/chainsaw-test.yaml", ["top"]), ("top", ["top", "top/far/near", "top/inner"])],
+)
+def test_chainsaw_finds_only_the_nested_tests_that_were_checked(tmp_path, entry, expected):
+    tests = {name: chainsaw_test("t", CHECK) for name in ("top", "top/inner", "top/far/near")}
+    tests.update({name: chainsaw_test("t", CHECK, cluster="other") for name in ("top/far", "top/.old", "top/vendor/a")})
+    project = write_files(tmp_path / "project", {f"{name}/chainsaw-test.yaml": test for name, test in tests.items()})
+    (scenario,) = load_scenarios([str(project / entry)])
+    workspace = Workspace(scenario.suite, tmp_path)
+
+    workspace.fill()
+
+    (name,) = (word.partition("=")[2] for word in workspace.arguments({}, False) if word.startswith("--test-file="))
+    copy = workspace.copy_of(project)
+    assert sorted(str(file.parent.relative_to(copy)) for file in copy.rglob(name)) == expected
+    assert (copy / "top/far/chainsaw-test.yaml").exists() and not list(project.rglob(name))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -12,15 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import SeatrialError
-from ..._base.files import read_text
-from ..._base.objects import Object, dig, each, mapping
-from ..._base.yamlio import load_documents
-from ..documents import MAX_BYTES
+from ..._base.objects import Object, dig
+from .contents import (
+    chainsaw_names,
+    chainsaw_test_names_cluster,
+    kuttl_test_names_cluster,
+    mentions,
+    numbered_entries,
+    numbered_manifests,
+    objects_in,
+)
 
 CHAINSAW, KUTTL = "Chainsaw", "kuttl"
 _CHAINSAW_CONFIG, _KUTTL_CONFIG = ".chainsaw.yaml", "kuttl-test.yaml"
-_STEP_FILE = re.compile(r"\d+-.*")
-_CHECK_FILE = re.compile(r"\d+-(assert|errors)\b.*\.ya?ml")
+_CHECK_FILE = re.compile(r"\d+-([^/]*/)?(assert|errors)\b.*\.ya?ml")
 _PASSED_OVER = ("vendor", "node_modules")
 
 
@@ -33,13 +37,14 @@ class Suite:
     config: Object
     tests: list[Path] = field(default_factory=list)  # their folders
     excluded: dict[Path, str] = field(default_factory=dict)  # tests that must not run, each with the reason
-    test_file: str = ""  # Chainsaw's, if the user named one
+    test_file: str = ""  # the name of Chainsaw's, perhaps without its extension
     root: Path = Path("/")  # on another host, the folder that stands for the controller's /
+    names: list[str] = field(default_factory=list)  # of the tests that the tool must report
 
     def to_dict(self) -> Object:
         paths = {key: str(getattr(self, key) or "") for key in ("path", "folder", "config_file")}
         lists = {"tests": list(map(str, self.tests)), "excluded": [[str(at), why] for at, why in self.excluded.items()]}
-        return {"tool": self.tool, "config": self.config, "test_file": self.test_file, **paths, **lists}
+        return {**{key: getattr(self, key) for key in ("tool", "config", "test_file", "names")}, **paths, **lists}
 
     @classmethod
     def from_dict(cls, data: Object, root: str) -> Suite:
@@ -49,16 +54,25 @@ class Suite:
         tests, excluded = list(map(moved, data["tests"])), {moved(test): why for test, why in data["excluded"]}
         file = moved(data["config_file"]) if data["config_file"] else None
         own = data["tool"], Path(data["path"]), moved(data["folder"]), file, data["config"]
-        return cls(*own, tests, excluded, data["test_file"], Path(root))
+        return cls(*own, tests, excluded, data["test_file"], Path(root), data["names"])
 
     def holds(self, path: Path) -> bool:
         return path == self.config_file or not {*self.tests, *self.excluded}.isdisjoint(path.parents)
 
-    def add(self, test: Path, names_another_cluster: bool) -> None:
+    def discovery_option(self, name: str) -> Any:
+        """From either version of Chainsaw's configuration."""
+        return dig(self.config, "spec", "discovery", name) or dig(self.config, "spec", name)
+
+    def test_file_in(self, folder: Path) -> Path | None:
+        endings = [""] if "." in self.test_file else [".yaml", ".yml"]
+        return next(filter(Path.is_file, (folder / f"{self.test_file}{end}" for end in endings)), None)
+
+    def add(self, test: Path, names: list[str], names_another_cluster: bool) -> None:
         if names_another_cluster:
             self.excluded[test] = "it names another cluster, and only the cluster under trial may be used"
         elif test not in self.tests:
             self.tests.append(test)
+            self.names += names
 
 
 def find_suites(path: Path) -> list[Suite]:
@@ -69,28 +83,14 @@ def find_suites(path: Path) -> list[Suite]:
     return suites
 
 
-def names_cluster(parts: list[Any]) -> bool:
-    """Of a Chainsaw test's spec, steps and operations."""
-
-    def inner(part: Object) -> list[Any]:
-        operations = [item for key in ("try", "catch", "finally", "cleanup") for item in each(part, key)]
-        return [*each(part, "steps"), *(action for item in operations for action in mapping(item).values())]
-
-    def names_one(part: Object) -> bool:
-        # An expression can only choose among the clusters that are declared.
-        return bool(part.get("clusters") or str(part.get("cluster") or "(")[0] != "(")
-
-    return any(names_one(part) or names_cluster(inner(part)) for part in parts if isinstance(part, dict))
-
-
 def _of_file(path: Path) -> list[Suite]:
-    if not _mentions(path, r"kuttl\.dev/|kudo\.dev/|chainsaw\.kyverno\.io/"):
+    if not mentions(path, r"kuttl\.dev/|kudo\.dev/|chainsaw\.kyverno\.io/"):
         return []
-    if _objects(path, "TestSuite"):
+    if objects_in(path, "TestSuite"):
         return [_kuttl_suite(path)]
-    if _objects(path, "Configuration"):
+    if objects_in(path, "Configuration"):
         return [_chainsaw_suite(path, path, list(_folders(path.parent)))]
-    if _objects(path, "Test"):
+    if objects_in(path, "Test"):
         return [_chainsaw_suite(path, _nearest(path.parent, _CHAINSAW_CONFIG), [path.parent], path.name)]
     return []
 
@@ -109,9 +109,11 @@ def _in_folder(top: Path) -> list[Suite]:
     # Beside a kuttl configuration, only the folders that it names are tests.
     rest = [folder for folder in folders if not any(suite.holds(folder / "any") for suite in suites)]
     rest = [folder for folder in rest if not any(config.parent in (folder, *folder.parents) for config in configs)]
-    for parent in dict.fromkeys(folder.parent for folder in rest if _steps(folder) and _is_test(folder)):
+    for parent in dict.fromkeys(folder.parent for folder in rest if _step_files(folder) and _is_test(folder)):
         if not any(suite.holds(parent / "any") for suite in suites):
-            suites.append(_kuttl_part(parent, [folder for folder in rest if folder.parent == parent]))
+            suites.append(
+                _kuttl_part(parent, [folder for folder in rest if folder.parent == parent and _step_files(folder)])
+            )
     return suites
 
 
@@ -119,8 +121,11 @@ def _kuttl_suite(file: Path) -> Suite:
     config, folder, places = _kuttl_config(file)
     for missing in (place for place in places if not place.is_dir()):
         raise SeatrialError(f"{file} has {missing} among its testDirs, which is no folder; correct it.")
-    below = [child for place in places for child in sorted(place.iterdir())] if places else _folders(folder)
-    return _with_kuttl_tests(Suite(KUTTL, file, folder, file, config), list(below))
+    if places:
+        tests = [child for place in places for child in place.iterdir()]
+    else:
+        tests = outermost(list(filter(_step_files, _folders(folder))))
+    return _with_kuttl_tests(Suite(KUTTL, file, folder, file, config), tests)
 
 
 def _kuttl_part(parent: Path, tests: list[Path]) -> Suite:
@@ -135,7 +140,7 @@ def _kuttl_part(parent: Path, tests: list[Path]) -> Suite:
 
 def _kuttl_config(file: Path) -> tuple[Object, Path, list[Path]]:
     """With its testDirs. These start where kuttl is run, which may be above the file."""
-    configs = _objects(file, "TestSuite")
+    configs = objects_in(file, "TestSuite")
     if not configs or not isinstance(configs[-1].get("testDirs") or [], list):
         raise SeatrialError(f"{file} must hold a TestSuite whose testDirs is a list; correct it.")
     names = [str(name) for name in configs[-1].get("testDirs") or ()]
@@ -144,28 +149,32 @@ def _kuttl_config(file: Path) -> tuple[Object, Path, list[Path]]:
 
 
 def _with_kuttl_tests(suite: Suite, folders: list[Path]) -> Suite:
-    for test in (folder for folder in folders if _steps(folder)):
-        files = [file for file in _steps(test) if _mentions(file, r"TestStep")]
-        suite.add(test, any(_mentions(file, r"""(^|[{,])\s*["']?kubeconfig["']?\s*: *[^\s#]""") for file in files))
+    for test in filter(numbered_entries, sorted(folders)):
+        # The copy of a test inside an excluded one would bring that one back.
+        is_inside_excluded = not suite.excluded.keys().isdisjoint(test.parents)
+        suite.add(test, [test.name], is_inside_excluded or kuttl_test_names_cluster(test))
     return suite
 
 
 def _chainsaw_suite(path: Path, file: Path | None, folders: list[Path], test_file: str = "") -> Suite:
-    config = next(iter(_objects(file, "Configuration")), {}) if file else {}
-    suite = Suite(CHAINSAW, path, file.parent if file else folders[0], file, config, test_file=test_file)
-    name = test_file or dig(config, "spec", "discovery", "testFile") or dig(config, "spec", "testFile")
-    names = [name] if "." in str(name) else [f"{name or 'chainsaw-test'}.{end}" for end in ("yaml", "yml")]
+    config = next(iter(objects_in(file, "Configuration")), {}) if file else {}
+    suite = Suite(CHAINSAW, path, file.parent if file else folders[0], file, config)
+    suite.test_file = test_file or str(suite.discovery_option("testFile") or "chainsaw-test")
     for folder in folders:
-        if found := next((folder / name for name in names if (folder / name).is_file()), None):
-            specs = [mapping(test, "spec") for test in _objects(found, "Test")]
-            used = [dig(step, "use", "template") for spec in specs for step in each(spec, "steps")]
-            templates = [item for name in used if name for item in _objects(folder / str(name), "StepTemplate")]
-            suite.add(folder, names_cluster([*specs, *(template.get("spec") for template in templates)]))
+        if found := suite.test_file_in(folder):
+            tests = objects_in(found, "Test")
+            suite.add(folder, chainsaw_names(folder, tests), chainsaw_test_names_cluster(folder, tests, config))
     # Chainsaw also takes numbered files, as kuttl does.
     if file or suite.tests or suite.excluded:
-        taken = {*suite.tests, *suite.excluded}
-        suite.tests += [each for each in folders if each not in taken and _has_checks(each) and not _is_kuttls(each)]
+        for folder in (folder for folder in folders if not suite.test_file_in(folder) and numbered_manifests(folder)):
+            if (suite.holds(folder) or _has_checks(folder)) and not _is_kuttls(folder):
+                suite.add(folder, chainsaw_names(folder, []), names_another_cluster=False)
     return suite
+
+
+def outermost(folders: list[Path]) -> list[Path]:
+    every = set(folders)
+    return [folder for folder in folders if every.isdisjoint(folder.parents)]
 
 
 def project_of(folder: Path) -> Path | None:
@@ -188,8 +197,10 @@ def _folders(top: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _steps(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("[0-9]*")) if _STEP_FILE.fullmatch(path.name)]
+def _step_files(folder: Path) -> list[Path]:
+    """A numbered folder is one of kuttl's steps, unless it has numbered entries and so is a test itself."""
+    steps = [step for step in numbered_entries(folder) if not numbered_entries(step)]
+    return [file for step in steps for file in (step, *sorted(step.glob("*"))) if file.is_file()]
 
 
 def _is_test(folder: Path) -> bool:
@@ -198,27 +209,16 @@ def _is_test(folder: Path) -> bool:
 
 def _has_checks(folder: Path) -> bool:
     """Our own scenarios, and the files that they expect, may have such names too."""
-    if not any(_CHECK_FILE.fullmatch(file.name) and _mentions(file, "kind") for file in _steps(folder)):
+    checks = (file for file in _step_files(folder) if _CHECK_FILE.fullmatch(str(file.relative_to(folder))))
+    if not any(mentions(file, "kind") for file in checks):
         return False
     near = (file for up in (folder, *list(folder.parents)[:2]) for file in up.glob("*.y*ml"))
-    ours = (file for file in near if _mentions(file, r"^(- )?(shared_)?steps:"))
-    return not any(file.parent == folder or _mentions(file, rf"\b{re.escape(folder.name)}\b") for file in ours)
+    ours = (file for file in near if mentions(file, r"^(- )?(shared_)?steps:"))
+    return not any(file.parent == folder or mentions(file, rf"\b{re.escape(folder.name)}\b") for file in ours)
 
 
 def _is_kuttls(folder: Path) -> bool:
     config = _nearest(folder, _KUTTL_CONFIG)
     if config and folder.parent in _kuttl_config(config)[2]:
         return True
-    return any(_mentions(file, r"kuttl\.dev/|kudo\.dev/v1\w+\s+kind: Test") for file in _steps(folder))
-
-
-def _mentions(file: Path, pattern: str) -> bool:
-    """By text, because kuttl's files may be templates, which are not YAML yet."""
-    with contextlib.suppress(OSError, SeatrialError):  # whoever reads it next says what is wrong with it
-        is_small = file.is_file() and file.stat().st_size <= MAX_BYTES
-        return is_small and bool(re.search(pattern, read_text(file), re.MULTILINE))
-    return False
-
-
-def _objects(file: Path, kind: str) -> list[Object]:
-    return [item for item in load_documents(read_text(file), str(file)) if dig(item, "kind") == kind]
+    return any(mentions(file, r"kuttl\.dev/|kudo\.dev/v1\w+\s+kind: Test") for file in _step_files(folder))

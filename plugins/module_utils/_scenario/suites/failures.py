@@ -15,7 +15,7 @@ from pathlib import Path
 from ..._base.findings import ObjectRef
 from ..._snapshot.scope import Scope
 from ..execution import diagnose_scopes
-from ..masking import learn_secrets_in
+from ..masking import learn_all_secrets, learn_secrets_in
 from ..results import ScenarioResult
 from ..state import Run
 from .cases import Cases
@@ -67,6 +67,7 @@ class Failures:
         run = self._run
         if run.stop.is_set():
             return
+        learn_all_secrets(run.client, run.redactor, case.scenario.variables)  # before the test's clean-up removes some
         learn_secrets_in(run.client, run.redactor, {*namespaces, *(ref.namespace for ref in outside)})
         objects = tuple(ObjectRef.of(found[1]) for ref in outside if (found := find_object(run.client, ref)))
         scopes = [Scope(namespaces=namespaces), Scope(objects=objects)]

@@ -51,6 +51,7 @@ class ToolStep:
 @dataclass(eq=False)
 class ToolTest:
     name: str
+    repetition: int = 1
     status: str = ""  # empty until the tool has said
     started: float = field(default_factory=time.time)
     seconds: float = 0
@@ -75,7 +76,8 @@ class Output:
 
     def __init__(self) -> None:
         self.outside = ToolTest("")
-        self.tests: dict[str, ToolTest] = {}
+        self.tests: list[ToolTest] = []
+        self._latest: dict[str, ToolTest] = {}  # by Go's name, which each repetition of the suite uses again
         self.created: list[ObjectRef] = []  # the caller empties it. kubectl's have a kind in lower case
         self._current = self.outside
         self._error: list[str] | None = None
@@ -83,12 +85,14 @@ class Output:
     def read(self, line: str) -> None:
         if turn := _TURN.fullmatch(line):
             if turn[1] == "RUN" and (name := _TEST.fullmatch(turn[2])):
-                self.tests[turn[2]] = ToolTest(name[1])
-            self._current, self._error = self.tests.get(turn[2], self.outside), None
+                earlier = self._latest.get(turn[2])
+                self._latest[turn[2]] = ToolTest(name[1], earlier.repetition + 1 if earlier else 1)
+                self.tests.append(self._latest[turn[2]])
+            self._current, self._error = self._latest.get(turn[2], self.outside), None
             if turn[1] == "CONT":
                 self._current.started = time.time()
-        elif (result := _RESULT.fullmatch(line)) and (result[2] in self.tests or not line.startswith(" " * 8)):
-            if test := self.tests.get(result[2]):
+        elif (result := _RESULT.fullmatch(line)) and (result[2] in self._latest or not line.startswith(" " * 8)):
+            if test := self._latest.get(result[2]):
                 test.status, test.seconds = _STATUSES[result[1]], float(result[3])
             self._current, self._error = self.outside, None
         elif entry := _ENTRY.fullmatch(line):

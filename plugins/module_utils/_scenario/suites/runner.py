@@ -6,11 +6,13 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import re
 import select
 import subprocess
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 from ..._base.errors import SeatrialError, present
 from ..._base.findings import ObjectRef
@@ -33,6 +35,7 @@ from .output import Output, ToolTest
 from .references import files_of, texts_in
 from .workspace import Workspace
 
+_HELM_COMMAND = re.compile(r"\b(helm) +(?:install|upgrade|uninstall|rollback|template|test|get|list|status)\b")
 _PAGE = 4096
 _IDLE_SECONDS = 0.3
 _SECONDS_TO_STOP = 3
@@ -64,7 +67,7 @@ class _SuiteRun:
                 exit_code = self._run_tool()
                 if exit_code:
                     learn_all_secrets(self._run.client, self._run.redactor, self._scenario.variables)
-                    self._failures.finish(self._output.tests.values())
+                    self._failures.finish(self._output.tests)
         except SeatrialError as error:
             problem = str(error)
         finally:
@@ -81,8 +84,11 @@ class _SuiteRun:
         program = find_program(self._suite.tool.lower(), run.settings.programs)
         if self._shared_namespace:
             self._shared_existed = bool(run.client.get(NAMESPACES, self._shared_namespace))
-        self._learn_secrets_in_files()
-        with cluster_shell(run, run.client.connection.namespace, variables, ["kubectl"]) as shell:
+        programs = {"kubectl", self._suite.tool.lower()}  # scripts call `kubectl kuttl assert` and `chainsaw assert`
+        for file, text in (pair for path in files_of([self._suite]) for pair in texts_in(path)):
+            self._learn_secrets_in_file(file, text)
+            programs.update(_HELM_COMMAND.findall(text))
+        with cluster_shell(run, run.client.connection.namespace, variables, programs) as shell:
             workspace = Workspace(self._suite, shell.folder)
             self._cases.workspace = str(workspace.copy_of(self._suite.root))
             workspace.fill()
@@ -123,10 +129,10 @@ class _SuiteRun:
             else:
                 self._adopt(ref)
             self._adopt_announced()
-        for test in self._output.tests.values():
+        for test in self._output.tests:
             if test.has_trouble:
                 self._failures.diagnose_once(test, workspace.holds)
-        if (begun := sum(bool(test.steps) for test in self._output.tests.values())) != self._begun:
+        if (begun := sum(bool(test.steps) for test in self._output.tests)) != self._begun:
             self._begun = begun
             progress(f"{self._scenario.name}: test {begun} of {len(self._output.tests)}")
 
@@ -143,7 +149,7 @@ class _SuiteRun:
         is_namespace = resource == NAMESPACES
         is_older = born < present(self._result.started) + self._run.clock_skew - _CLOCK_TOLERANCE
         if not (is_older or (is_namespace and ref.name == self._shared_namespace and self._shared_existed)):
-            of_tests = (name for test in self._output.tests.values() for name in test.namespaces)
+            of_tests = (name for test in self._output.tests for name in test.namespaces)
             is_generated = is_namespace and ref.name.startswith(("chainsaw-", "kuttl-")) and ref.name in of_tests
             self._record.adopt(Address.of(resource, namespace_of(obj), name_of(obj)), uid_of(obj), is_generated)
         return True
@@ -154,12 +160,11 @@ class _SuiteRun:
             return {f"{item.kind}.{item.group}".rstrip(".") for item in resources}
         return set()
 
-    def _learn_secrets_in_files(self) -> None:
+    def _learn_secrets_in_file(self, file: Path, text: str) -> None:
         """A failed assertion prints what it expected of a Secret."""
-        for file, text in (pair for path in files_of([self._suite]) for pair in texts_in(path)):
-            if "Secret" in text and file.suffix in (".yaml", ".yml", ".json"):
-                with contextlib.suppress(SeatrialError):
-                    self._run.redactor.learn(_secrets_below(load_documents(text, str(file))))
+        if "Secret" in text and file.suffix in (".yaml", ".yml", ".json"):
+            with contextlib.suppress(SeatrialError):
+                self._run.redactor.learn(_secrets_below(load_documents(text, str(file))))
 
 
 def _secrets_below(value: object) -> Iterator[Object]:
