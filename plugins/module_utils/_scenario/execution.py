@@ -162,7 +162,8 @@ def _context_for(state: ScenarioState, result: StepResult) -> Context:
     _, args = read_step(substitute(step.written, variables))
     if step.action == "run" and args["command"][:2] == ["sh", "-c"]:
         # The shell reads the variables from its environment, so that no value is taken for code.
-        args["command"] = read_step(step.written, variables)[1]["command"]
+        written = read_step(step.written, variables)[1]["command"]
+        args["command"] = ["sh", "-c", *substitute(written[2:3], {}), *args["command"][3:]]
     manifests = substitute(list(step.manifests), variables, in_manifest=True)
     run.redactor.learn(manifests)
     timeout = next(

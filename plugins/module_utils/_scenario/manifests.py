@@ -6,11 +6,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .._base.objects import Object, dig
+from .._base.objects import Object, dig, mapping
 from .documents import Document, read_documents
 from .errors import InvalidScenario, at
-from .matching import check_pattern
+from .matching import check_pattern, operators_in
 from .sources import Files
+from .variables import references
+
+# `kubectl get -o yaml` prints these, and they are different in every run.
+_RUN_SPECIFIC_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "managedFields", "selfLink")
 
 
 def collect_manifests(entries: list[Any], folder: str, files: Files, as_patterns: bool = False) -> list[Object]:
@@ -57,4 +61,14 @@ def _objects_in(data: Any, as_patterns: bool) -> Iterator[Object]:
                 raise InvalidScenario(f"this is not a Kubernetes object, as it has no text for {field}; add it.")
         if as_patterns:
             check_pattern(data)
-        yield data
+        yield _without_run_specific_fields(data) if as_patterns else data
+
+
+def _without_run_specific_fields(pattern: Object) -> Object:
+    """A field with a variable or an operator was not copied from a cluster, and so is meant."""
+
+    def is_meant(key: str, value: Any) -> bool:
+        return key not in _RUN_SPECIFIC_FIELDS or bool(operators_in(value) or references(str(value)))
+
+    metadata = {key: value for key, value in mapping(pattern, "metadata").items() if is_meant(key, value)}
+    return {**pattern, "metadata": metadata}

@@ -80,6 +80,10 @@ def operators_in(pattern: Any) -> dict[str, Any]:
     return pattern if isinstance(pattern, dict) and all(key in OPERATORS for key in pattern) else {}
 
 
+def is_plain_value(pattern: Any) -> bool:
+    return isinstance(pattern, (str, int, float)) and not operators_in(pattern)
+
+
 def check_pattern(pattern: Any) -> None:
     """Raises InvalidScenario for an unknown operator or an operand that it cannot use."""
     if isinstance(pattern, list):
@@ -124,13 +128,14 @@ def _check_operator(name: str, operand: Any, siblings: dict[str, Any]) -> None:
 def _list_differences(patterns: list[Any], items: list[Any], path: FieldPath) -> list[Difference]:
     table = [[differences(pattern, item, (*path, index)) for index, item in enumerate(items)] for pattern in patterns]
     pairs, found = _paired(table, len(path) + 1), []
-    if len(pairs) < len(patterns):
-        return [Difference(path, patterns, items)]
     for wanted, index in sorted(pairs.items()):
         misses = table[wanted][index]
         if misses and len(items) > 1 and not misses[0].note:
             misses[0] = replace(misses[0], note=f" (in the nearest of {len(items)} elements)")
         found += misses
+    if left_over := [pattern for wanted, pattern in enumerate(patterns) if wanted not in pairs]:
+        note = f" as well (the list has {len(items)} of {len(patterns)} elements)"
+        found.append(Difference(path, left_over, [excerpt(left_over[0], item) for item in items], note))
     return found
 
 
@@ -153,10 +158,11 @@ def _paired(misses: list[list[list[Difference]]], depth: int) -> dict[int, int]:
         return False
 
     unplaced = [wanted for wanted in range(len(misses)) if not assign(wanted, set())]
-    for wanted in unplaced:
-        if free := [index for index in range(len(misses[wanted])) if index not in taken]:
-            distances = {index: _distance(misses[wanted][index], depth) for index in free}
-            taken[min(free, key=distances.__getitem__)] = wanted
+    free = [(wanted, index) for wanted in unplaced for index in range(len(misses[wanted])) if index not in taken]
+    # The nearest pair first, or a pattern that has no like could take the element that another one names.
+    for wanted, index in sorted(free, key=lambda pair: _distance(misses[pair[0]][pair[1]], depth)):
+        if index not in taken and wanted not in taken.values():
+            taken[index] = wanted
     return {wanted: index for index, wanted in taken.items()}
 
 

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,8 @@ from .variables import references
 
 Arguments = dict[str, Any]
 _BESIDE_THE_ACTION = ("name", *STEP_KEYS)
-_KINDS_WITH_PORTS = ("svc", "service", "services", "po", "pod", "pods", "deploy", "deployment", "deployments")
+_KINDS_WITH_PORTS = re.compile(r"svc|po|deploy|sts|ds|(service|pod|deployment|statefulset|daemonset)s?", re.IGNORECASE)
+_HOST = re.compile(r"\d+(\.\d+){3}|.*\.svc(\.cluster\.local)?")
 
 
 def action_key(step: Any) -> str:
@@ -136,16 +138,21 @@ def _take_port(arguments: Arguments) -> None:
     """From a target such as svc/web:80."""
     for target in arguments.get("target") or ():
         name, colon, port = target.name.partition(":")
+        if _HOST.fullmatch(name or target.kind):
+            problem = f"'{name or target.kind}' is an address, and a target is an object"
+            raise InvalidScenario(f"{problem}; write svc/NAME or pod/NAME, or use exec with a client.", "target")
         if colon and (not name or not port or "port" in arguments):
             raise InvalidScenario("give the port once, as in svc/web:80 or with `port`.", "target")
         if colon:
             arguments.update(target=[replace(target, name=name)], port=port)
+    if (port := arguments.get("port") or "").isdecimal() and not 0 < int(port) < 2**16:
+        raise InvalidScenario(f"{port} is not a port; give a number from 1 to 65535.")
 
 
 def _check_combination(action: str, arguments: Arguments) -> None:
     targets = [target for target in arguments.get("target") or () if isinstance(target, Target)]
     for target in targets:
-        if ":" in target.name and target.kind.lower() in _KINDS_WITH_PORTS:
+        if ":" in target.name and _KINDS_WITH_PORTS.fullmatch(target.kind):
             raise InvalidScenario(f"only http takes a port in its target; remove it from '{target}'.")
     if action in REQUESTS and any(target.all_namespaces for target in targets):
         raise InvalidScenario(f"{action} works in one namespace; remove --all-namespaces.")

@@ -29,6 +29,8 @@ def test_a_variable_is_never_taken_for_code(steps, tmp_path):
     result = steps(
         {"run": 'printf %s "${text}"', "capture": {"said": "stdout"}},
         {"run": ["test", "${said}", "=", "${text}"]},
+        {"run": ["sh", "-c", 'test "$1" = "${text}"', "sh", "${text}"]},
+        {"run": 'own=1; test "$${own}" = 1'},
         variables={"text": text},
     )
     assert result["verdict"] == "passed", result["text"]

@@ -345,3 +345,36 @@ def test_a_manifest_file_is_an_expectation_for_each_of_its_objects(steps, tmp_pa
         {"expect": str(tmp_path / "bad.json"), **BRIEF},
     )
     assert failed_step(result)["observed"] == 'ConfigMap two: data.size is "2", expected "3"'
+
+
+@pytest.mark.parametrize(
+    ("metadata", "observed"),
+    [
+        ({"generation": 2}, "metadata.generation is 1, expected 2"),
+        ({"uid": {"$ne": "${uid}"}}, "metadata.uid is"),
+        ({"uid": "${id}"}, "metadata.uid is"),
+    ],
+)
+def test_of_a_manifests_metadata_only_what_differs_in_every_run_is_ignored(steps, metadata, observed):
+    def expected(**metadata):
+        return {"expect": {"file": manifest("Deployment", "web", "apps/v1", metadata)}, **BRIEF}
+
+    result = steps(
+        {"apply": deployment(replicas=0), "capture": {"uid": ".metadata.uid"}},
+        expected(generation=1, uid="of another run", resourceVersion="7", creationTimestamp=None),
+        expected(uid="${uid}"),
+        expected(**metadata),
+    )
+    assert observed in failed_step(result)["observed"]
+
+
+def test_a_manifest_may_have_operators_in_labels_and_in_the_text_of_a_secret(steps):
+    def expected(word):
+        labels = {"set": "a", "tier": {"$regex": "^d"}, "old": None}
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"labels": labels}, "stringData": {"word": word}}
+        return {"expect": {"file": secret}, **BRIEF}
+
+    labels = {"labels": {"set": "a", "tier": "db"}}
+    secret = manifest("Secret", "key", metadata=labels, stringData={"word": "open-sesame-4711"})
+    result = steps({"apply": secret}, expected({"$length": 16}), expected({"$not": {"$regex": "^open"}}))
+    assert "stringData.word" in failed_step(result)["observed"] and "sesame" not in json.dumps(result)

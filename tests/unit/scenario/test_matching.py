@@ -155,3 +155,11 @@ def test_a_list_that_does_not_match_is_explained_by_its_nearest_element(pattern,
     misses = differences(pattern, [{"name": "a", "image": "x:1", "port": 1}, {"name": "b", "image": "y:2", "port": 2}])
     assert [miss.field for miss in misses] == fields
     assert misses[0].note == " (in the nearest of 2 elements)"
+
+
+@pytest.mark.parametrize("others", [[], [{"type": "Available", "status": "False"}]])
+def test_an_element_that_is_absent_does_not_take_the_place_of_one_that_differs(others):
+    pattern = [{"type": "Read", "status": "False"}, {"type": "Ready", "status": "True"}]
+    misses = differences(pattern, [{"type": "Ready", "status": "False"}, *others])
+    said = {miss.field: miss.expected for miss in misses}
+    assert said == {"[0].status": "True", **({"[1].type": "Read"} if others else {"": pattern[:1]})}

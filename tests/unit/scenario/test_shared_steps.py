@@ -35,6 +35,13 @@ def test_an_include_has_variables_of_its_own(tmp_path):
         ("expect: {file: up.yaml, target: pods}", SHARED, "remove 'target'"),
         ("ready: svc/r:6379", SHARED, "only http takes a port"),
         ("http: {target: 'svc/r:6379', port: 80}", SHARED, "give the port once"),
+        ("absent: sts/r:6379", SHARED, "only http takes a port"),
+        ("http: {target: 'pod/r:70000'}", SHARED, "70000 is not a port"),
+        ("http: {target: 10.0.0.5, port: 80}", SHARED, "'10.0.0.5' is an address"),
+        ("http: pod/10.0.0.5:80/healthz", SHARED, "'10.0.0.5' is an address"),
+        ("http: {target: r.shop.svc.cluster.local}", SHARED, "is an address"),
+        ("http: {target: '10.0.0.5:80'}", SHARED, "is not a target"),
+        ("http: http://10.0.0.5:80/healthz", SHARED, "the short form of http is"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(tmp_path, step, shared, message):

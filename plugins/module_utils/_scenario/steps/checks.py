@@ -3,14 +3,13 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 from ..._base.findings import ObjectRef
-from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of
+from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of, secret_text
 from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
@@ -20,9 +19,8 @@ from ..._judge.health.state import NO_STATUS
 from ..._judge.wording import title
 from ..cleanup import why_still_there
 from ..context import Context, describe_all, runs_pods
-from ..matching import differences, excerpt, matches
+from ..matching import differences, excerpt, is_plain_value, matches
 from ..model import Observation, passed, unmet
-from ..restore import SERVER_FIELDS
 from ..stale_status import reported_ready_pods, without_stale_conditions
 from ..targets import Target, label_selector, parse_targets
 from ..variables import as_text
@@ -63,17 +61,14 @@ def expect(context: Context) -> Observation:
 
 def _expectation(manifest: Object) -> tuple[Target, Object | None]:
     """An object with no name stands for all that have its labels."""
-    metadata = {key: value for key, value in mapping(manifest, "metadata").items() if key not in SERVER_FIELDS}
+    metadata = dict(mapping(manifest, "metadata"))
     place = {key: metadata.pop(key) for key in ("name", "namespace") if key in metadata}
     target = parse_targets({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], **place})[0]
-    if not target.name and metadata.get("labels"):
-        target = target.narrowed(label_selector(metadata["labels"]))
+    labels = {key: text for key, text in mapping(metadata, "labels").items() if is_plain_value(text)}
+    if not target.name and labels:
+        target = target.narrowed(label_selector(labels))
     match = {key: value for key, value in manifest.items() if key not in ("apiVersion", "kind", "metadata")}
-    if manifest["kind"] == "Secret" and (texts := mapping(match, "stringData")):  # the API server stores it as data
-        encoded = {key: base64.b64encode(as_text(text).encode()).decode() for key, text in texts.items()}
-        match.update(data={**mapping(match, "data"), **encoded}, stringData=None)
-    match = {key: value for key, value in {"metadata": metadata, **match}.items() if value != {}}
-    return target, match
+    return target, {key: value for key, value in {"metadata": metadata, **match}.items() if value != {}}
 
 
 def _all_hold(observations: Iterable[Observation]) -> Observation:
@@ -166,6 +161,9 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
     """When it does not hold, the value is the distance, or None while the status cannot be trusted."""
     ref = ObjectRef.of(obj)
     current = without_stale_conditions(obj) if context.args.get("fresh", True) else obj
+    stale_note = " (a condition is from an earlier generation)" if current is not obj and reads_status else ""
+    if obj["kind"] == "Secret":  # the API server stores stringData as data
+        current = {**current, "stringData": {key: secret_text(obj, key) for key in mapping(obj, "data")}}
     expected = _hidden(obj, _wanted(patterns))
     actual = _hidden(obj, _wanted([excerpt(pattern, current) for pattern in patterns]))
     untouched = "it has no status yet" if context.args.get("fresh", True) and not obj.get("status") else ""
@@ -180,7 +178,6 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
         f"expected {_quoted(obj, miss.expected)}{miss.note}"
         for miss in misses[:_SHOWN_DIFFERENCES]
     ]
-    stale_note = " (a condition is from an earlier generation)" if current is not obj and reads_status else ""
     distance = None if stale_note else len(misses)
     return Observation(False, f"{title(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
 
