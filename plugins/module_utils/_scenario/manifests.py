@@ -54,7 +54,7 @@ def _objects_in(data: Any, as_patterns: bool) -> Iterator[Object]:
     else:
         name = dig(data, "metadata", "name") or dig(data, "metadata", "generateName")
         fields = {"apiVersion": dig(data, "apiVersion"), "kind": dig(data, "kind"), "metadata.name": name}
-        if as_patterns and name is None:
+        if as_patterns and name is None and "name" not in mapping(data, "metadata"):
             del fields["metadata.name"]
         for field, value in fields.items():
             if not value or not isinstance(value, str):

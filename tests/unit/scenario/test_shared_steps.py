@@ -32,6 +32,7 @@ def test_an_include_has_variables_of_its_own(tmp_path):
         ("include: upp.yaml", SHARED, "did you mean 'up.yaml'"),
         ("include: up.yaml\n  - ready: deploy/${app}", SHARED, "line 3: unknown variable 'app'"),
         ("expect: up.yaml", SHARED, "not a Kubernetes object"),
+        ("expect: up.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: }}", "no text for metadata.name"),
         ("expect: {file: up.yaml, target: pods}", SHARED, "remove 'target'"),
         ("ready: svc/r:6379", SHARED, "only http takes a port"),
         ("http: {target: 'svc/r:6379', port: 80}", SHARED, "give the port once"),
