@@ -95,6 +95,7 @@ def test_a_test_that_names_no_other_cluster_runs(tmp_path, files):
 @pytest.mark.parametrize("config", [{}, {"kuttl-test.yaml": kuttl("TestSuite")}])
 def test_numbered_test_folders_are_not_taken_for_steps(tmp_path, config):
     files = {f"e2e/{name}/00-assert.yaml": config_map("a") for name in ("1-001_a", "1-002_b")}
+    files["docs/01-guide.md"] = ""
     assert list(found(write_files(tmp_path, {**files, **config})).values()) == [["1-001_a", "1-002_b"]]
 
 

@@ -20,7 +20,8 @@ _KUBECONFIG_KEY = re.compile(r"""(^|[{,])\s*["']?kubeconfig["']?\s*:""", re.MULT
 
 
 def numbered_entries(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("[0-9]*")) if _NUMBERED.fullmatch(path.name)]
+    numbered = (path for path in sorted(folder.glob("[0-9]*")) if _NUMBERED.fullmatch(path.name))
+    return [path for path in numbered if path.suffix in ("", ".yaml", ".yml") or path.is_dir()]
 
 
 def numbered_manifests(folder: Path) -> list[Path]:
