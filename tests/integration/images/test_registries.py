@@ -328,6 +328,25 @@ def test_the_host_behind_a_redirect_never_gets_the_password(check, plain):
     assert set(seen) == {None}
 
 
+def test_the_host_that_stores_blobs_gets_no_password_by_naming_itself_the_token_service(check, plain):
+    plain.push_image("shop/single", "1")
+    seen = {}
+
+    def ask_for_token(request):
+        seen[request.path.partition("?")[0]] = request.headers["Authorization"]
+        return 401, {"WWW-Authenticate": f'Bearer realm="http://{storage}/token"'}
+
+    def redirect_blobs(request):
+        if not request.headers["Authorization"]:
+            return 401, {"WWW-Authenticate": "Basic"}
+        return "/blobs/" in request.path and (307, {"Location": f"http://{storage}/blob"})
+
+    with in_front_of(plain, ask_for_token) as storage, in_front_of(plain, redirect_blobs) as front:
+        check(deployment(f"{front}/shop/single:1"), login={"auths": {front: {"username": "a", "password": "b"}}})
+
+    assert seen == {"/blob": None, "/token": None}
+
+
 def test_only_the_nodes_platform_is_looked_up(check, plain):
     plain.push_image("shop/wide", "1", (*BOTH, "linux/s390x", "linux/ppc64le"))
     report = check(deployment(f"{plain.address}/shop/wide:1"))

@@ -56,11 +56,16 @@ class Session:
             if not (unasked or response.status == 401) or challenge.origin in answered:
                 break
             answered.add(challenge.origin)
-            held[challenge.origin] = self._authorize(challenge, repository, credential)
+            # The host that stores a blob could name itself as the token service, and so get the password.
+            is_storage = path.startswith("blobs/") and not self._is_own(challenge.origin)
+            held[challenge.origin] = self._authorize(challenge, repository, ANONYMOUS if is_storage else credential)
         self._raise_if_busy(response, credential)
         if response.status in (401, 403):
             self._refuse(response)
         return response
+
+    def _is_own(self, origin: str) -> bool:
+        return origin in (f"{self._scheme}://{self._address}", f"https://{self._address}")
 
     def _raise_if_busy(self, response: Response, credential: Credential) -> None:
         if response.status == 429:
@@ -98,13 +103,12 @@ class Session:
         return response
 
     def _authorize(self, challenged: Response, repository: str, credential: Credential) -> str:
-        """A host that the registry redirects to may get a token of its own, but never the password."""
+        """A host that the registry redirects to gets a token of its own. Only its token service gets the password."""
         scheme, _, rest = challenged.headers.get("WWW-Authenticate", "").partition(" ")
         challenge = {key.lower(): a or b for key, a, b in re.findall(r'(\w+)=(?:"([^"]*)"|([^,\s]*))', rest)}
         safe = ("https://", "http://") if self._may_be_plain else "https://"
         if scheme.lower() != "bearer":
-            is_own = challenged.origin in (f"{self._scheme}://{self._address}", f"https://{self._address}")
-            if credential is ANONYMOUS or not is_own:
+            if credential is ANONYMOUS or not self._is_own(challenged.origin):
                 raise Denied(challenged.complaint)
             return f"Basic {credential.basic}"
         realm = challenge.get("realm", "")
