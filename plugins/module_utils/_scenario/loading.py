@@ -62,7 +62,7 @@ def _contents(entry: Any, number: int, files: Files) -> tuple[list[Document], li
     if listing is None:
         found = [] if suites else _scenario_documents(path, files)
     else:
-        own = (file for file in listing if not any(suite.holds(suite.root / file.lstrip("/")) for suite in suites))
+        own = (file for file in listing if all(suite.leaves_to_us(file) for suite in suites))
         by_file = [_scenario_documents(file, files) for file in own]
         found = [document for group in by_file if any(map(_is_meant_as_scenario, group)) for document in group]
     if not found and not suites:

@@ -92,6 +92,11 @@ def test_a_test_that_names_no_other_cluster_runs(tmp_path, files):
     assert (scenario.suite.tests, scenario.suite.excluded) == ([tmp_path / "t"], {})
 
 
+def test_a_scenario_in_the_folder_of_a_test_runs_too(tmp_path):
+    files = {"chainsaw-test.yaml": chainsaw_test("t", CHECK), "heals.yaml": {"steps": [{"ready": "pods"}]}}
+    assert found(write_files(tmp_path / "t", {**files, "map.yaml": "{{ ["})) == {"heals": None, "Chainsaw t": ["t"]}
+
+
 @pytest.mark.parametrize("config", [{}, {"kuttl-test.yaml": kuttl("TestSuite")}])
 def test_numbered_test_folders_are_not_taken_for_steps(tmp_path, config):
     files = {f"e2e/{name}/00-assert.yaml": config_map("a") for name in ("1-001_a", "1-002_b")}

@@ -59,6 +59,11 @@ class Suite:
     def holds(self, path: Path) -> bool:
         return path == self.config_file or not {*self.tests, *self.excluded}.isdisjoint(path.parents)
 
+    def leaves_to_us(self, file: str) -> bool:
+        """A suite's own files may be templates, which we cannot read. A scenario may lie among them."""
+        path = self.root / file.lstrip("/")
+        return not self.holds(path) or mentions(path, r"^(- )?steps:")
+
     def discovery_option(self, name: str) -> Any:
         """From either version of Chainsaw's configuration."""
         return dig(self.config, "spec", "discovery", name) or dig(self.config, "spec", name)
