@@ -347,6 +347,7 @@ def test_a_manifest_file_is_an_expectation_for_each_of_its_objects(steps, tmp_pa
     assert failed_step(result)["observed"] == 'ConfigMap two: data.size is "2", expected "3"'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("metadata", "observed"),
     [
@@ -368,6 +369,7 @@ def test_of_a_manifests_metadata_only_what_differs_in_every_run_is_ignored(steps
     assert observed in failed_step(result)["observed"]
 
 
+@pytest.mark.slow
 def test_a_manifest_may_have_operators_in_labels_and_in_the_text_of_a_secret(steps):
     def expected(word):
         labels = {"set": "a", "tier": {"$regex": "^d"}, "old": None}
