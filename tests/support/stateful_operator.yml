@@ -72,6 +72,7 @@ apis:
       secrets: [{name: password, env: PASSWORD}, {name: key, mount: /etc/key}]
       env:
         TIMEOUT: {from_spec: timeout}
+        EXTRA: {from_spec: extra}
         SURGE: {from_spec: surge}
         DISK: {from_spec: disk}
         TOKEN: {from_spec: token}

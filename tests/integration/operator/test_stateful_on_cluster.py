@@ -65,6 +65,7 @@ def test_data_outlives_an_upgrade_a_bad_value_and_the_resource(operator, kubectl
     apis, stores = operator.declaration["apis"], f"stores.{operator.group}"
     store, backup = f"{stores}/shop", f"backups.{operator.group}/nightly"
     old_spec = {"size": 1, "legacy": "kept", "users": [{"login": "ann", "shell": "sh"}]}
+    text = "pa$$word $(PASSWORD)"
     settled = {"expect": {"target": store, "condition": ["Available", "Progressing=False"]}}
     same_data = {"exec": {"target": "pod/shop-0", "command": 'test "$(cat /data/seen)" = "$PASSWORD"', "retry": True}}
 
@@ -88,8 +89,9 @@ def test_data_outlives_an_upgrade_a_bad_value_and_the_resource(operator, kubectl
     eventually(lambda: stored_versions() == ["v1"])
     steps(
         {"expect": {"target": store, "match": {"spec": {"replicas": 1, "accounts": [{"name": "ann"}]}}}},
-        change(settings={"mode": "slow"}),
+        change(settings={"mode": "slow"}, extra=text),
         {"exec": {"target": "pod/shop-0", "command": "cat /etc/store/mode", "stdout": "slow", "retry": True}},
+        {"exec": {"target": "pod/shop-0", "command": 'test "$EXTRA" = "$(cat /etc/conf/extra.conf)"'}},
         {"expect": {"target": f"stores.v1alpha1.{operator.group}/shop", "match": {"spec": old_spec}}},
         change(nodeSelector={"no": "where"}),
         {"expect": {"target": store, "condition": "Available=False"}},

@@ -1,17 +1,21 @@
 """Stateful workloads, references and versions: what is refused, and what is written."""
 
+import ast
 import gzip
 import json
 import re
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
-from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility, python_code
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from support.ansible_runs import ROOT
+from support.declarations import text
 from support.operators import edit, files_in, memcached, scaffold, stateful
 
 TEXT = {"type": "string"}
@@ -37,6 +41,7 @@ def renamed(kind, stored):
         ([pods(kind="Job", port=80)], "is for a Deployment or a StatefulSet"),
         ([pods(kind="Job", volumes=[{"name": "a", "mount": "/a", "size_from": "text"}])], "of type quantity"),
         ([pods(secrets=[{"name": "a", "env": "A"}], env={"A": "1"})], "environment variable A twice"),
+        ([pods(env={"A": {"from_spec": ""}})], "from_spec is empty"),
         ([pods(config=[{"name": "a", "mount": "/a", "files": {"../b": ""}}])], "names of files"),
         ([api(spec={"x": {"type": "quantity", "default": "1GB"}})], "not of type quantity"),
         ([api(spec={"x": {"type": "duration", "default": "1d"}})], "not of type duration"),
@@ -51,6 +56,11 @@ def renamed(kind, stored):
 def test_a_bad_declaration_is_refused_with_its_reason(apis, reason):
     with pytest.raises(SeatrialError, match=re.escape(reason)):
         read_project({"name": "op", "domain": "example.com", "apis": apis})
+
+
+@given(st.lists(text).map("\n".join))
+def test_a_script_keeps_its_text_in_python(script):
+    assert ast.literal_eval(python_code.exploded([script], " " * 80)) == [script]
 
 
 def test_a_field_is_followed_through_every_rename():

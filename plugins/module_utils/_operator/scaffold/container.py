@@ -39,6 +39,9 @@ def read_env(workload: Section, spec: Field) -> list[EnvVar]:
         name = entry.name("name", ENV_NAME, "the name of an environment variable")
         if sum(entry.data.get(key) is not None for key in _ENV_SOURCES) != 1 or name in variables:
             refuse(entry.place, f"must set {name} once, with one of {', '.join(_ENV_SOURCES)}")
+        for key in ("from_spec", "service_of", "secret_of"):
+            if entry.data.get(key) == "":
+                refuse(entry.at(key), "is empty: name a top-level field of spec")
         if ("secret" in entry.data) != ("secret_of" in entry.data):
             refuse(entry.place, "needs secret_of and secret together")
         variables[name] = EnvVar(

@@ -121,7 +121,8 @@ def _container(workload: Workload) -> Iterator[str]:
 def _variable(variable: EnvVar) -> list[str]:
     start = f"container.Env = append(container.Env, corev1.EnvVar{{Name: {quoted(variable.name)}"
     if field := variable.from_spec:
-        return _when_set(field, [f"{start}, {_value_of(field)}}})"])
+        value = f"Value: workload.Verbatim({read(field)})" if variable.is_free_text else _value_of(field)
+        return _when_set(field, [f"{start}, {value}}})"])
     if variable.service_of:
         return [f"{start}, Value: {_peer(variable.service_of)}.Name}})"]
     if variable.secret_of:

@@ -86,6 +86,14 @@ class EnvVar:
     secret_of: Field | None = None
     secret: str = ""  # which generated Secret of `secret_of`
 
+    @property
+    def is_free_text(self) -> bool:
+        """Whether a resource's author can put a $ into it, which Kubernetes would expand."""
+        field = self.from_spec
+        if field is None or field.type != "string":
+            return False
+        return any("$" in value for value in field.limits.get("enum", ["$"]))
+
 
 @dataclass(frozen=True)
 class Port:

@@ -68,10 +68,14 @@ def kind_literal(kind: Kind) -> str:
 
 
 def exploded(value: Any, indent: str) -> str:
-    """A literal with one entry on each line, where one line would be long."""
-    if not isinstance(value, (dict, list)) or len(indent + literal(value)) < 80:
-        return literal(value)
+    """A literal with one entry on each line, where one line would be long. A script or a file keeps its lines."""
     inner = indent + "    "
+    if len(indent + literal(value)) < 80:
+        return literal(value)
+    if isinstance(value, str) and not isinstance(value, Code) and "\n" in value.strip():
+        return "(\n" + "".join(f"{inner}{literal(line)}\n" for line in re.findall(r".*\n|.+", value)) + indent + ")"
+    if not isinstance(value, (dict, list)):
+        return literal(value)
     if isinstance(value, list):
         return "[\n" + "".join(f"{inner}{exploded(item, inner)},\n" for item in value) + indent + "]"
     entries = (f"{inner}{literal(key)}: {exploded(item, inner)},\n" for key, item in value.items())

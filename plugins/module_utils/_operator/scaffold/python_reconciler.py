@@ -93,6 +93,8 @@ class ReconcilerCode:
             if field.builtin:
                 source = "secretKeyRef" if field.builtin == "SecretKeySelector" else "configMapKeyRef"
                 return {**entry, "valueFrom": {source: Code(f"to_body({value})")}}
+            if variable.is_free_text:
+                return {**entry, "value": Code(f'{value}.replace("$", "$$")')}
             texts = {"string": value, "duration": value, "boolean": f"str({value}).lower()"}
             return {**entry, "value": Code(texts.get(field.type, f"str({value})"))}
         if variable.service_of:
