@@ -1,5 +1,5 @@
 ---
-languages: [go, python]
+languages: "{{ [lookup('ansible.builtin.env', 'IN')] | select | list or ['go', 'python'] }}"
 operator_name: redis-{{ language }}
 domain: "{{ language }}.example.com"
 project: "{{ scratch }}/{{ operator_name }}"
