@@ -14,8 +14,8 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import S
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold import compatibility, python_code
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
+from support import declarations
 from support.ansible_runs import ROOT
-from support.declarations import text
 from support.operators import edit, files_in, memcached, scaffold, stateful
 
 TEXT = {"type": "string"}
@@ -58,7 +58,7 @@ def test_a_bad_declaration_is_refused_with_its_reason(apis, reason):
         read_project({"name": "op", "domain": "example.com", "apis": apis})
 
 
-@given(st.lists(text).map("\n".join))
+@given(st.lists(declarations.text).map("\n".join))
 def test_a_script_keeps_its_text_in_python(script):
     assert ast.literal_eval(python_code.exploded([script], " " * 80)) == [script]
 
