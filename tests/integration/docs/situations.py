@@ -208,7 +208,6 @@ def repository(project):
     git.publish()
     project.edit("charts/shop/Chart.yaml", "version: 0.1.0", "version: 0.1.1")
     git.commit()
-    project.path("ci").symlink_to(project.path("charts/shop/ci"))
 
 
 def playbook_at_the_top(project):
