@@ -115,7 +115,9 @@ class Guest:
         built = system()
         shares = [f"path={path},mount_tag=share{number},readonly=on" for number, path in enumerate(self.shared)]
         command = [
-            *shlex.split("qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp 2 -m 6G -nic none -display none"),
+            *shlex.split("qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 6G -nic none -display none"),
+            # The guest's clock counts instructions, since kind gives a node 30 s to boot, however slow the machine.
+            *("-icount", "shift=0"),
             *("-kernel", built / "vmlinuz", "-initrd", built / "initrd.img", "-serial", f"file:{self._jobs}/console"),
             *("-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off apparmor=0 nowatchdog"),
             *("-drive", f"file={built / 'disk'},format=raw,if=virtio,snapshot=on"),

@@ -41,6 +41,10 @@ SANDBOX = (
         (Logs("listen tcp4 127.0.0.1:6443: bind: address already in use."), "The port 127.0.0.1:6443 is already"),
         (Logs("failed to bind host port 0.0.0.0:443/tcp: address already in use"), "The port 0.0.0.0:443 is already"),
         (Logs(NO_BOOT, {"n": "exec /usr/local/bin/entrypoint: exec format error"}), "did not boot (exec /usr/local"),
+        (
+            Logs(NO_BOOT, {"n": "[ ***] Job containerd.service/start running (21s / 1min 32s)"}),
+            "still starting containerd",
+        ),
     ],
 )
 def test_known_causes(logs, said):

@@ -54,6 +54,8 @@ def explain(logs: Logs, stopped_because: str = "") -> str:
             return f"The kubelet on {node} never came up ({fatal}); correct the node image or the kind configuration."
     if "could not find a log line that matches" in logs.kind:
         said = _last_distinct(_lines("\n".join(logs.consoles.values()))) or "its console is empty"
+        if jobs := re.findall(r"Job (\S+)/start running", said):
+            return f"A node was still starting {jobs[-1]} after kind's 30 s; try again when the machine is less busy."
         return f"A node did not boot ({said}); check that the image is a kind node image for the engine's processor."
     cause = known_cause({"kind": logs.kind, **logs.kubelets})
     return as_sentence(cause) if cause else _unexplained(logs, stopped_because)
