@@ -15,12 +15,18 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import S
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import dig, labels_of, name_of, uid_of
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS, Resource
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import ARGUMENT_SPEC
 
 RBAC = "rbac.authorization.k8s.io/v1"
-FIELDS = {"size": {"type": "integer", "minimum": 0, "maximum": 1, "default": 0}, "greeting": {"type": "string"}}
+CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
+FIELDS = {
+    "size": {"type": "integer", "minimum": 0, "maximum": 1, "default": 0},
+    "greeting": {"type": "string"},
+    "configName": {"type": "string"},
+    "password": {"type": "string"},
+}
 
 
 def request_for(**options):
@@ -41,6 +47,10 @@ def widget_crd(group, fields=FIELDS):
 
 def _object(api_version, kind, name, **body):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **body}
+
+
+def _owner(widget):
+    return {"apiVersion": widget["apiVersion"], "kind": "Widget", "name": name_of(widget), "uid": uid_of(widget)}
 
 
 def _deployment(name, replicas, **pod):
@@ -67,6 +77,7 @@ class ToyOperator:
     def __init__(self, admin, kubectl, home, pods=("toy",)):
         self.admin, self.kubectl, self.home, self.pods, self.group = admin, kubectl, home, pods, f"{home}.example.com"
         self.planted = True  # False makes it ignore the label
+        self.is_dead = False  # True makes it reconcile nothing
         self._memory, self._stop = {}, threading.Event()
 
     def sample(self, bug="", **spec):
@@ -143,7 +154,12 @@ class ToyOperator:
         finalizers = [] if "deletionTimestamp" in meta and bug != "keeps-finalizer" else [f"{self.group}/toy"]
         if meta.get("finalizers", []) != finalizers:
             self._client.patch(*where, {"metadata": {"finalizers": finalizers}})
-        if "deletionTimestamp" in meta or bug == "no-status" or (bug == "needs-greeting" and "greeting" not in spec):
+        if (
+            "deletionTimestamp" in meta
+            or self.is_dead
+            or bug == "no-status"
+            or (bug == "needs-greeting" and "greeting" not in spec)
+        ):
             return
         if bug in ("panics", "logs-errors") and time.time() > memory.get("logged", 0) + 5:
             memory["logged"] = time.time()
@@ -155,7 +171,17 @@ class ToyOperator:
             greeting = memory.setdefault("greeting", greeting)
         size = memory["size"] = max(spec["size"], memory.get("size", 0) if bug == "never-shrinks" else 0)
         self._keep(widget, bug, _object("v1", "Secret", meta["name"], stringData={"password": secrets.token_hex(8)}))
-        self._keep(widget, bug, _object("v1", "ConfigMap", meta["name"], data={"greeting": greeting}))
+        name = "settings" if bug in ("fixed-name", "leads-late") else spec.get("configName", meta["name"])
+        if bug == "drops-config" and greeting != memory.setdefault("greeting", greeting):
+            self._client.delete(CONFIG_MAPS, name, meta["namespace"])
+        else:
+            self._keep(widget, bug, _object("v1", "ConfigMap", name, data={"greeting": greeting}))
+        if bug == "adopts" and "ownerReferences" not in self._client.get(CONFIG_MAPS, "theirs", where[2])["metadata"]:
+            owners = {"metadata": {"ownerReferences": [_owner(widget)]}}
+            self._client.patch(CONFIG_MAPS, "theirs", meta["namespace"], owners)
+        if bug == "guarded":  # another controller protects the child
+            guard = {"metadata": {"finalizers": ["cloud.example.org/balancer"]}}
+            self._client.patch(CONFIG_MAPS, name, meta["namespace"], guard, field_manager="cloud")
         deployment = self._keep(widget, bug, _deployment(meta["name"], size))
         has_pods = (dig(deployment, "status", "readyReplicas") or 0) >= size
         is_ready = memory["ready"] = not is_invalid and (has_pods or (bug == "stays-ready" and memory.get("ready")))
@@ -164,18 +190,19 @@ class ToyOperator:
             "conditions": [{"type": "Ready", "status": str(bool(is_ready))}],
             "checked": {"loops": time.time(), "heartbeat": time.time() // 5}.get(bug, 0),
         }
-        if status != widget.get("status"):
+        if status != widget.get("status") or bug == "rewrites":
             self._client.patch(*where, {"status": status}, subresource="status")
 
     def _keep(self, widget, bug, child):
         kind, namespace, memory = child["kind"], widget["metadata"]["namespace"], self._memory[uid_of(widget)]
-        owner = {"apiVersion": widget["apiVersion"], "kind": "Widget", "name": name_of(widget), "uid": uid_of(widget)}
         child["metadata"].update(namespace=namespace, labels={self.home: "child"})
-        if (bug, kind) != ("no-owner", "ConfigMap"):
-            child["metadata"]["ownerReferences"] = [owner]
+        if kind != "ConfigMap" or bug not in ("no-owner", "fixed-name"):
+            child["metadata"]["ownerReferences"] = [_owner(widget)]
         live, pod = self._live[kind].get(name_of(child), namespace), self._pod("forgets-password")
         if kind == "Secret":
             is_due = kind not in memory or (bug == "forgets-password" and memory[kind] != pod)
+            if bug == "leads-late" and not is_due and memory[kind] != pod:
+                is_due = time.time() > memory.setdefault("restarted", time.time()) + 35
         elif kind == "ConfigMap" and kind in memory and bug == ("keeps-edit" if live else "creates-once"):
             is_due = False
         else:

@@ -17,6 +17,7 @@ BUGS = {
     "needs-greeting": ("takes_the_least", "operator-needs-optional-field"),
     "ignores-greeting": ("follows_the_spec", "operator-ignores-change"),
     "never-shrinks": ("follows_the_spec", "operator-ignores-change"),
+    "drops-config": ("follows_the_spec", "operator-ignores-change"),
     "old-generation": ("follows_the_spec", "operator-generation-behind"),
     "creates-once": ("restores_its_children", "operator-does-not-restore"),
     "keeps-edit": ("restores_its_children", "operator-does-not-restore"),
@@ -25,6 +26,7 @@ BUGS = {
     "forgets-password": ("survives_a_restart", "operator-restart-disturbs"),
     "keeps-finalizer": ("cleans_up", "operator-finalizer-stuck"),
     "no-owner": ("cleans_up", "operator-leaves-children"),
+    "fixed-name": ("cleans_up", "operator-leaves-children"),
 }
 WITH_OWN_POD = ("panics", "logs-errors", "forgets-password")
 

@@ -4,11 +4,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
-from ..._base.objects import grouped
+from ..._base.objects import Object, grouped, mapping
 from ..messages.go_panics import find_panic
 from ..messages.log_lines import Line, is_fault, without_time
+from .permissions import WRITES
 
 QUIET_SECONDS = 12.0
 # Writes that follow each other this closely come from one reconcile.
@@ -26,6 +28,17 @@ def goes_on(times: Sequence[float], rolls_pods: bool = False) -> bool:
     if rolls_pods:
         return True
     return (bursts > _MOST_BURSTS or len(times) > _MOST_WRITES) and times[-1] > QUIET_SECONDS * 2 / 3
+
+
+def repeated_requests(events: Iterable[Object], name: str, began: float) -> dict[str, int]:
+    """How often each object with that name in its own was written to in a quiet period, if that goes on."""
+    times: dict[str, list[float]] = {}
+    for event in events:
+        ref, stamp = mapping(event, "objectRef"), event["requestReceivedTimestamp"]
+        moment = datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp() - began
+        if event["verb"] in WRITES and name in ref.get("name", "") and ref["resource"] != "events" and moment >= 0:
+            times.setdefault(f"{ref['resource']}/{ref['name']}", []).append(moment)
+    return {target: len(seen) for target, seen in times.items() if goes_on(sorted(seen))}
 
 
 def panic_in(log: Sequence[Line], name: str = "") -> str:

@@ -30,6 +30,7 @@ _ANY_TOKEN = "\u2022"
 _NOT_CONTENT = ("apiVersion", "kind", "metadata", "status")
 _NOT_STATE = frozenset({"conditions", "generation", "time", "timestamp", "at", "last", "version", "hash"})
 _SHORTEST_TELLING_VALUE = 3
+_MOST_EDITS = 3
 
 
 class Named(NamedTuple):
@@ -139,6 +140,30 @@ def not_followed(before: Content, after: Content, wanted: Content, noise: Iterab
     ]
 
 
+def gone_wrong(before: Content, after: Content, wanted: Content, noise: Iterable[Place]) -> list[Place]:
+    """Where `after` has moved, but not to `wanted`: a child or a field that an update lost, or a third value."""
+    noise = set(noise)
+    random_names = {place.kind for place in noise if not place.path}
+
+    def is_wrong(place: Place) -> bool:
+        if not place.path:
+            return place not in after and place.kind not in random_names
+        old, new, right = before.get(place), after.get(place), wanted[place]
+        if place in noise or "metadata" in place.path or place.child not in after or new in (old, right):
+            return False
+        if isinstance(new, list) and isinstance(right, list):
+            return sorted(map(str, new)) != sorted(map(str, right))
+        return place.path[-1] != "imagePullPolicy" and (new is None or old not in (None, right))
+
+    return [place for place in wanted if place.child in before and is_wrong(place)]
+
+
+def with_token_in(content: Content, names: Iterable[str]) -> Content:
+    """As a later copy has it, in which the children of these names get the copy's token."""
+    new_names = {name: f"{name}-{_ANY_TOKEN}" for name in names}
+    return {place._replace(name=new_names.get(place.name, place.name)): value for place, value in content.items()}
+
+
 def cannot_be_updated(place: Place, content: Content) -> bool:
     """Kubernetes itself refuses this change, or it would replace a credential."""
     is_frozen = content.get(place._replace(path=("immutable",)))
@@ -165,24 +190,30 @@ class Edit(NamedTuple):
 
 
 def edits(family: Family, child: Object) -> list[Edit]:
-    """Those that contradict the spec, or else one of a field that operators usually own."""
+    """Those that contradict the spec, and one of a field that operators usually own."""
     stated = list(leaves(mapping(family.resource, "spec")))
-    values = [value for _, value in stated if not isinstance(value, bool)]
+    values = [str(value) for _, value in stated if not isinstance(value, bool)]
+    telling = [value for value in values if len(value) >= _SHORTEST_TELLING_VALUE]
     counts = [value for path, value in stated if COUNT_WORDS.intersection(words(last_key(path)))]
     is_autoscaled = any(obj["kind"] == "HorizontalPodAutoscaler" for obj in family.children)
     replicas, found = mapping(child, "spec").get("replicas"), []
     if isinstance(replicas, int) and replicas in counts and not is_autoscaled:
         found.append(Edit(("spec", "replicas"), replicas + 1, True))
     for index, container in enumerate(each(child, "spec", "template", "spec", "containers")):
-        path = ("spec", "template", "spec", "containers", index, "image")
-        found.append(Edit(path, MISSING_IMAGE, container.get("image") in values))
+        path, image = ("spec", "template", "spec", "containers", index), str(container.get("image"))
+        found.append(Edit((*path, "image"), MISSING_IMAGE, image in values or image.rpartition(":")[2] in values))
+        for number in [number for number, one in enumerate(each(container, "env")) if one.get("value") in telling][:1]:
+            found.append(Edit((*path, "env", number, "value"), "edited", True))
     for port in each(child, "spec", "ports")[:1]:
-        found.append(Edit(("spec", "ports", 0, "port"), port["port"] % 65535 + 1, port["port"] in values))
+        found.append(Edit(("spec", "ports", 0, "port"), port["port"] % 65535 + 1, str(port["port"]) in values))
     if child["kind"] == "ConfigMap" and not child.get("immutable"):
-        telling = [str(value) for value in values if len(str(value)) >= _SHORTEST_TELLING_VALUE]
         for key, text in mapping(child, "data").items():
-            found.append(Edit(("data", key), "edited", text in map(str, values) or any(one in text for one in telling)))
-    return [edit for edit in found if edit.contradicts_spec][:2] or found[:1]
+            found.append(Edit(("data", key), "edited", text in values or any(one in text for one in telling)))
+    contradicting = [edit for edit in found if edit.contradicts_spec][:_MOST_EDITS]
+    others = [
+        edit for edit in found if not edit.contradicts_spec and (edit.value == MISSING_IMAGE or not contradicting)
+    ]
+    return [*contradicting, *others[:1]]
 
 
 class Disturbance(NamedTuple):

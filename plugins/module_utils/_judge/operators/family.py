@@ -15,22 +15,19 @@ from ..._base.objects import (
     each,
     is_terminating,
     labels_of,
-    mapping,
     name_of,
     namespace_of,
     uid_of,
 )
 from ..facts.workloads import created, is_ready
 from ..health.assess import assess
-from ..health.state import Health, is_behind
+from ..health.state import Health
 from ..health.vocabulary import words
 from ..wording import title
 from .samples import last_key, leaves
 
 PVC = "PersistentVolumeClaim"
 _LONG_RUNNING = ("Deployment", "StatefulSet", "DaemonSet")
-_READY_CONDITIONS = ("Ready", "Available", "Healthy")
-_READY_WORDS = frozenset({"ready", "available", "healthy", "running", "online", "green"})
 _FINISHED_WORDS = frozenset({"complete", "completed", "succeeded", "finished", "done"})
 # Deleting an object of another kind may lose data or a credential, or run a task again.
 _REPLACEABLE = (
@@ -45,7 +42,7 @@ class Family:
     resource: Object  # empty once it is gone
     children: list[Object] = field(default_factory=list)  # what the operator itself made
     descendants: list[Object] = field(default_factory=list)  # the children, and what they own
-    adopted: list[Object] = field(default_factory=list)  # older than the resource, which now owns them
+    adopted: list[Object] = field(default_factory=list)  # older than the resource, and now owned by it or a child
 
     @property
     def pods(self) -> list[Object]:
@@ -102,11 +99,23 @@ def is_task(obj: Object) -> bool:
     return bool(obj["kind"] == "Job" or (obj["kind"] == "Pod" and dig(obj, "spec", "restartPolicy") != "Always"))
 
 
-def family_of(original: Object, token: str, companions: Collection[str], objects: Iterable[Object]) -> Family:
+def family_of(
+    original: Object,
+    token: str,
+    companions: Collection[str],
+    objects: Iterable[Object],
+    existing: Collection[str] = (),
+    members: Collection[str] = (),
+) -> Family:
     """`original` is the copy as it was created. `companions` has the UIDs of the objects that we created with it.
 
-    An object belongs to it by owner references, or else by the random `token` of its name.
+    An object belongs to it by owner references, by the random `token` of its name, or because its UID is in `members`.
+    None does whose UID is in `existing`.
     """
+
+    def is_older(obj: Object) -> bool:
+        return uid_of(obj) in existing or created(obj) < created(original)
+
     # A kind may be watched in several versions.
     uid, version = uid_of(original), original["apiVersion"]
     by_uid = {key: obj for obj in objects if (key := uid_of(obj)) != uid or obj["apiVersion"] == version}
@@ -118,61 +127,23 @@ def family_of(original: Object, token: str, companions: Collection[str], objects
             known[key] = None  # owner references can form a loop
             obj = by_uid[key]
             owners = {belongs(owner) for owner in owner_uids(obj)}
-            if created(obj) < created(original):
+            if is_older(obj):
                 return None
             marks = (name_of(obj), *labels_of(obj).values(), *annotations_of(obj).values())
-            is_marked = any(uid in mark or (token and token in mark) for mark in marks)
+            is_marked = key in members or any(uid in mark or (token and token in mark) for mark in marks)
             known[key] = True if True in owners else False if False in owners else is_marked or None
         return known.get(key)
 
     descendants = [obj for key, obj in by_uid.items() if key != uid and belongs(key)]
     descendants.sort(key=lambda obj: (obj["kind"], name_of(obj)))
     children = [obj for obj in descendants if uid in owner_uids(obj) or not owner_uids(obj)]
-    adopted = [obj for obj in by_uid.values() if uid in owner_uids(obj) and created(obj) < created(original)]
+    adopted = [obj for obj in by_uid.values() if any(map(known.get, owner_uids(obj))) and is_older(obj)]
     return Family(by_uid.get(uid, {}), children, descendants, adopted)
-
-
-def without_generations(resource: Object) -> Object:
-    """For health apart from staleness, which is one fault and should not fail every check."""
-    return {**resource, "metadata": {key: value for key, value in resource["metadata"].items() if key != "generation"}}
-
-
-def stale_part(resource: Object) -> Object:
-    """The status, or its condition of readiness, if its observedGeneration is behind."""
-    conditions = (condition(resource, name) for name in _READY_CONDITIONS)
-    generation = dig(resource, "metadata", "generation")
-    parts = (mapping(resource, "status"), *conditions)
-    return next((part for part in parts if is_behind(part.get("observedGeneration"), generation)), {})
-
-
-def claim_of_readiness(resource: Object, health: Health) -> Object:
-    """The part of the status that says that it serves. `Reconciled` or `Synced` says nothing about pods."""
-    conditions = [entry for entry in each(resource, "status", "conditions") if entry.get("type") in _READY_CONDITIONS]
-    if conditions:
-        holds = all(entry.get("status") == "True" for entry in conditions)
-        return {"conditions": [{"type": entry["type"], "status": "True"} for entry in conditions]} if holds else {}
-    if not health.ready or not _READY_WORDS.intersection(words(health.message)):
-        return {}
-    fields = mapping(resource, "status").items()
-    plain = {key: value for key, value in fields if not isinstance(value, (dict, list))}
-    return {key: value for key, value in plain.items() if _READY_WORDS.intersection(words(f"{key} {value}"))}
 
 
 def is_collected(child: Object, owner: Object) -> bool:
     """Whether the garbage collector deletes it. That ignores a namespaced owner of a cluster-scoped object."""
     return owner_uids(child) == {uid_of(owner)} and bool(namespace_of(child) or not namespace_of(owner))
-
-
-def operator_finalizers(obj: Object) -> list[str]:
-    """Without those that Kubernetes itself removes."""
-    names = dig(obj, "metadata", "finalizers") or ()
-    return [name for name in names if "kubernetes.io/" not in name and name not in ("orphan", "foregroundDeletion")]
-
-
-def writers_of(obj: Object) -> set[str]:
-    """Its field managers, but for Kubernetes' own and ours."""
-    managers = {str(entry.get("manager")) for entry in each(obj, "metadata", "managedFields")}
-    return {name for name in managers if not name.startswith(("kube-", "kubelet", "kubectl", "k3s", "seatrial"))}
 
 
 def why_kept(child: Object, family: Family) -> str:

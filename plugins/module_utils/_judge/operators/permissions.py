@@ -11,6 +11,7 @@ from ..._base.objects import Object, each, mapping
 
 # Admission checks the other verbs, such as bind and use, and the subresource finalizers. No request shows those.
 _REQUEST_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
+WRITES = ("create", "update", "patch")
 
 
 class Use(NamedTuple):
@@ -37,10 +38,19 @@ def unused_verbs(role: Object, uses: set[Use]) -> dict[str, list[str]]:
     for rule in each(role, "rules"):
         allowed = [verb for verb in _REQUEST_VERBS if {"*", verb} & set(rule.get("verbs") or ())]
         for group, resource in itertools.product(rule.get("apiGroups") or (), rule.get("resources") or ()):
-            used = {use.verb for use in uses if group in ("*", use.group) and resource in ("*", use.resource)}
+            used = {use.verb for use in uses if group in ("*", use.group) and _covers(resource, use.resource)}
             plural, slash, subresource = resource.partition("/")
             name = f"{plural}.{group}".rstrip(".") + slash + subresource
             if subresource != "finalizers":
                 unused.setdefault(name, [])
                 unused[name] += [verb for verb in allowed if verb not in (*used, *unused[name])]
     return {name: verbs for name, verbs in unused.items() if verbs}
+
+
+def grants_permissions(uses: set[Use]) -> bool:
+    """Whether it writes roles or bindings. Kubernetes lets it grant only what it holds, which no request shows."""
+    return any(use.group == "rbac.authorization.k8s.io" and use.verb in WRITES for use in uses)
+
+
+def _covers(allowed: str, resource: str) -> bool:
+    return allowed in ("*", resource, "*/" + resource.partition("/")[2])

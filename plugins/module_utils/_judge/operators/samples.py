@@ -66,7 +66,7 @@ def needed_by(sample: Object, objects: Sequence[Object]) -> list[Object]:
             if (
                 is_new
                 and other["kind"] not in HOLDERS
-                and (any(_references(user, other)) or _is_named_after(other, user))
+                and (any(references(user, other)) or _is_named_after(other, user))
             ):
                 found.append(other)
     return found[1:]
@@ -97,8 +97,8 @@ def moved(obj: Object, namespace: str, homes: Collection[str]) -> Object:
     return {**head, "metadata": {key: value for key, value in metadata.items() if value}, **body}
 
 
-def renamed(members: Sequence[Object], suffix: str, child_names: Collection[str]) -> list[Object]:
-    """`members` starts with the sample. A field that holds one of `child_names` chooses the name of a child."""
+def renamed(members: Sequence[Object], suffix: str, named_children: Sequence[Object]) -> list[Object]:
+    """`members` starts with the sample. A field that names one of `named_children` gets the suffix too."""
     names = {name_of(obj): name_of(obj)[:_LONGEST_STEM].rstrip("-.") + suffix for obj in members if is_custom(obj)}
     for obj in (obj for obj in members if not is_custom(obj)):
         old = name_of(obj)
@@ -107,11 +107,11 @@ def renamed(members: Sequence[Object], suffix: str, child_names: Collection[str]
     copies = []
     for obj in members:
         new = with_value(obj, ("metadata", "name"), names[name_of(obj)])
-        for path, value in leaves(obj.get("spec") if is_custom(obj) else {}, ("spec",)):
-            if value in child_names and words(last_key(path))[-1:] in (["name"], ["secret"]):
-                new = with_value(new, path, names.get(value, value + suffix))
+        for child in named_children if is_custom(obj) else ():
+            for path in references(obj, child):
+                new = with_value(new, path, names.get(name_of(child), name_of(child) + suffix))
         for other in (other for other in members if other is not obj):
-            for path in _references(obj, other):
+            for path in references(obj, other):
                 new = with_value(new, path, names[name_of(other)])
         copies.append(new)
     return copies
@@ -121,7 +121,7 @@ def _is_named_after(obj: Object, user: Object) -> bool:
     return is_custom(user) and not is_custom(obj) and name_of(obj).startswith(f"{name_of(user)}-")
 
 
-def _references(user: Object, other: Object) -> Iterator[FieldPath]:
+def references(user: Object, other: Object) -> Iterator[FieldPath]:
     """A plain word such as `redis` counts only in a field that sounds like a reference."""
     name, hints = name_of(other), _REFERENCE_WORDS.union(words(other["kind"]))
     for path, value in leaves(user):

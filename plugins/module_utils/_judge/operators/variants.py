@@ -7,14 +7,16 @@ The API server has the last word on each, in a dry run, so CEL rules and webhook
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from ..._base.fields import FieldPath, format_field
+from ..._base.fields import FieldPath, format_field, value_at
 from ..._base.objects import Object, mapping
 from ..facts.crd_schemas import check_value, served_version
 from ..health.vocabulary import words
-from .samples import last_key
+from ..wording import counted
+from .reach import is_guard
+from .samples import last_key, leaves
 
 MISSING_IMAGE = "seatrial.invalid/no-such-image:0"  # no name server knows the top-level domain `invalid`
 COUNT_WORDS = frozenset({"replicas", "replica", "size", "count", "instances", "nodes", "members", "workers", "servers"})
@@ -23,11 +25,13 @@ _NEW_KEY = "verify"
 _DEEPEST_UNSET = 2
 # A new value in these fields could send the operator to what belongs to others, or tell it to stop working.
 _UNSAFE_TEXT = """
-    address adopt all class cleanup delete deletion domain endpoint force host hostname hosts keep name names namespace
-    namespaces path pause paused privileged prune reclaim ref refs retain retention secret secrets selector server stop
-    stopped suspend suspended unmanaged uri url
+    address all class delete deletion domain endpoint host hostname hosts keep name names path privileged prune ref refs
+    retain retention secret secrets server stop stopped uri url
 """
 _UNSAFE_WORDS = frozenset(_UNSAFE_TEXT.split())
+_CREDENTIAL = re.compile(
+    r"(\bpass|pass(word|wd|phrase)|pwd|token|credentials?|(api|access|secret|private|license) key)$"
+)
 _SET_ONCE = re.compile(
     r"immutable|(cannot|can't|can not|not) be (changed|updated|modified)|(only|once) (\w+ ){0,4}(creat|first|initial)",
     re.IGNORECASE,
@@ -40,6 +44,8 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         value = str(self.value).lower() if isinstance(self.value, bool) else self.value
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            value = counted(len(value), "element")
         return f"{format_field(self.path)} " + ("removed" if self.value is None else f"set to {value}")
 
 
@@ -65,17 +71,23 @@ def spec_schema(crd: Object, resource: Object) -> Object:
     return mapping(version_of(crd, resource), "schema", "openAPIV3Schema", "properties", "spec")
 
 
-def least(value: Any, schema: Object) -> Any:
-    """Only the required fields of a value."""
+def least(value: Any, schema: Object, path: FieldPath = ("spec",)) -> Any:
+    """Only the required fields of a value, its guards, and the switches that keep off what is on by default."""
     if isinstance(value, list):
-        return [least(item, mapping(schema, "items")) for item in value]
-    if not isinstance(value, dict) or "properties" not in schema:
+        return [least(item, mapping(schema, "items"), (*path, index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict) or "properties" not in schema or is_guard(path, schema, value):
         return value
-    required = schema.get("required") or ()
-    return {key: least(item, mapping(schema, "properties", key)) for key, item in value.items() if key in required}
+    kept = {}
+    for key, item in value.items():
+        part = mapping(schema, "properties", key)
+        if key in (schema.get("required") or ()):
+            kept[key] = least(item, part, (*path, key))
+        elif _holds_guard(item, part, (*path, key)) or (item is False and part.get("default") is True):
+            kept[key] = item
+    return kept
 
 
-def changes(spec: Object, schema: Object) -> list[Change]:
+def changes(spec: Object, schema: Object, is_secret: Callable[[str], bool]) -> list[Change]:
     """Valid changes of one field each. The fields that are set come first."""
     found: list[Change] = []
     for field in _safe_fields(spec, schema):
@@ -85,22 +97,62 @@ def changes(spec: Object, schema: Object) -> list[Change]:
             found.append(Change((*field.path, _NEW_KEY), value[_NEW_KEY]) if is_map else Change(field.path, value))
         if _is_map(field.schema) and field.value:
             found.append(Change((*field.path, list(field.value)[-1]), None))
-    return found
+    return _without_secrets(found, spec, is_secret)
 
 
-def bad_values(spec: Object, schema: Object, references: Collection[str]) -> list[Change]:
+def bad_values(
+    spec: Object, schema: Object, references: Collection[str], is_secret: Callable[[str], bool]
+) -> list[Change]:
     """Values that the schema allows and that are unlikely to work. `references` are the names of other objects."""
     fields = _safe_fields(spec, schema)
     found = [(field, MISSING_IMAGE) for field in fields if field.is_image]
     found += [
         (field, f"{field.value}-missing")
         for field in _fields(spec, schema, ("spec",), 0)
-        if isinstance(field.value, str) and field.value in references
+        if isinstance(field.value, str) and field.value in references and not is_guard(*field)
     ]
     numbers: list[tuple[_Field, Any]] = [(field, -1) for field in fields if field.schema.get("type") == "integer"]
     texts = [(field, "Not valid!") for field in fields if field.schema.get("type") == "string" and not field.is_image]
     ranked = [*found, *sorted([*numbers, *texts], key=lambda pair: pair[0].value is None)]
-    return [Change(field.path, value) for field, value in ranked if _fits(value, field)]
+    fitting = [Change(field.path, value) for field, value in ranked if _fits(value, field)]
+    return _without_secrets(fitting, spec, is_secret)
+
+
+def credentials_of(resource: Object) -> list[str]:
+    """The values whose key, or whose `name` beside a `value`, says that they are credentials."""
+    found = []
+    for path, value in leaves(resource.get("spec"), ("spec",)):
+        name = value_at(resource, (*path[:-1], "name")) if path[-1] == "value" else last_key(path)
+        if value and isinstance(value, str) and _is_credential((str(name),)) and not value.startswith(("/", "$(")):
+            found.append(value)
+    return found
+
+
+def _is_credential(path: FieldPath) -> bool:
+    named = words(last_key(path))
+    return "existing" not in named and named != ["secret", "key"] and bool(_CREDENTIAL.search(" ".join(named)))
+
+
+def _without_secrets(found: list[Change], spec: Object, is_secret: Callable[[str], bool]) -> list[Change]:
+    """A value that is derived from a secret would give it away, and a new password could lock its real users out."""
+    credentials = credentials_of({"spec": spec})
+    return [
+        change
+        for change in found
+        if words(last_key(change.path))[-1:] == ["image"]  # a user name in a Secret is often the image's name too
+        or not any(
+            isinstance(old, str) and (old in credentials or is_secret(old))
+            for _, old in leaves(value_at({"spec": spec}, change.path))
+        )
+    ]
+
+
+def _holds_guard(value: Any, schema: Object, path: FieldPath) -> bool:
+    if isinstance(value, list):
+        parts = [(item, mapping(schema, "items"), (*path, index)) for index, item in enumerate(value)]
+    else:
+        parts = [(item, mapping(schema, "properties", key), (*path, key)) for key, item in mapping(value).items()]
+    return is_guard(path, schema, value) or any(_holds_guard(*part) for part in parts)
 
 
 def _fits(value: Any, field: _Field) -> bool:
@@ -116,7 +168,9 @@ def _safe_fields(spec: Object, schema: Object) -> list[_Field]:
         field
         for field in _fields(spec, schema, ("spec",), 0)
         if not _UNSAFE_WORDS & field.words
-        and not {"ref", "selector", "affinity", "security", "tolerations"} & set(words(field.path[:-1]))
+        and not {"ref", "affinity", "security", "tolerations"} & set(words(field.path[:-1]))
+        and not _holds_guard(field.value, field.schema, field.path)
+        and not _is_credential(field.path)
         and not _SET_ONCE.search(str(field.schema.get("description")))
     ]
     return sorted(safe, key=lambda field: (field.value is None, len(field.path)))
@@ -131,6 +185,7 @@ def _fields(value: Any, schema: Object, path: FieldPath, unset_levels: int) -> I
             if value is not None or set(schema.get("required") or ()) <= {key}:
                 yield from _fields(item, part, (*path, key), unset_levels + (item is None))
     elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield _Field(path, schema, value)
         yield from _fields(value[0], mapping(schema, "items"), (*path, 0), unset_levels)
     elif isinstance(value, dict) and not _is_map(schema):
         for key, item in value.items():
@@ -152,6 +207,8 @@ def _other_values(field: _Field) -> list[Any]:
         return [start + step, start - step]
     if _is_map(schema):
         return [{**(value or {}), _NEW_KEY: "changed"}]
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [value[:-1]] if value[:-1] else []
     if kind == "array" and mapping(schema, "items").get("type") == "string" and not field.words & {"command", "args"}:
         return [[*(value or ()), "changed"]]
     return _other_texts(field) if isinstance(value, str) or kind == "string" else []
@@ -164,5 +221,5 @@ def _other_texts(field: _Field) -> list[str]:
         return [f"docker.io/library/{text}" if text and "/" not in text else MISSING_IMAGE]
     if size := re.fullmatch(r"(\d+)([KMGT]i?)", text):
         return [f"{int(size[1]) * 2}{size[2]}"]
-    counted = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), text)
-    return [counted, f"{text}-changed".lstrip("-"), f"{text}x"]
+    raised = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), text)
+    return [raised, f"{text}-changed".lstrip("-"), f"{text}x"]

@@ -4,19 +4,20 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..._base.errors import SeatrialError
 from ..._base.findings import ObjectRef
-from ..._base.objects import Object, dig, each, mapping, name_of, namespace_of
+from ..._base.objects import Object, containers_of, dig, each, mapping, name_of, namespace_of
 from ..._base.selectors import format_selector
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import PODS
 from ..._clients.kube.errors import ApiError
 from ..._diagnose.api import MOST_PASSES
 from ..._diagnose.reader import Reader
-from ..._judge.facts.controllers import controllers_of
+from ..._judge.facts.controllers import Controllers, controllers_of
 from ..._judge.facts.view import View
 from ..._judge.facts.workloads import Workload
 from ..._judge.messages.log_lines import Line, parse_log
@@ -26,6 +27,7 @@ from ..._snapshot.scope import Scope
 from ..._snapshot.snapshot import Snapshot
 
 _LOG_LINES = 3000
+_OPERATOR_WORDS = re.compile("operator|controller|manager|reconciler")
 
 
 class NoController(SeatrialError):
@@ -38,6 +40,7 @@ class Controller:
     selector: str
     account: str
     watches: tuple[str, ...]  # the namespaces; empty for all
+    is_certain: bool = field(compare=False)  # a dashboard or a backup tool may have a role for the kind too
 
     @property
     def user(self) -> str:
@@ -63,7 +66,7 @@ class Controller:
 
 
 def find_controller(client: KubeClient, crd: Object, namespace: str, named: str) -> Controller:
-    """`named` is the user's NAMESPACE or NAMESPACE/NAME. A guess is not enough, because its pods will be deleted."""
+    """`named` is the user's NAMESPACE or NAMESPACE/NAME."""
     place, _, name = named.partition("/")
     snapshot = Snapshot(Scope(), taken_at=time.time())
     reader = Reader(client, snapshot, client.redactor)
@@ -71,7 +74,8 @@ def find_controller(client: KubeClient, crd: Object, namespace: str, named: str)
         view = View(snapshot)
         if place:
             view.load_namespace(place)
-        found = view.workloads_in(place) if name else controllers_of(view, crd, namespace).workloads
+        controllers = Controllers(view.workloads_in(place)) if name else controllers_of(view, crd, namespace)
+        found = controllers.workloads
         scopes = {one: [part for _, _, parts in namespace_settings(view, one) for part in parts] for one in found}
         if not reader.read(view.needs):
             break
@@ -88,16 +92,15 @@ def find_controller(client: KubeClient, crd: Object, namespace: str, named: str)
     def watched(workload: Workload) -> tuple[str, ...]:
         return tuple(scopes[workload] or ([] if may(workload, "watch") else [workload.namespace]))
 
+    def writes_status(workload: Workload) -> bool:
+        where = (*watched(workload), workload.namespace)[0]
+        return any(may(workload, verb, subresource="status", namespace=where) for verb in ("update", "patch"))
+
     if not name:
         running = [one for one in running if may(one, "watch", namespace=namespace or (*watched(one), "")[0])]
         running = [one for one in running if not namespace or namespace in (watched(one) or (namespace,))]
     if len(running) > 1:
-        writers = [
-            one
-            for one in running
-            if any(may(one, verb, subresource="status", namespace=one.namespace) for verb in ("update", "patch"))
-        ]
-        running = writers or running
+        running = list(filter(writes_status, running)) or running
     if len(running) > 1:
         names = listed(f"{one.namespace}/{one.name}" for one in running)
         raise NoController(f"several workloads may be the operator ({names}); name one in the option `operator`")
@@ -107,6 +110,9 @@ def find_controller(client: KubeClient, crd: Object, namespace: str, named: str)
         )
     if not running:
         raise NoController("no pod of the operator was found; if it runs in the cluster, name it in `operator`")
-    ref = ObjectRef.of(running[0].obj)
-    live = client.get(client.resource_of(running[0].obj), ref.name, ref.namespace)
-    return Controller(ref, format_selector(mapping(live, "spec", "selector")), running[0].account, watched(running[0]))
+    workload, ref = running[0], ObjectRef.of(running[0].obj)
+    has_own_role = any((ref.namespace, workload.account) in grant.accounts for grant in controllers.grants)
+    called = " ".join([ref.name, *(str(container.get("image")) for container in containers_of(workload.spec))])
+    is_certain = bool(name or (has_own_role and _OPERATOR_WORDS.search(called) and writes_status(workload)))
+    selector = mapping(client.get(client.resource_of(workload.obj), ref.name, ref.namespace), "spec", "selector")
+    return Controller(ref, format_selector(selector), workload.account, watched(workload), is_certain)

@@ -14,13 +14,17 @@ from ..._base.errors import SeatrialError
 from ..._base.findings import Evidence, Finding, Fix, ObjectRef, Severity
 from ..._base.objects import Object, dig, is_terminating, name_of, namespace_of, uid_of
 from ..._clients.kube.errors import ApiError
+from ..._judge.facts.workloads import created
 from ..._judge.health.state import Health
+from ..._judge.messages.refusals import Reason, parse_refusal
 from ..._judge.operators.content import Content, Place, content_of, pattern_for, place_of, status_of, unmasked
-from ..._judge.operators.family import Family, family_of, without_generations
+from ..._judge.operators.family import Family, family_of
 from ..._judge.operators.faults import FAULTS
+from ..._judge.operators.readiness import without_generations
 from ..._judge.operators.samples import patch_to, renamed, with_value
-from ..._judge.operators.variants import Change
+from ..._judge.operators.variants import Change, credentials_of
 from ..._judge.wording import cut
+from .existing import SHARED_KINDS, strays
 from .session import Sample
 from .steps import Steps
 from .teardown import release
@@ -31,6 +35,7 @@ _TOKEN_LETTERS = "bcdfghjkmnpqrstvwxz"
 _SETTLE_SECONDS, _LONGEST_SETTLING = 1.0, 6.0
 _MOST_EXTENSIONS = 6
 _RECENT_SECONDS = 8
+_DENIALS = (Reason.WEBHOOK_DENIED, Reason.POLICY_DENIED)
 
 
 class Crowded(SeatrialError):
@@ -43,15 +48,19 @@ class Copy:
         self.sample, self.session, self.client = sample, sample.session, sample.session.client
         self.token = "" if sample.has_fixed_name else "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(5))
         members = [manifest or sample.manifest, *sample.needs]
-        self.manifests = renamed(members, f"-{self.token}", sample.child_names) if self.token else members
-        self.steps = Steps(self.session.namespace, self.session.has_own_namespace)
+        self.manifests = renamed(members, f"-{self.token}", sample.named_children) if self.token else members
+        credentials = [value for obj in members for value in credentials_of(obj) if value not in map(name_of, members)]
+        self.steps = Steps(self.session.namespace, self.session.has_own_namespace, credentials)
         self.created: list[Object] = []  # as the server returned them; the resource itself is last
         self.original: Object = {}
-        self.deleted_at = 0.0
+        self.created_at = self.deleted_at = 0.0
         self.is_gone = False
+        self.orphans = False  # it is deleted without its dependents
+        self.members: set[str] = set()  # the UIDs of descendants that nothing else shows to be its own
 
     def create(self) -> Copy:
         self.session.copies.append(self)
+        self.created_at = time.monotonic()
         self.steps.taken = [self.steps.apply([*self.session.shared, *reversed(self.manifests)])]
         for manifest in reversed(self.manifests):
             self.created.append(self.session.create(manifest))
@@ -61,7 +70,20 @@ class Copy:
 
     def family(self, objects: Sequence[Object] | None = None) -> Family:
         companions = [uid_of(obj) for obj in self.created if obj is not self.original]
-        return family_of(self.original, self.token, companions, objects or self.session.observer.objects())
+        objects, session = objects or self.session.observer.objects(), self.session
+        fixed = self.sample.fixed_children if not self.is_gone else ()
+        named = (obj for obj in objects if fixed and (obj["kind"], name_of(obj)) in fixed)
+        members = {*self.members, *(uid_of(obj) for obj in named if namespace_of(obj) == session.namespace)}
+        return family_of(self.original, self.token, companions, objects, session.existing, members)
+
+    def taken_over(self) -> list[Object]:
+        """The objects of others that it has come to own."""
+        session = self.session
+        return [
+            obj
+            for obj in self.family().adopted
+            if not session.record.owns(obj) and not (session.made_namespace and namespace_of(obj) == session.namespace)
+        ]
 
     def content(self, with_tasks: bool = False) -> Content:
         return content_of(self.family(), self.token, with_tasks)
@@ -128,8 +150,13 @@ class Copy:
 
     def discover(self) -> bool:
         """Looks for children of every kind, in every namespace. Returns whether there are some in a new place."""
-        observer = self.session.observer
-        found = self.family(observer.everything(self.session.namespace))
+        session, observer = self.session, self.session.observer
+        objects = observer.everything(session.namespace)
+        # First copies start one at a time, so what has appeared in a namespace of ours since then is for this one.
+        for obj in strays(session, objects) if session.made_namespace and not self.sample.first else ():
+            if namespace_of(obj) and obj["kind"] not in SHARED_KINDS and created(obj) >= created(self.original):
+                self.sample.fixed_children.add((obj["kind"], name_of(obj)))
+        found = self.family(objects)
         places = {(self.client.resource_of(obj), namespace_of(obj)) for obj in (*found.descendants, *found.adopted)}
         is_new = [observer.follow(*place) for place in places]
         for _, namespace in places:
@@ -173,9 +200,12 @@ class Copy:
         self.rest(2)
 
     def admits(self, change: Change) -> bool:
-        with contextlib.suppress(ApiError):
+        try:
             return bool(self.patch(change, dry_run=True))
-        return False
+        except ApiError as error:
+            if not is_refusal(error):
+                raise
+            return False
 
     def finding(
         self,
@@ -206,6 +236,11 @@ class Copy:
         if not self.token:
             return text
         return text.replace(name_of(self.manifests[0]), name_of(self.sample.manifest)).replace(f"-{self.token}", "")
+
+
+def is_refusal(error: ApiError) -> bool:
+    """Whether admission has judged the object. A webhook chooses its own status code, and kopf's is 500."""
+    return error.status in (400, 422) or parse_refusal(error.message).reason in _DENIALS
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from ..._base.findings import Gap
 from ..._base.objects import grouped
 from ..._base.progress import milestone
 from ..._clients.kube.errors import ApiError
+from .audit import has_written_a_copy
 from .checks import children, spec
 from .checks.converge import converges
 from .checks.logs import OperatorLogs, logged_errors
@@ -35,15 +36,15 @@ _MOST_FAULTS = 3  # of one check; each has cost a whole timeout
 class Schedule:
     def __init__(self, session: Session, result: Verification, wanted: Collection[str]) -> None:
         self._session, self._checks, self._wanted, self._result = session, result.checks, wanted, result
+        self._parts: dict[str, list[Part]] = {name: [] for name in (*_PLANNED, *_WHOLE)}
 
     def run(self) -> None:
-        session, checks = self._session, self._checks
+        session, checks, parts = self._session, self._checks, self._parts
         logs = OperatorLogs(session)
         self._converge()
         checks["converges"].findings += logs.findings()
         self._announce("converges")
         working = [sample for sample in session.samples if sample.first]
-        parts = {name: self._plan(name, working) for name in (*_SIDE_BY_SIDE, "takes_the_least", "recovers")}
         firsts = [copy for copy in session.copies if copy.original and not copy.deleted_at]
         idle = [(checks["quiet_when_idle"], copy.sample.title, partial(self._idle, copy)) for copy in firsts]
         others = [part for name in _SIDE_BY_SIDE for part in parts[name]]
@@ -71,17 +72,24 @@ class Schedule:
                 for copy in earlier if session.one_at_a_time else ():
                     self._run([(self._checks["quiet_when_idle"], copy.sample.title, partial(self._idle, copy))])
                 self._run([(check, sample.title, partial(converges, sample, check))])
+                for name in self._parts if sample.first else ():
+                    self._plan(name, sample)
         for sample in (sample for sample in session.samples if not sample.first):
             for name in set(self._wanted) - {"converges", "upgrades"}:
-                self._checks[name].gaps.append(Gap(f"the other checks for {sample.title}", "it did not converge"))
+                self._checks[name].gaps.append(
+                    Gap(f"the other checks for {sample.title}", "it was not shown to converge")
+                )
 
-    def _plan(self, name: str, samples: Iterable[Sample]) -> list[Part]:
+    def _plan(self, name: str, sample: Sample) -> None:
+        """While the sample's first copy is there, on which admission is asked about each change."""
         check = self._checks[name]
         if name not in self._wanted:
-            return []
-        if name in _WHOLE:
-            return [(check, sample.title, partial(_WHOLE[name], sample, check)) for sample in samples]
-        return [(check, sample.title, work) for sample in samples for work in _PLANNED[name](sample, check)]
+            return
+        try:
+            works = [partial(_WHOLE[name], sample, check)] if name in _WHOLE else _PLANNED[name](sample, check)
+            self._parts[name] += [(check, sample.title, work) for work in works]
+        except ApiError as error:
+            check.cannot_check(sample.title, str(error))
 
     def _idle(self, copy: Copy) -> None:
         since = time.time()
@@ -98,6 +106,11 @@ class Schedule:
         for controller, group in grouped((sample.controller, sample) for sample in samples).items():
             if not controller:
                 check.cannot_check(group[0].title, group[0].why_no_controller)
+                continue
+            if not controller.is_certain and not has_written_a_copy(self._session, controller):
+                place = f"{controller.ref.namespace}/{controller.ref.name}"
+                reason = f"nothing proves that {place} is the operator, so its pods stay; name it in `operator`"
+                check.cannot_check(group[0].title, reason)
                 continue
             for some in [[sample] for sample in group] if self._session.one_at_a_time else [group]:
                 self._run([(check, some[0].title, partial(survives_a_restart, some, check))])
@@ -116,8 +129,7 @@ class Schedule:
                 pool.shutdown(cancel_futures=True)
                 raise
         if crowded := [part for part, future in zip(parts, futures) if not future.result()]:
-            for copy in (copy for copy in session.copies if copy.deleted_at and not copy.is_gone):
-                remove(copy)
+            remove(session, [copy for copy in session.copies if copy.deleted_at and not copy.is_gone])
             self._run(crowded)
 
     def _attempt(self, part: Part, is_alone: bool) -> bool:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..._base.errors import SeatrialError
 from ..._base.findings import Finding, ObjectRef
-from ..._base.objects import Object, annotations_of, dig, group_of, mapping, name_of, namespace_of
+from ..._base.objects import Object, annotations_of, dig, group_of, mapping, name_of, namespace_of, uid_of
 from ..._clients.kube.discovery import CRDS, NAMESPACES
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.namespaces import ensure_namespace
 from ..._judge.operators.content import Content
 from ..._judge.operators.samples import is_custom, moved, needed_by, shared_objects
 from ..._judge.operators.variants import Change, spec_schema, version_of
+from ..._judge.operators.writers import operator_finalizers
 from ..._judge.wording import title
 from ..._scenario.model import Observation, passed, unmet
 from ..._scenario.namespaces import await_service_account
@@ -51,7 +52,10 @@ class Sample:
     content: Content = field(default_factory=dict)
     status: Content = field(default_factory=dict)
     seconds: float = 0  # that it took to become ready
-    child_names: set[str] = field(default_factory=set)  # that its spec chooses
+    named_children: list[Object] = field(default_factory=list)  # its spec chooses their names, so copies need others
+    fixed_children: set[tuple[str, str]] = field(default_factory=set)  # kinds and names of those without an owner
+    avoided: list[Object] = field(default_factory=list)  # existing objects that it names, and its copies do not
+    acts_on_others: bool = False
     runs_once: bool = False
     has_fixed_name: bool = False  # admission allows no other
     honoured: list[tuple[Change, Content]] = field(default_factory=list)  # each with the values that it replaces
@@ -88,6 +92,9 @@ class Session:
         self.copies: list[Copy] = []
         self.one_at_a_time = False  # copies get in each other's way
         self.stuck_kinds: set[str] = set()  # their finalizer has been waited for in vain
+        self.staying_kinds: set[str] = set()  # we could not remove one in time
+        self.existing: dict[str, Object] = {}  # by UID: the metadata of all that was there before the first copy
+        self.stray_findings: list[Finding] = []
         self.late_findings: list[Finding] = []  # of removing the copies of other checks
         self.writers: set[str] = set()  # the field managers of the operator
         self.given_up: dict[str, str] = {}  # by title: why not even a copy that was alone worked
@@ -116,6 +123,17 @@ class Session:
     def controllers(self) -> list[Controller]:
         return list(dict.fromkeys(sample.controller for sample in self.samples if sample.controller))
 
+    @property
+    def made_namespace(self) -> bool:
+        return Address.of(NAMESPACES, "", self.namespace) in self.record.created
+
+    def finalizers_of(self, obj: Object) -> list[str]:
+        """Those of the operator."""
+        return operator_finalizers(obj, self.writers, {sample.crd["spec"]["group"] for sample in self.samples})
+
+    def is_secret(self, text: str) -> bool:
+        return self.client.redactor.text(text) != text
+
     def prepare(self) -> None:
         """A namespace or a shared object that is there already is used as it is."""
         if not self._namespace_exists():
@@ -126,6 +144,7 @@ class Session:
                 self.record.created.remove(address)
             await_service_account(self.client, self.namespace)
         self.observer.follow_usual(self.namespace)
+        self.existing = {uid_of(obj): obj for obj in self.observer.everything(self.namespace)}
         for obj in self.shared:
             if not self.client.get(self.client.resource_of(obj), name_of(obj), self.namespace):
                 self.create(obj)

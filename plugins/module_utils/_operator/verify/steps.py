@@ -4,19 +4,23 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 
 from ..._base.objects import Object, group_of, labels_of, mapping, name_of, namespace_of
 from ..._base.selectors import format_selector
-from ..._judge.operators.samples import is_custom
+from ..._judge.operators.samples import is_custom, last_key, leaves, with_value
 
 _PLACEHOLDER = "replace-me"
+# A weak password may be a word that these fields have too.
+_PUBLIC_KEYS = ("apiVersion", "image", "kind", "name", "namespace", "selector", "target")
 
 
 class Steps:
-    def __init__(self, namespace: str, is_temporary: bool) -> None:
+    def __init__(self, namespace: str, is_temporary: bool, credentials: Sequence[str]) -> None:
         """A temporary namespace is left out, so that the scenario gets a new one."""
         self._namespace, self._is_temporary = namespace, is_temporary
+        self._credentials = sorted(credentials, key=len, reverse=True)
         self.taken: list[Object] = []
 
     def apply(self, manifests: Sequence[Object]) -> Object:
@@ -44,11 +48,20 @@ class Steps:
         return self.on("expect", obj, capture=capture), {"expect": holds}
 
     def scenario(self, name: str, goal: str, timeout: float, last: Sequence[Object]) -> Object:
-        text = json.dumps([*self.taken, *last])
+        text = json.dumps([self._without_credentials(step) for step in (*self.taken, *last)])
         if self._is_temporary:
             text = text.replace(self._namespace, "${namespace}")
         place = {} if self._is_temporary else {"namespace": self._namespace}
         return {"name": name, "goal": goal, **place, "timeout": f"{timeout:.0f}s", "steps": json.loads(text)}
+
+    def _without_credentials(self, step: Object) -> Object:
+        """They are in the sample's spec, and may be in what is expected of a child."""
+        forms = "|".join(re.escape(value.replace("${", "$${")) for value in self._credentials)
+        for path, value in list(leaves(step)) if forms else ():
+            if isinstance(value, str) and last_key(path) not in _PUBLIC_KEYS:
+                hidden = re.sub(rf"(?<![^\W_])({forms})(?![^\W_])", _PLACEHOLDER, value)
+                step = step if hidden == value else with_value(step, path, hidden)
+        return step
 
 
 def _literal(data: Object) -> Object:

@@ -19,6 +19,7 @@ from ..._clients.kube.client import KubeClient
 from ..._clients.kube.connection import CONNECTION_SPEC
 from ..._clients.kube.errors import UnknownKind
 from ..._judge.operators.samples import is_custom
+from ..._judge.operators.variants import credentials_of
 from ..._judge.wording import title
 from ..._scenario import task as scenarios
 from ..._scenario.sources import CarriedFiles, DiskFiles
@@ -100,6 +101,7 @@ def resources_of(request: Request) -> list[Object]:
     files = CarriedFiles(params["carried_files"]) if params.get("carried_files") else DiskFiles()
     objects = load_resources(params["resources"], files)
     request.redactor.learn(objects)
+    request.redactor.add(*(value for obj in objects for value in credentials_of(obj)))
     return objects
 
 
@@ -121,6 +123,8 @@ def open_session(request: Request, objects: list[Object], result: Verification) 
         check = result.checks.get("cleans_up") or result.checks["upgrades"]
         if not any(finding.code == "operator-finalizer-stuck" for finding in check.findings):
             check.findings += session.late_findings[:1]
+        if check.name == "cleans_up" and check.shown:
+            check.findings += session.stray_findings
         result.gaps += [
             Gap(f"children of kind {kind}", "they may not be watched") for kind in session.observer.unreadable
         ]

@@ -9,18 +9,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..._base.errors import SeatrialError
-from ..._base.findings import Finding
-from ..._base.objects import Object, dig, each, is_terminating, name_of, namespace_of, uid_of
+from ..._base.findings import Finding, ObjectRef, Severity
+from ..._base.objects import Object, dig, is_terminating, name_of, namespace_of, uid_of
 from ..._clients.kube.client import KubeClient
-from ..._clients.kube.discovery import NAMESPACES
 from ..._clients.kube.errors import ApiError
-from ..._judge.facts.workloads import created
-from ..._judge.operators.family import operator_finalizers, writers_of
-from ..._judge.operators.samples import is_custom
-from ..._judge.wording import listed
-from ..._scenario.cleanup import clean_up
-from ..._scenario.record import Address
+from ..._judge.operators.writers import operator_managers, writers_of
+from ..._judge.wording import listed, title
+from ..._scenario.cleanup import clean_up, why_still_there
 from ..._scenario.results import cleanup_findings
+from .existing import SHARED_KINDS, strays
 from .session import Session
 
 if TYPE_CHECKING:
@@ -28,19 +25,23 @@ if TYPE_CHECKING:
 
 _QUICK_SECONDS = 2
 _LAST_SECONDS = 30
+# The garbage collector takes up to 30 s to learn of a new CRD.
+_ORPHANING_SECONDS = 45
 
 
 def start_deleting(copy: Copy) -> None:
     if copy.deleted_at:
         return
-    copy.deleted_at = time.monotonic()
     if copy.original:
-        # An operator may adopt an object that was there before, which would then be deleted with the copy.
-        for obj in copy.family().adopted:
-            owners = [link for link in each(obj, "metadata", "ownerReferences") if link["uid"] != uid_of(copy.original)]
-            if obj not in copy.created and not copy.session.record.owns(obj):
-                _patch_metadata(copy.client, obj, {"ownerReferences": owners})
-        _delete(copy.client, copy.original)
+        if not copy.sample.first:
+            copy.discover()
+        family = copy.family()
+        copy.session.writers |= operator_managers(family)
+        # An object that the operator has adopted would be deleted with the copy. Without our owner reference, it
+        # would be adopted again at once. So the copy's dependents are orphaned, and we delete its own ones.
+        copy.orphans = bool(copy.taken_over())
+        _delete_member(copy, copy.original)
+    copy.deleted_at = time.monotonic()
 
 
 def release(copy: Copy) -> None:
@@ -50,39 +51,42 @@ def release(copy: Copy) -> None:
         return
     start_deleting(copy)
     if session.one_at_a_time:
-        remove(copy)
+        remove(session, [copy])
     elif not session.wait("a copy to go", lambda: copy.original and copy.family().resource, _QUICK_SECONDS):
         delete_companions(copy)
         _delete_leftovers(copy)
 
 
 def delete_companions(copy: Copy) -> None:
-    for obj in reversed(copy.created):
+    for obj in (obj for obj in reversed(copy.created) if obj is not copy.original):
         _delete(copy.client, obj)
 
 
-def remove(copy: Copy) -> None:
-    """Waits for each finalizer in turn, unless one of that kind has already been waited for in vain."""
-    session, is_stopping = copy.session, copy.session.run.stop.is_set()
-    start_deleting(copy)
-    for obj in reversed(copy.created):
-        _delete(copy.client, obj)
-        seconds = session.timeout - (time.monotonic() - copy.deleted_at if obj is copy.original else 0)
-        is_known = obj["kind"] in session.stuck_kinds
-        if left := _await_gone(session, obj, 0 if is_known else min(seconds, 5) if is_stopping else seconds):
-            if not is_known and not is_stopping and obj is copy.original:
-                session.late_findings.append(stuck_finding(copy, left, is_expected_to_go=False))
-            session.stuck_kinds.add(obj["kind"])
-            _drop_finalizers(copy.client, left)
-    deadline = time.monotonic() + _LAST_SECONDS
-    while _delete_leftovers(copy) and time.monotonic() < deadline:
+def remove(session: Session, copies: list[Copy]) -> None:
+    """What has been waited for in vain is not waited for again, with these copies or with later ones."""
+    for copy in copies:
+        start_deleting(copy)
+    for copy in copies:
+        _await_finalizers(copy)
+    began = time.monotonic()
+    while left := [obj for copy in copies for obj in _delete_leftovers(copy)]:
+        waited = time.monotonic() - began
+        for obj in (obj for obj in left if is_terminating(obj) and session.finalizers_of(obj)):
+            if obj["kind"] in session.stuck_kinds or waited > _LAST_SECONDS / 2:
+                session.stuck_kinds.add(obj["kind"])
+                _drop_finalizers(session, obj)
+        kinds = {obj["kind"] for obj in left}
+        if waited > (_QUICK_SECONDS if kinds <= session.staying_kinds else _LAST_SECONDS):
+            session.staying_kinds |= kinds
+            break
         time.sleep(0.2)
-    copy.is_gone = True
+    for copy in copies:
+        copy.is_gone = True
 
 
 def stuck_finding(copy: Copy, held: Object, is_expected_to_go: bool = True) -> Finding:
     """A copy that an earlier check has broken may be held for a good reason."""
-    finalizers = listed(dig(held, "metadata", "finalizers") or ())
+    finalizers = listed(copy.session.finalizers_of(held))
     owner = "it" if uid_of(held) == uid_of(copy.original) else copy.sample.title
     when = f"{copy.session.timeout:.0f} s after {owner} was deleted"
     summary = f"{held['kind']} {name_of(held)} is still held by the finalizer {finalizers}, {when}."
@@ -90,65 +94,100 @@ def stuck_finding(copy: Copy, held: Object, is_expected_to_go: bool = True) -> F
     return copy.finding("operator-finalizer-stuck", summary, steps, "error" if is_expected_to_go else "warning")
 
 
+def outliving_finding(copy: Copy, child: Object, severity: Severity, remark: str = "") -> Finding:
+    summary = f"{title(child)} outlives {copy.sample.title}{remark}."
+    steps = [copy.steps.on("expect", child), copy.steps.on("delete", copy.original), copy.steps.on("absent", child)]
+    return copy.finding("operator-leaves-children", summary, steps, severity, affected=[child])
+
+
 def tear_down(session: Session) -> Iterator[Finding]:
     """Gives what could not be removed. After a kill, the record lets the next run do this."""
+    staying: list[Object] = []
     with contextlib.suppress(SeatrialError):  # `clean_up` meets the same error, and reports it
-        for copy in session.copies:
-            start_deleting(copy)
-        for copy in (copy for copy in session.copies if not copy.is_gone):
-            remove(copy)
-        _delete_shared_children(session)
+        remove(session, [copy for copy in session.copies if not copy.is_gone])
+        staying = [obj for copy in session.copies if copy.original for obj in copy.family().descendants]
+        _settle_strays(session)
     session.observer.close()
-    return cleanup_findings(clean_up(session.client, session.record, _LAST_SECONDS), "operator_verify", "warning")
+    cleanup = clean_up(session.client, session.record, _QUICK_SECONDS if session.staying_kinds else _LAST_SECONDS)
+    cleanup.left.update({ObjectRef.of(obj): why_still_there(obj) for obj in staying})
+    return cleanup_findings(cleanup, "operator_verify", "warning")
 
 
-def _await_gone(session: Session, obj: Object, seconds: float) -> Object | None:
+def _await_finalizers(copy: Copy) -> None:
+    """In turn, because the finalizer of the resource may need its companions."""
+    session, is_stopping = copy.session, copy.session.run.stop.is_set()
+    for obj in reversed(copy.created):
+        if obj is not copy.original:
+            _delete(copy.client, obj)
+        is_known = obj["kind"] in session.stuck_kinds
+        seconds = (
+            _QUICK_SECONDS if is_known else min(session.timeout, _LAST_SECONDS) if is_stopping else session.timeout
+        )
+        since = copy.deleted_at if obj is copy.original else time.monotonic()
+        left = _await_gone(copy.client, obj, since + seconds)
+        if left and "orphan" in (dig(left, "metadata", "finalizers") or ()):
+            left = _await_gone(copy.client, obj, since + _ORPHANING_SECONDS)
+        if not left:
+            continue
+        session.stuck_kinds.add(obj["kind"])
+        if not session.finalizers_of(left):
+            session.staying_kinds.add(obj["kind"])
+            continue
+        if not is_known and not is_stopping and obj is copy.original:
+            session.late_findings.append(stuck_finding(copy, left, is_expected_to_go=False))
+        _drop_finalizers(session, left)
+
+
+def _await_gone(client: KubeClient, obj: Object, deadline: float) -> Object | None:
     """It polls, because this also runs after an interrupt, which ends every other wait."""
-    client, deadline = session.client, time.monotonic() + seconds
-    while (left := client.get(client.resource_of(obj), name_of(obj), namespace_of(obj))) and uid_of(left) == uid_of(
-        obj
-    ):
+    where = client.resource_of(obj), name_of(obj), namespace_of(obj)
+    while (left := client.get(*where)) and uid_of(left) == uid_of(obj):
         if time.monotonic() >= deadline:
             return left
         time.sleep(0.2)
     return None
 
 
-def _delete_leftovers(copy: Copy) -> bool:
+def _delete_leftovers(copy: Copy) -> list[Object]:
     """The garbage collector takes up to 30 s to learn of a new CRD, and a pod may ignore SIGTERM for as long."""
     left = copy.family().descendants if copy.original else []
     for obj in sorted(left, key=lambda obj: obj["kind"] == "Pod"):
         if not is_terminating(obj) or (dig(obj, "metadata", "deletionGracePeriodSeconds") or 0) > 1:
-            _delete(copy.client, obj, grace_seconds=1 if obj["kind"] == "Pod" else None)
-        elif operator_finalizers(obj) and (
-            not is_custom(obj) or time.monotonic() - copy.deleted_at > _LAST_SECONDS / 2
-        ):
-            _drop_finalizers(copy.client, obj)
-    return bool(left)
+            _delete_member(copy, obj)
+    return left
 
 
-def _delete_shared_children(session: Session) -> None:
-    """What the operator has made for all copies together would keep a namespace of ours from being deleted."""
-    if Address.of(NAMESPACES, "", session.namespace) not in session.record.created or not session.writers:
-        return
-    for obj in session.observer.everything(session.namespace):
-        is_new = namespace_of(obj) == session.namespace and created(obj) >= int(session.began + session.run.clock_skew)
-        if is_new and writers_of(obj) and writers_of(obj) <= session.writers and not session.record.owns(obj):
+def _settle_strays(session: Session) -> None:
+    """What the operator has made for no copy in particular. Outside a namespace of ours, it may be for others."""
+    copy = next((sample.first for sample in session.samples if sample.first), None)
+    for obj in strays(session, session.observer.everything(session.namespace)) if session.writers else ():
+        if not writers_of(obj) <= session.writers:
+            continue
+        is_ours = session.made_namespace and bool(namespace_of(obj))
+        if is_ours:
             _delete(session.client, obj)
+        if copy:
+            remark = ", and may be meant for all its kind" + ("" if is_ours else ", so it was not removed")
+            severity: Severity = "info" if obj["kind"] in SHARED_KINDS else "warning"
+            session.stray_findings.append(outliving_finding(copy, obj, severity, remark))
 
 
-def _delete(client: KubeClient, obj: Object, grace_seconds: int | None = None) -> None:
-    with contextlib.suppress(ApiError):  # such as a webhook that protects it; `clean_up` reports what stays
+def _delete_member(copy: Copy, obj: Object) -> None:
+    if copy.orphans:
+        copy.members.update(map(uid_of, copy.family().descendants))
+    grace = 1 if obj["kind"] == "Pod" else None
+    _delete(copy.client, obj, "Orphan" if copy.orphans else "Background", grace)
+
+
+def _delete(client: KubeClient, obj: Object, propagation: str = "Background", grace: int | None = None) -> None:
+    with contextlib.suppress(ApiError):  # such as a webhook that protects it; `tear_down` reports what stays
         where = client.resource_of(obj), name_of(obj), namespace_of(obj)
-        client.delete(*where, uid=uid_of(obj), grace_seconds=grace_seconds)
+        client.delete(*where, uid=uid_of(obj), propagation=propagation, grace_seconds=grace)
 
 
-def _drop_finalizers(client: KubeClient, obj: Object) -> None:
-    kept = [name for name in dig(obj, "metadata", "finalizers") or () if name not in operator_finalizers(obj)]
-    _patch_metadata(client, obj, {"finalizers": kept})
-
-
-def _patch_metadata(client: KubeClient, obj: Object, fields: Object) -> None:
+def _drop_finalizers(session: Session, obj: Object) -> None:
+    """Only the operator's."""
+    kept = [name for name in obj["metadata"]["finalizers"] if name not in session.finalizers_of(obj)]
     with contextlib.suppress(ApiError):
-        where = client.resource_of(obj), name_of(obj), namespace_of(obj)
-        client.patch(*where, {"metadata": {"uid": uid_of(obj), **fields}})
+        where = session.client.resource_of(obj), name_of(obj), namespace_of(obj)
+        session.client.patch(*where, {"metadata": {"uid": uid_of(obj), "finalizers": kept}})

@@ -11,12 +11,13 @@ from ...._base.fields import format_field, value_at
 from ...._base.findings import Severity
 from ...._base.objects import Object, is_terminating, name_of, namespace_of, uid_of
 from ...._judge.operators.content import Edit, Place, differing, edits, pattern_for, place_of
-from ...._judge.operators.family import is_collected, operator_finalizers, owner_uids, why_kept
+from ...._judge.operators.family import Family, is_collected, owner_uids, why_kept
 from ...._judge.wording import title
+from ...._scenario.cleanup import why_still_there
 from ..copies import Copy, working_copy
 from ..results import Check
 from ..session import Sample
-from ..teardown import delete_companions, start_deleting, stuck_finding
+from ..teardown import delete_companions, outliving_finding, start_deleting, stuck_finding
 
 _MOST_FAILURES = 2  # each takes the whole timeout
 _CODE = "operator-does-not-restore"
@@ -119,16 +120,22 @@ def cleans_up(sample: Sample, check: Check) -> None:
         copy.discover()
         before, session = copy.family(), sample.session
         start_deleting(copy)
+        if copy.orphans:
+            check.cannot_check(sample.title, "the operator has adopted an object that must not be deleted with it")
+            return
         if held := session.wait(f"{sample.title} to go", lambda: copy.family().resource):
             session.stuck_kinds.add(held["kind"])
-            check.findings.append(stuck_finding(copy, held))
+            if session.finalizers_of(held):
+                check.findings.append(stuck_finding(copy, held))
+            else:
+                check.cannot_check(sample.title, f"{why_still_there(held)}, which is not the operator's")
             return
         delete_companions(copy)
 
         def outliving() -> list[Object]:
             """What has an owner that is gone is only waiting for the garbage collector."""
             family = copy.family()
-            held = [obj for obj in family.children if operator_finalizers(obj)]
+            held = [obj for obj in family.children if session.finalizers_of(obj)]
             alive = [obj for obj in family.children if not is_terminating(obj) and not is_collected(obj, copy.original)]
             return [*held, *(obj for obj in alive if obj not in held and owner_uids(obj) <= {uid_of(copy.original)})]
 
@@ -138,18 +145,16 @@ def cleans_up(sample: Sample, check: Check) -> None:
         for child in outliving():
             reason = why_kept(child, before)
             if is_terminating(child) and not reason:
+                session.stuck_kinds.add(child["kind"])
                 check.findings.append(stuck_finding(copy, child))
             elif not is_collected(child, copy.original):
-                severity: Severity = "info" if reason else "warning" if child["kind"] == "Secret" else "error"
-                summary = f"{title(child)} outlives {sample.title}" + (
-                    f", which may be meant: {reason}." if reason else "."
-                )
-                steps = [
-                    copy.steps.on("expect", child),
-                    copy.steps.on("delete", copy.original),
-                    copy.steps.on("absent", child),
-                ]
-                check.findings.append(
-                    copy.finding("operator-leaves-children", summary, steps, severity, affected=[child])
-                )
+                severity: Severity = "info" if reason else "warning" if _may_be_shared(copy, before, child) else "error"
+                remark = f", which may be meant: {reason}" if reason else ""
+                check.findings.append(outliving_finding(copy, child, severity, remark))
         check.shown.append(f"{sample.title} goes with its children")
+
+
+def _may_be_shared(copy: Copy, family: Family, child: Object) -> bool:
+    """A credential may be in use elsewhere, and a child with a fixed name may serve all resources of its kind."""
+    is_fixed = (child["kind"], name_of(child)) in copy.sample.fixed_children and child not in family.workloads
+    return child["kind"] == "Secret" or (is_fixed and not any(edit.contradicts_spec for edit in edits(family, child)))

@@ -6,21 +6,24 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from ...._base.findings import Finding, ObjectRef
-from ...._base.objects import name_of, namespace_of
+from ...._base.findings import Finding, ObjectRef, some_of
+from ...._base.objects import name_of, uid_of
 from ...._clients.kube.errors import ApiError
 from ...._diagnose.api import diagnose
-from ...._judge.facts.workloads import created
 from ...._judge.health.declared import declaration_for, how_to_declare
 from ...._judge.health.state import NO_STATUS
-from ...._judge.operators.content import status_of
-from ...._judge.operators.family import claim_of_readiness, owner_uids, writers_of
-from ...._judge.operators.samples import leaves
-from ...._judge.wording import cut
+from ...._judge.operators.content import status_of, with_token_in
+from ...._judge.operators.reach import acts_on_others
+from ...._judge.operators.readiness import claim_of_readiness
+from ...._judge.operators.samples import references
+from ...._judge.operators.writers import operator_managers
+from ...._judge.wording import cut, title
 from ...._snapshot.scope import Scope
-from ..copies import Copy
+from ..copies import Copy, is_refusal
+from ..existing import avoid_existing
 from ..results import Check
 from ..session import Sample
+from ..teardown import release
 from .truth import false_ready
 
 # A status that cannot be read may still turn into one that can.
@@ -34,9 +37,17 @@ def converges(sample: Sample, check: Check) -> None:
         return
     causes: list[Finding] = []
     problem = await_first(copy, causes)
+    if problem:
+        copy.discover()
     family, health = copy.family(), copy.health()
-    session.writers.update(*map(writers_of, (family.resource, *family.children)))
-    if problem and session.run.has_no_nodes and family.wants_pods:
+    session.writers |= operator_managers(family)
+    if taken := some_of(list(map(title, copy.taken_over()))):
+        reason = f"the operator adopts {taken}, which was there before; verify it where there is no such object"
+        check.cannot_check(sample.title, reason)
+        release(copy)
+    elif problem and sample.avoided:
+        check.cannot_check(sample.title, _avoiding(sample, copy.in_sample_names(problem)))
+    elif problem and session.run.has_no_nodes and family.wants_pods:
         check.cannot_check(sample.title, "the cluster has no nodes, so no pod can run")
     elif health.state == "suspended":
         check.cannot_check(sample.title, f"it is suspended: {health.message}")
@@ -58,10 +69,15 @@ def converges(sample: Sample, check: Check) -> None:
 def first_copy(sample: Sample, check: Check) -> Copy | None:
     """None if the API server refuses it."""
     session = sample.session
-    _note_child_names(sample, 0)
+    avoid_existing(sample)
     copy = Copy(sample)
     refusal = session.await_admission(copy.manifests[0])
-    if refusal and "webhook for" not in refusal and "failed calling" not in refusal and not sample.needs:
+    if (
+        refusal
+        and "webhook for" not in refusal
+        and "failed calling" not in refusal
+        and not sample.needs + sample.avoided
+    ):
         with_suffix, sample.has_fixed_name = copy, True
         copy = Copy(sample)
         refusal = session.await_admission(copy.manifests[0])
@@ -73,10 +89,19 @@ def first_copy(sample: Sample, check: Check) -> Copy | None:
     try:
         return copy.create()
     except ApiError as error:
-        if error.status == 403 and "denied the request" not in error.message:
+        if error.status == 403 and not is_refusal(error):
             raise
-        check.findings.append(copy.finding("operator-refuses-sample", f"{sample.title} is refused: {error.message}"))
+        if sample.avoided:
+            check.cannot_check(sample.title, _avoiding(sample, error.message))
+        else:
+            summary = f"{sample.title} is refused: {error.message}"
+            check.findings.append(copy.finding("operator-refuses-sample", summary))
         return None
+
+
+def _avoiding(sample: Sample, problem: str) -> str:
+    names = some_of(list(dict.fromkeys(map(title, sample.avoided))))
+    return f"it names {names}, which a copy must leave alone, and then {problem}; add what it needs to the samples"
 
 
 def await_first(copy: Copy, causes: list[Finding]) -> str:
@@ -113,13 +138,20 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
 
 def learn_from(copy: Copy) -> None:
     sample, family = copy.sample, copy.family()
-    sample.first, sample.content, sample.runs_once = copy, copy.content(), family.runs_once(copy.health())
+    sample.first, sample.runs_once = copy, family.runs_once(copy.health())
+    sample.acts_on_others = acts_on_others(family, sample.schema)
     sample.status = status_of(family.resource, copy.token)
-    sample.seconds = time.time() - sample.session.began
+    sample.seconds = time.monotonic() - copy.created_at
     copy.note_working()
-    _note_child_names(sample, created(copy.original))
-    named = [obj for obj in family.children if not obj["metadata"].get("generateName")]
-    if any(copy.token not in name_of(obj) and name_of(obj) not in sample.child_names for obj in named):
+    fixed = [
+        obj for obj in family.children if copy.token not in name_of(obj) and not obj["metadata"].get("generateName")
+    ]
+    chosen = [obj for obj in fixed if any(references(sample.manifest, obj))]
+    sample.named_children += chosen
+    sample.content = with_token_in(copy.content(), map(name_of, chosen))
+    copy.members.update(map(uid_of, chosen))
+    sample.fixed_children -= {(obj["kind"], name_of(obj)) for obj in chosen}
+    if fixed != chosen:
         sample.session.one_at_a_time = True  # two copies would both want that child
 
 
@@ -136,16 +168,3 @@ def root_causes(copy: Copy, known: list[Finding]) -> list[Finding]:
     no_causes = ("unexplained", "operator-absent" if copy.sample.first else "")
     errors = [finding for finding in found if finding.severity == "error" and finding.code not in no_causes]
     return [replace(finding, scenario=scenario) for finding in errors]
-
-
-def _note_child_names(sample: Sample, since: float) -> None:
-    """A spec may choose the name of a child, which each copy then needs a name of its own for.
-
-    Before the first copy, the children of the user's own resources show that. Afterwards any new object does.
-    """
-    session, texts = sample.session, {value for _, value in leaves(sample.manifest.get("spec"))}
-    for obj in session.observer.objects():
-        kinds = {link.get("kind") for link in obj["metadata"].get("ownerReferences") or ()}
-        is_new = since and created(obj) >= since and not owner_uids(obj) and not session.record.owns(obj)
-        if name_of(obj) in texts and namespace_of(obj) and (is_new or sample.manifest["kind"] in kinds):
-            sample.child_names.add(name_of(obj))

@@ -5,11 +5,13 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
+from dataclasses import replace
 
 from ...._base.objects import Object, dig, each, name_of, uid_of
-from ...._judge.operators.activity import QUIET_SECONDS, goes_on
+from ...._judge.operators.activity import QUIET_SECONDS, goes_on, repeated_requests
 from ...._judge.operators.content import Place, content_of, place_of
 from ...._judge.wording import quoted, title
+from ..audit import requests_by
 from ..copies import Copy
 from ..results import Check
 
@@ -21,8 +23,11 @@ _CODE = "operator-not-quiet"
 def quiet_when_idle(copy: Copy, check: Check) -> None:
     """An operator may still be finishing, so only what goes on through a second period counts."""
     busy = _watch(copy)
-    if busy:
+    if busy or _needless_writes(copy):
         busy = {key: seen for key, seen in _watch(copy).items() if key in busy}
+        for target, count in () if busy else _needless_writes(copy).items():
+            summary = f"The operator sent {count} writes to {target} in {QUIET_SECONDS:.0f} s that changed nothing."
+            check.findings.append(replace(copy.finding(_CODE, summary, severity="warning"), scenario=None))
     for (what, _), (obj, count) in busy.items():
         often = f"at least {count} times in {QUIET_SECONDS:.0f} s, while nothing changed"
         if what == "event":
@@ -41,6 +46,15 @@ def quiet_when_idle(copy: Copy, check: Check) -> None:
             summary = f"{copy.sample.title} got the event {event['reason']} {_count(event)} times or more."
             check.findings.append(copy.finding(_CODE, summary, [_few_events(copy, event)]))
     check.shown.append(f"no repeated write in {QUIET_SECONDS:.0f} s")
+
+
+def _needless_writes(copy: Copy) -> dict[str, int]:
+    """In the period that has just ended. No watch shows them, and so no scenario can, but an audit log does."""
+    session, controller = copy.session, copy.sample.controller
+    if not controller or not copy.sample.first:
+        return {}
+    began = time.time() + session.run.clock_skew - QUIET_SECONDS
+    return repeated_requests(requests_by(session, controller), name_of(copy.original), began)
 
 
 def _watch(copy: Copy) -> dict[tuple[str, object], tuple[Object, int]]:

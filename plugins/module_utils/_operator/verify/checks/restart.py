@@ -6,7 +6,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 
-from ...._base.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from ...._base.objects import Object, dig, is_terminating, name_of, namespace_of, uid_of
 from ...._clients.kube.discovery import PODS
 from ...._judge.facts.workloads import is_ready
 from ...._judge.operators.content import disturbances
@@ -19,8 +19,7 @@ from ..teardown import release
 
 _CODE = "operator-restart-disturbs"
 # A killed leader's Lease runs out after 15 s in controller-runtime, and after 60 s in kopf.
-_LEASE_SECONDS = 75
-_ALONE_SECONDS = 20
+LEASE_SECONDS = 75
 _AFTERWARDS_SECONDS = 3
 
 
@@ -43,7 +42,7 @@ def survives_a_restart(samples: Sequence[Sample], check: Check) -> None:
             check.findings.append(idle[0].finding(_CODE, f"After its pod was deleted, {controller.ref} {problem}."))
             return
         if session.one_at_a_time:
-            session.wait("the new operator to start work", lambda: True, _ALONE_SECONDS)
+            _await_first_write(idle[0])
         elif not _handles_a_new_copy(samples[0], check, controller):
             return
         for copy, family in before.items():
@@ -70,7 +69,19 @@ def _replace_pods(session: Session, controller: Controller) -> str:
             else "did not become ready again"
         )
 
-    return session.wait("the operator's new pod", problem, session.timeout + _LEASE_SECONDS)
+    return session.wait("the operator's new pod", problem, session.timeout + LEASE_SECONDS)
+
+
+def _await_first_write(copy: Copy) -> None:
+    """Where no second copy can show that the new pod leads, only a write does, or the end of the longest lease."""
+
+    def versions() -> list[object]:
+        family = copy.family()
+        return [dig(obj, "metadata", "resourceVersion") for obj in (family.resource, *family.children)]
+
+    before = versions()
+    copy.wait("the new operator to start work", lambda: versions() == before, LEASE_SECONDS)
+    copy.rest(_AFTERWARDS_SECONDS)
 
 
 def await_leader(copy: Copy) -> None:
@@ -78,7 +89,7 @@ def await_leader(copy: Copy) -> None:
     session = copy.session
     session.await_admission(copy.manifests[0])
     copy.create()
-    seconds = session.timeout + _LEASE_SECONDS
+    seconds = session.timeout + LEASE_SECONDS
     copy.wait("the new operator to lead", lambda: copy.lacks() and not copy.family().children, seconds)
 
 
@@ -103,7 +114,7 @@ def _compare(copy: Copy, before: Family, check: Check, is_changing: bool) -> Non
     def problem() -> str:
         content = copy.content()
         is_ignored = any(content.get(place) == value for place, value in old_values.items())
-        return copy.problem() or ("the change is not carried out" if is_ignored else "")
+        return copy.lacks() or ("the change is not carried out" if is_ignored else "")
 
     if found := copy.wait("it to be ready after the restart", problem):
         summary = f"{when}, {sample.title} does not work: {found}."

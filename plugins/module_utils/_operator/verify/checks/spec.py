@@ -17,16 +17,18 @@ from ...._judge.operators.content import (
     Place,
     cannot_be_updated,
     differing,
+    gone_wrong,
     not_followed,
     status_of,
     unmasked,
 )
-from ...._judge.operators.family import PVC, stale_part
+from ...._judge.operators.family import PVC
+from ...._judge.operators.readiness import stale_part
 from ...._judge.operators.samples import with_value
 from ...._judge.operators.variants import MISSING_IMAGE, Change, bad_values, changes, least
 from ...._judge.rules.image_pulls import CODES as IMAGE_CODES
 from ...._judge.wording import cut, evidence_of
-from ..copies import Copy, new_copy, working_copy
+from ..copies import Copy, is_refusal, new_copy, working_copy
 from ..results import Check
 from ..session import Sample
 from .converge import root_causes
@@ -34,13 +36,16 @@ from .converge import root_causes
 _MOST_CHANGES, _MOST_BAD_VALUES = 12, 5
 _MOST_DRY_RUNS = 60
 _REACTION_SECONDS = 3
+_LATE_SECONDS = 0.5  # an operator writes one child after the other
 
 
 def takes_the_least(sample: Sample, check: Check) -> None:
     spec = sample.manifest.get("spec")
     manifest = {**sample.manifest, "spec": least(spec, sample.schema)}
     if not spec or manifest["spec"] == spec:
-        check.shown.append(f"{sample.title} has only the required fields")
+        check.shown.append(f"{sample.title} has no optional field that is safe to leave out")
+        return
+    if _must_stay_as_it_is(sample, check):
         return
     try:
         with new_copy(sample, manifest) as copy:
@@ -57,7 +62,7 @@ def takes_the_least(sample: Sample, check: Check) -> None:
             else:
                 check.shown.append(f"{sample.title} works with only the required fields")
     except ApiError as error:
-        if error.status >= 500:
+        if not is_refusal(error):
             raise
         check.shown.append(f"admission asks more of {sample.title} than its schema does")
 
@@ -66,15 +71,28 @@ def _least_problem(copy: Copy) -> str:
     """An operator may call a resource ready before it has made its workload."""
     if not copy.problem():
         copy.rest()
-    return "" if copy.health().state == "suspended" else copy.problem()
+    state = copy.health().state
+    if state == "unknown" and copy.sample.content and not copy.family().children:
+        return "nothing was made for it"
+    return "" if state == "suspended" else copy.problem()
+
+
+def _must_stay_as_it_is(sample: Sample, check: Check) -> bool:
+    if sample.acts_on_others:
+        reason = f"{sample.title} acts on objects that it did not make, so no other spec is tried"
+        check.skipped.append(reason)
+        check.not_covered.append(Gap(f"{check.name} for {sample.title}", reason))
+    return sample.acts_on_others
 
 
 def planned(sample: Sample, check: Check) -> Iterator[Callable[[], None]]:
     """The parts of `follows_the_spec` or of `recovers`: one for each value that admission lets in."""
     first, follows = present(sample.first), check.name == "follows_the_spec"
-    spec = mapping(first.original, "spec")
+    if not sample.runs_once and _must_stay_as_it_is(sample, check):
+        return iter(())
+    spec, schema, is_secret = mapping(first.original, "spec"), sample.schema, sample.session.is_secret
     references = [name_of(obj) for obj in first.manifests[1:]]
-    wanted = changes(spec, sample.schema) if follows else bad_values(spec, sample.schema, references)
+    wanted = changes(spec, schema, is_secret) if follows else bad_values(spec, schema, references, is_secret)
     admitted: list[Change] = []
     for index, change in enumerate([] if sample.runs_once else wanted):
         if len(admitted) == (_MOST_CHANGES if follows else _MOST_BAD_VALUES) or index == _MOST_DRY_RUNS:
@@ -104,7 +122,7 @@ def _follows(sample: Sample, check: Check, change: Change) -> None:
             )
         old_values = {place: before.get(place) for place in not_followed(before, before, wanted, noise)}
         is_honoured = works or any(wanted.get(place) in (change.value, str(change.value)) for place in old_values)
-        if not _takes_effect(copy, check, change, wanted, noise, is_doubtful=by_status or not is_honoured):
+        if not _takes_effect(copy, check, change, wanted, noise, by_status or not is_honoured, works and not by_status):
             return
         if works and sample.has_status_subresource and _stays_behind(copy):
             _report_behind(copy, check)
@@ -121,22 +139,28 @@ def _follows(sample: Sample, check: Check, change: Change) -> None:
             earlier = {place: value for place, value in {**copy.content(), **old_values}.items() if value is not None}
             # Without a count in the spec, an operator may leave the replicas to an autoscaler.
             is_doubtful = back.value is None and any(place.path[-1:] == ("replicas",) for place in old_values)
-            _takes_effect(copy, check, back, earlier, noise, is_doubtful)
+            _takes_effect(copy, check, back, earlier, noise, is_doubtful, True)
 
 
 def _takes_effect(
-    copy: Copy, check: Check, change: Change, wanted: Content, noise: list[Place], is_doubtful: bool
+    copy: Copy, check: Check, change: Change, wanted: Content, noise: list[Place], is_doubtful: bool, is_whole: bool
 ) -> bool:
+    """`is_whole`: `wanted` has all children of a resource that works."""
     before = copy.effects()
 
     def ignored() -> list[Place]:
-        return not_followed(before, copy.effects(), wanted, noise)
+        after = copy.content() if is_whole else copy.effects()
+        wrong = gone_wrong(before, after, wanted, noise) if is_whole else []
+        return [*not_followed(before, after, wanted, noise), *wrong]
 
     def is_frozen() -> bool:
         return all(cannot_be_updated(place, before) for place in ignored())
 
     copy.patch(change)
     copy.wait(f"its children to follow {change}", lambda: ignored() and not (is_frozen() and copy.has_failed()))
+    if not ignored():
+        copy.rest(_LATE_SECONDS)
+        copy.wait(f"its children to follow {change}", ignored)
     if not (places := ignored()):
         return True
     is_resized = any(place.kind == PVC for place in differing(before, copy.effects()))
@@ -161,13 +185,15 @@ def _fresh(sample: Sample, change: Change) -> tuple[Content, Content, bool]:
             copy.rest()
             if copy.problem() and change.value != MISSING_IMAGE:
                 copy.wait(
-                    "a new copy to become ready", copy.problem, min(sample.session.timeout, 2 * sample.seconds + 8)
+                    "a new copy to become ready", copy.problem, min(sample.session.timeout, 2 * sample.seconds + 20)
                 )
                 copy.rest()
             if copy.discover():
                 copy.rest()
             return copy.content(), status_of(copy.family().resource, copy.token), not copy.problem()
-    except ApiError:
+    except ApiError as error:
+        if not is_refusal(error):
+            raise
         return {}, {}, False
 
 
@@ -195,7 +221,7 @@ def _report_ignored(
     place = min(places, key=lambda place: (cannot_be_updated(place, before), "metadata" in place.path))
     name, child = unmasked(place.name, copy.token), copy.child_at(place)
     steps = [copy.expecting(place, wanted.get(place))]
-    old, new = (unmasked(side.get(place), copy.token) for side in sides)
+    old, new = (unmasked(side.get(place), copy.token) for side in (copy.effects(), wanted))
     if not place.path:
         has, updated = ("a", "has none") if new else ("no", "keeps it")
         fault = f"a new one has {has} {place.kind} {name}, and the updated one {updated}"
@@ -206,7 +232,11 @@ def _report_ignored(
         steps = [{"expect": {**same["expect"], "match": {"$not": same["expect"]["match"]}}}]
     else:
         old_text, new_text = (cut(copy.client.redactor.text(str(value)), 120) for value in (old, new))
-        kept = "lacks it" if old is None else f"keeps {old_text}"
+        kept = (
+            "lacks it"
+            if old is None
+            else f"{'keeps' if copy.effects().get(place) == before.get(place) else 'has'} {old_text}"
+        )
         gets = f"no {place.field}" if new is None else f"{place.field} {new_text}"
         fault = f"a new one gets {gets} in {place.kind} {name}, and the updated one {kept}"
     summary = f"{copy.sample.title} does not follow a change: with {change}, {fault}."
@@ -228,18 +258,19 @@ def _recovers(sample: Sample, check: Check, change: Change) -> None:
             copy.steps.taken.append(copy.steps.on("expect", copy.original, fresh=False, **{"for": "5s"}))
         copy.rest(2)
         broken, noise = copy.content(), differing(sample.content, before)
-        try:
-            copy.patch(back)
-        except ApiError as error:
-            if error.status >= 500 or not copy.problem():
+        if error := _take_back(copy, back):
+            if is_refusal(error) and not copy.problem():
+                check.skipped.append(f"{change} does no harm, and cannot be taken back")
                 return
-            refused = f"{sample.title} breaks with {change}, and the earlier value is then refused: {error.message}"
+            fate = "is then refused" if is_refusal(error) else "cannot be set, as its webhook no longer answers"
+            refused = f"{sample.title} breaks with {change}, and the earlier value {fate}: {error.message}"
             step = copy.steps.on("patch", copy.original, patch={"spec": copy.manifests[0].get("spec")})
             check.findings.append(copy.finding("operator-does-not-recover", refused, [step]))
             return
 
         def problem() -> str:
-            left = not_followed(broken, copy.content(), before, noise)
+            after = copy.content()
+            left = [*not_followed(broken, after, before, noise), *gone_wrong(broken, after, before, noise)]
             stuck = [place for place in left if not cannot_be_updated(place, before) and place in before]
             return copy.problem() or "".join(_describe(place, copy) for place in stuck[:1])
 
@@ -251,6 +282,28 @@ def _recovers(sample: Sample, check: Check, change: Change) -> None:
             check.shown.append(str(change))
 
 
+def _take_back(copy: Copy, back: Change) -> ApiError | None:
+    """Returns the error of admission. The bad value may have crashed the operator, which serves the webhook too."""
+
+    def attempt() -> ApiError | None:
+        try:
+            copy.patch(back)
+        except ApiError as error:
+            return error
+        return None
+
+    errors: list[ApiError | None] = []
+
+    def is_unanswered() -> bool:
+        errors.append(error := attempt())
+        return error is not None and error.status >= 500 and not is_refusal(error)
+
+    copy.wait("the earlier value to be admitted", is_unanswered)
+    if (error := errors[-1]) and not is_refusal(error) and "webhook" not in error.message:
+        raise error
+    return error
+
+
 def _way_back(resource: Object, path: FieldPath) -> Change:
     """It undoes a change there, and also removes the maps that were made only to hold the new value."""
     lengths = (length for length in range(2, len(path)) if value_at(resource, path[:length]) is None)
@@ -259,7 +312,7 @@ def _way_back(resource: Object, path: FieldPath) -> Change:
 
 def _describe(place: Place, copy: Copy) -> str:
     child = f"{place.kind} {unmasked(place.name, copy.token)}"
-    return f"{place.field} of {child} keeps the bad value" if place.path else f"{child} is missing"
+    return f"{place.field} of {child} does not return to its earlier value" if place.path else f"{child} is missing"
 
 
 def _failing_pod(copy: Copy) -> bool:

@@ -6,11 +6,11 @@ from __future__ import annotations
 import contextlib
 import json
 
-from ...._base.findings import Finding
+from ...._base.findings import Finding, Gap, Severity
 from ...._base.objects import Object, dig, name_of, namespace_of, uid_of
 from ...._clients.kube.discovery import PODS
 from ...._clients.kube.errors import ApiError
-from ...._judge.operators.family import claim_of_readiness
+from ...._judge.operators.readiness import claim_of_readiness, is_main_claim
 from ...._judge.operators.variants import MISSING_IMAGE
 from ..copies import Copy, working_copy
 from ..results import Check
@@ -28,6 +28,8 @@ def tells_the_truth(sample: Sample, check: Check) -> None:
             check.skipped.append(
                 f"{sample.title} " + ("does not say that it serves" if pods else "has no running pods")
             )
+            if pods:
+                check.not_covered.append(Gap(f"{check.name} for {sample.title}", "its status says nothing about pods"))
             return
         broken: set[str] = set()
 
@@ -56,13 +58,15 @@ def tells_the_truth(sample: Sample, check: Check) -> None:
 
 def false_ready(copy: Copy, when: str, grace: float = 0) -> Finding:
     claim = _claim(copy)
-    said = ", ".join(f"{entry['type']}=True" for entry in claim.get("conditions", ())) or json.dumps(claim)
+    fields = [f"{key}={json.dumps(value)}" for key, value in claim.items() if key != "conditions"]
+    said = ", ".join([*(f"{entry['type']}=True" for entry in claim.get("conditions", ())), *fields])
     timeout = f"{grace + copy.session.timeout:.0f}s"
     steps = [] if grace else [copy.steps.on("ready", copy.original)]
     steps.append(
         copy.steps.on("expect", copy.original, match={"status": {"$not": claim}}, timeout=timeout, fail_fast=False)
     )
-    return copy.finding("operator-false-ready", f"{copy.sample.title} says {said} {when}.", steps)
+    severity: Severity = "error" if is_main_claim(claim, copy.health()) else "warning"
+    return copy.finding("operator-false-ready", f"{copy.sample.title} says {said} {when}.", steps, severity)
 
 
 def _claim(copy: Copy) -> Object:

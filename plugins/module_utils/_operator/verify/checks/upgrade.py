@@ -3,26 +3,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Optional
 
 from ...._base.fields import format_field, value_at
-from ...._base.findings import some_of
-from ...._base.objects import Object, mapping, name_of, namespace_of
+from ...._base.findings import Gap, some_of
+from ...._base.objects import Object, is_terminating, mapping, name_of, namespace_of, uid_of
 from ...._clients.kube.discovery import CRDS
-from ...._judge.operators.content import Place, pattern_for, replaced_credentials
+from ...._judge.operators.content import Place, differing, pattern_for, place_of, replaced_credentials
 from ...._judge.operators.family import Family
 from ...._judge.operators.samples import leaves
-from ...._judge.operators.variants import MISSING_IMAGE, changes
+from ...._judge.operators.variants import MISSING_IMAGE, Change, changes
 from ..copies import Copy
 from ..results import Check
 from ..session import Session
 from ..teardown import release
 from .converge import converges
-from .restart import await_leader
+from .restart import LEASE_SECONDS, await_leader
 
 _CODE = "operator-upgrade-breaks-resource"
 _MOST_CHANGES = 4
 _REACTION_SECONDS = 10
+
+Effect = tuple[Place, object]
+Probe = Callable[[Copy, Optional[float]], Optional[Effect]]
+"""It does something to a copy, and waits up to that long for the operator to react."""
 
 
 def upgrades(session: Session, check: Check, upgrade: Callable[[], bool]) -> None:
@@ -40,16 +47,27 @@ def upgrades(session: Session, check: Check, upgrade: Callable[[], bool]) -> Non
     if not upgrade():
         check.cannot_check("the samples", "the upgrade failed")
         return
+    _await_end_of_earlier(session)
     for copy, before in live.items():
         copy.steps.taken.append({"upgrade": {}})
         copy.sample.crd = session.client.get(CRDS, name_of(copy.sample.crd)) or {}
         if _keeps_its_fields(copy, before.resource, check):
             _is_reconciled(copy, check)
+            _keeps_its_fields(copy, before.resource, check)  # a conversion loses a field only with a write
         for text, secret, _ in replaced_credentials(before, copy.family()):
             summary = f"After the upgrade, {copy.sample.title} {text}."
             note, last = copy.steps.unchanged(secret, ("metadata", "resourceVersion"), 30)
             copy.steps.taken.insert(copy.steps.taken.index({"upgrade": {}}), note)
             check.findings.append(copy.finding(_CODE, summary, [last], "warning"))
+
+
+def _await_end_of_earlier(session: Session) -> None:
+    """A pod that is shutting down may still reconcile, in the new operator's place."""
+
+    def ending() -> bool:
+        return any(is_terminating(pod) for one in session.controllers for pod in one.pods(session.client))
+
+    session.wait("the pods of the earlier operator to end", ending)
 
 
 def _keeps_its_fields(copy: Copy, before: Object, check: Check) -> bool:
@@ -71,7 +89,11 @@ def _is_reconciled(live: Copy, check: Check) -> None:
     try:
         if witness is not live:
             await_leader(witness)
-            witness.wait("a new copy to become ready", witness.problem)
+            if problem := witness.wait("a new copy to become ready", partial(_is_unhandled, witness)):
+                witness.steps.taken.insert(0, {"upgrade": {}})
+                summary = f"After the upgrade, not even a new {sample.title} is reconciled: {problem}."
+                check.findings.append(witness.finding(_CODE, summary, [witness.steps.on("ready", witness.original)]))
+                return
             witness.rest()
         if problem := live.wait("it to be ready after the upgrade", live.problem):
             summary = f"After the upgrade, {sample.title} does not work: {problem}."
@@ -85,23 +107,57 @@ def _is_reconciled(live: Copy, check: Check) -> None:
             release(witness)
 
 
+def _is_unhandled(copy: Copy) -> str:
+    """The new operator may make other kinds of children than the earlier one."""
+    return copy.problem() or ("nothing was made for it" if copy.sample.content and not copy.family().children else "")
+
+
 def _follows_a_change(live: Copy, witness: Copy, check: Check) -> None:
-    sample, wanted = live.sample, changes(mapping(live.family().resource, "spec"), live.sample.schema)
-    for change in (one for one in wanted[:_MOST_CHANGES] if one.value != MISSING_IMAGE and witness.admits(one)):
-        before = {copy: copy.effects() for copy in (live, witness)}
-        witness.patch(change)
-        seconds = None if witness is live else _REACTION_SECONDS
-        if witness.wait(f"the effect of {change}", lambda: witness.effects() == before[witness], seconds):  # noqa: B023
+    """A probe that has an effect on the new copy must have one on the live copy."""
+    sample = live.sample
+    for what, probe in _probes(live, witness):
+        seconds = live.session.timeout + LEASE_SECONDS if witness is live else _REACTION_SECONDS
+        if not (expected := probe(witness, seconds)):
             continue
-        live.patch(change)
-        if live.wait(f"the effect of {change}", lambda: live.effects() == before[live]):  # noqa: B023
-            summary = f"After the upgrade, {sample.title} is no longer reconciled: {change} changes only a new one."
-            moved = (item for item in witness.effects().items() if before[witness].get(item[0]) != item[1])
-            check.findings.append(live.finding(_CODE, summary, [live.expecting(*next(moved))]))
-        else:
+        if witness is live or probe(live, None):
             check.shown.append(f"{sample.title} keeps its fields, and is still reconciled")
+        else:
+            summary = f"After the upgrade, {sample.title} is no longer reconciled: {what} only for a new one."
+            check.findings.append(live.finding(_CODE, summary, [live.expecting(*expected)]))
         return
-    if witness is live and wanted:
-        check.cannot_check(sample.title, "no change to its spec had an effect, and no second copy can be compared")
+    reason = "neither a change to its spec nor a deleted child had an effect"
+    if witness is live:
+        check.cannot_check(sample.title, f"{reason}, and no second copy can be compared")
     else:
-        check.shown.append(f"{sample.title} keeps its fields, and stays ready")
+        check.shown.append(f"{sample.title} keeps its fields, and a new one works")
+        check.not_covered.append(Gap(f"whether {sample.title} is still reconciled", f"{reason} on a new one"))
+
+
+def _probes(live: Copy, witness: Copy) -> Iterator[tuple[str, Probe]]:
+    sample, spec = live.sample, mapping(live.family().resource, "spec")
+    wanted = [] if sample.acts_on_others else changes(spec, sample.schema, live.session.is_secret)
+    # Removing a value would look like a field that the upgrade has lost.
+    wanted = [one for one in wanted if one.value not in (None, MISSING_IMAGE) and not isinstance(one.value, list)]
+    for change in itertools.islice(filter(witness.admits, wanted), 1 if witness is live else _MOST_CHANGES):
+        yield f"{change} has an effect", partial(_change, change)
+    stateless = [obj for obj in live.family().replaceable(()) if obj["kind"] != "ConfigMap"]
+    for child in sorted(stateless, key=lambda obj: obj["kind"] != "Service")[:1]:
+        yield f"a deleted {child['kind']} comes back", partial(_delete, place_of(child, live.token))
+
+
+def _change(change: Change, copy: Copy, seconds: float | None) -> Effect | None:
+    before = copy.effects()
+    copy.patch(change)
+    copy.wait(f"the effect of {change}", lambda: copy.effects() == before, seconds)
+    after = copy.effects()
+    return next(((place, after.get(place)) for place in differing(before, after)), None)
+
+
+def _delete(place: Place, copy: Copy, seconds: float | None) -> Effect | None:
+    child = copy.child_at(place)
+    if not uid_of(child):
+        return None
+    copy.client.delete(copy.client.resource_of(child), name_of(child), namespace_of(child), uid=uid_of(child))
+    copy.steps.taken.append(copy.steps.on("delete", child, restore=False))
+    is_missing = copy.wait("a child to come back", lambda: uid_of(copy.child_at(place)) in ("", uid_of(child)), seconds)
+    return None if is_missing else (place, True)
