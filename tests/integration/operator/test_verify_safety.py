@@ -91,7 +91,9 @@ def test_the_first_of_two_samples_that_exclude_each_other_is_changed_too(toy, ve
     result = verify(first, second, check="follows_the_spec")
 
     (summary,) = [check["summary"] for check in result["checks"] if check["name"] == "follows_the_spec"]
-    assert (result["verdict"], summary) == ("passed", "spec.size; spec.greeting"), result["text"]
+    assert (result["verdict"], sorted(summary.split("; "))) == ("passed", ["spec.greeting", "spec.size"]), result[
+        "text"
+    ]
 
 
 def test_a_lone_copy_is_compared_only_once_the_new_pod_leads(client, kubectl, namespace, kubeconfig):

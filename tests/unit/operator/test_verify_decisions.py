@@ -171,6 +171,7 @@ def test_a_copy_names_other_objects_than_those_that_are_there():
 
     store = thing("Store", "shop", spec={"service": "web", "host": "my-db", "output": "app-config", "tlsName": "far"})
     there = [placed("Service", "web", "a"), placed("ConfigMap", "app-config", "a")]
+    store["metadata"]["labels"] = {"class": "my-db"}
     found = reach.named_by(store, [*there, placed("Service", "my-db", "a"), placed("Secret", "far", "b")], "a")
 
     assert found == there

@@ -13,7 +13,7 @@ from ..._base.fields import FieldPath
 from ..._base.objects import Object, each, mapping, name_of, namespace_of
 from ..health.vocabulary import words
 from .family import Family, is_task
-from .samples import last_key, leaves, references
+from .samples import leaves, naming_fields
 
 
 def _word_set(text: str) -> frozenset[str]:
@@ -31,7 +31,6 @@ _GUARDS = _SELECTING | _DELETING | _word_set("adopt force pause paused protect p
 # An application's own settings have these words too, so they count only where a resource runs no workload.
 _PERHAPS_SELECTING = _word_set("filter filters ignore include includes pattern prefix regex target targets")
 _PERHAPS_DELETING = _word_set("age evict expire expiry keep retention ttl")
-_ADDRESSES = _word_set("address endpoint host hostname hosts server uri url")
 _DEEPEST = 3
 
 
@@ -63,13 +62,7 @@ def named_by(resource: Object, objects: Iterable[Object], namespace: str) -> lis
             return True
         return is_made_for_kind and not (namespace and namespace_of(obj))
 
-    return [
-        obj
-        for obj in objects
-        if name_of(obj) in texts
-        and is_near(obj)
-        and any(_ADDRESSES.isdisjoint(words(last_key(path))[-1:]) for path in references(resource, obj))
-    ]
+    return [obj for obj in objects if name_of(obj) in texts and is_near(obj) and naming_fields(resource, obj)]
 
 
 def _words_in(texts: Iterable[object]) -> set[str]:

@@ -17,6 +17,7 @@ from ..ownership import HOLDERS
 _LONGEST_STEM = 24
 _REFERENCE_WORDS = frozenset({"name", "names", "ref", "refs", "reference", "secret", "secrets", "target", "source"})
 _NEVER_REFERENCES = ("image", "type", "kind", "key", "path", "command", "args")
+_ADDRESSES = frozenset({"address", "endpoint", "host", "hostname", "hosts", "server", "uri", "url"})
 _NOT_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "meta.helm.sh/")
 
 
@@ -66,7 +67,7 @@ def needed_by(sample: Object, objects: Sequence[Object]) -> list[Object]:
             if (
                 is_new
                 and other["kind"] not in HOLDERS
-                and (any(references(user, other)) or _is_named_after(other, user))
+                and (any(_references(user, other)) or _is_named_after(other, user))
             ):
                 found.append(other)
     return found[1:]
@@ -108,20 +109,26 @@ def renamed(members: Sequence[Object], suffix: str, named_children: Sequence[Obj
     for obj in members:
         new = with_value(obj, ("metadata", "name"), names[name_of(obj)])
         for child in named_children if is_custom(obj) else ():
-            for path in references(obj, child):
+            for path in naming_fields(obj, child):
                 new = with_value(new, path, names.get(name_of(child), name_of(child) + suffix))
         for other in (other for other in members if other is not obj):
-            for path in references(obj, other):
+            for path in _references(obj, other):
                 new = with_value(new, path, names[name_of(other)])
         copies.append(new)
     return copies
+
+
+def naming_fields(resource: Object, other: Object) -> list[FieldPath]:
+    """The references that could make an operator write the object. A label or a host name only points to it."""
+    paths = (path for path in _references(resource, other) if path[0] != "metadata")
+    return [path for path in paths if _ADDRESSES.isdisjoint(words(last_key(path))[-1:])]
 
 
 def _is_named_after(obj: Object, user: Object) -> bool:
     return is_custom(user) and not is_custom(obj) and name_of(obj).startswith(f"{name_of(user)}-")
 
 
-def references(user: Object, other: Object) -> Iterator[FieldPath]:
+def _references(user: Object, other: Object) -> Iterator[FieldPath]:
     """A plain word such as `redis` counts only in a field that sounds like a reference."""
     name, hints = name_of(other), _REFERENCE_WORDS.union(words(other["kind"]))
     for path, value in leaves(user):

@@ -59,9 +59,15 @@ class Controller:
         for pod in self.pods(client):
             for status in each(pod, "status", "containerStatuses"):
                 for previous in ("true", "false") if status.get("restartCount") else ("false",):
-                    with contextlib.suppress(ApiError):  # such as a container that is between two runs
+                    try:
                         text = client.logs(namespace_of(pod), name_of(pod), status["name"], previous=previous, **query)
                         lines += parse_log(text)
+                    except ApiError as error:
+                        if error.status not in (
+                            400,
+                            404,
+                        ):  # which are a container between two runs, and a pod that went
+                            raise
         return lines
 
 

@@ -55,7 +55,7 @@ class Copy:
         self.original: Object = {}
         self.created_at = self.deleted_at = 0.0
         self.is_gone = False
-        self.orphans = False  # it is deleted without its dependents
+        self.spared: list[Object] = []  # adopted objects, which must not be deleted with it
         self.members: set[str] = set()  # the UIDs of descendants that nothing else shows to be its own
 
     def create(self) -> Copy:

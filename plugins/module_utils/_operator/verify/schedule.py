@@ -60,8 +60,8 @@ class Schedule:
             checks[name].findings += logs.findings("warning" if name == "recovers" else "error")
             self._announce(name)
         for sample in session.samples:
-            if not sample.controller:
-                self._result.gaps.append(Gap(f"the operator's log for {sample.title}", sample.why_no_controller))
+            if reason := session.unread_logs.get(sample.controller) if sample.controller else sample.why_no_controller:
+                self._result.gaps.append(Gap(f"the operator's log for {sample.title}", reason))
 
     def _converge(self) -> None:
         """Two samples of one kind may exclude each other, so each is tried again alone if they do."""

@@ -16,6 +16,7 @@ from ..._base.objects import Object, annotations_of, dig, group_of, mapping, nam
 from ..._clients.kube.discovery import CRDS, NAMESPACES
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.namespaces import ensure_namespace
+from ..._judge.messages.log_lines import Line
 from ..._judge.operators.content import Content
 from ..._judge.operators.samples import is_custom, moved, needed_by, shared_objects
 from ..._judge.operators.variants import Change, spec_schema, version_of
@@ -94,6 +95,7 @@ class Session:
         self.stuck_kinds: set[str] = set()  # their finalizer has been waited for in vain
         self.staying_kinds: set[str] = set()  # we could not remove one in time
         self.existing: dict[str, Object] = {}  # by UID: the metadata of all that was there before the first copy
+        self.unread_logs: dict[Controller, str] = {}  # each with the reason
         self.stray_findings: list[Finding] = []
         self.late_findings: list[Finding] = []  # of removing the copies of other checks
         self.writers: set[str] = set()  # the field managers of the operator
@@ -130,6 +132,13 @@ class Session:
     def finalizers_of(self, obj: Object) -> list[str]:
         """Those of the operator."""
         return operator_finalizers(obj, self.writers, {sample.crd["spec"]["group"] for sample in self.samples})
+
+    def log_of(self, controller: Controller, since: float) -> list[Line]:
+        try:
+            return controller.log(self.client, since)
+        except ApiError as error:
+            self.unread_logs[controller] = error.message
+            return []
 
     def is_secret(self, text: str) -> bool:
         return self.client.redactor.text(text) != text

@@ -17,7 +17,7 @@ from ..._judge.operators.writers import operator_managers, writers_of
 from ..._judge.wording import listed, title
 from ..._scenario.cleanup import clean_up, why_still_there
 from ..._scenario.results import cleanup_findings
-from .existing import SHARED_KINDS, strays
+from .existing import SHARED_KINDS, set_owners, strays
 from .session import Session
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ def start_deleting(copy: Copy) -> None:
     if copy.original:
         if not copy.sample.first:
             copy.discover()
-        family = copy.family()
-        copy.session.writers |= operator_managers(family)
-        # An object that the operator has adopted would be deleted with the copy. Without our owner reference, it
-        # would be adopted again at once. So the copy's dependents are orphaned, and we delete its own ones.
-        copy.orphans = bool(copy.taken_over())
+        copy.session.writers |= operator_managers(copy.family())
+        # An adopted object would be deleted with the copy, and if we freed it first, it would be adopted again. It has
+        # two protections, because operators overwrite both lists: another owner, and the finalizer `orphan` on the copy.
+        copy.spared = copy.taken_over()
+        for obj in copy.spared:
+            set_owners(copy.client, obj, without=(), owns_itself=True)
         _delete_member(copy, copy.original)
     copy.deleted_at = time.monotonic()
 
@@ -81,6 +82,9 @@ def remove(session: Session, copies: list[Copy]) -> None:
             break
         time.sleep(0.2)
     for copy in copies:
+        family = copy.family() if copy.spared else None
+        for obj in copy.spared if family and not (family.resource or family.descendants) else ():
+            set_owners(copy.client, obj, without={uid_of(copy.original), *copy.members}, owns_itself=False)
         copy.is_gone = True
 
 
@@ -173,10 +177,10 @@ def _settle_strays(session: Session) -> None:
 
 
 def _delete_member(copy: Copy, obj: Object) -> None:
-    if copy.orphans:
+    if copy.spared:
         copy.members.update(map(uid_of, copy.family().descendants))
     grace = 1 if obj["kind"] == "Pod" else None
-    _delete(copy.client, obj, "Orphan" if copy.orphans else "Background", grace)
+    _delete(copy.client, obj, "Orphan" if copy.spared else "Background", grace)
 
 
 def _delete(client: KubeClient, obj: Object, propagation: str = "Background", grace: int | None = None) -> None:

@@ -15,7 +15,7 @@ from ...._judge.health.state import NO_STATUS
 from ...._judge.operators.content import status_of, with_token_in
 from ...._judge.operators.reach import acts_on_others
 from ...._judge.operators.readiness import claim_of_readiness
-from ...._judge.operators.samples import references
+from ...._judge.operators.samples import naming_fields
 from ...._judge.operators.writers import operator_managers
 from ...._judge.wording import cut, title
 from ...._snapshot.scope import Scope
@@ -146,7 +146,7 @@ def learn_from(copy: Copy) -> None:
     fixed = [
         obj for obj in family.children if copy.token not in name_of(obj) and not obj["metadata"].get("generateName")
     ]
-    chosen = [obj for obj in fixed if any(references(sample.manifest, obj))]
+    chosen = [obj for obj in fixed if naming_fields(sample.manifest, obj)]
     sample.named_children += chosen
     sample.content = with_token_in(copy.content(), map(name_of, chosen))
     copy.members.update(map(uid_of, chosen))

@@ -33,7 +33,7 @@ class OperatorLogs:
             before, self._restarts[controller] = self._restarts[controller], self._count_restarts(controller)
             if not own:
                 continue
-            whole = controller.log(session.client, since)
+            whole = session.log_of(controller, since)
             log = [line for line in whole if (line.time or 0) >= since + session.run.clock_skew]
             # Most loggers name the resource in the line of a panic that was recovered.
             copy = next((copy for copy in own if panic_in(log, name_of(copy.original))), own[0])
@@ -65,7 +65,7 @@ def logged_errors(copy: Copy, since: float) -> list[Finding]:
     others = [other.token for other in session.copies if other.token and other is not copy]
 
     def read() -> list[Line]:
-        log = controller.log(session.client, session.began - _EARLIER_SECONDS)
+        log = session.log_of(controller, session.began - _EARLIER_SECONDS)
         return [line for line in log if not any(token in line.text for token in others)]
 
     log = read()
