@@ -23,8 +23,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._judge.operators impo
     writers,
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.operators.family import Family, family_of
-from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.checks import spec as spec_checks
-from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.copies import is_refusal
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.copies import Copy, is_refusal
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.steps import Steps
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import resources_of, verify_operator
 from support.toy_operator import request_for
@@ -145,6 +144,12 @@ def test_a_resource_that_acts_on_others_is_told_from_one_with_children(spec, chi
     assert reach.acts_on_others(Family(thing("Store", "shop"), made, made), schema_of(spec)) is acts
 
 
+def test_a_number_with_a_minimum_is_tried_at_an_edge():
+    properties = {name: {"type": "integer", "minimum": 0} for name in ("size", "port")}
+    found = variants.bad_values({"size": 1, "port": 80}, {"properties": properties}, (), never)
+    assert list(map(str, found)) == ["spec.size set to 0", "spec.port set to 70000"]
+
+
 def test_no_value_is_derived_from_a_secret():
     env = [{"name": "DB_PASSWORD", "value": "sunflower2"}, {"name": "MODE", "value": "fast"}]
     spec = {"password": "sunflower1", "env": env, "motto": "sunflower3", "settings": {"a": "b", "apiKey": "sunflower4"}}
@@ -251,7 +256,7 @@ def test_a_server_error_is_no_answer_of_admission():
                 raise answer
 
         copy = SimpleNamespace(patch=patch, wait=lambda _what, problem: all(problem() for _ in errors))
-        return spec_checks._take_back(copy, None)
+        return Copy.patch_when_answered(copy, None)
 
     down, denied = error(500, 'failed calling webhook "v"'), error(500, 'admission webhook "v" denied the request: no')
     assert (is_refusal(down), is_refusal(denied), is_refusal(error(404, "not found"))) == (False, True, False)

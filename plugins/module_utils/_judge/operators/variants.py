@@ -23,6 +23,7 @@ COUNT_WORDS = frozenset({"replicas", "replica", "size", "count", "instances", "n
 
 _NEW_KEY = "verify"
 _DEEPEST_UNSET = 2
+_NO_PORT = 70000
 # A new value in these fields could send the operator to what belongs to others, or tell it to stop working.
 _UNSAFE_TEXT = """
     address all class delete deletion domain endpoint host hostname hosts keep name names path privileged prune ref refs
@@ -114,6 +115,9 @@ def bad_values(
     numbers: list[tuple[_Field, Any]] = [(field, -1) for field in fields if field.schema.get("type") == "integer"]
     texts = [(field, "Not valid!") for field in fields if field.schema.get("type") == "string" and not field.is_image]
     ranked = [*found, *sorted([*numbers, *texts], key=lambda pair: pair[0].value is None)]
+    # Where the schema has a minimum, the other edge is left. Zero is the edge that operators most often forget.
+    bounded = [field for field, value in numbers if field.value and not _fits(value, field)]
+    ranked += [(field, _NO_PORT if "port" in field.words else 0) for field in bounded]
     fitting = [Change(field.path, value) for field, value in ranked if _fits(value, field)]
     return _without_secrets(fitting, spec, is_secret)
 

@@ -191,6 +191,24 @@ class Copy:
             self.wait("the change", lambda: (dig(self.family().resource, "metadata", "generation") or 0) < generation)
         return answer
 
+    def patch_when_answered(self, change: Change) -> ApiError | None:
+        """For a moment at which the operator, and so its webhook, may be away. Returns the last error of admission."""
+        errors: list[ApiError | None] = []
+
+        def is_unanswered() -> bool:
+            try:
+                self.patch(change)
+            except ApiError as error:
+                errors.append(error)
+                return error.status >= 500 and not is_refusal(error)
+            errors.append(None)
+            return False
+
+        self.wait("the operator's webhook to answer", is_unanswered)
+        if (last := errors[-1]) and not is_refusal(last) and "webhook" not in last.message:
+            raise last
+        return last
+
     def nudge(self) -> None:
         """Sets off a reconcile, also in an operator that ignores the metadata of its own resources."""
         for obj in (self.original, *self.family().children[:1]):
@@ -253,10 +271,19 @@ def new_copy(sample: Sample, manifest: Object | None = None) -> Iterator[Copy]:
 
 
 @contextlib.contextmanager
+def working_copies(samples: Sequence[Sample]) -> Iterator[list[Copy]]:
+    with contextlib.ExitStack() as stack:
+        copies = [stack.enter_context(new_copy(sample)) for sample in samples]
+        for copy in copies:
+            if problem := copy.wait("a copy to become ready", copy.lacks):
+                raise Crowded(copy.in_sample_names(f"another copy of it did not become ready: {problem}"))
+        for copy in copies:
+            copy.rest()
+            copy.note_working()
+        yield copies
+
+
+@contextlib.contextmanager
 def working_copy(sample: Sample) -> Iterator[Copy]:
-    with new_copy(sample) as copy:
-        if problem := copy.wait("a copy to become ready", copy.lacks):
-            raise Crowded(copy.in_sample_names(f"another copy of it did not become ready: {problem}"))
-        copy.rest()
-        copy.note_working()
+    with working_copies([sample]) as (copy,):
         yield copy

@@ -36,8 +36,8 @@ def start_deleting(copy: Copy) -> None:
         if not copy.sample.first:
             copy.discover()
         copy.session.writers |= operator_managers(copy.family())
-        # An adopted object would be deleted with the copy, and if we freed it first, it would be adopted again. It has
-        # two protections, because operators overwrite both lists: another owner, and the finalizer `orphan` on the copy.
+        # An adopted object would be deleted with the copy, and if we freed it first, it would be adopted again.
+        # Operators overwrite owners and finalizers, so it gets both another owner and a deletion that orphans it.
         copy.spared = copy.taken_over()
         for obj in copy.spared:
             set_owners(copy.client, obj, without=(), owns_itself=True)

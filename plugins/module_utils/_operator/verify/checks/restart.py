@@ -1,18 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Survives a restart: the operator's pods are replaced while one copy is idle and another is being changed."""
+"""Survives a restart: the operator's pods are replaced while one copy is idle and others are being changed."""
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 
 from ...._base.objects import Object, dig, is_terminating, name_of, namespace_of, uid_of
 from ...._clients.kube.discovery import PODS
 from ...._judge.facts.workloads import is_ready
-from ...._judge.operators.content import disturbances
+from ...._judge.operators.content import disturbances, pattern_for
 from ...._judge.operators.family import Family
 from ..controller import Controller
-from ..copies import Copy, working_copy
+from ..copies import Copy, working_copies
 from ..results import Check
 from ..session import Sample, Session
 from ..teardown import release
@@ -20,7 +19,7 @@ from ..teardown import release
 _CODE = "operator-restart-disturbs"
 # A killed leader's Lease runs out after 15 s in controller-runtime, and after 60 s in kopf.
 LEASE_SECONDS = 75
-_AFTERWARDS_SECONDS = 3
+_STOPPING_SECONDS, _AFTERWARDS_SECONDS = 0.7, 3
 
 
 def survives_a_restart(samples: Sequence[Sample], check: Check) -> None:
@@ -28,16 +27,22 @@ def survives_a_restart(samples: Sequence[Sample], check: Check) -> None:
     session, controller = samples[0].session, samples[0].controller
     if not controller:
         return
-    with contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(working_copy(sample)) for sample in samples]
-        movable = [sample for sample in samples if sample.honoured and not session.one_at_a_time]
-        changing = [stack.enter_context(working_copy(sample)) for sample in movable[:1]]
-        before = {copy: copy.family() for copy in (*idle, *changing)}
-        for copy in changing:
+    movable = [sample for sample in samples if sample.honoured and not session.one_at_a_time][:1]
+    with working_copies([*samples, *movable, *movable]) as copies:
+        idle, changing = copies[: len(samples)], copies[len(samples) :]
+        before = {copy: copy.family() for copy in copies}
+        for copy in changing[:1]:
             copy.patch(copy.sample.honoured[0][0])
-        problem = _replace_pods(session, controller)
+        old_pods = _delete_pods(session, controller)
         for copy in before:
-            copy.steps.taken += _restart_steps(controller)
+            copy.steps.taken.append(_restart_steps(controller)[0])
+        for copy in changing[1:]:  # while no operator is there to see the event
+            session.wait("the operator to stop", lambda: True, _STOPPING_SECONDS)
+            if copy.patch_when_answered(copy.sample.honoured[0][0]):
+                del before[copy]
+        problem = _await_new_pods(session, controller, old_pods)
+        for copy in before:
+            copy.steps.taken.append(_restart_steps(controller)[1])
         if problem:
             check.findings.append(idle[0].finding(_CODE, f"After its pod was deleted, {controller.ref} {problem}."))
             return
@@ -46,20 +51,23 @@ def survives_a_restart(samples: Sequence[Sample], check: Check) -> None:
         elif not _handles_a_new_copy(samples[0], check, controller):
             return
         for copy, family in before.items():
-            _compare(copy, family, check, is_changing=copy in changing)
+            _compare(copy, family, check, controller, is_changing=copy in changing)
     if not session.one_at_a_time or _handles_a_new_copy(samples[0], check, controller):
         check.shown.append(
             f"the pods of {controller.ref.name} were replaced" + (" during a change" if changing else "")
         )
 
 
-def _replace_pods(session: Session, controller: Controller) -> str:
+def _delete_pods(session: Session, controller: Controller) -> list[Object]:
     """With no time to finish its work, as when its node fails."""
     old = controller.pods(session.client)
     for pod in old:
         session.client.delete(PODS, name_of(pod), namespace_of(pod), uid=uid_of(pod), grace_seconds=1)
     session.observer.follow(PODS, controller.ref.namespace)
+    return old
 
+
+def _await_new_pods(session: Session, controller: Controller, old: list[Object]) -> str:
     def problem() -> str:
         pods = controller.pods(session.client)
         ready = [pod for pod in pods if is_ready(pod) and not is_terminating(pod)]
@@ -107,7 +115,7 @@ def _handles_a_new_copy(sample: Sample, check: Check, controller: Controller) ->
         release(copy)
 
 
-def _compare(copy: Copy, before: Family, check: Check, is_changing: bool) -> None:
+def _compare(copy: Copy, before: Family, check: Check, controller: Controller, is_changing: bool) -> None:
     sample, when = copy.sample, "After the operator's pod was replaced" + (" during a change" if is_changing else "")
     old_values = sample.honoured[0][1] if is_changing else {}
 
@@ -118,12 +126,15 @@ def _compare(copy: Copy, before: Family, check: Check, is_changing: bool) -> Non
 
     if found := copy.wait("it to be ready after the restart", problem):
         summary = f"{when}, {sample.title} does not work: {found}."
-        check.findings.append(copy.finding(_CODE, summary, [copy.steps.on("ready", copy.original)]))
+        steps = [copy.steps.on("ready", copy.original)]
+        for place, value in list(old_values.items())[:1]:
+            steps.append(copy.steps.on("expect", copy.child_at(place), match={"$not": pattern_for(place, value)}))
+        check.findings.append(copy.finding(_CODE, summary, steps))
     taken = list(copy.steps.taken)
     for text, obj, path in [] if is_changing and check.findings else disturbances(before, copy.family(), is_changing):
         if path:
             note, last = copy.steps.unchanged(obj, path, 30)
-            copy.steps.taken.insert(-2, note)
+            copy.steps.taken.insert(copy.steps.taken.index(_restart_steps(controller)[0]), note)
         else:
             count = sum(other["kind"] == obj["kind"] for other in before.children)
             last = {

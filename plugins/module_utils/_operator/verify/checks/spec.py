@@ -33,7 +33,7 @@ from ..results import Check
 from ..session import Sample
 from .converge import root_causes
 
-_MOST_CHANGES, _MOST_BAD_VALUES = 12, 5
+_MOST_CHANGES, _MOST_BAD_VALUES = 12, 8
 _MOST_DRY_RUNS = 60
 _REACTION_SECONDS = 3
 _LATE_SECONDS = 0.5  # an operator writes one child after the other
@@ -258,7 +258,7 @@ def _recovers(sample: Sample, check: Check, change: Change) -> None:
             copy.steps.taken.append(copy.steps.on("expect", copy.original, fresh=False, **{"for": "5s"}))
         copy.rest(2)
         broken, noise = copy.content(), differing(sample.content, before)
-        if error := _take_back(copy, back):
+        if error := copy.patch_when_answered(back):
             if is_refusal(error) and not copy.problem():
                 check.skipped.append(f"{change} does no harm, and cannot be taken back")
                 return
@@ -280,28 +280,6 @@ def _recovers(sample: Sample, check: Check, change: Change) -> None:
             check.findings.append(copy.finding("operator-does-not-recover", summary, steps))
         else:
             check.shown.append(str(change))
-
-
-def _take_back(copy: Copy, back: Change) -> ApiError | None:
-    """Returns the error of admission. The bad value may have crashed the operator, which serves the webhook too."""
-
-    def attempt() -> ApiError | None:
-        try:
-            copy.patch(back)
-        except ApiError as error:
-            return error
-        return None
-
-    errors: list[ApiError | None] = []
-
-    def is_unanswered() -> bool:
-        errors.append(error := attempt())
-        return error is not None and error.status >= 500 and not is_refusal(error)
-
-    copy.wait("the earlier value to be admitted", is_unanswered)
-    if (error := errors[-1]) and not is_refusal(error) and "webhook" not in error.message:
-        raise error
-    return error
 
 
 def _way_back(resource: Object, path: FieldPath) -> Change:
