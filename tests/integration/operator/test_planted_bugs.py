@@ -70,6 +70,14 @@ def test_a_bug_is_named(operator, kubeconfig, bug):
     assert code in codes(result), result["text"]
 
 
+def test_a_change_that_the_restarted_operator_misses_is_named(operator, kubeconfig):
+    checks = ["follows_the_spec", "survives_a_restart"]
+    result = verify_operator(
+        request_with("ignores-older", operator, kubeconfig=kubeconfig, checks=checks, timeout="20s")
+    )
+    assert codes(result) == {"operator-restart-disturbs"}, result["text"]
+
+
 @pytest.mark.parametrize(("bug", "found"), [("", set()), ("ignores-older", {"operator-upgrade-breaks-resource"})])
 def test_a_resource_of_the_earlier_operator_is_still_reconciled(operator, kubeconfig, kubectl, bug, found):
     def replace_operator():
