@@ -173,7 +173,7 @@ class ToyOperator:
         self._keep(widget, bug, _object("v1", "Secret", meta["name"], stringData={"password": secrets.token_hex(8)}))
         name = "settings" if bug in ("fixed-name", "leads-late") else spec.get("configName", meta["name"])
         if bug == "drops-config" and greeting != memory.setdefault("greeting", greeting):
-            self._client.delete(CONFIG_MAPS, name, meta["namespace"])
+            self.admin.delete(CONFIG_MAPS, name, meta["namespace"])
         else:
             self._keep(widget, bug, _object("v1", "ConfigMap", name, data={"greeting": greeting}))
         if bug == "adopts" and "ownerReferences" not in self._client.get(CONFIG_MAPS, "theirs", where[2])["metadata"]:
