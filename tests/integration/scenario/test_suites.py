@@ -163,6 +163,21 @@ def test_every_run_of_a_chainsaw_test_is_a_case_and_so_is_one_that_the_suite_doe
     assert statuses(result) == {"a[flaky]": "failed", "a[flaky] (run 2)": "passed", **twice, "unwanted": "skipped"}
 
 
+def test_a_chainsaw_test_may_override_a_yaml_merge(run, tool, tmp_path):
+    tool("chainsaw")
+    text = """
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: merges}
+spec:
+  steps:
+    - try:
+        - script: {<<: {content: "false", timeout: 3m}, content: "true"}
+"""
+    result = run(str(write_files(tmp_path / "suite", {"chainsaw-test.yaml": text})))
+    assert statuses(result) == {"merges": "passed"}, result["text"]
+
+
 def test_kuttl_runs_nested_test_folders_and_no_step_folder_that_names_a_cluster(run, tool, tmp_path):
     tool("kuttl")
     calls_kuttl = kuttl("TestStep", commands=[{"command": "kubectl kuttl version"}])

@@ -55,6 +55,14 @@ def test_a_test_that_the_configuration_does_not_select_is_skipped(tmp_path):
     assert (result["verdict"], statuses(result)) == ("passed", [("one", "passed"), ("two", "skipped")])
 
 
+def test_a_suite_that_cannot_be_loaded_shows_the_whole_error_and_nothing_else(tmp_path):
+    printed = "- Quiet false\nError: failed to parse document (errors:\n  line 26: key already set)\n"
+    result = result_of(tmp_path, {}, printed, exit_code=1)
+    (step,) = result["scenarios"][-1]["steps"]
+    assert step["observed"] == "failed to parse document (errors: line 26: key already set)"
+    assert result["verdict"] == "failed" and "Quiet" not in step["actual"]
+
+
 def test_without_its_tool_a_suite_has_all_its_cases_and_one_gap(tmp_path):
     result = result_of(tmp_path, {"two/chainsaw-test.yaml": chainsaw_test("two")}, "", problem="chainsaw is missing")
     assert statuses(result) == [("one", "incomplete"), ("two", "incomplete"), ("", "incomplete")]

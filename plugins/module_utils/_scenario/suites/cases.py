@@ -50,8 +50,7 @@ class Cases:
             self._not_checked(whole, problem)
         elif exit_code and ("failed" not in statuses or output.outside.step.errors):
             step = output.outside.step
-            last = next((line for line in reversed(step.lines) if line.startswith(("Error", "panic"))), "")
-            self._fail(whole, step, step.complaint or last or f"{tool} ended with exit code {exit_code}")
+            self._fail(whole, step, step.complaint or f"{tool} ended with exit code {exit_code}")
         elif not any(case.status in ("passed", "failed") for case in whole.tests):
             self._not_checked(whole, f"{tool} ran no test")
 

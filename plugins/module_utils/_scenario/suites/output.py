@@ -27,6 +27,7 @@ _KUTTL_WRITE = re.compile(rf"(?:[\d/]{{10}} [\d:]{{8}} )?{_KUTTL_OBJECT} (?P<ver
 _KUTTL_MISMATCH = re.compile(rf"(?:resource|---) {_KUTTL_OBJECT}(?:: |$)")
 _KUTTL_NAMESPACE = re.compile(r'Creating namespace:? "?([a-z0-9-]+)"?')
 _KUBECTL_CREATED = re.compile(r"\s*([a-z][a-z0-9.-]*)/(\S+) created")
+_SOME_FAILED = "Error: some tests failed"
 _DECORATION = re.compile(r"-+|=== ERROR|failed in step .*|")
 
 
@@ -45,7 +46,7 @@ class ToolStep:
         for error in self.errors:
             end = next((index for index, line in enumerate(error) if line.startswith("--- ")), len(error))
             said += [line.strip().removeprefix("* ") for line in error[:end] if not _DECORATION.fullmatch(line.strip())]
-        return "; ".join(dict.fromkeys(said))
+        return "; ".join(dict.fromkeys(said)).replace(":; ", ": ")
 
 
 @dataclass(eq=False)
@@ -101,8 +102,12 @@ class Output:
         elif line.startswith(" " * 8):
             self._note(self._current, line[8:])
         else:
-            self._error = None
-            self._note(self.outside, line)
+            if line.startswith(("Error: ", "panic: ")) and line != _SOME_FAILED:
+                self.outside.step.lines.clear()  # the settings that Chainsaw lists
+                self._start_error(self.outside)
+            elif not line.startswith(" "):
+                self._error = None
+            self._note(self.outside, line.removeprefix("Error: "))
 
     def _read_entry(self, test: ToolTest, text: str) -> None:
         if found := _CHAINSAW.match(text):

@@ -18,7 +18,7 @@ from typing import Any
 from ..._base.errors import SeatrialError
 from ..._base.objects import each, mapping
 from ..host import link_contents
-from .contents import names_cluster, numbered_manifests
+from .contents import mentions, names_cluster, numbered_manifests
 from .discovery import CHAINSAW, Suite, outermost
 
 _CHAINSAW_DEFAULTS = {
@@ -99,8 +99,11 @@ class Workspace:
             spec["catch"] = [hold, *each(spec, "catch")]
         else:
             spec["error"] = {**mapping(spec, "error"), "catch": [hold, *each(spec, "error", "catch")]}
+        # Without --remarshal, which no configuration can set, Chainsaw refuses a key that overrides a YAML merge.
+        has_merge = any(mentions(file, "<<:") for file in filter(None, map(suite.test_file_in, suite.tests)))
         return [
             "--no-color",
+            *(["--remarshal"] if has_merge else []),
             f"--values={self._written('values.json', variables)}",
             f"--config={self._written('chainsaw.json', config)}",
             f"--test-file={_TEST_FILE}",
