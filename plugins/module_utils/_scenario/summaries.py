@@ -50,7 +50,7 @@ def expectation_of(step: Step) -> Any:
         "http": f"status {as_text(args.get('status', '2xx'))}",
         "expect": "a match" if "match" in args or "condition" in args else "exists",
         **_OUTCOMES,
-    }[step.action]
+    }.get(step.action, "the step holds")
     patterns = {
         "stdout has" if step.action in ("exec", "run") else "with": [*texts.get("stdout", ()), *text_patterns(texts)],
         "stderr has": texts.get("stderr"),
