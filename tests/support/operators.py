@@ -1,6 +1,8 @@
 """Declarations for the operator tests, and projects written from them without Ansible."""
 
 import contextlib
+import gzip
+import json
 import os
 import subprocess
 import time
@@ -21,7 +23,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.la
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.state import load_state
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.update import apply_plan, plan_update
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._operator_files import generate
-from support.ansible_runs import run_module
+from support.ansible_runs import ROOT, run_module
 from support.cluster import load_image
 from support.images import memcached_image
 
@@ -58,6 +60,15 @@ def scaffold(dest, declaration, **options):
     if not plan.conflicts and not plan.foreign:
         apply_plan(Path(dest), plan)
     return plan
+
+
+def write_format_1(dest, language):
+    """The Memcached example, as the release with the first format of the state wrote it."""
+    recorded = ROOT / f"tests/fixtures/format-1/scaffold-state/memcached-{language}.json.gz"
+    state = gzip.decompress(recorded.read_bytes()).decode()
+    for path, text in {**json.loads(state)["files"], ".seatrial/state.json": state}.items():
+        (dest / path).parent.mkdir(parents=True, exist_ok=True)
+        (dest / path).write_text(text)
 
 
 def files_in(folder):

@@ -18,7 +18,18 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.sourc
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.kubernetes_types import BUILTIN_FIELDS
 from support.declarations import declaration, many_apis
 from support.engine import users_engine
-from support.operators import awkward, build, edit, files_in, go, kubebuilder, memcached, scaffold, stateful
+from support.operators import (
+    awkward,
+    build,
+    edit,
+    files_in,
+    go,
+    kubebuilder,
+    memcached,
+    scaffold,
+    stateful,
+    write_format_1,
+)
 from support.programs import program
 from support.registry import Registry
 
@@ -131,6 +142,25 @@ def test_the_generated_go_tests_still_pass_with_logic_and_a_conversion_by_hand(t
     edit(tmp_path / conversion, "// YOUR CONVERSION GOES HERE", seconds)
     edit(tmp_path / conversion, "import (", 'import (\n"time"\nmetav1 "k8s.io/apimachinery/pkg/apis/meta/v1"')
     go(tmp_path, "test", "-trimpath", "-vet=off", "./api/...", "./internal/controller")
+
+
+def test_a_go_project_of_format_1_passes_its_checks_after_the_update_with_its_edits(tmp_path):
+    write_format_1(tmp_path, "go")
+    controller = tmp_path / "internal/controller/memcached_controller.go"
+    logic = """err = r.Get(ctx, client.ObjectKeyFromObject(obj), &corev1.ConfigMap{})
+        if client.IgnoreNotFound(err) != nil {
+            return conditions.Failed(obj.Status.Conditions, err), err
+        }
+        obj.Status.Selector += obj.Spec.Mine
+        //"""
+    edit(controller, "// YOUR LOGIC GOES HERE", logic)
+    edit(controller, "resources=pods", "resources=pods;configmaps")
+    field = '\tMine string `json:"mine,omitempty"`\n'
+    edit(tmp_path / "api/v1alpha1/memcached_types.go", "later merges.\n", f"later merges.\n{field}")
+    assert not scaffold(tmp_path, memcached()).conflicts
+    passes(build(tmp_path))
+    assert "mine:" in (tmp_path / CHART / "crds/cache.example.com_memcacheds.yaml").read_text()
+    assert "configmaps" in (tmp_path / CHART / "role.yaml").read_text()
 
 
 def test_kubebuilder_carries_on_in_the_project(tmp_path):

@@ -1,7 +1,5 @@
 """A Python project with its user's code in it, under ruff, mypy and its own tests."""
 
-import gzip
-import json
 import textwrap
 from pathlib import Path
 
@@ -11,8 +9,7 @@ import yaml
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.python import PythonProject
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.build.source import Source
-from support.ansible_runs import ROOT
-from support.operators import edit, files_in, memcached, scaffold, stateful
+from support.operators import edit, files_in, memcached, scaffold, stateful, write_format_1
 
 # Tests that run inside a generated project, where kopf and lightkube are installed.
 INSIDE = Path(__file__).with_name("python_project")
@@ -27,13 +24,6 @@ def checks_pass(dest):
 
 def block(text, depth):
     return textwrap.indent(textwrap.dedent(text).strip("\n"), "    " * depth)
-
-
-def write_format_1(dest):
-    state = gzip.decompress((ROOT / "tests/fixtures/format-1/scaffold-state/memcached-python.json.gz").read_bytes())
-    for path, text in {**json.loads(state)["files"], ".seatrial/state.json": state.decode()}.items():
-        (dest / path).parent.mkdir(parents=True, exist_ok=True)
-        (dest / path).write_text(text)
 
 
 def edit_as_a_user(dest):
@@ -70,7 +60,7 @@ def edit_as_a_user(dest):
 
 def test_a_project_of_format_1_updates_with_its_edits(tmp_path):
     old, fresh = tmp_path / "old", tmp_path / "fresh"
-    write_format_1(old)
+    write_format_1(old, "python")
     scaffold(fresh, memcached("python"))
     edit_as_a_user(old)
     edit_as_a_user(fresh)
@@ -80,7 +70,7 @@ def test_a_project_of_format_1_updates_with_its_edits(tmp_path):
 
 @pytest.mark.slow
 def test_a_project_of_format_1_passes_its_checks_before_and_after_the_update(tmp_path):
-    write_format_1(tmp_path)
+    write_format_1(tmp_path, "python")
     edit_as_a_user(tmp_path)
     checks_pass(tmp_path)
     assert not scaffold(tmp_path, memcached("python")).conflicts

@@ -1,8 +1,6 @@
 """Stateful workloads, references and versions: what is refused, and what is written."""
 
 import ast
-import gzip
-import json
 import re
 
 import pytest
@@ -15,8 +13,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold im
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.scaffold.declaration import read_project
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.loading import load_scenarios
 from support import declarations
-from support.ansible_runs import ROOT
-from support.operators import edit, files_in, memcached, scaffold, stateful
+from support.operators import edit, files_in, memcached, scaffold, stateful, write_format_1
 
 TEXT = {"type": "string"}
 
@@ -107,10 +104,7 @@ def test_a_scenario_creates_what_its_sample_refers_to_first(tmp_path):
 
 def test_a_go_project_of_format_1_updates_with_its_edits(tmp_path):
     old, fresh = tmp_path / "old", tmp_path / "fresh"
-    state = gzip.decompress((ROOT / "tests/fixtures/format-1/scaffold-state/memcached-go.json.gz").read_bytes())
-    for path, text in {**json.loads(state)["files"], ".seatrial/state.json": state.decode()}.items():
-        (old / path).parent.mkdir(parents=True, exist_ok=True)
-        (old / path).write_text(text)
+    write_format_1(old, "go")
     scaffold(fresh, memcached())
     controller = "internal/controller/memcached_controller.go"
     for project in (old, fresh):
