@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Suites of the real Chainsaw and kuttl. The first run builds both with Go."""
 
+import base64
 import json
 import os
 import signal
@@ -176,6 +177,26 @@ spec:
 """
     result = run(str(write_files(tmp_path / "suite", {"chainsaw-test.yaml": text})))
     assert statuses(result) == {"merges": "passed"}, result["text"]
+
+
+@pytest.mark.parametrize("name", ["chainsaw", "kuttl"])
+def test_the_diff_of_a_secret_shows_neither_side(run, tool, tmp_path, name):
+    tool(name)
+    other = "abracadabra-0815"
+    encoded = [base64.b64encode(word.encode()).decode() for word in (PASSWORD, other)]
+    expected = manifest("Secret", "key", data={"word": encoded[1]})
+    creates = f"kubectl create secret generic key -n $NAMESPACE --from-literal=word={PASSWORD}"
+    check = {"assert": {"resource": expected, "timeout": "1s"}}
+    files = {
+        "chainsaw": {"t/chainsaw-test.yaml": chainsaw_test("t", script(creates), check)},
+        "kuttl": {
+            "t/00-create.yaml": kuttl("TestStep", commands=[{"script": creates}]),
+            "t/00-assert.yaml": [kuttl("TestAssert", timeout=2), expected],
+        },
+    }
+    result = run(str(write_files(tmp_path / "suite", files[name])))
+    assert result["verdict"] == "failed" and "data.word" in result["text"], result["text"]
+    assert not [word for word in (PASSWORD, other, *encoded) if word[:12] in json.dumps(result)], result["text"]
 
 
 def test_kuttl_runs_nested_test_folders_and_no_step_folder_that_names_a_cluster(run, tool, tmp_path):
