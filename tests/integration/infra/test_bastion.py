@@ -61,7 +61,7 @@ def test_suites_run_there_with_the_files_that_they_name(bastion, inventory, repo
 
     assert done.returncode == 0 and "2 of 2 passed" in done.stdout, done.stdout
     junit = next(repo.glob("reports/**/*.xml")).read_text()
-    assert "Chainsaw one: one" in junit and "kuttl infra: two" in junit
+    assert "Chainsaw e2e: one" in junit and "kuttl infra: two" in junit
     assert not list(bastion.root.rglob("note.yaml"))
 
 

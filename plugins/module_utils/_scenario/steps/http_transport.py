@@ -86,12 +86,26 @@ def _by_port_forward(context: Context, backend: Backend, request: _Request, seco
                 response = connection.getresponse()
                 return response.status, response.read(MAX_OUTPUT + 1), response.getheaders()
             except http.client.HTTPException as error:
-                if type(error) is not http.client.BadStatusLine:
+                hung_up = isinstance(error, http.client.RemoteDisconnected) and context.args.get("scheme") != "https"
+                is_other = type(error) is http.client.BadStatusLine or (
+                    hung_up and _answers_otherwise(context, backend)
+                )
+                if not is_other:
                     raise OSError(f"no HTTP answer: {error}") from error
                 problem = f"Port {backend.port} of pod {backend.ref.name} answers, but not in HTTP"
                 raise NotHttp(f"{problem}; use exec, with a client for its protocol.") from error
             except ValueError as error:
                 raise SeatrialError("A header has a character that HTTP forbids; remove it.") from error
+
+
+def _answers_otherwise(context: Context, backend: Backend) -> bool:
+    """Redis hangs up without a word when it sees a Host header, as a web server may do while it starts."""
+    pod = backend.ref
+    with contextlib.suppress(StreamError), forwarded(context.client, pod.namespace, pod.name, backend.port) as link:
+        link.settimeout(SHORTEST_TRY)
+        link.sendall(b"OPTIONS * HTTP/1.0\r\n\r\n")
+        return not b"HTTP/".startswith(link.recv(5))
+    return False
 
 
 def _by_proxy(context: Context, backend: Backend, request: _Request, seconds: float) -> _Response:
