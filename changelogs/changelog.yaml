@@ -228,6 +228,18 @@ releases:
         - >-
           k8s_diagnose traces crashes to values from ConfigMaps, volumes that hide a program, unresolved variable references
           and awaited objects.
+        - >-
+          A folder in ``scenarios`` now also stands for the Chainsaw and kuttl tests below it, which were passed over. Name
+          the scenario files to leave them out.
+        - >-
+          k8s_scenario - ``expect`` takes a manifest file, whose objects must exist with at least its fields.
+        - >-
+          k8s_scenario - the step ``run`` runs a command on the task's host, with a kubeconfig that holds only the cluster
+          under trial.
+        - >-
+          k8s_scenario - the step ``include`` takes the ``shared_steps`` of another file, with variables of its own.
+        - >-
+          k8s_scenario - a list that does not match is explained by its nearest element.
       bugfixes:
         - >-
           A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
@@ -457,3 +469,16 @@ releases:
           In a privileged container on cgroup v2, ``embedded`` first moves the processes out of the top cgroup.
         - >-
           The example workflows work on pull requests from forks.
+        - >-
+          k8s_scenario - ``http`` takes a port in its target, as in ``svc/r:6379``. A port in another step's target, an IP
+          address or DNS name as the target, and an answer that is not HTTP now fail at once, instead of at the time-out.
+        - >-
+          k8s_scenario - ``http`` reaches a program that listens only on its pod's address.
+        - >-
+          A host to which a registry redirects a blob can no longer get the registry's password by naming itself as the
+          token service.
+      major_changes:
+        - >-
+          An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster
+          under trial only, each test is a case in the reports, and a failed test is diagnosed before its objects are
+          removed. The tool comes from ``PATH``, or is built from its makers' Go module (Chainsaw 0.2.15, kuttl 0.26.0).
