@@ -106,11 +106,12 @@ def _custom_apis(model: ChartModel) -> list[str]:
 
 def _summary(result: Object, findings: int) -> str:
     coverage = result["coverage"]
-    parts = [
-        f"{counted(findings, 'fault')} in {counted(result['tried'], 'set')} of values",
-        f"{share(coverage['reached'], coverage['branches'])} of {coverage['branches']} branches ran, "
-        f"{share(coverage['own_values'], coverage['branches'])} with the chart's and your own values",
-    ]
+    parts = [f"{counted(findings, 'fault')} in {counted(result['tried'], 'set')} of values"]
+    if branches := coverage["branches"]:
+        parts.append(
+            f"{share(coverage['reached'], branches)} of {branches} branches ran, "
+            f"{share(coverage['own_values'], branches)} with the chart's and your own values"
+        )
     if not result["complete"]:
         parts.append(f"the time ran out with at least {counted(result['untried'], 'set')} untried")
     if not result["dry_runs"]:

@@ -15,7 +15,7 @@ from .blocks import Block, Bullets, Cell, Code, Findings, Fold, Heading, Paragra
 from .labels import Labels
 
 _STAGE_SECTIONS = {
-    "Before install": ("lint", "render", "images", "preflight"),
+    "Before install": ("lint", "render", "images", "preflight", "explore"),
     "Install": ("install",),
     "Health": ("health", "test", "resilience"),
 }

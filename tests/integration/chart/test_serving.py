@@ -117,6 +117,7 @@ def test_cron_jobs_run_once_and_only_on_a_throwaway(verify, chart, names):
     result = verify("install health", throwaway=True)
     assert {name for _, name in found(result)} == {"bad"} and "no-such-program" in result["text"], result["text"]
     assert stage(result, "health")["details"][-1]["rows"] == [["bad", "failed"], ["good", "passed"]]
+    assert stage(result, "health")["summary"].endswith("; errors in CronJob bad")
     assert result["not_covered"] == [{"what": "CronJob off", "reason": "it is suspended"}]
     assert not names("jobs,pods")
     lasting = verify("health")

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from ..._clients.helm.history import Revision
+from ..._judge.wording import listed
 from ..._release.cron_jobs import run_cron_jobs
 from ..._release.labels import CHART, HOST, UNTIL
 from ..._release.pod_table import pod_table
@@ -15,6 +16,10 @@ def run(trial: Trial) -> StageReport:
     report = trial.health.check(trial.crds(), trial.options.settle).absorb(pod_table(trial.release))
     if report.status(trial.options.waivers) != "failed" and trial.release.cluster.runs_pods:
         report.absorb(run_cron_jobs(trial.release))
+    errors = [finding for finding in trial.options.waivers.standing(report.findings) if finding.severity == "error"]
+    # Every object can be ready while a Service or a CronJob does not work.
+    if errors:
+        report.summary += "; errors in " + listed(f"{error.object.kind} {error.object.name}" for error in errors)
     return report
 
 
