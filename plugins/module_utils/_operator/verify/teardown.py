@@ -100,7 +100,9 @@ def stuck_finding(copy: Copy, held: Object, is_expected_to_go: bool = True) -> F
 
 def outliving_finding(copy: Copy, child: Object, severity: Severity, remark: str = "") -> Finding:
     summary = f"{title(child)} outlives {copy.sample.title}{remark}."
-    steps = [copy.steps.on("expect", child), copy.steps.on("delete", copy.original), copy.steps.on("absent", child)]
+    # The fix for a child with a fixed name often gives it another.
+    steps = [copy.steps.on("expect", child)] if copy.token in name_of(child) else []
+    steps += [copy.steps.on("delete", copy.original), copy.steps.on("absent", child)]
     return copy.finding("operator-leaves-children", summary, steps, severity, affected=[child])
 
 

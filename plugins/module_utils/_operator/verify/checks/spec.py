@@ -221,6 +221,8 @@ def _report_ignored(
     place = min(places, key=lambda place: (cannot_be_updated(place, before), "metadata" in place.path))
     name, child = unmasked(place.name, copy.token), copy.child_at(place)
     steps = [copy.expecting(place, wanted.get(place))]
+    if before.get(place) == wanted.get(place):  # the update loses it, so it is still there at first
+        steps.insert(0, copy.steps.on("expect", copy.original, fresh=False, **{"for": "5s"}))
     old, new = (unmasked(side.get(place), copy.token) for side in (copy.effects(), wanted))
     if not place.path:
         has, updated = ("a", "has none") if new else ("no", "keeps it")
