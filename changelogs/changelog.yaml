@@ -21,6 +21,7 @@ releases:
       release_summary: >-
         A pass now means shown to work: Services are connected to, CronJobs are run, and an unreadable status is not ready.
         Nothing that a run did not create is lost. The new stage ``explore`` finds the faults that other values show.
+        ``operator_verify`` proves any operator from a sample, and the scaffold writes stateful ones.
       breaking_changes:
         - >-
           A hook or test that has the name of an existing object now fails its stage with ``hook-replaces-object`` before
@@ -64,6 +65,31 @@ releases:
           A ``ct.yaml`` that asks for what is not done (``release-name``, or a Helm flag that is not passed on) makes the
           run ``incomplete``. So do maintainers that cannot be looked up under ``validate-maintainers``. Remove the key, or
           set ``charts_allow_incomplete``.
+        - >-
+          ``operator_build`` runs the checks of ``operator_verify`` by default, on ``config/samples`` or
+          ``operator_build_samples``. A run takes longer, deletes the operator's pod once, and fails for an operator with
+          one of those faults. Fix or waive the findings, or set ``operator_build_verify: false``.
+        - >-
+          After the scaffold updates a project, an operator that owns Secrets watches only those with the label
+          ``app.kubernetes.io/managed-by: NAME``. Write them with ``children.Apply`` (Go) or ``self.kube.apply`` (Python),
+          or add the label in your code and to the Secrets that exist.
+        - >-
+          After the scaffold updates a project, its chart grants a Role in each of ``watchNamespaces`` instead of a
+          ClusterRole. Those namespaces must exist. If your code reads other namespaces, set the chart's value
+          ``rbac.clusterWide``.
+        - >-
+          After the scaffold updates a project, a kind whose versions have different fields has a conversion webhook. Its
+          other versions can then be read only while the operator runs, and ``config/default`` needs cert-manager. To do
+          without the webhook, give the versions the same fields, or remove the old version.
+        - >-
+          After the scaffold updates a project, the text of a field in ``from_spec`` reaches its environment variable
+          unchanged. Kubernetes used to expand ``$(NAME)`` and ``$$`` in it. To combine variables, add one whose ``value``
+          holds ``$(NAME)``.
+        - >-
+          After the scaffold updates a Python project, ``runtime/manifests.py`` is ``hack/manifests.py``, and
+          ``runtime/telemetry.py`` is part of ``server.py`` and ``controller.py``. If you edited either file, the update
+          stops and names it: move it away, update, and make the edit in the new place. In scripts of your own, run ``python
+          -m hack.manifests``.
       security_fixes:
         - >-
           report.md puts mentions, issue references, links and quick actions from charts and logs in code, so that a forge
@@ -240,6 +266,27 @@ releases:
           k8s_scenario - the step ``include`` takes the ``shared_steps`` of another file, with variables of its own.
         - >-
           k8s_scenario - a list that does not match is explained by its nearest element.
+        - >-
+          A trial runs the checks of ``operator_verify``, as the stage ``operator``, when it is given ``trial_samples``. So
+          does ``charts`` for a chart with ``ci/samples/`` or ``ci/NAME-samples/``, and ``helm_verify`` with ``samples``.
+          Their options are in ``chart_install_operator_options`` or ``operator_options``.
+        - >-
+          With samples and ``upgrade_from``, resources that the earlier operator made must keep their fields and still be
+          reconciled after the upgrade.
+        - >-
+          The ``embedded`` and ``kind`` clusters keep an audit log of the requests of ServiceAccounts, without any content.
+          ``operator_verify`` reads from it the verbs that an operator's roles allow and that it never used.
+        - >-
+          operator_scaffold - the field types ``quantity``, ``duration``, ``int-or-string``, ``ResourceRequirements``,
+          ``Toleration``, ``SecretKeySelector``, ``ConfigMapKeySelector`` and ``LocalObjectReference``, and ``reference``
+          for another declared kind, which is watched and waited for.
+        - >-
+          Generated operators can apply and delete children, ask for a later reconcile, and have a finalizer hook
+          (``finalizer: true``). The fake cluster of a Python project answers all of lightkube's client.
+        - >-
+          operator_build - updates a project first if its ``operator.yml`` was edited.
+        - >-
+          A generated Makefile takes ``IMG``, ``VERSION`` and ``IMAGE_TAG_BASE``. ``IMAGE`` and ``TAG`` still work.
       bugfixes:
         - >-
           A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
@@ -477,8 +524,26 @@ releases:
         - >-
           A host to which a registry redirects a blob can no longer get the registry's password by naming itself as the
           token service.
+        - >-
+          A generated operator no longer reports ``Available`` after an error while none of the resource's pods is ready.
       major_changes:
         - >-
           An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster
           under trial only, each test is a case in the reports, and a failed test is diagnosed before its objects are
           removed. The tool comes from ``PATH``, or is built from its makers' Go module (Chainsaw 0.2.15, kuttl 0.26.0).
+        - >-
+          The new module ``operator_verify`` proves any operator from sample resources alone. It checks that the operator
+          converges, is quiet when idle, works with only the required fields, follows the spec, restores its children, tells
+          the truth about readiness, recovers from a bad value, survives a restart, and cleans up. It works on copies of the
+          samples, and its findings come with a scenario to keep. See ``docs/operator-verify.md``.
+        - >-
+          operator_scaffold - stateful operators are a declaration too, in Go and in Python. A ``workload`` can be a
+          StatefulSet or a Job, with volumes, configuration files, generated Secrets, several ports, probes and a disruption
+          budget. Data outlives the resource unless ``retention`` says otherwise. ``examples/redis`` is such an operator.
+        - >-
+          operator_scaffold - versions whose fields differ get a conversion webhook, with ``renamed_from``, a marked place
+          for code, and round-trip tests. The operator moves stored objects to the new version.
+        - >-
+          A scaffolded project holds its declaration in ``operator.yml``, a GitHub workflow, and an OLM bundle with the
+          targets ``bundle``, ``bundle-build`` and ``bundle-push``. New are the module ``operator_bundle``, and the playbook
+          ``scaffold``, which ``make update`` runs.
