@@ -17,6 +17,7 @@ description:
     V(present) by default, and files are read on the task's host.
 extends_documentation_fragment:
   - seatrial.k8s.connection
+  - seatrial.k8s.health
   - seatrial.k8s.programs
   - seatrial.k8s.images
 attributes:
@@ -269,13 +270,6 @@ options:
     description: Skips the uninstall stage, and marks a throwaway release as kept, so that no later trial removes it.
     type: bool
     default: false
-  custom_health:
-    description: >-
-      How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a C(field)
-      with its C(ready) and C(failed) values, or C(configuration).
-    type: list
-    elements: dict
-    version_added: 1.2.0
   waivers:
     description:
       - Findings to accept. Each has a C(code), a C(reason) and an C(object), which is V(Kind/name),

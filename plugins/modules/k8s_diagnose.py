@@ -16,6 +16,7 @@ description:
   - The collection's C(docs/diagnose-reference.md) describes the rules and their limits.
 extends_documentation_fragment:
   - seatrial.k8s.connection
+  - seatrial.k8s.health
 attributes:
   check_mode:
     description: Diagnoses as usual, but does not write O(save_snapshot).
@@ -41,13 +42,6 @@ options:
   release_name:
     description: Diagnose only the objects of this Helm release, also cluster-scoped ones, and what they own.
     type: str
-  custom_health:
-    description: >-
-      How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a C(field)
-      with its C(ready) and C(failed) values, or C(configuration).
-    type: list
-    elements: dict
-    version_added: 1.2.0
   error:
     description:
       - A failed task's message from Helm, kubectl, kubeadm or a Go build, or its whole result.

@@ -18,6 +18,7 @@ description:
   - A failed step returns what it expected beside what it found, and the root causes.
 extends_documentation_fragment:
   - seatrial.k8s.connection
+  - seatrial.k8s.health
 attributes:
   check_mode:
     description: Validates the scenarios and runs none. It needs no cluster, and the verdict is V(incomplete).
@@ -53,13 +54,6 @@ options:
     description: Leave everything that the scenarios create. No later run removes it. Other objects are still restored.
     type: bool
     default: false
-  custom_health:
-    description: >-
-      How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a C(field)
-      with its C(ready) and C(failed) values, or C(configuration).
-    type: list
-    elements: dict
-    version_added: 1.2.0
   fail_fast:
     description: End a wait at a fault that cannot heal by itself.
     type: bool

@@ -16,6 +16,7 @@ description:
   - The collection's C(docs/operator-verify.md) describes each check.
 extends_documentation_fragment:
   - seatrial.k8s.connection
+  - seatrial.k8s.health
 attributes:
   check_mode:
     description: Only reads the samples. It needs no cluster, and the verdict is V(incomplete).
@@ -55,12 +56,6 @@ options:
     description: How many copies the checks may work on at once.
     type: int
     default: 4
-  custom_health:
-    description: >-
-      How to read kinds of custom resource that follow no convention. Each entry has a C(kind), and either a C(field)
-      with its C(ready) and C(failed) values, or C(configuration).
-    type: list
-    elements: dict
   fail_on:
     description: The least severity of finding that fails the task. A failed task still returns the whole result.
     type: str
