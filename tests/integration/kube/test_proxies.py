@@ -70,6 +70,13 @@ def test_requests_commands_and_ports_pass_a_proxy_with_a_password(behind, pod_na
     assert PASSWORD not in redactor.text(f"it said {PASSWORD}")
 
 
+def test_a_closed_port_forward_leaves_the_next_connection_alone(client, pod_namespace):
+    for _ in range(60):
+        with forwarded(client, pod_namespace, "web", 80) as connection:
+            connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            assert connection.recv(4) == b"HTTP"
+
+
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
 def test_a_wrong_password_is_named(behind, scheme):
     proxy, config = behind(scheme)

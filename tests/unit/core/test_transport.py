@@ -12,7 +12,12 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube import 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import ApiError, Unreachable
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import (
+    ApiError,
+    Unreachable,
+    is_lasting,
+    unreachable,
+)
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 
 DROP = 0  # the connection is closed without an answer
@@ -152,6 +157,22 @@ def test_a_closed_port_is_one_sentence():
         client = KubeClient(Connection({"server": f"https://127.0.0.1:{unused.getsockname()[1]}"}, {}))
         with pytest.raises(Unreachable, match="because the connection was refused: check that the cluster is running"):
             client.version()
+
+
+@pytest.mark.parametrize(
+    ("alert", "is_about_certificate"),
+    [
+        ("[SSL: SSLV3_ALERT_BAD_CERTIFICATE] sslv3 alert bad certificate", True),
+        ("[SSL: TLSV13_ALERT_CERTIFICATE_REQUIRED] tlsv13 alert certificate required", True),
+        ("[SSL: TLSV1_ALERT_UNKNOWN_CA] tlsv1 alert unknown ca", True),
+        ("[SSL: SSLV3_ALERT_BAD_RECORD_MAC] sslv3 alert bad record mac", False),
+        ("[SSL: TLSV1_ALERT_INTERNAL_ERROR] tlsv1 alert internal error", False),
+    ],
+)
+def test_only_an_alert_about_the_certificate_blames_it_and_ends_the_retries(alert, is_about_certificate):
+    error = OSError(alert)
+    assert ("refused the client certificate" in str(unreachable("https://a.test", error))) == is_about_certificate
+    assert is_lasting(error) == is_about_certificate
 
 
 def test_a_failing_credential_program_is_never_anonymous(scripted):

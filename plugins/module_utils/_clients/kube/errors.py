@@ -8,6 +8,8 @@ from ..._base.objects import Object
 
 _CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
 _CHECK_LOGIN = "give them in the proxy's URL, as USER:PASSWORD@HOST with special characters percent-encoded"
+# Other TLS alerts, such as a bad record or an internal error, concern one connection only.
+_CERTIFICATE_ALERTS = ("bad certificate", "certificate", "unsupported certificate", "unknown ca", "access denied")
 # Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
 _LASTING_CAUSES = (
     ("failed: 407", "its proxy refuses the user and password", _CHECK_LOGIN),
@@ -15,7 +17,10 @@ _LASTING_CAUSES = (
     ("alert certificate expired", "the client certificate has expired", "renew the kubeconfig"),
     ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
     ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
-    (" alert ", "it refused the client certificate", "renew the kubeconfig"),
+    *((f"alert {alert}", "it refused the client certificate", "renew the kubeconfig") for alert in _CERTIFICATE_ALERTS),
+    ("alert protocol version", "the TLS handshake failed", "check the scheme, port and client certificate"),
+    ("alert handshake failure", "the TLS handshake failed", "check the scheme, port and client certificate"),
+    ("unrecognized name", "it does not serve this host name", "correct the address, or set tls-server-name"),
     ("wrong version", "the TLS handshake failed", "check the scheme, port and client certificate"),
     ("record layer", "the TLS handshake failed", "check the scheme, port and client certificate"),
 )

@@ -6,7 +6,6 @@ from __future__ import annotations
 import contextlib
 import json
 import socket
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -72,25 +71,61 @@ def execute(
     return Execution(_exit_code(status, pod), stdout, stderr)
 
 
+class _PodSocket(socket.socket):
+    """A socket whose bytes travel in a port-forward's WebSocket.
+
+    The caller's thread does all the reading and writing. A relay thread could outlive the WebSocket, and then write to
+    the next connection that gets the same file descriptor.
+    """
+
+    def __init__(self, stream: Any) -> None:
+        super().__init__(socket.AF_UNIX)
+        self.complaint = bytearray()
+        self._stream, self._unread = stream, bytearray()
+        self._announced: set[int] = set()
+
+    def settimeout(self, seconds: float | None) -> None:
+        self._stream.settimeout(seconds)
+
+    def sendall(self, data: Any, flags: int = 0) -> None:
+        import websocket
+
+        with contextlib.suppress(OSError, websocket.WebSocketException):  # the next read gets the kubelet's reason
+            if data:
+                self._stream.send_binary(bytes([_FORWARDED_DATA]) + data)
+
+    def recv(self, size: int, flags: int = 0) -> bytes:
+        import websocket
+
+        try:
+            while not self._unread and (frame := _receive(self._stream)):
+                channel, data = frame
+                port_bytes = 0 if channel in self._announced else 2  # each channel opens with the port's number
+                self._announced.add(channel)
+                (self.complaint if channel == _FORWARDED_ERROR else self._unread).extend(data[port_bytes:])
+        except websocket.WebSocketTimeoutException as error:
+            raise socket.timeout("timed out") from error
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
+        return data
+
+    def recv_into(self, buffer: Any, nbytes: int = 0, flags: int = 0) -> int:
+        data = self.recv(nbytes or len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 @contextlib.contextmanager
 def forwarded(client: KubeClient, namespace: str, pod: str, port: int) -> Iterator[socket.socket]:
     """One connection to a pod's port, with no local listener. An OSError inside gets the kubelet's reason."""
-    path, complaints = PODS.path(namespace, pod, "portforward"), bytearray()
-    with _opened(client, path, {"ports": port}, f"forward port {port} of pod {pod}") as stream:
-        stream.settimeout(None)
-        near, far = socket.socketpair()
-        with near, far:
-            threading.Thread(target=_pump_down, args=(stream, far, complaints), daemon=True).start()
-            threading.Thread(target=_pump_up, args=(stream, far), daemon=True).start()
-            try:
-                yield near
-            except OSError as error:
-                reason = complaints.decode("utf-8", "replace") or str(error)
-                reason = "connection refused" if "connection refused" in reason else reason
-                raise StreamError(f"Port {port} of pod {pod} gave no answer ({reason}).") from error
-            finally:
-                with contextlib.suppress(OSError):
-                    far.shutdown(socket.SHUT_RDWR)
+    path, attempt = PODS.path(namespace, pod, "portforward"), f"forward port {port} of pod {pod}"
+    with _opened(client, path, {"ports": port}, attempt) as stream, _PodSocket(stream) as connection:
+        try:
+            yield connection
+        except OSError as error:
+            reason = connection.complaint.decode("utf-8", "replace") or str(error)
+            reason = "connection refused" if "connection refused" in reason else reason
+            raise StreamError(f"Port {port} of pod {pod} gave no answer ({reason}).") from error
 
 
 @contextlib.contextmanager
@@ -105,17 +140,13 @@ def _opened(client: KubeClient, path: str, query: Mapping[str, Any], attempt: st
     try:
         yield stream
     finally:
-        # This wakes a thread that is reading. Through an https:// proxy, the socket is inside a second TLS layer.
-        with contextlib.suppress(OSError):
-            if stream.sock:
-                getattr(stream.sock, "socket", stream.sock).shutdown(socket.SHUT_RDWR)
         stream.shutdown()
 
 
 def _connect(transport: Transport, path: str, query: Mapping[str, Any], attempt: str) -> Any:
     import websocket
 
-    stream = websocket.WebSocket(enable_multithread=True)
+    stream = websocket.WebSocket()
     try:
         stream.connect(
             "ws" + transport.url(path, query).removeprefix("http"),
@@ -154,26 +185,3 @@ def _exit_code(text: str, pod: str) -> int:
         if cause.get("reason") == "ExitCode":
             return int(cause["message"])
     raise StreamError(f"The command could not be run in pod {pod}: {status.get('message')}")
-
-
-def _pump_down(stream: Any, far: socket.socket, complaints: bytearray) -> None:
-    announced: set[int] = set()
-    with contextlib.suppress(OSError):
-        while frame := _receive(stream):
-            channel, data = frame
-            if channel not in announced:  # each channel opens with the port's number
-                announced.add(channel)
-                data = data[2:]
-            if channel == _FORWARDED_ERROR:
-                complaints.extend(data)
-            else:
-                far.sendall(data)
-        far.shutdown(socket.SHUT_WR)
-
-
-def _pump_up(stream: Any, far: socket.socket) -> None:
-    import websocket
-
-    with contextlib.suppress(OSError, websocket.WebSocketException):
-        while data := far.recv(65536):
-            stream.send_binary(bytes([_FORWARDED_DATA]) + data)

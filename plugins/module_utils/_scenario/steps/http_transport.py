@@ -133,8 +133,10 @@ def _by_proxy(context: Context, backend: Backend, request: _Request, seconds: fl
     return response.status, raw, [(name, value.replace(prefix, "")) for name, value in response.headers.items()]
 
 
-def _secured(link: Any, host: str) -> ssl.SSLSocket:
+def _secured(link: Any, host: str) -> Any:
     """Unverified: the API server has identified the pod, whose certificate is for names inside the cluster."""
+    from urllib3.util.ssltransport import SSLTransport
+
     settings = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     settings.check_hostname, settings.verify_mode = False, ssl.CERT_NONE
-    return settings.wrap_socket(link, server_hostname=host.partition(":")[0])
+    return SSLTransport(link, settings, server_hostname=host.partition(":")[0])
