@@ -52,3 +52,15 @@ def test_a_fault_from_before_counts_only_once_its_workload_has_changed(client, n
         assert not heard.wait(4)
         kubectl("-n", namespace, "set", "env", "deployment/accounts", "STILL=broken")
         assert heard.wait(120)
+
+
+@pytest.mark.slow
+def test_a_crash_with_no_known_reason_gets_one_more_try_after_its_neighbour_is_ready(client, namespace, kubectl):
+    probe = {"readinessProbe": {"tcpSocket": {"port": 5432}, "periodSeconds": 1}}
+    calls = "wget -qO- http://db:5432/ 2>&1 | grep -q 404 && exec httpd -f -p 5432; echo 'no schema'; exit 1"
+    objects = [pod("db", "sleep 45; exec httpd -f -p 5432", **probe), pod("caller", calls, **probe)]
+    with FaultWatch(client, Scope((namespace,)), Redactor()) as watch:
+        kubectl("-n", namespace, "create", "service", "clusterip", "db", "--tcp=5432")
+        kubectl("-n", namespace, "apply", "-f", "-", stdin={"apiVersion": "v1", "kind": "List", "items": objects})
+        kubectl("-n", namespace, "wait", "--for=condition=Ready", "pods", "--all", "--timeout=300s")
+    assert watch.findings == []

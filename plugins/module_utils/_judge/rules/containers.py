@@ -3,18 +3,19 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._base.findings import LOG_TAIL, Evidence, ObjectRef
-from ..._base.objects import dig
+from ..._base.objects import condition, dig, epoch
 from ..facts.addresses import symptom_of
 from ..facts.container_state import Container, unready_containers
 from ..facts.denials import is_stopped_by_denial
 from ..facts.settings import command_line, never_ends
 from ..facts.view import View
-from ..facts.workloads import job_is
+from ..facts.workloads import Workload, job_is
 from ..messages.log_lines import RECENT_SECONDS, fatal_lines, is_fault, log_tail, parse_log, without_time
 from ..rule import AT_ONCE, LONG_WAIT, NEVER, ON_CLUSTER, SHORT_WAIT, Cause, rule, still_starting
 from ..wording import cut, evidence_of, quoted, sentence
@@ -41,6 +42,7 @@ _GIVES_UP = re.compile(
 )
 _NUMBERS = re.compile(r"\d+")
 _WAITING_SECONDS = 15
+_ENDPOINT_SECONDS = 2  # from a pod being Ready until its Service leads to it
 _SIGNALS = {134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 
 
@@ -231,14 +233,25 @@ def _exits(container: Container, said: str) -> Cause:
     )
 
 
-def _are_others_starting(view: View, container: Container) -> bool:
-    def is_any_starting() -> bool:
-        others = (
-            w for w in view.workloads_in(container.namespace) if w.desired_replicas and (w.is_batch or not w.is_serving)
-        )
-        return any(not any(c.has_crashed for c in unready_containers(other)) for other in others)
+def _namespace_ready_at(view: View, namespace: str) -> float:
+    """When the last of its workloads that do not crash became ready or finished. Infinite while one is starting."""
 
-    return view.cached(("starting", container.namespace), is_any_starting)
+    def ready_at(workload: Workload) -> float:
+        if any(container.has_crashed for container in unready_containers(workload)):
+            return 0.0
+        if workload.unready_pods or workload.owners_missing_pods or (workload.is_batch and workload.ready_pods):
+            return math.inf
+        changes = (epoch(condition(pod, "Ready").get("lastTransitionTime")) for pod in workload.pods)
+        return max(filter(None, changes), default=0.0)
+
+    return view.cached(("ready at", namespace), lambda: max(map(ready_at, view.workloads_in(namespace)), default=0.0))
+
+
+def _has_had_its_tries(view: View, container: Container) -> bool:
+    """Whether it has crashed three times, and the last time with everything else in its namespace ready."""
+    crashes = container.restarts + (1 if container.running_for is None else 0)
+    started = epoch(container.ended.get("startedAt")) or container.ended_at
+    return crashes >= 3 and started > _namespace_ready_at(view, container.namespace) + _ENDPOINT_SECONDS
 
 
 def _has_failed_job(container: Container) -> bool:
@@ -253,9 +266,7 @@ def _with_fail_after(view: View, container: Container, cause: Cause) -> Cause:
     )
     if is_final:
         cause.fail_after = AT_ONCE
-    elif cause.code == "container-crashes" and (
-        workload.is_batch or container.restarts < 2 or _are_others_starting(view, container)
-    ):
+    elif cause.code == "container-crashes" and (workload.is_batch or not _has_had_its_tries(view, container)):
         cause.fail_after = NEVER
     if container.may_have_recovered:
         return still_starting(workload.obj, "it crashed earlier, and has only just started again")

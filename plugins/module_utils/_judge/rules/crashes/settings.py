@@ -12,11 +12,9 @@ from ...._base.suggest import nearest
 from ...facts.mounts import mount_at, mount_note
 from ...facts.pod_references import environment_references, keys_of, volume_references
 from ...messages.quotes import quotes_in, repeats
-from ...rule import SHORT_WAIT
 from ...wording import cut, listed
 from .crash import Crash, Hint
 
-_WAIT = 3 * SHORT_WAIT
 _FLAG = re.compile(r"(?<![\w>-])--?[A-Za-z][\w.:+-]*\w")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?:(?<=['\"{$])|(?<=variable )|(?<=var ))[A-Z]{3,}\b")
 _NO_VARIABLE = re.compile(r"ERR_\w+|ERROR|FATAL|CRITICAL|SEVERE|PANIC|WARN(ING)?|INFO|DEBUG|GET|POST|PUT")
@@ -44,7 +42,7 @@ def unset_variable(crash: Crash) -> Hint | None:
     name, namespace = unset[0], crash.container.namespace
     if name in crash.settings:
         note = f" The environment variable {crash.settings[name].describe(name).rstrip('=')} is empty."
-        return Hint("container-crashes", note, f"Give {name} a value.", _WAIT)
+        return Hint("container-crashes", note, f"Give {name} a value.")
     note, fix = f" The environment variable {name} is not set in this container.", f"Set {name} in the container's env"
     if near := nearest(name, crash.settings):
         note += f" The nearest is {crash.settings[near].describe(near)}."
@@ -53,7 +51,7 @@ def unset_variable(crash: Crash) -> Hint | None:
             note += f" The optional {ref.kind} {ref.name} does not exist."
         elif not ref.key:
             fix += f", or in {ref.kind} {ref.name}"
-    return Hint("container-crashes", note, f"{fix}.", _WAIT)
+    return Hint("container-crashes", note, f"{fix}.")
 
 
 def _has_value(crash: Crash, name: str) -> bool:
@@ -82,7 +80,7 @@ def missing_file(crash: Crash) -> Hint | None:
     if crash.mounts and not crash.mount:
         places = listed(f"{mount.spec.get('name')} at {mount.path}" for mount in crash.mounts)
         note += f" Its volumes are mounted elsewhere: {places}."
-    return Hint("container-crashes", note, fix, _WAIT, may_be_remote=True)
+    return Hint("container-crashes", note, fix, may_be_remote=True)
 
 
 def hidden_program(crash: Crash) -> Hint | None:
@@ -105,7 +103,7 @@ def hidden_program(crash: Crash) -> Hint | None:
         note += f" It hides whatever image {crash.container.spec.get('image')} has under {mount.path}."
         fix = "Mount the volume at another path, or mount single files with subPath."
         fix += " If the volume is meant to bring the program, add what is missing to it."
-        return Hint("container-crashes", note, fix, _WAIT, confidence="likely")
+        return Hint("container-crashes", note, fix, confidence="likely")
     return None
 
 
@@ -138,18 +136,18 @@ def rejected_setting(crash: Crash) -> Hint | None:
         return None
     line = "".join(f"line {number} of " for number in re.findall(r"(?:line |\.\w{3,4}:)(\d+)", crash.text)[:1])
     if key := file_named(crash):
-        return Hint("container-crashes", f" That file is {key}.", f"Correct {line}{key}.", _WAIT)
+        return Hint("container-crashes", f" That file is {key}.", f"Correct {line}{key}.")
     if origins := listed([*_origins(crash)] or _quoted_lines(crash), ""):
         fix = f"Correct or remove {origins}, to suit image {crash.container.spec.get('image')}."
         if re.search(r"\de\+\d\d\b", crash.message):
             fix += " Helm prints a large number with an exponent, unless the template passes it through int64."
-        return Hint("container-crashes", f" That comes from {origins}.", fix, _WAIT)
+        return Hint("container-crashes", f" That comes from {origins}.", fix)
     files = _mounted_files(crash)
     keys = [files[path] for path in crash.configured_paths if path in files]
     keys = keys or [key for key in files.values() if " of ConfigMap " in key]
     if keys and crash.says(r"config|directive|\b(yaml|toml|json)\b|\" variable"):
         fix = f"Correct {line if len(keys) == 1 else 'the setting in '}{listed(keys)}."
-        return Hint("container-crashes", f" It reads its configuration from {listed(keys)}.", fix, _WAIT)
+        return Hint("container-crashes", f" It reads its configuration from {listed(keys)}.", fix)
     return None
 
 
@@ -173,7 +171,7 @@ def last_resort(crash: Crash) -> Hint:
         fix = f"Add what is missing to image {crash.container.spec.get('image')}, or use an image that has it."
     elif origins:
         fix = f"Check {origins} against what the log says."
-    return Hint("container-crashes", note, fix, _WAIT, may_be_remote=True)
+    return Hint("container-crashes", note, fix, may_be_remote=True)
 
 
 def origin_note(crash: Crash) -> str:
