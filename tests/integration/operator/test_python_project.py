@@ -1,5 +1,7 @@
 """A Python project with its user's code in it, under ruff, mypy and its own tests."""
 
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -66,6 +68,42 @@ def test_a_project_of_format_1_updates_with_its_edits(tmp_path):
     edit_as_a_user(fresh)
     assert not scaffold(old, memcached("python")).conflicts
     assert files_in(old) == files_in(fresh)
+
+
+# Each is the only optional part in its project. The text is what shows that the part was written.
+ONE_PART = {
+    "class Config": {"workload": {"config": [{"name": "a", "mount": "/a", "files": {"a": "b"}}]}},
+    "class GeneratedSecret": {"workload": {"secrets": [{"name": "a", "env": "A"}]}},
+    "class EmptyDir": {"workload": {"volumes": [{"name": "a", "mount": "/a", "ephemeral": True}]}},
+    "class DisruptionBudget": {"workload": {"disruption_budget": {"maxUnavailable": 1}}},
+    "class StatefulSet": {"workload": {"kind": "StatefulSet"}},
+    "class Job(": {"workload": {"kind": "Job"}},
+    "class JobVolume": {"workload": {"kind": "Job", "volumes": [{"name": "a", "mount": "/a"}]}},
+    "def _ports": {"workload": {"ports": [{"name": "a", "port": 8080}]}},
+    "self.pod)": {"workload": {"node_selector_from": "labels"}},
+    "def finalize": {"finalizer": True},
+    "def serve_defaulting": {"webhooks": ["defaulting"]},
+    "def serve_validation": {"webhooks": ["validation"]},
+    "EVENT =": {"scope": "Cluster"},
+}
+
+
+def runtime_of(dest, workload=None, **more):
+    api = {"group": "a", "version": "v1", "kind": "Thing", **more}
+    api["spec"] = {"labels": {"type": "object", "additionalProperties": {"type": "string"}}}
+    api.update({"workload": {"image": "busybox", **workload}} if workload else {})
+    scaffold(dest, {"language": "python", "name": "one", "domain": "example.com", "apis": [api]})
+    return "".join(path.read_text() for path in dest.glob("*/runtime/*.py"))
+
+
+@pytest.mark.parametrize("part", ONE_PART)
+def test_a_part_of_the_runtime_is_written_only_where_it_is_used_and_stands_alone(tmp_path, part):
+    assert part not in runtime_of(tmp_path / "without", workload={"port": 8080})
+    assert part in runtime_of(tmp_path / "with", **ONE_PART[part])
+    for command in (["check", "."], ["format", "--diff", "one_operator/runtime"]):
+        argv = [sys.executable, "-m", "ruff", *command, "--no-cache"]
+        done = subprocess.run(argv, cwd=tmp_path / "with", capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.slow

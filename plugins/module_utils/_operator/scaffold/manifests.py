@@ -57,11 +57,10 @@ def permissions(project: Project, api: Api) -> list[Permission]:
             Permission("apiextensions.k8s.io", "customresourcedefinitions/status", ("patch",), api.crd_name),
         ]
     needed += [Permission(kind.group, kind.plural, _WRITE) for kind in api.owns]
-    # Only client-go folds repeated events into one.
-    return [
-        *needed,
-        Permission("events.k8s.io", "events", ("create", "patch") if project.language == "go" else ("create",)),
-    ]
+    if project.language == "go":
+        return [*needed, Permission("events.k8s.io", "events", ("create", "patch"))]  # client-go folds repeated events
+    # kopf posts core events. Those about a cluster-scoped resource are the runtime's own.
+    return [*needed, Permission("events.k8s.io" if project.has_cluster_scoped_kinds else "", "events", ("create",))]
 
 
 def _workload_permissions(workload: Workload) -> Iterator[Permission]:

@@ -273,6 +273,10 @@ class Project:
         return any(api.workload for api in self.apis)
 
     @property
+    def has_cluster_scoped_kinds(self) -> bool:
+        return not all(api.resource.namespaced for api in self.apis)
+
+    @property
     def has_webhooks(self) -> bool:
         return any(api.webhooks for api in self.apis)
 

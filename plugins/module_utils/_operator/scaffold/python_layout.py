@@ -13,6 +13,12 @@ from .model import Project
 from .python_reconciler import ReconcilerCode
 
 _PATTERNS = {"quantity": QUANTITY_PATTERN, "duration": DURATION_PATTERN}
+# The modules of the runtime.
+_ALWAYS = ("conditions", "controller", "kube", "leader", "models", "server")
+_OPTIONAL = (
+    *("admission", "conversion", "migration", "references", "fields"),
+    *("workload", "attachments", "stateful_set", "job"),
+)
 
 
 def python_files(project: Project) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -20,10 +26,11 @@ def python_files(project: Project) -> Iterator[tuple[str, str, dict[str, Any]]]:
     package = python_code.package_name(project.name)
     yield from ((name, f"python/{name}", {}) for name in ("pyproject.toml", "requirements.txt", "hack/manifests.py"))
     yield "tests/__init__.py", "python/tests_init.py", {}
-    yield "tests/testkit.py", "python/testkit.py", {}
+    needs = _needs(project)
+    yield "tests/testkit.py", "python/testkit.py", {"needs": needs}
     yield f"{package}/__main__.py", "python/main.py", {}
-    for name in _runtime_modules(project):
-        yield f"{package}/runtime/{name}.py", f"python/runtime/{name}.py", {"patterns": _PATTERNS}
+    for name in (*_ALWAYS, *(name for name in _OPTIONAL if name in needs)):
+        yield f"{package}/runtime/{name}.py", f"python/runtime/{name}.py", {"patterns": _PATTERNS, "needs": needs}
     summaries = {
         "": f"The {project.name} operator.",
         "/api": "The custom resources. The CRDs are made from these models.",
@@ -44,20 +51,25 @@ def python_files(project: Project) -> Iterator[tuple[str, str, dict[str, Any]]]:
             yield f"tests/test_{module}_{part}.py", f"python/{part}_test.py", more
 
 
-def _runtime_modules(project: Project) -> list[str]:
-    workloads = [api.workload for api in project.apis if api.workload]
-    optional = {
+def _needs(project: Project) -> set[str]:
+    """The optional modules of the runtime, and the parts within its modules, that the declaration uses."""
+    workloads = [ReconcilerCode(project, api) for api in project.apis if api.workload]
+    kinds = {code.workload.kind for code in workloads}
+    attachments = {name for code in workloads for name, _ in code.attachments()}
+    if kinds - {"Deployment"}:
+        attachments.add("Volume")  # their modules build on it
+    used = {
         "admission": project.has_webhooks,
         "conversion": project.converted,
         "migration": project.migrated,
         "references": any(api.references for api in project.reconciled),
         "fields": any(python_code.field_types(api) for api in project.apis),
         "workload": workloads,
-        "attachments": any(
-            one.kind != "Deployment" or one.volumes or one.config or one.secrets or one.disruption_budget
-            for one in workloads
-        ),
-        "stateful_set": any(one.kind == "StatefulSet" for one in workloads),
-        "job": any(one.kind == "Job" for one in workloads),
+        "attachments": attachments,
+        "stateful_set": "StatefulSet" in kinds,
+        "job": "Job" in kinds,
+        "finalizer": any(api.finalizer for api in project.reconciled),
+        "cluster_scope": project.has_cluster_scoped_kinds,
+        **{option: any(option in code.options() for code in workloads) for option in ("ports", "pod")},
     }
-    return ["conditions", "controller", "kube", "leader", "models", "server", *filter(optional.get, optional)]
+    return {*filter(used.get, used), *attachments, *(webhook for api in project.apis for webhook in api.webhooks)}

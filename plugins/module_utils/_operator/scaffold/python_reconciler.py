@@ -141,7 +141,7 @@ class ReconcilerCode:
             pod["tolerations"] = Code(f"[to_body(toleration) for toleration in {_or_empty(field, '()')}]")
         if field := workload.node_selector_from:
             pod["nodeSelector"] = Code(_or_empty(field, "{}"))
-        options = {"ports": ports, "pod": pod, "attachments": [call(*entry, " " * 16) for entry in self._attachments()]}
+        options = {"ports": ports, "pod": pod, "attachments": [call(*entry, " " * 16) for entry in self.attachments()]}
         options = {key: value for key, value in options.items() if value}
         if workload.kind == "Job":
             deadline = {"deadline_seconds": workload.deadline_seconds} if workload.deadline_seconds else {}
@@ -155,7 +155,7 @@ class ReconcilerCode:
         first = self.workload.ports[:1]
         return next((port.port for port in first if (port.name, port.protocol) == ("main", "TCP")), None)
 
-    def _attachments(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    def attachments(self) -> Iterator[tuple[str, dict[str, Any]]]:
         workload = self.workload
         yield from map(self._volume, workload.volumes)
         for config in workload.config:
@@ -189,7 +189,7 @@ class ReconcilerCode:
         workload = self.workload
         names = [_CHILDREN[kind] for kind in workload.children]
         names += [(names[0][0], self.workload_class), ("workload", "POD"), ("workload", "owner_of_pod")]
-        names += [("job" if name == "JobVolume" else "attachments", name) for name, _ in self._attachments()]
+        names += [("job" if name == "JobVolume" else "attachments", name) for name, _ in self.attachments()]
         names += (
             [("models", "Body")] if self.api.resource.namespaced else [("models", "Body"), ("kube", "own_namespace")]
         )
