@@ -11,7 +11,7 @@ from ansible.utils.vars import merge_hash
 from ...module_utils._base.errors import SeatrialError
 from .._action import Arguments
 from .._inputs import entries
-from .parts import NOT_RUN, Result
+from .parts import NOT_RUN, Result, Tolerance
 from .steps import stopped
 from .trial import TrialSteps
 
@@ -89,8 +89,14 @@ class OperatorSteps(TrialSteps):
     def own_results(self, result: Result) -> tuple[list[Result], list[Result]]:
         if self._begun["error"]:
             return [], []
+        if result.get("skipped") and self._build.get("verdict") == "passed" and not self.obstacles():
+            return [self._build], [_NOT_INSTALLED]
         untried = result.get("verdict") in ("passed", "incomplete") and not tried_custom_resource(result)
         return [self._build], [_NOTHING_TRIED] if untried else []
+
+    def tolerance(self, role: str) -> Tolerance:
+        """A build alone is incomplete, which does not fail the play of a user who asked for no more."""
+        return super().tolerance(role).within(Tolerance(allow_incomplete=not self._own("deploy")))
 
     def _own(self, name: str, default: Any = None) -> Any:
         return self.variable(self.role, name, default)
@@ -121,6 +127,10 @@ class OperatorSteps(TrialSteps):
         }
 
 
+_NOT_INSTALLED: Result = {
+    "verdict": "incomplete",
+    "not_checked": [{"what": "the operator on a cluster", "reason": "This run only builds it, and installs nothing."}],
+}
 _NOTHING_TRIED: Result = {
     "verdict": "incomplete",
     "not_checked": [

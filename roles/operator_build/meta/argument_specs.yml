@@ -95,7 +95,8 @@ argument_specs:
         description: Where the build keeps them.
         type: path
       operator_build_deploy:
-        description: Go on to the cluster once the image is made.
+        description: Go on to the cluster once the image is made. Without that, a good build has the verdict
+          C(incomplete), and does not fail the play.
         type: bool
         default: true
       operator_build_keep:
