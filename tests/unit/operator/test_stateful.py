@@ -71,6 +71,31 @@ def test_a_field_is_followed_through_every_rename():
     }
 
 
+@pytest.mark.parametrize("language", ["go", "python"])
+def test_an_immutable_field_cannot_be_changed_under_its_old_name(tmp_path, language):
+    old = {"name": TEXT, "disk": {"type": "object", "properties": {"kind": TEXT, "note": TEXT}}}
+    inner = {"class": {**TEXT, "immutable": True, "renamed_from": "kind"}, "note": TEXT}
+    new = {
+        "id": {**TEXT, "immutable": True, "renamed_from": "name"},
+        "storage": {"type": "object", "renamed_from": "disk", "properties": inner},
+    }
+    apis = [api(spec=old), api("v2", storage=True, spec=new)]
+    scaffold(tmp_path, {"language": language, "name": "op", "domain": "example.com", "apis": apis})
+
+    crd = yaml.safe_load((tmp_path / "config/crd/bases/db.example.com_things.yaml").read_text())
+    fields = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]
+    rules = {
+        name: [rule["rule"] for rule in schema.get("x-kubernetes-validations", ())]
+        for name, schema in {**fields, **fields["disk"]["properties"]}.items()
+    }
+    assert rules == {
+        "name": ["self == oldSelf"],
+        "disk": ["!has(oldSelf.kind) || has(self.kind)"],
+        "kind": ["self == oldSelf"],
+        "note": [],
+    }
+
+
 def test_a_renamed_field_is_lost_only_without_its_old_version():
     def served(apis):
         return compatibility.served_fields(read_project({"name": "op", "domain": "example.com", "apis": apis}))

@@ -99,11 +99,11 @@ def _plan_conversions(versions: list[tuple[Api, Section]], stored: Api, asked: b
 
 def _share_immutability(api: Api, stored: Api, origins: dict[str, dict[str, tuple[str, str]]]) -> None:
     """The API server checks only the rules of the version that a client uses."""
-    theirs = {origins[stored.version][field.path]: field for field in stored.spec.fields}
-    for field in api.spec.fields:
-        counterpart = theirs.get(origins[api.version][field.path])
-        if counterpart and counterpart.set_at_creation:
-            field.immutable = field.set_at_creation = True
+    theirs = {origins[stored.version][field.path]: field for field in stored.spec.walk()}
+    for field in api.spec.walk():
+        if counterpart := theirs.get(origins[api.version][field.path]):
+            field.immutable |= counterpart.immutable
+            field.set_at_creation |= counterpart.set_at_creation
 
 
 def _predecessors(field: Field, earlier: Field | None, section: Section) -> Iterator[tuple[str, Field]]:
