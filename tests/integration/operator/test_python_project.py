@@ -43,6 +43,7 @@ def edit_as_a_user(dest):
     edit(controller, "import Body, Resource", "import Body, Kind, Resource")
     edit(controller, "        seen = await", '        desired.container["workingDir"] = "/"\n        seen = await')
     edit(controller, "resources=services", "resources=services;configmaps")
+    edit(controller, "verbs=create\n", "verbs=create\n# +kubebuilder:rbac:groups=core,resources=nodes,verbs=get\n")
     edit(dest / "memcached_operator/api/memcached_v1alpha1.py", "merges.\n", "merges.\n    mine: str | None = None\n")
     edit(dest / "memcached_operator/runtime/workload.py", '"IfNotPresent"', '"Always"')
     edit(dest / "pyproject.toml", '"PyYAML"]', '"PyYAML", "yarl"]')
