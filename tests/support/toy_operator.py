@@ -5,6 +5,7 @@ It works as the ServiceAccount of a Deployment that stands in for its pod, and w
 
 import contextlib
 import secrets
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +14,19 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
-from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import dig, labels_of, name_of, uid_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import (
+    dig,
+    labels_of,
+    name_of,
+    namespace_of,
+    uid_of,
+)
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS, Resource
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES, PODS, Resource
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import ARGUMENT_SPEC
 
+_CACHES = tempfile.TemporaryDirectory()
 RBAC = "rbac.authorization.k8s.io/v1"
 CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
 FIELDS = {
@@ -26,11 +34,15 @@ FIELDS = {
     "greeting": {"type": "string"},
     "configName": {"type": "string"},
     "password": {"type": "string"},
+    "tidy": {"type": "boolean"},  # deletes the ConfigMap theirs
 }
 
 
 def request_for(**options):
-    checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(options)
+    """With a cache of its own, or the run would clean up after other tests, and report what they have left."""
+    checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(
+        {"cache_dir": tempfile.mkdtemp(dir=_CACHES.name), **options}
+    )
     assert not checked.error_messages, checked.error_messages
     return Request(checked.validated_parameters)
 
@@ -120,6 +132,16 @@ class ToyOperator:
         finally:
             self._stop.set()
             self.kubectl("delete", "-n", self.home, "--wait=false", "-f", "-", stdin=files)
+            self._remove_leftovers()
+
+    def _remove_leftovers(self):
+        """A Widget's finalizer would hold the CRD, and a child without an owner keeps a scenario's namespace."""
+        widgets = Resource(f"{self.group}/v1", "Widget", "widgets")
+        with contextlib.suppress(SeatrialError):  # the CRD has gone
+            for widget in self.admin.list(widgets):
+                self.admin.patch(widgets, name_of(widget), namespace_of(widget), {"metadata": {"finalizers": []}})
+        for namespace in set(map(namespace_of, self.admin.list(CONFIG_MAPS, label_selector=self.home))) - {self.home}:
+            self.admin.delete(NAMESPACES, namespace)
 
     def _serve(self):
         with Watches(self._client) as watches, Watches(self.admin) as own, ThreadPoolExecutor(16) as pool:
@@ -152,6 +174,9 @@ class ToyOperator:
         bug, spec, meta = self.planted and labels_of(widget).get("bug"), widget["spec"], widget["metadata"]
         memory, where = self._memory.setdefault(uid_of(widget), {}), (resource, meta["name"], meta["namespace"])
         finalizers = [] if "deletionTimestamp" in meta and bug != "keeps-finalizer" else [f"{self.group}/toy"]
+        is_finalizing = "deletionTimestamp" in meta and f"{self.group}/toy" in meta.get("finalizers", ())
+        if spec.get("tidy") or (bug == "adopts" and is_finalizing):
+            self._client.delete(CONFIG_MAPS, "theirs", meta["namespace"])
         if meta.get("finalizers", []) != finalizers:
             self._client.patch(*where, {"metadata": {"finalizers": finalizers}})
         if (

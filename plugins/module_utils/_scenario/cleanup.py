@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ from .._clients.kube.errors import ApiError, UnknownKind, Unreachable
 from .._clients.kube.watcher import Watches
 from .._diagnose.contents import read_contents, why_it_must_stay
 from .._judge.health.assess import assess, is_built_in_group
+from .adoption import delete_if_adopting, list_everything
 from .record import Address, Change, Record
 from .restore import backup_name, original_of, restore
 
@@ -74,6 +76,7 @@ class _Cleaner:
         self._objects: dict[Address, Object] = {}
         self._going: dict[str, bool] = {}  # by uid: whether it is ours, or goes with something of ours
         self._children_of_custom: list[Object] = []
+        self._everything = functools.cache(functools.partial(list_everything, client))
 
     def run(self) -> None:
         # Restoring comes first: a step may have stopped the controller that removes our finalizers, or have made one
@@ -185,9 +188,12 @@ class _Cleaner:
         if not self._record.adopted.get(uid_of(obj)) and (reason := why_it_must_stay(self._client, obj, ours)):
             self._keep(entry, reason)
             return
+        is_custom = not is_built_in_group(group_of(entry.api_version))
+        if is_custom and not self._record.made_namespace(entry.namespace):
+            delete_if_adopting(self._client, self._record, [obj], self._everything(entry.namespace))
         self._client.delete(entry.resource, entry.name, entry.namespace, uid=uid_of(obj))
         # Its controller may be among the objects still to delete.
-        if dig(obj, "metadata", "finalizers") and not is_built_in_group(group_of(entry.api_version)):
+        if dig(obj, "metadata", "finalizers") and is_custom:
             self._await(entry)
 
     def _delete_namespace(self, entry: Address) -> None:

@@ -21,7 +21,7 @@ from .._base.errors import SeatrialError
 from .._base.findings import ObjectRef
 from .._base.objects import Object, annotations_of, uid_of
 from .._base.records import RecordFormat
-from .._clients.kube.discovery import Resource
+from .._clients.kube.discovery import NAMESPACES, Resource
 from .._judge.ownership import Origin, why_not_ours
 
 _FORMAT = RecordFormat("scenario record", if_damaged="delete it")
@@ -103,6 +103,9 @@ class Record:
         # The annotation is set only on objects that are already in the record.
         is_marked = annotations_of(obj).get(OWNER_ANNOTATION) == self.run_id
         return why_not_ours(Origin(recorded=is_marked or uid_of(obj) in self.adopted)) is None
+
+    def made_namespace(self, name: str) -> bool:
+        return Address.of(NAMESPACES, "", name) in self.created
 
     def is_used_by_another(self, namespace: str) -> bool:
         """Whether another run has recorded an object in a namespace."""

@@ -14,7 +14,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
-from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.audit import requests_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.audit import AuditLog
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind import provider as kind_provider
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.images import NodeImages
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.kind.private_engine import PrivateEngine
@@ -272,4 +272,4 @@ def test_the_audit_log_has_the_requests_of_a_service_account(name):
     client = KubeClient.from_params({"kubeconfig": cluster["kubeconfig"]})
     token = client.request("POST", "/api/v1/namespaces/default/serviceaccounts/default/token", body={"spec": {}})
     KubeClient(replace(client.connection, user={"token": token["status"]["token"]})).request("GET", "/apis")
-    wait_until(lambda: list(requests_of(client, "system:serviceaccount:default:default")))
+    wait_until(lambda: AuditLog(client).requests_of("system:serviceaccount:default:default"))

@@ -81,6 +81,17 @@ def test_each_bug_is_named_and_a_sound_operator_draws_only_a_note(toy, kubeconfi
     assert unused["configmaps"] == ["get", "update", "delete", "deletecollection"]
 
 
+@pytest.mark.slow
+def test_the_toy_operator_leaves_nothing_for_other_tests(client, kubectl, namespace):
+    other = f"{namespace}-other"
+    with ToyOperator(client, kubectl, namespace).running() as toy:
+        kubectl("create", "namespace", other)
+        kubectl("create", "-n", other, "-f", "-", stdin=toy.sample("keeps-finalizer"))
+        kubectl("wait", "-n", other, "--for=condition=Ready", "--timeout=2m", f"widgets.{toy.group}/sample")
+
+    kubectl("wait", "--for=delete", "--timeout=2m", f"crd/widgets.{toy.group}", f"namespace/{other}")
+
+
 def test_a_refused_sample_and_a_field_that_an_upgrade_drops(toy, kubeconfig, client):
     def drop_field():
         return client.apply(widget_crd(toy.group, {"size": FIELDS["size"]}))
@@ -95,13 +106,14 @@ def test_a_refused_sample_and_a_field_that_an_upgrade_drops(toy, kubeconfig, cli
 
 
 @pytest.mark.slow
-def test_the_scenario_of_a_finding_fails_until_the_bug_is_fixed(toy, kubeconfig, run_module, kubectl):
+def test_the_scenario_of_a_finding_fails_until_the_bug_is_fixed(toy, kubeconfig, run_module, tmp_path):
     results = verify_bugs(toy, kubeconfig)
     assert [(bug, result["text"]) for bug, result in results.items() if not faults(result)] == []
     scenarios = [{**faults(result)[0]["scenario"], "name": bug} for bug, result in results.items()]
 
     def statuses():
-        ran = run_module("k8s_scenario", scenarios=scenarios, kubeconfig=kubeconfig, cleanup_timeout="20s")
+        options = {"kubeconfig": kubeconfig, "cleanup_timeout": "20s", "cache_dir": str(tmp_path)}
+        ran = run_module("k8s_scenario", scenarios=scenarios, **options)
         return {scenario["name"]: scenario["status"] for scenario in ran["scenarios"]}, ran["text"]
 
     found, text = statuses()

@@ -4,8 +4,14 @@ import json
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.audit import AuditLog
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify import teardown
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.copies import Copy
+from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.session import Session
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import verify_operator, verify_upgrade
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import ARGUMENT_SPEC, new_run, run_scenarios
+from support.hosts import wait_until
 from support.toy_operator import CONFIG_MAPS, ToyOperator, request_for
 
 pytestmark = pytest.mark.slow
@@ -32,6 +38,11 @@ def theirs(client, kubectl, namespace):
     return client.get(CONFIG_MAPS, "theirs", namespace)
 
 
+def scenario_request(kubeconfig, cache):
+    defaults = {name: option.get("default") for name, option in ARGUMENT_SPEC.items()}
+    return Request({**defaults, "kubeconfig": kubeconfig, "cache_dir": str(cache)})
+
+
 def status_of(result, name):
     return next(check["status"] for check in result["checks"] if check["name"] == name)
 
@@ -43,6 +54,62 @@ def test_an_object_that_the_operator_adopts_stays(toy, verify, theirs, client, k
     now = client.get(CONFIG_MAPS, "theirs", namespace)["metadata"]
     assert now["uid"] == theirs["metadata"]["uid"] and not now.get("ownerReferences")
     assert not kubectl("get", "-n", namespace, "-o", "name", "-l", toy.home, "configmaps,secrets,deployments")
+
+
+@pytest.mark.parametrize("is_older", [True, False], ids=["there before", "created after the kill"])
+def test_an_adopted_object_outlives_the_clean_up_after_a_kill(
+    toy, client, kubectl, kubeconfig, namespace, tmp_path, is_older
+):
+    def create_theirs():
+        kubectl("create", "-n", namespace, "configmap", "theirs", "--from-literal=greeting=precious")
+
+    def owners():
+        return client.get(CONFIG_MAPS, "theirs", namespace)["metadata"].get("ownerReferences")
+
+    if is_older:
+        create_theirs()
+    run = new_run(scenario_request(kubeconfig, tmp_path))
+    killed = Session(run, [toy.sample("adopts")], namespace, "")
+    killed.prepare()
+    Copy(killed.samples[0]).create()
+    killed.observer.close()
+    killed.record.close(settled=False)
+    if not is_older:
+        create_theirs()
+    wait_until(owners)
+    toy.is_dead = is_older  # so that the garbage collector is the danger in one case, and the finalizer in the other
+
+    repair = run_scenarios(run, [])
+
+    assert ([ref.kind for ref in repair.repaired], repair.findings, owners()) == (["Widget"], [], None)
+    wait_until(lambda: not kubectl("get", "-n", namespace, "-o", "name", "-l", toy.home, "secrets,deployments"))
+    assert client.get(CONFIG_MAPS, "theirs", namespace)["data"] == {"greeting": "precious"}
+
+
+def test_a_switch_of_unknown_meaning_stays_off(toy, verify, theirs, client, namespace):
+    result = verify(toy.sample(tidy=False), check="follows_the_spec", namespace=namespace)
+
+    assert client.get(CONFIG_MAPS, "theirs", namespace) == theirs
+    assert result["verdict"] == "passed" and "spec.tidy" in json.dumps(result["not_covered"]), result["text"]
+
+
+def test_the_audit_log_is_downloaded_once(toy, client, kubectl, namespace, monkeypatch):
+    user, log, sizes, send = f"system:serviceaccount:{namespace}:toy", AuditLog(client), [], client.transport.send
+
+    def measuring(method, path, **options):
+        response = send(method, path, **options)
+        sizes.extend([len(response.data)] if path.endswith(".log") else [])
+        return response
+
+    monkeypatch.setattr(client.transport, "send", measuring)
+    kubectl("create", "-n", namespace, "-f", "-", stdin=toy.sample())
+    wait_until(lambda: "deployments" in json.dumps(log.requests_of(user)))
+    earlier, downloaded = log.requests_of(user), sum(sizes)
+    kubectl("delete", "-n", namespace, f"widgets.{toy.group}", "sample")
+    wait_until(lambda: len(log.requests_of(user)) > len(earlier))
+
+    assert log.requests_of(user)[: len(earlier)] == earlier
+    assert sizes[-1] < downloaded / 2
 
 
 def test_an_object_that_the_sample_names_is_not_written(toy, verify, theirs, client, namespace):

@@ -33,6 +33,10 @@ def never(_text):
     return False
 
 
+# The reach of a resource with a workload, in whose children the texts of these tests show.
+APP = reach.Reach(False, True, "a x hello word value 1Gi v1.2 b sunflower1 sunflower2 sunflower3 sunflower4 fast")
+
+
 def thing(kind, name, owner="", created="2026-01-02T00:00:00Z", **body):
     owners = [{"uid": owner}] if owner else []
     metadata = {"name": name, "uid": f"uid-of-{kind}-{name}", "creationTimestamp": created, "ownerReferences": owners}
@@ -66,11 +70,11 @@ LEAVES = st.one_of(
 )
 
 
-@given(st.dictionaries(st.sampled_from(["size", "mode", "disk", "labels"]), st.tuples(LEAVES, st.booleans())))
+@given(st.dictionaries(st.sampled_from(["size", "debug", "storage", "logLevel"]), st.tuples(LEAVES, st.booleans())))
 def test_every_change_changes_something_and_fits_the_schema(fields):
     schema = {"type": "object", "properties": {name: leaf[0] for name, (leaf, _) in fields.items()}}
     spec = {name: leaf[1] for name, (leaf, is_set) in fields.items() if is_set}
-    found = variants.changes(spec, schema, never)
+    found = variants.changes(spec, schema, APP, never)
     assert {change.path[1] for change in found} >= {name for name in spec if fields[name][0][0]["type"] != "string"}
     for change in found:
         changed = samples.with_value({"spec": spec}, *change)["spec"]
@@ -81,7 +85,7 @@ def test_fields_that_lead_elsewhere_or_are_set_once_are_not_changed():
     names = ("targetNamespace", "secretName", "url", "hostPath", "greeting")
     properties = {name: {"type": "string"} for name in names}
     properties["engine"] = {"type": "string", "description": "It cannot be changed."}
-    found = variants.changes(dict.fromkeys(properties, "x"), {"properties": properties}, never)
+    found = variants.changes(dict.fromkeys(properties, "x"), {"properties": properties}, APP, never)
     assert [change.path for change in found] == [("spec", "greeting")]
 
 
@@ -123,8 +127,8 @@ def test_no_variant_touches_what_limits_a_samples_reach():
     schema = schema_of(spec)
     schema["properties"]["action"]["enum"] = ["Report", "Delete"]
 
-    assert variants.least(spec, schema) == guards
-    for found in (variants.changes(spec, schema, never), variants.bad_values(spec, schema, (), never)):
+    assert variants.least(spec, schema, APP) == guards
+    for found in (variants.changes(spec, schema, APP, never), variants.bad_values(spec, schema, APP, (), never)):
         assert {change.path[1] for change in found} == {"greeting", "targetPort"}
 
 
@@ -136,17 +140,39 @@ def test_no_variant_touches_what_limits_a_samples_reach():
         ({"selector": {}, "dryRun": True}, ["CronJob"], True),
         ({"selector": {}, "dryRun": True}, ["Deployment"], False),
         ({"targetNamespaces": ["a"]}, ["ConfigMap"], False),
-        ({"greeting": "hello"}, [], False),
+        ({"greeting": "hello"}, [], True),
     ],
 )
 def test_a_resource_that_acts_on_others_is_told_from_one_with_children(spec, children, acts):
     made = [thing(kind, "child") for kind in children]
-    assert reach.acts_on_others(Family(thing("Store", "shop"), made, made), schema_of(spec)) is acts
+    assert reach.Reach.of(Family(thing("Store", "shop"), made, made), schema_of(spec)).may_act_on_others is acts
+
+
+@pytest.mark.parametrize(
+    ("kind", "varied"),
+    [
+        ("Deployment", {"greeting", "metrics", "days"}),
+        ("ConfigMap", {"greeting", "metrics"}),
+        ("CronJob", {"metrics"}),
+    ],
+)
+def test_a_field_of_any_name_stays_unless_it_is_seen_to_be_a_setting(kind, varied):
+    odd = {"tidy": False, "armed": True, "only": "team-a", "spare": ["prod"], "where": {"tier": "test"}, "how": "Mild"}
+    spec = {**odd, "vacuum": {"enabled": False}, "days": 30, "greeting": "hello", "metrics": {"enabled": True}}
+    schema = schema_of(spec)
+    schema["properties"]["how"]["enum"] = ["Mild", "Harsh"]
+    schema["properties"]["sweep"] = {"type": "boolean"}
+    child = thing(kind, "shop", data={"text": "say hello", "motto": "latest production"}, status={"for": "team-a"})
+    seen = reach.Reach.of(Family(thing("Store", "shop"), [child], [child]), schema)
+
+    assert set(spec) - set(variants.least(spec, schema, seen)) == varied
+    assert {change.path[1] for change in variants.changes(spec, schema, seen, never)} == varied
+    assert {change.path[1] for change in variants.bad_values(spec, schema, seen, (), never)} <= varied
 
 
 def test_a_number_with_a_minimum_is_tried_at_an_edge():
     properties = {name: {"type": "integer", "minimum": 0} for name in ("size", "port")}
-    found = variants.bad_values({"size": 1, "port": 80}, {"properties": properties}, (), never)
+    found = variants.bad_values({"size": 1, "port": 80}, {"properties": properties}, APP, (), never)
     assert list(map(str, found)) == ["spec.size set to 0", "spec.port set to 70000"]
 
 
@@ -156,7 +182,7 @@ def test_no_value_is_derived_from_a_secret():
     schema = schema_of(spec)
     schema["properties"]["settings"] = {"type": "object", "additionalProperties": {"type": "string"}}
 
-    found = variants.changes(spec, schema, lambda text: text == "sunflower3")
+    found = variants.changes(spec, schema, APP, lambda text: text == "sunflower3")
 
     assert [str(change) for change in found] == ["spec.settings.verify set to changed"]
     assert variants.credentials_of({"spec": spec}) == ["sunflower1", "sunflower2", "sunflower4"]

@@ -206,9 +206,14 @@ class KubeClient:
         uid: str | None = None,
         propagation: str = "Background",
         grace_seconds: int | None = None,
+        resource_version: str | None = None,
     ) -> bool:
-        """False when it was gone. With `uid`, an object that has since taken the name is left alone."""
-        body = {"propagationPolicy": propagation, "gracePeriodSeconds": grace_seconds, "preconditions": {"uid": uid}}
+        """False when it was gone. With `uid`, an object that has since taken the name is left alone.
+
+        With `resource_version` as well, so is one that has changed.
+        """
+        expected = {"uid": uid, "resourceVersion": resource_version}
+        body = {"propagationPolicy": propagation, "gracePeriodSeconds": grace_seconds, "preconditions": expected}
         try:
             self.request("DELETE", resource.path(namespace, name), body=body, attempt=f"delete {resource.kind} {name}")
         except ApiError as error:

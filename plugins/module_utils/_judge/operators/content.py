@@ -28,7 +28,6 @@ from .variants import COUNT_WORDS, MISSING_IMAGE
 
 _ANY_TOKEN = "\u2022"
 _NOT_CONTENT = ("apiVersion", "kind", "metadata", "status")
-_NOT_STATE = frozenset({"conditions", "generation", "time", "timestamp", "at", "last", "version", "hash"})
 _SHORTEST_TELLING_VALUE = 3
 _MOST_EDITS = 3
 
@@ -77,13 +76,6 @@ def content_of(family: Family, token: str, with_tasks: bool = False) -> Content:
         content[place] = True
         content.update(_flat(place, masked(body, token)))
     return content
-
-
-def status_of(resource: Object, token: str) -> Content:
-    """For a resource without children, whose status is all that shows."""
-    status = {key: value for key, value in mapping(resource, "status").items() if not _NOT_STATE & set(words(key))}
-    place = place_of(resource, token)
-    return {place: True, **dict(_flat(place, masked({"status": status}, token)))}
 
 
 def place_of(obj: Object, token: str) -> Place:

@@ -15,7 +15,7 @@ from ..._base.objects import Object, mapping
 from ..facts.crd_schemas import check_value, served_version
 from ..health.vocabulary import words
 from ..wording import counted
-from .reach import is_guard
+from .reach import Reach
 from .samples import last_key, leaves
 
 MISSING_IMAGE = "seatrial.invalid/no-such-image:0"  # no name server knows the top-level domain `invalid`
@@ -72,26 +72,26 @@ def spec_schema(crd: Object, resource: Object) -> Object:
     return mapping(version_of(crd, resource), "schema", "openAPIV3Schema", "properties", "spec")
 
 
-def least(value: Any, schema: Object, path: FieldPath = ("spec",)) -> Any:
+def least(value: Any, schema: Object, reach: Reach, path: FieldPath = ("spec",)) -> Any:
     """Only the required fields of a value, its guards, and the switches that keep off what is on by default."""
     if isinstance(value, list):
-        return [least(item, mapping(schema, "items"), (*path, index)) for index, item in enumerate(value)]
-    if not isinstance(value, dict) or "properties" not in schema or is_guard(path, schema, value):
+        return [least(item, mapping(schema, "items"), reach, (*path, index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict) or "properties" not in schema or reach.is_guard(path, schema, value):
         return value
     kept = {}
     for key, item in value.items():
         part = mapping(schema, "properties", key)
         if key in (schema.get("required") or ()):
-            kept[key] = least(item, part, (*path, key))
-        elif _holds_guard(item, part, (*path, key)) or (item is False and part.get("default") is True):
+            kept[key] = least(item, part, reach, (*path, key))
+        elif _holds_guard(reach, item, part, (*path, key)) or (item is False and part.get("default") is True):
             kept[key] = item
     return kept
 
 
-def changes(spec: Object, schema: Object, is_secret: Callable[[str], bool]) -> list[Change]:
+def changes(spec: Object, schema: Object, reach: Reach, is_secret: Callable[[str], bool]) -> list[Change]:
     """Valid changes of one field each. The fields that are set come first."""
     found: list[Change] = []
-    for field in _safe_fields(spec, schema):
+    for field in _safe_fields(spec, schema, reach):
         fitting = (value for value in _other_values(field) if value != field.value and _fits(value, field))
         for value in list(fitting)[:1]:
             is_map = isinstance(value, dict)
@@ -102,15 +102,15 @@ def changes(spec: Object, schema: Object, is_secret: Callable[[str], bool]) -> l
 
 
 def bad_values(
-    spec: Object, schema: Object, references: Collection[str], is_secret: Callable[[str], bool]
+    spec: Object, schema: Object, reach: Reach, references: Collection[str], is_secret: Callable[[str], bool]
 ) -> list[Change]:
     """Values that the schema allows and that are unlikely to work. `references` are the names of other objects."""
-    fields = _safe_fields(spec, schema)
+    fields = _safe_fields(spec, schema, reach)
     found = [(field, MISSING_IMAGE) for field in fields if field.is_image]
     found += [
         (field, f"{field.value}-missing")
         for field in _fields(spec, schema, ("spec",), 0)
-        if isinstance(field.value, str) and field.value in references and not is_guard(*field)
+        if isinstance(field.value, str) and field.value in references and not reach.is_guard(*field)
     ]
     numbers: list[tuple[_Field, Any]] = [(field, -1) for field in fields if field.schema.get("type") == "integer"]
     texts = [(field, "Not valid!") for field in fields if field.schema.get("type") == "string" and not field.is_image]
@@ -120,6 +120,11 @@ def bad_values(
     ranked += [(field, _NO_PORT if "port" in field.words else 0) for field in bounded]
     fitting = [Change(field.path, value) for field, value in ranked if _fits(value, field)]
     return _without_secrets(fitting, spec, is_secret)
+
+
+def guards(spec: Object, schema: Object, reach: Reach) -> list[FieldPath]:
+    """The fields that no variant changes."""
+    return [field.path for field in _fields(spec, schema, ("spec",), 0) if reach.is_guard(*field)]
 
 
 def credentials_of(resource: Object) -> list[str]:
@@ -151,12 +156,12 @@ def _without_secrets(found: list[Change], spec: Object, is_secret: Callable[[str
     ]
 
 
-def _holds_guard(value: Any, schema: Object, path: FieldPath) -> bool:
+def _holds_guard(reach: Reach, value: Any, schema: Object, path: FieldPath) -> bool:
     if isinstance(value, list):
         parts = [(item, mapping(schema, "items"), (*path, index)) for index, item in enumerate(value)]
     else:
         parts = [(item, mapping(schema, "properties", key), (*path, key)) for key, item in mapping(value).items()]
-    return is_guard(path, schema, value) or any(_holds_guard(*part) for part in parts)
+    return reach.is_guard(path, schema, value) or any(_holds_guard(reach, *part) for part in parts)
 
 
 def _fits(value: Any, field: _Field) -> bool:
@@ -167,13 +172,13 @@ def _is_map(schema: Object) -> bool:
     return mapping(schema, "additionalProperties").get("type") == "string"
 
 
-def _safe_fields(spec: Object, schema: Object) -> list[_Field]:
+def _safe_fields(spec: Object, schema: Object, reach: Reach) -> list[_Field]:
     safe = [
         field
         for field in _fields(spec, schema, ("spec",), 0)
         if not _UNSAFE_WORDS & field.words
         and not {"ref", "affinity", "security", "tolerations"} & set(words(field.path[:-1]))
-        and not _holds_guard(field.value, field.schema, field.path)
+        and not _holds_guard(reach, field.value, field.schema, field.path)
         and not _is_credential(field.path)
         and not _SET_ONCE.search(str(field.schema.get("description")))
     ]

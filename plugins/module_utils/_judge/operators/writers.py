@@ -8,13 +8,22 @@ from collections.abc import Collection, Iterator
 from ..._base.objects import Object, dig, each, mapping
 from .family import Family
 
-_NO_OPERATORS = ("kube-", "kubelet", "kubectl", "k3s", "seatrial")
+_KUBERNETES_AND_WE = ("kube-", "kubelet", "k3s", "seatrial")
+_NO_OPERATORS = (*_KUBERNETES_AND_WE, "kubectl")
 _FRAMEWORKS = ("kopf.zalando.org", "sdk.operatorframework.io")
 
 
 def writers_of(obj: Object) -> set[str]:
     """Its field managers, but for Kubernetes' own and ours."""
     return {name for name, _ in _managers(obj)}
+
+
+def has_another_author(obj: Object) -> bool:
+    """Whether some of its content is from someone who has not given it an owner, and is neither Kubernetes nor we."""
+    entries = [(str(one.get("manager")), mapping(one, "fieldsV1")) for one in each(obj, "metadata", "managedFields")]
+    authors = {name for name, fields in entries if fields.keys() - {"f:metadata", "f:status"}}
+    owning = {name for name, fields in entries if "f:ownerReferences" in mapping(fields, "f:metadata")}
+    return any(not name.startswith(_KUBERNETES_AND_WE) for name in authors - owning)
 
 
 def operator_managers(family: Family) -> set[str]:

@@ -7,7 +7,6 @@ from ..._base.errors import SeatrialError
 from ..._base.findings import Finding, Fix, Gap, ObjectRef, some_of
 from ..._base.objects import Object, dig, labels_of, name_of
 from ..._clients.kube.errors import ApiError
-from ..._cluster.audit import requests_of
 from ..._judge.facts.rbac import Grant, role_of
 from ..._judge.operators.faults import FAULTS
 from ..._judge.operators.permissions import WRITES, grants_permissions, unused_verbs, uses_in
@@ -23,7 +22,7 @@ _RBAC = "rbac.authorization.k8s.io/v1"
 def requests_by(session: Session, controller: Controller) -> list[Object]:
     """Empty where the log cannot be read, also if the kubelet that serves it does not answer."""
     try:
-        return list(requests_of(session.client, controller.user))
+        return session.audit_log.requests_of(controller.user)
     except SeatrialError:
         return []
 

@@ -17,7 +17,7 @@ from ..._clients.kube.errors import ApiError
 from ..._judge.facts.workloads import created
 from ..._judge.health.state import Health
 from ..._judge.messages.refusals import Reason, parse_refusal
-from ..._judge.operators.content import Content, Place, content_of, pattern_for, place_of, status_of, unmasked
+from ..._judge.operators.content import Content, Place, content_of, pattern_for, place_of, unmasked
 from ..._judge.operators.family import Family, family_of
 from ..._judge.operators.faults import FAULTS
 from ..._judge.operators.readiness import without_generations
@@ -55,7 +55,7 @@ class Copy:
         self.original: Object = {}
         self.created_at = self.deleted_at = 0.0
         self.is_gone = False
-        self.spared: list[Object] = []  # adopted objects, which must not be deleted with it
+        self.has_adopted = False  # objects of others, so it was deleted without its finalizers
         self.members: set[str] = set()  # the UIDs of descendants that nothing else shows to be its own
 
     def create(self) -> Copy:
@@ -87,10 +87,6 @@ class Copy:
 
     def content(self, with_tasks: bool = False) -> Content:
         return content_of(self.family(), self.token, with_tasks)
-
-    def effects(self) -> Content:
-        """For a resource without children, its status is all that shows."""
-        return self.content() or status_of(self.family().resource or self.original, self.token)
 
     def has_failed(self) -> bool:
         return self.health().state == "failed"
@@ -151,7 +147,7 @@ class Copy:
     def discover(self) -> bool:
         """Looks for children of every kind, in every namespace. Returns whether there are some in a new place."""
         session, observer = self.session, self.session.observer
-        objects = observer.everything(session.namespace)
+        objects = session.everything()
         # First copies start one at a time, so what has appeared in a namespace of ours since then is for this one.
         for obj in strays(session, objects) if session.made_namespace and not self.sample.first else ():
             if namespace_of(obj) and obj["kind"] not in SHARED_KINDS and created(obj) >= created(self.original):

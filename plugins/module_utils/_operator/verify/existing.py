@@ -3,12 +3,9 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from ..._base.objects import Object, each, is_terminating, name_of, namespace_of, uid_of
-from ..._clients.kube.client import KubeClient
-from ..._clients.kube.errors import ApiError
 from ..._judge.operators.family import owner_uids
 from ..._judge.operators.reach import named_by
 from ..._judge.operators.samples import is_custom
@@ -40,17 +37,6 @@ def avoid_existing(sample: Sample) -> None:
                 sample.needs += [] if clone in sample.needs else [clone]
             else:
                 sample.named_children.append(obj)
-
-
-def set_owners(client: KubeClient, obj: Object, without: Collection[str], owns_itself: bool) -> None:
-    """The garbage collector leaves an object that has one living owner, even if that is the object itself."""
-    where = client.resource_of(obj), name_of(obj), namespace_of(obj)
-    links = each(client.get(*where), "metadata", "ownerReferences")
-    owners = [link for link in links if link["uid"] not in (*without, uid_of(obj))]
-    if owns_itself:
-        owners.append({"apiVersion": obj["apiVersion"], "kind": obj["kind"], "name": name_of(obj), "uid": uid_of(obj)})
-    with contextlib.suppress(ApiError):
-        client.patch(*where, {"metadata": {"uid": uid_of(obj), "ownerReferences": owners}})
 
 
 def strays(session: Session, objects: Iterable[Object]) -> list[Object]:

@@ -6,9 +6,8 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
-from ..._base.objects import Object, uid_of
+from ..._base.objects import Object
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.discovery import EVENTS, Resource
 from ..._clients.kube.errors import ApiError
@@ -18,13 +17,10 @@ _USUAL_KINDS = (
     *("pods", "services", "configmaps", "secrets", "persistentvolumeclaims"),
     *("deployments.apps", "replicasets.apps", "statefulsets.apps", "jobs.batch"),
 )
-# Kubernetes derives these from other objects, or a running process keeps its own state in them.
-_NEVER_CHILDREN = ("Event", "Endpoints", "EndpointSlice", "Lease", "ControllerRevision", "Node", "CiliumEndpoint")
-_PARALLEL_LISTS = 6
 
 
 class Observer(Watches):
-    """It watches the usual kinds at once, and any other where `everything` has shown a child."""
+    """It watches the usual kinds at once, and any other where a child has been found."""
 
     def __init__(self, client: KubeClient) -> None:
         super().__init__(client)
@@ -68,20 +64,6 @@ class Observer(Watches):
         self.follow(EVENTS, namespace)
         watch = self._followed.get((EVENTS, namespace))
         return _of(watch) if watch else []
-
-    def everything(self, namespace: str) -> list[Object]:
-        """The metadata of every object in the cluster, or in the namespace if we may not read more."""
-
-        def listed(kind: Resource) -> list[Object]:
-            for place in (None, namespace):
-                with contextlib.suppress(ApiError):
-                    return self._client.list(kind, place, metadata_only=True)
-            return []
-
-        served = self._client.discovery().preferred()
-        kinds = [kind for kind in served if "watch" in kind.verbs and kind.kind not in _NEVER_CHILDREN]
-        with ThreadPoolExecutor(_PARALLEL_LISTS) as pool:
-            return list({uid_of(obj): obj for objects in pool.map(listed, kinds) for obj in objects}.values())
 
 
 def _of(watch: Watch) -> list[Object]:

@@ -16,12 +16,15 @@ from ..._base.objects import Object, annotations_of, dig, group_of, mapping, nam
 from ..._clients.kube.discovery import CRDS, NAMESPACES
 from ..._clients.kube.errors import ApiError
 from ..._clients.kube.namespaces import ensure_namespace
+from ..._cluster.audit import AuditLog
 from ..._judge.messages.log_lines import Line
 from ..._judge.operators.content import Content
+from ..._judge.operators.reach import Reach
 from ..._judge.operators.samples import is_custom, moved, needed_by, shared_objects
 from ..._judge.operators.variants import Change, spec_schema, version_of
 from ..._judge.operators.writers import operator_finalizers
 from ..._judge.wording import title
+from ..._scenario.adoption import list_everything
 from ..._scenario.model import Observation, passed, unmet
 from ..._scenario.namespaces import await_service_account
 from ..._scenario.record import OWNER_ANNOTATION, Address, Record
@@ -51,12 +54,11 @@ class Sample:
     first: Copy | None = None  # set once it has converged
     states: tuple[str, ...] = ("ready",)  # the health of a copy that works
     content: Content = field(default_factory=dict)
-    status: Content = field(default_factory=dict)
     seconds: float = 0  # that it took to become ready
     named_children: list[Object] = field(default_factory=list)  # its spec chooses their names, so copies need others
     fixed_children: set[tuple[str, str]] = field(default_factory=set)  # kinds and names of those without an owner
     avoided: list[Object] = field(default_factory=list)  # existing objects that it names, and its copies do not
-    acts_on_others: bool = False
+    reach: Reach = field(default_factory=Reach)
     runs_once: bool = False
     has_fixed_name: bool = False  # admission allows no other
     honoured: list[tuple[Change, Content]] = field(default_factory=list)  # each with the values that it replaces
@@ -96,6 +98,7 @@ class Session:
         self.staying_kinds: set[str] = set()  # we could not remove one in time
         self.existing: dict[str, Object] = {}  # by UID: the metadata of all that was there before the first copy
         self.unread_logs: dict[Controller, str] = {}  # each with the reason
+        self.audit_log = AuditLog(run.client)
         self.stray_findings: list[Finding] = []
         self.late_findings: list[Finding] = []  # of removing the copies of other checks
         self.writers: set[str] = set()  # the field managers of the operator
@@ -127,7 +130,11 @@ class Session:
 
     @property
     def made_namespace(self) -> bool:
-        return Address.of(NAMESPACES, "", self.namespace) in self.record.created
+        return self.record.made_namespace(self.namespace)
+
+    def everything(self) -> list[Object]:
+        """The metadata of every object in the cluster, or in the namespace if we may not read more."""
+        return list_everything(self.client, "", self.namespace)
 
     def finalizers_of(self, obj: Object) -> list[str]:
         """Those of the operator."""
@@ -153,7 +160,8 @@ class Session:
                 self.record.created.remove(address)
             await_service_account(self.client, self.namespace)
         self.observer.follow_usual(self.namespace)
-        self.existing = {uid_of(obj): obj for obj in self.observer.everything(self.namespace)}
+        self.existing = {uid_of(obj): obj for obj in self.everything()}
+        time.sleep(1)  # creation times are whole seconds, and after a kill only they show what was there before
         for obj in self.shared:
             if not self.client.get(self.client.resource_of(obj), name_of(obj), self.namespace):
                 self.create(obj)

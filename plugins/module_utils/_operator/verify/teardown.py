@@ -15,9 +15,10 @@ from ..._clients.kube.client import KubeClient
 from ..._clients.kube.errors import ApiError
 from ..._judge.operators.writers import operator_managers, writers_of
 from ..._judge.wording import listed, title
+from ..._scenario.adoption import await_gone, delete_if_adopting, list_everything
 from ..._scenario.cleanup import clean_up, why_still_there
 from ..._scenario.results import cleanup_findings
-from .existing import SHARED_KINDS, set_owners, strays
+from .existing import SHARED_KINDS, strays
 from .session import Session
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 _QUICK_SECONDS = 2
 _LAST_SECONDS = 30
-# The garbage collector takes up to 30 s to learn of a new CRD.
-_ORPHANING_SECONDS = 45
 
 
 def start_deleting(copy: Copy) -> None:
@@ -36,13 +35,20 @@ def start_deleting(copy: Copy) -> None:
         if not copy.sample.first:
             copy.discover()
         copy.session.writers |= operator_managers(copy.family())
-        # An adopted object would be deleted with the copy, and if we freed it first, it would be adopted again.
-        # Operators overwrite owners and finalizers, so it gets both another owner and a deletion that orphans it.
-        copy.spared = copy.taken_over()
-        for obj in copy.spared:
-            set_owners(copy.client, obj, without=(), owns_itself=True)
-        _delete_member(copy, copy.original)
+        try:
+            copy.has_adopted = delete_if_adopting(copy.client, copy.session.record, *_ours_and_others(copy))
+        except SeatrialError:
+            copy.has_adopted = copy.is_gone = True  # `clean_up` tries again, and reports it
+        if not copy.has_adopted:
+            _delete(copy.client, copy.original)
     copy.deleted_at = time.monotonic()
+
+
+def _ours_and_others(copy: Copy) -> tuple[list[Object], list[Object]]:
+    """Only the usual kinds are watched, so wherever others have objects that a copy could own, all are listed."""
+    session, namespace = copy.session, namespace_of(copy.original)
+    near = [] if session.record.made_namespace(namespace) else list_everything(copy.client, namespace)
+    return [*reversed(copy.created), *copy.family().children], [*session.observer.objects(), *near]
 
 
 def release(copy: Copy) -> None:
@@ -51,6 +57,8 @@ def release(copy: Copy) -> None:
     if copy.is_gone or session.run.stop.is_set():
         return
     start_deleting(copy)
+    if copy.is_gone:
+        return
     if session.one_at_a_time:
         remove(session, [copy])
     elif not session.wait("a copy to go", lambda: copy.original and copy.family().resource, _QUICK_SECONDS):
@@ -67,6 +75,7 @@ def remove(session: Session, copies: list[Copy]) -> None:
     """What has been waited for in vain is not waited for again, with these copies or with later ones."""
     for copy in copies:
         start_deleting(copy)
+    copies = [copy for copy in copies if not copy.is_gone]
     for copy in copies:
         _await_finalizers(copy)
     began = time.monotonic()
@@ -82,9 +91,6 @@ def remove(session: Session, copies: list[Copy]) -> None:
             break
         time.sleep(0.2)
     for copy in copies:
-        family = copy.family() if copy.spared else None
-        for obj in copy.spared if family and not (family.resource or family.descendants) else ():
-            set_owners(copy.client, obj, without={uid_of(copy.original), *copy.members}, owns_itself=False)
         copy.is_gone = True
 
 
@@ -130,9 +136,7 @@ def _await_finalizers(copy: Copy) -> None:
             _QUICK_SECONDS if is_known else min(session.timeout, _LAST_SECONDS) if is_stopping else session.timeout
         )
         since = copy.deleted_at if obj is copy.original else time.monotonic()
-        left = _await_gone(copy.client, obj, since + seconds)
-        if left and "orphan" in (dig(left, "metadata", "finalizers") or ()):
-            left = _await_gone(copy.client, obj, since + _ORPHANING_SECONDS)
+        left = await_gone(copy.client, obj, since + seconds)
         if not left:
             continue
         session.stuck_kinds.add(obj["kind"])
@@ -144,29 +148,19 @@ def _await_finalizers(copy: Copy) -> None:
         _drop_finalizers(session, left)
 
 
-def _await_gone(client: KubeClient, obj: Object, deadline: float) -> Object | None:
-    """It polls, because this also runs after an interrupt, which ends every other wait."""
-    where = client.resource_of(obj), name_of(obj), namespace_of(obj)
-    while (left := client.get(*where)) and uid_of(left) == uid_of(obj):
-        if time.monotonic() >= deadline:
-            return left
-        time.sleep(0.2)
-    return None
-
-
 def _delete_leftovers(copy: Copy) -> list[Object]:
     """The garbage collector takes up to 30 s to learn of a new CRD, and a pod may ignore SIGTERM for as long."""
     left = copy.family().descendants if copy.original else []
     for obj in sorted(left, key=lambda obj: obj["kind"] == "Pod"):
         if not is_terminating(obj) or (dig(obj, "metadata", "deletionGracePeriodSeconds") or 0) > 1:
-            _delete_member(copy, obj)
+            _delete(copy.client, obj)
     return left
 
 
 def _settle_strays(session: Session) -> None:
     """What the operator has made for no copy in particular. Outside a namespace of ours, it may be for others."""
     copy = next((sample.first for sample in session.samples if sample.first), None)
-    for obj in strays(session, session.observer.everything(session.namespace)) if session.writers else ():
+    for obj in strays(session, session.everything()) if session.writers else ():
         if not writers_of(obj) <= session.writers:
             continue
         is_ours = session.made_namespace and bool(namespace_of(obj))
@@ -178,17 +172,10 @@ def _settle_strays(session: Session) -> None:
             session.stray_findings.append(outliving_finding(copy, obj, severity, remark))
 
 
-def _delete_member(copy: Copy, obj: Object) -> None:
-    if copy.spared:
-        copy.members.update(map(uid_of, copy.family().descendants))
-    grace = 1 if obj["kind"] == "Pod" else None
-    _delete(copy.client, obj, "Orphan" if copy.spared else "Background", grace)
-
-
-def _delete(client: KubeClient, obj: Object, propagation: str = "Background", grace: int | None = None) -> None:
+def _delete(client: KubeClient, obj: Object) -> None:
     with contextlib.suppress(ApiError):  # such as a webhook that protects it; `tear_down` reports what stays
         where = client.resource_of(obj), name_of(obj), namespace_of(obj)
-        client.delete(*where, uid=uid_of(obj), propagation=propagation, grace_seconds=grace)
+        client.delete(*where, uid=uid_of(obj), grace_seconds=1 if obj["kind"] == "Pod" else None)
 
 
 def _drop_finalizers(session: Session, obj: Object) -> None:

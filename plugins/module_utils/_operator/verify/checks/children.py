@@ -120,7 +120,7 @@ def cleans_up(sample: Sample, check: Check) -> None:
         copy.discover()
         before, session = copy.family(), sample.session
         start_deleting(copy)
-        if copy.spared:
+        if copy.has_adopted:
             check.cannot_check(sample.title, "the operator has adopted an object that must not be deleted with it")
             return
         if held := session.wait(f"{sample.title} to go", lambda: copy.family().resource):

@@ -12,8 +12,8 @@ from ...._clients.kube.errors import ApiError
 from ...._diagnose.api import diagnose
 from ...._judge.health.declared import declaration_for, how_to_declare
 from ...._judge.health.state import NO_STATUS
-from ...._judge.operators.content import status_of, with_token_in
-from ...._judge.operators.reach import acts_on_others
+from ...._judge.operators.content import with_token_in
+from ...._judge.operators.reach import Reach
 from ...._judge.operators.readiness import claim_of_readiness
 from ...._judge.operators.samples import naming_fields
 from ...._judge.operators.writers import operator_managers
@@ -139,8 +139,7 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
 def learn_from(copy: Copy) -> None:
     sample, family = copy.sample, copy.family()
     sample.first, sample.runs_once = copy, family.runs_once(copy.health())
-    sample.acts_on_others = acts_on_others(family, sample.schema)
-    sample.status = status_of(family.resource, copy.token)
+    sample.reach = Reach.of(family, sample.schema)
     sample.seconds = time.monotonic() - copy.created_at
     copy.note_working()
     fixed = [

@@ -19,13 +19,12 @@ from ...._judge.operators.content import (
     differing,
     gone_wrong,
     not_followed,
-    status_of,
     unmasked,
 )
 from ...._judge.operators.family import PVC
 from ...._judge.operators.readiness import stale_part
 from ...._judge.operators.samples import with_value
-from ...._judge.operators.variants import MISSING_IMAGE, Change, bad_values, changes, least
+from ...._judge.operators.variants import MISSING_IMAGE, Change, bad_values, changes, guards, least
 from ...._judge.rules.image_pulls import CODES as IMAGE_CODES
 from ...._judge.wording import cut, evidence_of
 from ..copies import Copy, is_refusal, new_copy, working_copy
@@ -41,7 +40,7 @@ _LATE_SECONDS = 0.5  # an operator writes one child after the other
 
 def takes_the_least(sample: Sample, check: Check) -> None:
     spec = sample.manifest.get("spec")
-    manifest = {**sample.manifest, "spec": least(spec, sample.schema)}
+    manifest = {**sample.manifest, "spec": least(spec, sample.schema, sample.reach)}
     if not spec or manifest["spec"] == spec:
         check.shown.append(f"{sample.title} has no optional field that is safe to leave out")
         return
@@ -78,11 +77,11 @@ def _least_problem(copy: Copy) -> str:
 
 
 def _must_stay_as_it_is(sample: Sample, check: Check) -> bool:
-    if sample.acts_on_others:
-        reason = f"{sample.title} acts on objects that it did not make, so no other spec is tried"
+    if sample.reach.may_act_on_others:
+        reason = f"{sample.title} may act on objects that it did not make, so no other spec is tried"
         check.skipped.append(reason)
         check.not_covered.append(Gap(f"{check.name} for {sample.title}", reason))
-    return sample.acts_on_others
+    return sample.reach.may_act_on_others
 
 
 def planned(sample: Sample, check: Check) -> Iterator[Callable[[], None]]:
@@ -92,7 +91,17 @@ def planned(sample: Sample, check: Check) -> Iterator[Callable[[], None]]:
         return iter(())
     spec, schema, is_secret = mapping(first.original, "spec"), sample.schema, sample.session.is_secret
     references = [name_of(obj) for obj in first.manifests[1:]]
-    wanted = changes(spec, schema, is_secret) if follows else bad_values(spec, schema, references, is_secret)
+    if follows:
+        wanted = changes(spec, schema, sample.reach, is_secret)
+    else:
+        wanted = bad_values(spec, schema, sample.reach, references, is_secret)
+    if (
+        follows
+        and not sample.runs_once
+        and (kept := some_of(list(map(format_field, guards(spec, schema, sample.reach)))))
+    ):
+        reason = f"these fields stay as they are, since they may limit what it acts on: {kept}"
+        check.not_covered.append(Gap(f"other values for {sample.title}", reason))
     admitted: list[Change] = []
     for index, change in enumerate([] if sample.runs_once else wanted):
         if len(admitted) == (_MOST_CHANGES if follows else _MOST_BAD_VALUES) or index == _MOST_DRY_RUNS:
@@ -110,19 +119,15 @@ def planned(sample: Sample, check: Check) -> Iterator[Callable[[], None]]:
 
 def _follows(sample: Sample, check: Check, change: Change) -> None:
     """The change is also taken back, because many operators add and raise, but do not remove or lower."""
-    fresh, fresh_status, works = _fresh(sample, change)
+    wanted, works = _fresh(sample, change)
     with working_copy(sample) as copy:
-        before, back = copy.effects(), _way_back(copy.family().resource, change.path)
-        by_status = not copy.content()
-        wanted = fresh or fresh_status if by_status else fresh
-        noise = differing(sample.content or sample.status, before)
+        before, back = copy.content(), _way_back(copy.family().resource, change.path)
+        noise = differing(sample.content, before)
         if not works:  # it may have stopped half-way, so a child that it lacks proves nothing
-            wanted = (
-                before if by_status else {**{key: before[key] for key in before if key.child not in wanted}, **wanted}
-            )
+            wanted = {**{key: before[key] for key in before if key.child not in wanted}, **wanted}
         old_values = {place: before.get(place) for place in not_followed(before, before, wanted, noise)}
         is_honoured = works or any(wanted.get(place) in (change.value, str(change.value)) for place in old_values)
-        if not _takes_effect(copy, check, change, wanted, noise, by_status or not is_honoured, works and not by_status):
+        if not _takes_effect(copy, check, change, wanted, noise, not is_honoured, works):
             return
         if works and sample.has_status_subresource and _stays_behind(copy):
             _report_behind(copy, check)
@@ -132,7 +137,7 @@ def _follows(sample: Sample, check: Check, change: Change) -> None:
             check.skipped.append(reason)
             return
         check.shown.append(format_field(change.path))
-        if works and not by_status and copy.admits(back):
+        if works and copy.admits(back):
             if all(place.path for place in old_values):
                 sample.honoured.append((change, old_values))
             copy.steps.taken.append(copy.expecting(*next((place, wanted.get(place)) for place in old_values)))
@@ -146,10 +151,10 @@ def _takes_effect(
     copy: Copy, check: Check, change: Change, wanted: Content, noise: list[Place], is_doubtful: bool, is_whole: bool
 ) -> bool:
     """`is_whole`: `wanted` has all children of a resource that works."""
-    before = copy.effects()
+    before = copy.content()
 
     def ignored() -> list[Place]:
-        after = copy.content() if is_whole else copy.effects()
+        after = copy.content()
         wrong = gone_wrong(before, after, wanted, noise) if is_whole else []
         return [*not_followed(before, after, wanted, noise), *wrong]
 
@@ -163,7 +168,7 @@ def _takes_effect(
         copy.wait(f"its children to follow {change}", ignored)
     if not (places := ignored()):
         return True
-    is_resized = any(place.kind == PVC for place in differing(before, copy.effects()))
+    is_resized = any(place.kind == PVC for place in differing(before, copy.content()))
     if is_frozen() and (copy.has_failed() or is_resized):
         check.shown.append(
             f"{format_field(change.path)} is " + ("applied to the volumes" if is_resized else "declined")
@@ -174,8 +179,8 @@ def _takes_effect(
     return False
 
 
-def _fresh(sample: Sample, change: Change) -> tuple[Content, Content, bool]:
-    """The children and the status of a new resource with that value, and whether it works."""
+def _fresh(sample: Sample, change: Change) -> tuple[Content, bool]:
+    """The children of a new resource with that value, and whether it works."""
     manifest = sample.manifest
     with contextlib.suppress(LookupError, AttributeError):  # the field lies in a list that is there only by default
         manifest = with_value(manifest, *change)
@@ -190,11 +195,11 @@ def _fresh(sample: Sample, change: Change) -> tuple[Content, Content, bool]:
                 copy.rest()
             if copy.discover():
                 copy.rest()
-            return copy.content(), status_of(copy.family().resource, copy.token), not copy.problem()
+            return copy.content(), not copy.problem()
     except ApiError as error:
         if not is_refusal(error):
             raise
-        return {}, {}, False
+        return {}, False
 
 
 def _stays_behind(copy: Copy) -> bool:
@@ -223,7 +228,7 @@ def _report_ignored(
     steps = [copy.expecting(place, wanted.get(place))]
     if before.get(place) == wanted.get(place):  # the update loses it, so it is still there at first
         steps.insert(0, copy.steps.on("expect", copy.original, fresh=False, **{"for": "5s"}))
-    old, new = (unmasked(side.get(place), copy.token) for side in (copy.effects(), wanted))
+    old, new = (unmasked(side.get(place), copy.token) for side in (copy.content(), wanted))
     if not place.path:
         has, updated = ("a", "has none") if new else ("no", "keeps it")
         fault = f"a new one has {has} {place.kind} {name}, and the updated one {updated}"
@@ -237,7 +242,7 @@ def _report_ignored(
         kept = (
             "lacks it"
             if old is None
-            else f"{'keeps' if copy.effects().get(place) == before.get(place) else 'has'} {old_text}"
+            else f"{'keeps' if copy.content().get(place) == before.get(place) else 'has'} {old_text}"
         )
         gets = f"no {place.field}" if new is None else f"{place.field} {new_text}"
         fault = f"a new one gets {gets} in {place.kind} {name}, and the updated one {kept}"

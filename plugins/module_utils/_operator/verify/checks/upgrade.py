@@ -135,7 +135,9 @@ def _follows_a_change(live: Copy, witness: Copy, check: Check) -> None:
 
 def _probes(live: Copy, witness: Copy) -> Iterator[tuple[str, Probe]]:
     sample, spec = live.sample, mapping(live.family().resource, "spec")
-    wanted = [] if sample.acts_on_others else changes(spec, sample.schema, live.session.is_secret)
+    wanted = (
+        [] if sample.reach.may_act_on_others else changes(spec, sample.schema, sample.reach, live.session.is_secret)
+    )
     # Removing a value would look like a field that the upgrade has lost.
     wanted = [one for one in wanted if one.value not in (None, MISSING_IMAGE) and not isinstance(one.value, list)]
     for change in itertools.islice(filter(witness.admits, wanted), 1 if witness is live else _MOST_CHANGES):
@@ -146,10 +148,10 @@ def _probes(live: Copy, witness: Copy) -> Iterator[tuple[str, Probe]]:
 
 
 def _change(change: Change, copy: Copy, seconds: float | None) -> Effect | None:
-    before = copy.effects()
+    before = copy.content()
     copy.patch(change)
-    copy.wait(f"the effect of {change}", lambda: copy.effects() == before, seconds)
-    after = copy.effects()
+    copy.wait(f"the effect of {change}", lambda: copy.content() == before, seconds)
+    after = copy.content()
     return next(((place, after.get(place)) for place in differing(before, after)), None)
 
 
