@@ -16,7 +16,7 @@ from .._base.errors import SeatrialError
 from .._base.files import private_file
 from .._clients.programs.api import find_program
 from .state import Run
-from .variables import as_text
+from .variables import variable_text
 
 _OTHER_CLUSTERS = ("K8S_AUTH_", "HELM_KUBE", "HELM_NAMESPACE", "KUBERNETES_SERVICE_", "KUBERNETES_MASTER")
 # The subshell's input ends when we close it or die. It then ends the command, with all that the command started.
@@ -66,7 +66,7 @@ def cluster_shell(run: Run, namespace: str, variables: Mapping[str, Any], progra
                 (tools / program.name).symlink_to(program)
         environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith(_OTHER_CLUSTERS)},
-            **{name: as_text(value) for name, value in variables.items()},
+            **{name: variable_text(value) for name, value in variables.items()},
             "KUBECONFIG": str(file),
             "NAMESPACE": namespace,
             "HOME": str(home),

@@ -120,6 +120,8 @@ def _check_operator(name: str, operand: Any, siblings: dict[str, Any]) -> None:
     if name == "$exists" and not (same_scalar(True, operand) or same_scalar(False, operand)):
         raise InvalidScenario("$exists needs true or false.")
     if name == "$regex":
+        if operand is None:
+            raise InvalidScenario("$regex is empty, which checks nothing; give it an expression.")
         compile_regex(operand)
     if name in ("$all", "$not", "$length", "$contains"):
         check_pattern(operand)
@@ -194,7 +196,7 @@ def _ordered(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
 def _contains(part: Any, value: Any) -> bool:
     if isinstance(value, list):
         return any(matches(part, item) for item in value)
-    return isinstance(value, str) and as_text(part) in value
+    return isinstance(value, str) and part is not None and as_text(part) in value
 
 
 def _found_in(regex: Any, value: Any) -> bool:

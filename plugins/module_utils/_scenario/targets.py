@@ -12,7 +12,7 @@ from typing import Any
 from .._base.objects import group_of
 from .._base.selectors import format_selector, parse_selector
 from .errors import InvalidScenario, at, unknown
-from .variables import as_text
+from .variables import as_text, variable_text
 
 SWITCHES = frozenset({"all", "all_namespaces", "ignore_not_found"})
 TARGET_FLAGS = {
@@ -68,7 +68,7 @@ def parse_targets(value: Any) -> list[Target]:
 
 def label_selector(value: Any) -> str:
     if isinstance(value, dict):
-        labels = {key: item if isinstance(item, (dict, list)) else as_text(item) for key, item in value.items()}
+        labels = {key: item if isinstance(item, (dict, list)) else variable_text(item) for key, item in value.items()}
         value = format_selector(labels)
     if not isinstance(value, str) or not value.strip():
         raise InvalidScenario("a selector is text such as app=web, or a map of labels.")

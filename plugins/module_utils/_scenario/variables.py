@@ -24,6 +24,11 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def variable_text(value: Any) -> str:
+    """YAML reads a variable that is left empty as null."""
+    return "" if value is None else as_text(value)
+
+
 def substitute(value: Any, variables: Mapping[str, Any], in_manifest: bool = False) -> Any:
     """A copy of `value` with the known variables filled in. Other references stay, as they may be the shell's.
 
@@ -31,7 +36,7 @@ def substitute(value: Any, variables: Mapping[str, Any], in_manifest: bool = Fal
     """
     inner = partial(substitute, variables=variables, in_manifest=in_manifest)
     if isinstance(value, dict):
-        return {as_text(inner(key)): inner(item) for key, item in value.items()}
+        return {variable_text(inner(key)): inner(item) for key, item in value.items()}
     if isinstance(value, list):
         return [inner(item) for item in value]
     if not isinstance(value, str) or "${" not in value:
@@ -39,7 +44,7 @@ def substitute(value: Any, variables: Mapping[str, Any], in_manifest: bool = Fal
     whole = _REFERENCE.fullmatch(value)
     if whole:
         return _replacement(whole, variables, in_manifest)
-    return _REFERENCE.sub(lambda found: as_text(_replacement(found, variables, in_manifest)), value)
+    return _REFERENCE.sub(lambda found: variable_text(_replacement(found, variables, in_manifest)), value)
 
 
 def _replacement(found: re.Match[str], variables: Mapping[str, Any], in_manifest: bool) -> Any:
@@ -52,4 +57,4 @@ def _replacement(found: re.Match[str], variables: Mapping[str, Any], in_manifest
         if not re.fullmatch(r"-?[0-9]+", as_text(value).strip()):
             raise SeatrialError(f"{found[0]} needs a whole number; give the variable {found['name']} one.")
         return int(value)
-    return as_text(value) if found["type"] else value
+    return variable_text(value) if found["type"] else value

@@ -15,6 +15,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.matching im
     excerpt,
     matches,
 )
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.targets import label_selector
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.variables import substitute
 
 KEYS = st.sampled_from("abcd")
@@ -134,6 +135,13 @@ def test_a_pattern_that_was_accepted_gives_an_answer_and_its_negation_the_other(
 def test_paths(path, value):
     data = {"a": {"b": 1, "x.io/y": 2}, "list": [{"type": "Other"}, {"type": "Ready", "status": "True"}]}
     assert follow(data, parse_path(path)) == value
+
+
+def test_an_empty_variable_is_empty_text():
+    written = ["web${x}", "${x|string}", {"${x}": "${x}"}]
+    assert substitute(written, {"x": None}) == ["web", "", {"": None}]
+    assert label_selector(substitute({"tier": "${x}"}, {"x": None})) == "tier="
+    assert not matches(substitute({"$contains": "${x}"}, {"x": None}), "/dev/null")
 
 
 def test_variables_keep_their_type_and_leave_the_shells_alone():
