@@ -155,3 +155,92 @@ def explored_chart(folder, *faults, more_values="", **options):
         templates[file] = templates[file].replace(right, wrong)
     files = {f"templates/{file}": text for file, text in templates.items()}
     return write_chart(folder, files={**files, "values.yaml": VALUES + more_values}, **options)
+
+
+INCOMPLETE_VALUES = """\
+versionOverride: ""
+ownSecret: false
+kind: Deployment
+secrets: {}
+# Only available if kind is StatefulSet.
+buffer:
+  enabled: false
+check:
+  enabled: false
+disk:
+  enabled: false
+  resources: {}
+service:
+  ports: []
+ingress:
+  enabled: false
+"""
+INCOMPLETE_TEMPLATES = [
+    """\
+apiVersion: apps/v1
+kind: {{ .Values.kind }}
+metadata:
+  name: demo
+  labels: {new: "{{ semverCompare ">1.20-0" (.Values.versionOverride | default "1.34.0") }}"}
+spec:
+  selector: {matchLabels: {app: demo}}
+  template:
+    metadata: {labels: {app: demo}}
+    spec:
+      containers:
+        - name: main
+          image: busybox:1.36
+          envFrom:
+            - secretRef: {name: demo}
+            {{- if .Values.check.enabled }}
+            - secretRef: {name: demo-admin}
+            {{- end }}
+          {{- if .Values.buffer.enabled }}
+          volumeMounts: [{name: buffer, mountPath: /buffer}]
+          {{- end }}
+""",
+    "{{ if not .Values.ownSecret }}{apiVersion: v1, kind: Secret, metadata: {name: demo}}{{ end }}",
+    """\
+{{- range $name, $data := .Values.secrets }}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: demo-{{ $name }} }}
+{{- end }}
+""",
+    """\
+{{- if .Values.disk.enabled }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: demo}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {{- toYaml .Values.disk.resources | nindent 4 }}
+{{- end }}
+""",
+    """\
+apiVersion: v1
+kind: Service
+metadata: {name: demo}
+spec:
+  selector: {app: demo}
+  ports:
+    - {name: metrics, port: 9100}
+    {{- range .Values.service.ports }}
+    - {name: {{ .name }}, port: {{ .port }} }
+    {{- end }}
+""",
+    """\
+{{- if .Values.ingress.enabled }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: demo}
+spec:
+  defaultBackend: {service: {name: demo, port: {number: 9880}}}
+{{- end }}
+""",
+]
+
+
+def chart_with_incomplete_values(folder):
+    """Each switch breaks something unless the user does a second thing, which the chart leaves to them."""
+    files = {"values.yaml": INCOMPLETE_VALUES, "ci/admin-values.yaml": "secrets: {admin: {user: admin}}\n"}
+    return write_chart(folder, *INCOMPLETE_TEMPLATES, files=files)

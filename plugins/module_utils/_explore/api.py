@@ -84,7 +84,8 @@ def explore(job: Exploration, budget: Budget) -> tuple[StageReport, Object]:
         _summary(result, len(findings)), findings, [*judge.gaps.values()] if job.client else [_NO_CLUSTER]
     )
     if not search.is_complete:
-        report.not_covered.append(Gap(f"at least {counted(search.untried, 'set')} of values", "the time ran out"))
+        gaps = report.not_covered if search.tried else report.gaps  # with nothing tried, nothing has passed
+        gaps.append(Gap(f"at least {counted(search.untried, 'set')} of values", "the time ran out"))
     rows = (
         (file["file"], file["branches"], file["own_values"], file["reached"]) for file in result["coverage"]["files"]
     )

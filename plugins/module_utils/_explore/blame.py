@@ -14,7 +14,7 @@ from .chart_model import ChartModel
 from .faults import INVALID, INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, UNKNOWN_FIELD, WRONG_TYPE, Fault
 from .probes import LONG_NAME
 from .samples import MARK, is_rename
-from .settings import Settings
+from .settings import Setting, Settings
 
 
 class Blame(enum.Enum):
@@ -36,6 +36,7 @@ _NEEDS_VALUE = re.compile(r"invalid value; expected|got interface \{\}|of (untyp
 _TOO_LONG = re.compile(r"must be no more than \d+|may not be more than \d+|must have at most \d+")
 _STRUCTURAL = re.compile(r"Not found|Duplicate value|does not match template|must be unique")
 _INCOMPLETE = re.compile(r'Required value|Invalid value: ""|must (start and end|consist of)')
+_CONDITION = re.compile(r"\b(?:only\b.{0,30}?\b(?:if|when|with)|requires)\b(.*)", re.I)
 
 
 def first_impression(fault: Fault, model: ChartModel) -> Blame:
@@ -82,7 +83,7 @@ def blame(fault: Fault, settings: Settings, model: ChartModel) -> Blame:
         return Blame.CHART_IF_PATCHED if fault.kind == INVALID_YAML and has_entries else Blame.VALUES
     if subject.is_example:
         return Blame.CHART_IF_PATCHED if fault.kind in (INVALID_YAML, UNKNOWN_FIELD, WRONG_TYPE) else Blame.VALUES
-    if _is_of_our_making(fault, settings, model):
+    if _is_of_our_making(fault, settings, model) or _needs_more(fault, subject, model):
         return Blame.VALUES
     is_filled = isinstance(subject.value, (dict, list)) and fault.kind in (INVALID_YAML, WRONG_TYPE)
     if impression is Blame.CHART_IF_DOCUMENTED or subject.path[-1] == "tag" or is_filled:
@@ -106,6 +107,22 @@ def _is_of_our_making(fault: Fault, settings: Settings, model: ChartModel) -> bo
         return not all(isinstance(setting.value, (bool, str)) for setting in settings)
     is_new_key = all(MARK in setting.as_json or isinstance(setting.value, bool) for setting in settings)
     return fault.kind == "duplicate-key" and not is_new_key
+
+
+def _needs_more(fault: Fault, switch: Setting, model: ChartModel) -> bool:
+    """Whether values.yaml shows that a switch needs a second value, which our samples could not supply."""
+    if switch.value is not True:
+        return False
+    empty = [path for path, value in _entries(model.values) if value in ({}, [])]
+    if "Required value" in fault.message:
+        return any(path[:-1] == switch.path[:-1] and path[-1] in fault.path for path in empty)
+    if fault.kind == "backend-port-missing" and any(path[-2:] == ("service", "ports") for path in empty):
+        return True
+    comments = "\n".join(map(model.comment_above, (switch.path, switch.path[:-1])))
+    conditions = " ".join(_CONDITION.findall(comments))
+    others = {path[-1] for path in model.key_lines} - set(switch.path)
+    is_dangling = fault.kind in REFERENCES or "Not found" in fault.message
+    return is_dangling and not others.isdisjoint(re.findall(r"\w+", conditions))
 
 
 def _entries(value: object, path: FieldPath = ()) -> Iterator[tuple[FieldPath, object]]:

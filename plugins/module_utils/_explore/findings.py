@@ -30,8 +30,8 @@ CODES = {
     "value-partly-applied": "A value that is meant for every object reaches only some of them.",
     "value-without-effect": "A key of the chart's values.yaml is read by no template.",
 }
-PATCH_FILE = "explore.patch"
 
+_PATCH = "explore.patch, in the task's result and beside any report"
 _NEARBY_LINES = 3
 _CODE_OF_KIND = {
     **dict.fromkeys((TEMPLATE_ERROR, INVALID_YAML), "value-breaks-render"),
@@ -73,7 +73,7 @@ class Reporter:
         if fault.kind == LEFT_OUT:
             advice = f"Use {fault.detail} there too."
         elif proven.edits:
-            advice = f"Write the line as `{proven.edits[0].text.strip()}`. This was tried, and is in {PATCH_FILE}."
+            advice = f"Write the line as `{proven.edits[0].text.strip()}`. This was tried, and is in {_PATCH}."
         code, fix = _CODE_OF_KIND.get(fault.kind, "value-breaks-object"), Fix(advice, (self._command(settings),))
         return Finding(code, self.severity, self._chart, summary, fix, source=source, values=as_values(settings))
 

@@ -57,7 +57,9 @@ class Prover:
         needs_patch = verdict is Blame.CHART_IF_PATCHED
         if verdict is Blame.VALUES or (needs_patch and not edits_for(fault, settings, self.model, self.reads)):
             return None
-        if verdict is Blame.CHART_IF_COMPLETE and self._has_companion(fault, settings):
+        if verdict is Blame.CHART_IF_COMPLETE and (
+            self._is_left_to_user(fault, settings) or self._has_companion(fault, settings)
+        ):
             return None
         plain = self.renderer.plain(settings)
         if plain.error and fault.kind in (TEMPLATE_ERROR, INVALID_YAML, WRONG_TYPE):
@@ -77,6 +79,21 @@ class Prover:
     def _showing(self, fault: Fault, sets: list[Settings]) -> list[Settings]:
         showing = {item.settings for item in self.renderer.traced(sets) if fault in self.judge.faults(item)}
         return [settings for settings in sets if settings in showing]
+
+    def _is_left_to_user(self, fault: Fault, settings: Settings) -> bool:
+        """Whether a switch only turns off the template of the missing object, or the chart's CI values add that."""
+        if not fault.missing or settings[-1].value is not True:
+            return False
+        with_ci = [combined(file, settings) for file in self.probes.ci_files()]
+        rendered = {item.settings: item for item in self.renderer.traced([settings, settings[:-1], *with_ci])}
+
+        def templates(sets: Settings, name: str = "") -> set[str]:
+            parsed = (self.judge.objects_in(*pair) for pair in rendered[sets].texts.items())
+            return {i.template for items in parsed if isinstance(items, list) for i in items if name in ("", i.name)}
+
+        return bool(templates(settings[:-1], fault.missing) - templates(settings)) or any(
+            templates(sets, fault.missing) - templates(settings, fault.missing) for sets in with_ci
+        )
 
     def _has_companion(self, fault: Fault, settings: Settings) -> bool:
         """Whether filling one more value that the template reads, or all those of the same section, cures the fault."""

@@ -62,7 +62,9 @@ _SCALARS = {
     r"(interval|timeout)$": "30s",
     r"size$": "1Gi",
 }
-_NAMES = re.compile(r"existing\w*(secret|claim|configmap)(name)?$|(secret|class|account|claim)name$|override$", re.I)
+_NAMES = re.compile(
+    r"(existing\w*(secret|claim|configmap)(name)?|(secret|class|account|claim)name|name(space)?override)$", re.I
+)
 _SWITCHES = re.compile(r"(enabled?|create)$", re.I)
 _SERIALIZERS = {"toYaml", "toJson", "toYamlPretty"}
 

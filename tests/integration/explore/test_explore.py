@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.charts import helm_verify
-from support.explored_chart import FAULTS, explored_chart
+from support.explored_chart import FAULTS, chart_with_incomplete_values, explored_chart
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_what_the_time_leaves_untried_is_counted(explore, tmp_path):
 
     assert result["explore"]["untried"] > 10
     assert not result["explore"]["complete"]
-    assert "sets of values" in result["not_covered"][0]["what"]
+    assert result["verdict"] == "incomplete" and "sets of values" in result["not_checked"][0]["what"]
 
 
 @pytest.mark.slow
@@ -117,6 +117,50 @@ def test_the_playbook_fails_on_a_finding_and_says_that_it_had_no_cluster(run_pla
     assert not (tmp_path / "reports/explore.patch").exists()
 
 
+@pytest.mark.slow
+def test_the_charts_playbook_explores_each_case_beside_its_install(run_playbook, kubeconfig, tmp_path):
+    explored_chart(tmp_path / "charts/sound", name="sound")
+    shop = explored_chart(tmp_path / "charts/shop", "service.annotations", "commonLabels", name="shop")
+    (shop / "ci").mkdir()
+    (shop / "ci/seatrial.yaml").write_text("waivers: [{code: value-partly-applied, reason: It is known.}]\n")
+    variables = {
+        "charts_all": True,
+        "charts_stages": "explore,install,health,uninstall",
+        "chart_install_explore_severity": "error",
+        "cluster_setup_provider": "existing",
+        "cluster_setup_kubeconfig": kubeconfig,
+    }
+
+    done = run_playbook("seatrial.k8s.charts", variables=variables)
+
+    cases = json.loads((tmp_path / "reports/report.json").read_text())["cases"]
+    assert {case["name"]: case["verdict"] for case in cases} == {"charts/shop": "failed", "charts/sound": "passed"}
+    assert done.returncode and "value-breaks-render" in done.stdout, done.stdout
+    (patch,) = tmp_path.glob("reports/cases/*/explore.patch")
+    report = json.loads(patch.with_name("report.json").read_text())
+    assert [finding["code"] for finding in report["findings"]] == ["value-breaks-render"]
+    subprocess.run(["git", "apply", patch], cwd=shop, check=True)
+
+
+@pytest.mark.slow
+def test_the_role_chart_install_explores_and_returns_the_patch(run_playbook, kubeconfig, namespace, kubectl, tmp_path):
+    chart = explored_chart(tmp_path / "chart", "service.annotations")
+    variables = {
+        "chart_install_chart_ref": str(chart),
+        "chart_install_stages": ["explore", "install", "health"],
+        "chart_install_release_namespace": namespace,
+        "chart_install_kubeconfig": kubeconfig,
+    }
+    save = {"copy": {"content": "{{ chart_install_result.explore.patch }}", "dest": str(tmp_path / "saved.patch")}}
+    play = {"hosts": "localhost", "gather_facts": False, "roles": ["seatrial.k8s.chart_install"], "tasks": [save]}
+
+    done = run_playbook([play], variables=variables)
+
+    assert done.returncode == 0 and "WARNING Chart demo (value-breaks-render)" in done.stdout, done.stdout
+    assert kubectl("get", "-n", namespace, "-o", "name", "deployments") == "deployment.apps/demo\n"
+    subprocess.run(["git", "apply", tmp_path / "saved.patch"], cwd=chart, check=True)
+
+
 def test_beside_an_install_the_findings_are_warnings(kubeconfig, helm_path, namespace, tmp_path):
     result = helm_verify(
         chart_ref=explored_chart(tmp_path / "chart", "cache.enabled"),
@@ -138,3 +182,9 @@ def test_a_wrong_reference_is_found_when_it_is_the_only_fault(explore, tmp_path)
     (finding,) = explore(explored_chart(tmp_path / "chart", "existingSecret"))["findings"]
 
     assert list(finding["values"]) == ["existingSecret"]
+
+
+def test_values_that_need_more_or_that_we_guessed_are_no_findings(explore, tmp_path):
+    result = explore(chart_with_incomplete_values(tmp_path / "chart"))
+
+    assert (result["findings"], result["explore"]["complete"]) == ([], True), result["text"]
