@@ -160,6 +160,9 @@ def explored_chart(folder, *faults, more_values="", **options):
 INCOMPLETE_VALUES = """\
 versionOverride: ""
 ownSecret: false
+config:
+  enabled: false
+  secretName: ""
 kind: Deployment
 secrets: {}
 # Only available if kind is StatefulSet.
@@ -197,6 +200,9 @@ spec:
             {{- end }}
           {{- if .Values.buffer.enabled }}
           volumeMounts: [{name: buffer, mountPath: /buffer}]
+          {{- else if .Values.config.enabled }}
+          volumeMounts: [{name: config, mountPath: /config}]
+      volumes: [{name: config, secret: {secretName: "{{ .Values.config.secretName }}"}}]
           {{- end }}
 """,
     "{{ if not .Values.ownSecret }}{apiVersion: v1, kind: Secret, metadata: {name: demo}}{{ end }}",

@@ -86,4 +86,4 @@ class AuditLog:
     def _read(self, node: str, file: str = "", start: int = 0) -> bytes:
         path, headers = f"{NODES.path(None, node, 'proxy')}/logs/{_NAME}/{file}", {"Range": f"bytes={start}-"}
         response = self._client.transport.send("GET", path, headers=headers, timeout=15, retry_seconds=0)
-        return {200: response.data[start:], 206: response.data}.get(response.status, b"")
+        return bytes({200: response.data[start:], 206: response.data}.get(response.status, b""))

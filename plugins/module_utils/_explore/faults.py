@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from .._base.errors import SeatrialError
 from .._base.fields import FieldPath, parse_field
 from .._base.findings import Gap
-from .._base.objects import mapping
+from .._base.objects import each, mapping, pod_template
 from .._base.redact import Redactor
 from .._clients.helm.manifest import parse_objects
 from .._clients.helm.render import RenderOptions
@@ -172,7 +172,9 @@ def _refusals(item: RenderedObject, answer: DryRunAnswer) -> Iterator[Fault]:
         yield Fault(WRONG_TYPE, item.template, _general(refusal.why), f"{opening}{refusal.why}.", item, path)
     elif refusal.reason is Reason.INVALID:
         listing = refusal.why[1:-1] if refusal.why.startswith("[") else refusal.why
-        for complaint in _NEXT_COMPLAINT.split(listing):
+        # The server also calls a volume "not found" that is there, and that it has another complaint about.
+        volumes = tuple(f'Not found: "{one.get("name")}"' for one in each(pod_template(item.obj), "spec", "volumes"))
+        for complaint in (text for text in _NEXT_COMPLAINT.split(listing) if not text.endswith(volumes)):
             path = parse_field(complaint.partition(": ")[0])
             yield Fault(INVALID, item.template, _general(complaint), f"{opening}{complaint}.", item, path)
 

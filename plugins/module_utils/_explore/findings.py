@@ -16,7 +16,7 @@ from .._clients.helm.render import RenderOptions
 from .._clients.helm.set_syntax import format_path
 from .._judge.wording import cut, listed
 from .chart_model import ChartModel
-from .faults import INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, Fault
+from .faults import INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, UNKNOWN_FIELD, Fault
 from .patches import places_in, uses_behind
 from .probes import LONG_NAME, is_for_every_object
 from .proof import ProvenFault
@@ -106,6 +106,8 @@ class Reporter:
             return ([("Chart.yaml", None), *places_in(fault.message, self.model)])[-1]
         uses = uses_behind(fault, proven.settings, self.model, self.reads)
         is_printed = bool(uses) and uses[0].path[: len(subject.path)] == subject.path
+        if fault.kind == UNKNOWN_FIELD and isinstance(subject.value, bool):  # printing a switch brings no field
+            is_printed = False
         if uses and ((is_printed and fault.kind not in REFERENCES) or not fault.item):
             actions = uses[0].actions
             action = next((a for a in actions if self.model.open_keys(a.file, a.line)), actions[-1])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.charts import helm_verify
+from support.charts import helm_verify, write_chart
 from support.explored_chart import FAULTS, chart_with_incomplete_values, explored_chart
 
 
@@ -182,6 +182,22 @@ def test_a_wrong_reference_is_found_when_it_is_the_only_fault(explore, tmp_path)
     (finding,) = explore(explored_chart(tmp_path / "chart", "existingSecret"))["findings"]
 
     assert list(finding["values"]) == ["existingSecret"]
+
+
+def test_a_field_that_a_switch_brings_is_placed_at_its_own_line(explore, tmp_path):
+    template = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: demo}
+data:
+  debug: {{ .Values.debug | quote }}
+{{- if .Values.debug }}
+items: [a]
+{{- end }}
+"""
+    (finding,) = explore(write_chart(tmp_path / "chart", template, values={"debug": False}))["findings"]
+
+    assert finding["source"]["line"] == 7
 
 
 def test_values_that_need_more_or_that_we_guessed_are_no_findings(explore, tmp_path):
