@@ -157,7 +157,12 @@ options:
     description: Whether to go back to the last good revision when an upgrade, or its health or tests, fail.
     type: bool
     default: false
-    aliases: [atomic]
+  atomic:
+    description:
+      - As O(rollback_on_failure), and a first install that fails is uninstalled.
+      - One that has adopted existing objects stays, because the uninstall would delete them.
+    type: bool
+    default: false
   force_conflicts:
     description: Whether Helm 4 takes back fields that something else has changed, as Helm 3 always does.
     type: bool

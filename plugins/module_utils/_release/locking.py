@@ -29,7 +29,10 @@ _POLL_SECONDS = 0.3
 
 
 class ReleaseLock:
-    """The Lease is in the release's namespace, so it can be taken only once that exists: call `acquire` again then."""
+    """The Lease is in the release's namespace, so it can be taken only once that exists: call `acquire` again then.
+
+    What is not a release has no namespace, and only the lock file.
+    """
 
     def __init__(self, client: KubeClient, release: ObjectRef, patience: float, stack: contextlib.ExitStack) -> None:
         """Takes the lock file. Both locks are held until `stack` closes."""
@@ -37,7 +40,7 @@ class ReleaseLock:
         self._client, self._release, self._patience = client, release, patience
         self._name = f"seatrial.release.{release.name}"
         self._lease: Object | None = None
-        self._refused = False
+        self._refused = not release.namespace
         self._closed = threading.Event()
         self._renewer: threading.Thread | None = None
         key = _digest(os.geteuid(), client.connection.server, release.namespace, release.name)
@@ -135,12 +138,14 @@ class ReleaseLock:
             os.close(handle)
 
     def _pause(self, started: float) -> None:
+        ref = self._release
+        subject = f"release {ref.name} in namespace {ref.namespace}" if ref.namespace else ref.name
         if time.monotonic() - started > self._patience:
             raise SeatrialError(
-                f"Another run is still working on release {self._release.name} in namespace "
-                f"{self._release.namespace}: let it end first, or choose another release_name or release_namespace."
+                f"Another run is still working on {subject}: let it end first, or choose another release_name or "
+                "release_namespace."
             )
-        progress(f"waiting for another run on release {self._release.name}")
+        progress(f"waiting for another run on {subject}")
         time.sleep(_POLL_SECONDS)
 
 

@@ -66,8 +66,8 @@ def delete_namespace(release: Release, namespace: Object, ours: Collection[str] 
     return StageReport(f"namespace {release.namespace} is being deleted")
 
 
-def left_for_others(obj: Object, reason: str) -> Finding:
-    ref = ObjectRef.of(obj)
+def left_for_others(obj: Object | ObjectRef, reason: str) -> Finding:
+    ref = obj if isinstance(obj, ObjectRef) else ObjectRef.of(obj)
     fix = Fix("Delete it yourself when nothing needs it any more.")
     return Finding("left-for-others", "warning", ref, f"{ref.kind} {ref.name} stays, because {reason}.", fix)
 

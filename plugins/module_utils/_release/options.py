@@ -44,7 +44,7 @@ _CHART_SPEC: dict[str, Any] = {
 }
 _SWITCHES = (
     *("disable_hook", "force", "reset_then_reuse_values", "reuse_values", "skip_crds", "skip_schema_validation"),
-    *("take_ownership", "replace", "update_repo_cache"),  # the last two ask for what always happens
+    *("atomic", "take_ownership", "replace", "update_repo_cache"),  # the last two ask for what always happens
 )
 ARGUMENT_SPEC: dict[str, Any] = {
     **CONNECTION_SPEC,
@@ -64,7 +64,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "api_versions": {"type": "list", "elements": "str"},
     "prerequisites": {"type": "list", "elements": "raw"},
     "upgrade_from": {"type": "raw"},
-    "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "rollback_on_failure": {"type": "bool", "default": False},
     "force_conflicts": {"type": "bool", "default": False},
     "drift": {"type": "str", "default": "report", "choices": ["report", "repair", "ignore"]},
     "release_state": {"type": "str", "choices": ["present", "absent", "rollback"], "aliases": ["state"]},
@@ -177,7 +177,7 @@ class Options:
             api_versions=tuple(params.get("api_versions") or ()),
             prerequisites=tuple(_nested(entry, "prerequisites", {}) for entry in params.get("prerequisites") or ()),
             upgrade_from=_earlier_chart(params, chart),
-            rollback_on_failure=params["rollback_on_failure"],
+            rollback_on_failure=params["rollback_on_failure"] or params["atomic"],
             force_conflicts=params["force_conflicts"] or params["drift"] == "repair" or chart.flags.take_ownership,
             drift=params["drift"],
             rolls_back=params.get("release_state") == "rollback",

@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from .._base.errors import SeatrialError
 from .._base.findings import ObjectRef
 from .._base.objects import Object, annotations_of, labels_of, mapping
 from .._clients.helm.history import Revision
@@ -21,7 +23,32 @@ from .objects import ReleaseObjects
 from .readiness import wait_until_ready
 from .record import NEEDED_BY, ReleaseRecord, needed_by
 from .release import Release
+from .sharing import note_use, other_user
 from .stage import StageReport
+
+
+def locks_for(release: Release, prerequisites: Sequence[Chart], use: Use) -> Iterator[ObjectRef]:
+    """The locks that installing and removing the prerequisites will take, as far as the cluster shows them now."""
+    with contextlib.suppress(SeatrialError):  # the stage that meets the error reports it
+        yield from (ReleaseRecord.read(release) or ReleaseRecord()).prerequisites
+        for chart in prerequisites:
+            if chart.plain:
+                yield from _locks_for_manifests(release, chart)
+                continue
+            other = release.sibling(chart.options.name, chart.namespace)
+            history = other.history()
+            if not history or is_throwaway(history) or (use == "lasting" and _is_our_prerequisite(history)):
+                yield other.ref
+
+
+def _locks_for_manifests(release: Release, chart: Chart) -> Iterator[ObjectRef]:
+    refs = release.cluster.refs(chart.rendered.objects, _namespace_of_manifests(release, chart))
+    live = release.cluster.find(refs)
+    owners = {owner for obj in live.values() if (owner := needed_by(obj))}
+    trials = [owner for owner in owners if ReleaseRecord.read(release.sibling(owner.name, owner.namespace))]
+    yield from trials
+    if trials or set(refs) - set(live):  # until they exist, no release's lock stands for them
+        yield ObjectRef("prerequisite", str(min(refs, key=lambda ref: (ref.namespace, ref.kind, ref.name))))
 
 
 def install_prerequisites(release: Release, chart: Chart, prerequisites: Sequence[Chart], use: Use) -> StageReport:
@@ -47,17 +74,23 @@ def _install_chart(release: Release, chart: Chart, use: Use) -> StageReport:
     if not history or is_throwaway(history):  # another trial would remove it while this one needs it
         history = other.locked_history()
     record = (ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")) if use != "lasting" else None
+    its_record = ReleaseRecord.config_map(other) if record and is_throwaway(history) else None
     if record:
-        ours = other.ref in record.prerequisites and is_throwaway(history)
+        ours = other.ref in record.prerequisites and is_throwaway(history) and not other_user(release, its_record)
     else:  # an upgrade would reset the values of a release that the user installed or changed
-        ours = bool(history) and made_by_us(history[-1]) and history[-1].labels.get(PREREQUISITE) == "true"
+        ours = _is_our_prerequisite(history)
     if history and not ours:
+        note_use(release, its_record)
         return _use_as_it_is(other, history)
     if record and other.ref not in record.prerequisites and not release.context.check_mode:
         record.prerequisites.append(other.ref)
         record.write(release)
     report = converge(other, chart, use)
     return report if report.broken or report.skipped else report.absorb(wait_until_ready(other, chart.rendered))
+
+
+def _is_our_prerequisite(history: list[Revision]) -> bool:
+    return bool(history) and made_by_us(history[-1]) and history[-1].labels.get(PREREQUISITE) == "true"
 
 
 def _use_as_it_is(release: Release, history: list[Revision]) -> StageReport:
@@ -70,7 +103,7 @@ def _use_as_it_is(release: Release, history: list[Revision]) -> StageReport:
 
 def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
     context, content = release.context, chart.rendered
-    namespace = content.namespace if chart.options.namespace_given else release.namespace
+    namespace = _namespace_of_manifests(release, chart)
     report, applied = StageReport(), 0
     for first in (True, False):  # the kinds and namespaces of the rest must exist before they can be looked up
         items = [item for item in content.objects if (item.kind in HOLDERS) == first and item.name]
@@ -87,6 +120,8 @@ def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
             record = ReleaseRecord.read(release) or ReleaseRecord(kept=use == "kept")
             report.gaps += record.add(release, ReleaseObjects(set(refs)), prerequisite=True)
             record.write(release)
+            for obj in (obj for obj in live.values() if needed_by(obj) in trials):
+                note_use(release, obj)
         for ref, obj in due.items():
             if use != "trial" or ref in live:
                 release.client.apply(obj)
@@ -98,6 +133,10 @@ def _apply_manifests(release: Release, chart: Chart, use: Use) -> StageReport:
         release.client.discovery(refresh=True)
     report.summary = f"{applied} of {len(content.objects)} objects {'to apply' if context.check_mode else 'applied'}"
     return report
+
+
+def _namespace_of_manifests(release: Release, chart: Chart) -> str:
+    return chart.namespace if chart.options.namespace_given else release.namespace
 
 
 def _find_after_other_trials(release: Release, refs: list[ObjectRef]) -> tuple[dict[ObjectRef, Object], set[ObjectRef]]:

@@ -39,13 +39,18 @@ class ReleaseRecord:
 
     @classmethod
     def read(cls, release: Release) -> ReleaseRecord | None:
+        stored = cls.config_map(release)
+        return cls.from_config_map(stored) if stored else None
+
+    @staticmethod
+    def config_map(release: Release) -> Object | None:
         try:
             stored = release.client.get(CONFIG_MAPS, _name(release), release.namespace)
         except ApiError as error:
             if error.status != 403:
                 raise
             return None  # then we could not have written one either
-        return cls.from_config_map(stored) if stored and dig(stored, "metadata", "labels", USE) else None
+        return stored if dig(stored, "metadata", "labels", USE) else None
 
     @classmethod
     def from_config_map(cls, stored: Object) -> ReleaseRecord:

@@ -20,6 +20,7 @@ from .objects import PVC, ReleaseObjects, backends_of, helm_owner, pods_of
 from .record import ReleaseRecord
 from .release import Release
 from .safeguards import refuse_hooks
+from .sharing import hand_over_objects, other_user, still_used_by, trial_record
 from .stage import StageReport
 
 
@@ -167,7 +168,8 @@ def _run_helm(release: Release, last: Revision, throwaway: bool, report: StageRe
 def _end_trial(release: Release, record: ReleaseRecord | None, report: StageReport) -> None:
     if record:
         for ref in reversed(record.prerequisites):
-            report.absorb(_remove_prerequisite(release.sibling(ref.name, ref.namespace)))
+            report.absorb(_remove_prerequisite(release.sibling(ref.name, ref.namespace), release))
+        report.findings += hand_over_objects(release, _ours(release, record.manifests, record, StageReport()))
         _remove_recorded(release, record.manifests, record, report)
         if _stuck_in(report):  # the namespace would never finish terminating, and the next run needs the record
             return
@@ -176,11 +178,18 @@ def _end_trial(release: Release, record: ReleaseRecord | None, report: StageRepo
     _add_outcome(report, remove_namespace(release))
 
 
-def _remove_prerequisite(release: Release) -> StageReport:
+def _remove_prerequisite(release: Release, owner: Release) -> StageReport:
     """Its leftovers are removed without a finding, because they are not the fault of the chart under test."""
     history = release.locked_history()
     if history and not is_throwaway(history):
         return StageReport()
+    if history and (heir := other_user(owner, ReleaseRecord.config_map(release))):
+        if not (record := trial_record(heir)):
+            make_lasting(release)
+        elif release.ref not in record.prerequisites:
+            record.prerequisites.insert(0, release.ref)
+            record.write(heir)
+        return StageReport(findings=[left_for_others(release.ref, still_used_by(heir))])
     removal = remove_release(release, throwaway=True)
     findings = [item for item in removal.findings if item.severity == "error" or item.code == "left-for-others"]
     return StageReport(findings=findings, gaps=removal.gaps)

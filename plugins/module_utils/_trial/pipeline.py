@@ -61,8 +61,8 @@ def open_trial(
 def run_stages(trial: Trial) -> Result:
     context = trial.context
     works_on_release = context.needs is Needs.RELEASE and bool(context.cluster)
-    if works_on_release and trial.options.wants("install", "upgrade") and not context.check_mode:
-        context.lock(trial.release.ref)  # so that preflight does not judge the half-made release of another run
+    if works_on_release and trial.options.wants("install", "upgrade", "uninstall") and not context.check_mode:
+        trial.take_locks()  # now, so that preflight does not judge the half-made release of another run
     trial.read_earlier_history()
     exploring = None
     try:

@@ -18,6 +18,7 @@ from .._release.chart import Chart
 from .._release.health import HealthCheck
 from .._release.labels import Use
 from .._release.namespace import prepare_namespace
+from .._release.prerequisites import locks_for
 from .._release.release import Release
 from .._release.run_context import RunContext
 from .._release.stage import StageReport
@@ -58,6 +59,7 @@ class Trial:
         self.claimed_at: float | None = None
         self.installed: Revision | None = None  # what the install stage left
         self.rollback_target: Revision | None = None
+        self.is_first_install = False  # of a lasting release, by this run
         self.scenarios: list[Scenario] = []
         self.scenario_results: RunResult | None = None
         self.lost_release = False  # someone else has changed it during this run
@@ -84,6 +86,12 @@ class Trial:
         self.chart.as_upgrade = bool(last_deployed(self.earlier_history)) and not self.options.throwaway
         if self.chart.as_upgrade:
             self.chart.reuse_values_of(present(last_deployed(self.earlier_history)))
+
+    def take_locks(self) -> None:
+        """In an order that is the same for all runs, so that no two of them wait for each other."""
+        needed = self.chart.goes_after if self.options.wants("install", "upgrade") else ()
+        for ref in sorted({self.release.ref, *locks_for(self.release, needed, self.use)}):
+            self.context.lock(ref)
 
     def claim_release(self) -> list[Revision]:
         """Returns the release's history. From here on no other run changes the release, on any host."""

@@ -19,7 +19,7 @@ from .parts import Result, Tolerance, first_failure
 from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
 _SHARED_OPTIONS = (*PROGRAMS_SPEC, "redact")
-_NOT_FOR_CASES = (*SET_FOR_EACH_CASE, "chart_username", "chart_password", "rollback_on_failure", "fail_on")
+_NOT_FOR_CASES = (*SET_FOR_EACH_CASE, "chart_username", "chart_password", "rollback_on_failure", "atomic", "fail_on")
 _SCENARIO_OPTIONS = ("variables", "timeout", "cleanup_timeout", "parallel", "fail_fast", "custom_health")
 _KIND_OF_CLUSTER = ("provider", "kubernetes_version", "node_image", "nodes", "kind_config", "egress")
 

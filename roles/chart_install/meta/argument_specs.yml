@@ -127,6 +127,9 @@ argument_specs:
       chart_install_rollback_on_failure:
         description: Whether to go back to the last good revision when an upgrade, or its health or tests, fail.
         type: bool
+      chart_install_atomic:
+        description: As C(chart_install_rollback_on_failure), and a first install that fails is uninstalled.
+        type: bool
       chart_install_force_conflicts:
         description: Whether Helm 4 takes back fields that something else has changed, as Helm 3 always does.
         type: bool

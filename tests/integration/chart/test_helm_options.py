@@ -118,3 +118,27 @@ def test_options_that_cannot_work_are_refused(verify, chart):
     assert "is not a program" in verify("render", post_renderer="/absent/program")["msg"]
     with pytest.raises(SeatrialError, match="for a release that stays"):
         verify("install uninstall", purge=False)
+
+
+REFUSED = thing("Secret", "refused", data=7)
+
+
+def test_atomic_uninstalls_a_failed_first_install(verify, chart, each_helm, names):
+    write_chart(chart, MESSAGE, REFUSED)
+    assert verify("install", rollback_on_failure=True, binary_path=each_helm)["release"]["status"] == "failed"
+    for _ in ("replaces the failed one", "finds none"):
+        result = verify("install", atomic=True, binary_path=each_helm)
+        assert (result["verdict"], result["release"]["status"]) == ("failed", "absent") and found(result, "error")
+        assert not names("configmaps,secrets")
+
+
+def test_atomic_removes_nothing_that_was_there_before(verify, chart, kubectl, place, names, helm):
+    write_chart(chart, MESSAGE, REFUSED)
+    kubectl("create", "namespace", place)
+    kubectl("create", "configmap", "message", "-n", place)
+    assert "adopted objects" in verify("install", atomic=True, take_ownership=True)["stages"][0]["summary"]
+    assert names("configmaps") == {"message"}
+    write_chart(chart, thing("ConfigMap", "other"), {**REFUSED, "metadata": hook("test", "refused")["metadata"]})
+    helm("install", "other", chart)
+    result = verify("install test", release_name="other", atomic=True)
+    assert (result["verdict"], result["release"]["status"]) == ("failed", "deployed")

@@ -25,6 +25,7 @@ _STORES = {"": SECRETS, "secret": SECRETS, "secrets": SECRETS, "configmap": CONF
 class Revision:
     def __init__(self, record: Object) -> None:
         self._record = record
+        self.uid = dig(record, "metadata", "uid")
         self.labels = labels_of(record)
         self.number = int(self.labels.get("version") or 0)
         self.status = self.labels.get("status", "unknown")

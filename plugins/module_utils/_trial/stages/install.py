@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import contextlib
 
-from ..._base.errors import SeatrialError
+from ..._base.errors import SeatrialError, present
 from ..._base.findings import has_errors
 from ..._clients.helm.dependencies import NeedsDownload
 from ..._clients.helm.history import Revision, last_deployed
@@ -17,11 +17,13 @@ from ..._release.chart_checks import dropped_hooks
 from ..._release.deploy import roll_back
 from ..._release.drift import ReleaseDrift
 from ..._release.install import converge, predict_without_chart, refusal
+from ..._release.labels import ADOPTED
 from ..._release.pod_table import pod_table
 from ..._release.prerequisites import install_prerequisites
 from ..._release.release import Release
 from ..._release.rollback import left_broken, roll_back_on_request
 from ..._release.stage import StageReport
+from ..._release.uninstall import remove_release
 from ..trial import Trial
 
 
@@ -78,6 +80,8 @@ def _converge(trial: Trial, history: list[Revision], content: RenderedRelease) -
         trial.returns["installed"] = {"revision": now[-1].number, "status": now[-1].status}
         if trial.use == "lasting" and history and now[-1].number > history[-1].number:
             trial.rollback_target = last_deployed(history)
+        is_new = now[0].uid not in {revision.uid for revision in history}
+        trial.is_first_install = trial.use == "lasting" and now[-1].number == 1 and is_new
     if context.diff_mode and context.changed:
         trial.returns["diff"] = release_diff(history[-1] if history else None, content, context.redactor)
     return report
@@ -98,8 +102,13 @@ def _require_namespace(release: Release) -> None:
 
 
 def roll_back_if_asked(trial: Trial) -> StageReport:
-    """After this run's upgrade of a lasting release has failed, or its health or its tests."""
+    """After this run's install or upgrade of a lasting release has failed, or its health or its tests."""
     target, trial.rollback_target = trial.rollback_target, None
+    if trial.is_first_install and trial.context.params["atomic"]:
+        trial.is_first_install = False
+        if ADOPTED in present(trial.installed).labels:
+            return StageReport("the release stays, because it has adopted objects that were there before")
+        return remove_release(trial.release, throwaway=False, whole=False)
     if not target:
         return StageReport()
     if trial.options.rollback_on_failure:
