@@ -3,5 +3,8 @@
 - name: Trial a chart
   hosts: "{{ trial_hosts | default('localhost') }}"
   gather_facts: false
-  roles:
-    - seatrial.k8s.trial
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: seatrial.k8s.trial
+        rolespec_validate: false # its first task checks the variables, and also replaces the last run's report

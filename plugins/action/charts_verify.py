@@ -58,15 +58,15 @@ class ActionModule(SeatrialAction):
         for warning in dict.fromkeys(self._warnings):
             self.warn(warning)
         if reports.error:
-            ran.update(failed=True, msg=reports.error)
+            ran.update(failed=True, verdict="failed", msg=reports.error)
         rows = rows or [reports.unrun(case) for case in cases]
         gaps = [gap.to_dict() for gap in dict.fromkeys(self._gaps) if packed]
         verdicts = [*(row["verdict"] for row in rows), *("incomplete" for _ in gaps)]
         return {
             **ran,
-            "verdict": "failed" if ran.get("failed") else verdict_of(verdicts),
+            "verdict": verdict_of([*verdicts, ran.get("verdict", "failed")] if ran.get("failed") else verdicts),
             "cases": rows,
-            "not_checked": gaps,
+            "not_checked": [*ran.get("not_checked", ()), *gaps],
             "host": host,
             "text": "\n".join(": ".join(filter(None, (host, row["name"], row["reason"]))) for row in rows)
             or f"There is no case among {selection.description}.",

@@ -63,7 +63,7 @@ class RoleVariables:
 
     def of(self, role: str, names: Iterable[str] | None = None) -> Options:
         """The role's variables without their prefix: those that are set, or have a default in its argument spec."""
-        spec = _argument_spec(role)
+        spec = argument_spec(role)
         wanted = list(spec) if names is None else [name for name in names if name in spec or not spec]
         defaults = {name: spec[name]["default"] for name in wanted if "default" in spec.get(name, {})}
         return {**defaults, **self._given(role, wanted)}
@@ -180,7 +180,7 @@ def documented_options(module: str) -> Options:
 
 
 @functools.cache
-def _argument_spec(role: str) -> Options:
+def argument_spec(role: str) -> Options:
     """Empty for a playbook without a role, such as diagnose, which has a variable for each option of its module."""
     path = Path(COLLECTION, "roles", role, "meta", "argument_specs.yml")
     options = yaml_load(path.read_bytes())["argument_specs"]["main"]["options"] if path.exists() else {}

@@ -22,10 +22,17 @@ def results_in(registered: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def verdict_in(result: Mapping[str, Any]) -> str:
-    """A failed task has failed, whatever else its result says. A result with no verdict shows nothing to work."""
+    """A failed task has not passed, whatever else its result says. A result with no verdict shows nothing to work."""
+    if was_cut_short(result):
+        return "incomplete"
     if result.get("failed") or result.get("unreachable") or result.get("failed_when_result") is True:
         return "failed"
     return str(result["verdict"]) if result.get("verdict") in WORST_FIRST else "failed"
+
+
+def was_cut_short(result: Mapping[str, Any]) -> bool:
+    """By an outage, which `allow_incomplete` does not forgive. `failed_when: false` wipes `failed`, and not `msg`."""
+    return result.get("verdict") == "incomplete" and bool(result.get("msg"))
 
 
 def failure_message(registered: Mapping[str, Any], fail_on: str, allow_incomplete: bool) -> str | None:
@@ -34,7 +41,7 @@ def failure_message(registered: Mapping[str, Any], fail_on: str, allow_incomplet
         return None
     for result in sorted(results_in(registered), key=lambda result: WORST_FIRST.index(verdict_in(result))):
         warned = any(finding["severity"] == "warning" for finding in result.get("findings") or ())
-        if verdict_in(result) == "failed" or (warned and fail_on == "warning"):
+        if verdict_in(result) == "failed" or was_cut_short(result) or (warned and fail_on == "warning"):
             return _cause(result)
         if verdict_in(result) == "incomplete" and not allow_incomplete:
             return _gaps(result)

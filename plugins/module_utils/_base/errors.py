@@ -12,6 +12,10 @@ class SeatrialError(Exception):
     """A fault that the user can fix. The message is one sentence: the cause, then the next step."""
 
 
+class Unavailable(SeatrialError):
+    """A cluster or a repository gives no usable answer. The task fails, but its verdict is `incomplete`."""
+
+
 class Interrupted(BaseException):
     """SIGINT, SIGTERM or SIGHUP arrived. It is not an `Exception`, so that only clean-up code sees it."""
 

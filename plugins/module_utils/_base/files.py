@@ -96,16 +96,24 @@ def private_file(content: str | bytes, needs_folder: bool = False) -> Iterator[P
         path = None if needs_folder else _file_in_memory(data, stack)
         if path is None:
             folder = stack.enter_context(scratch_folder())
-            # The shell's input ends when this process does, however it ends. Its own session spares it a Ctrl-C.
-            remover = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', str(folder)]
-            quiet = subprocess.DEVNULL
-            process = subprocess.Popen(
-                remover, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-            )
-            stack.callback(process.communicate, b"\n")
+            stack.enter_context(removed_unless_finished(folder))
             path = folder / "config.json"  # Docker's clients want this name, and other programs take any
             write_atomically(path, data, 0o600)
         yield path
+
+
+@contextlib.contextmanager
+def removed_unless_finished(folder: Path) -> Iterator[None]:
+    """A shell removes the folder if the block raises, or if this process is killed, which ends the shell's input."""
+    remover = ["/bin/sh", "-c", 'read -r finished; [ "$finished" ] || rm -rf -- "$0"', str(folder)]
+    quiet, answer = subprocess.DEVNULL, b"\n"
+    # Its own session spares it a Ctrl-C.
+    process = subprocess.Popen(remover, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    try:
+        yield
+        answer = b"yes\n"
+    finally:
+        process.communicate(answer)
 
 
 def _file_in_memory(data: bytes, stack: contextlib.ExitStack) -> Path | None:

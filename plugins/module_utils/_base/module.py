@@ -11,7 +11,6 @@ import contextlib
 import json
 import os
 import select
-import shutil
 import signal
 import sys
 import threading
@@ -24,8 +23,8 @@ from typing import Any, NoReturn
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
 from .ci_commands import escape_ci_commands, map_strings
-from .errors import Interrupted, SeatrialError, present
-from .files import private_file
+from .errors import Interrupted, SeatrialError, Unavailable, present
+from .files import private_file, removed_unless_finished
 from .progress import redact_with
 from .redact import Redactor, strings_in
 
@@ -95,7 +94,10 @@ class _QuietModule(AnsibleModule):
 
 def run_module(argument_spec: dict[str, Any], action: Callable[[Request], Result], **constraints: Any) -> None:
     """Runs `action`. Its `findings` and `verdict` fail the task as `fail_on` says. The whole result is redacted."""
-    _remove_from_task_folder("AnsiballZ_*")
+    folder = _task_folder()
+    for payload in folder.glob("AnsiballZ_*") if folder else ():
+        with contextlib.suppress(OSError):
+            payload.unlink()
     if os.environ.get(WORKING_DIR_VARIABLE):
         os.chdir(os.environ[WORKING_DIR_VARIABLE])
     warnings = _drop_overruled_server()
@@ -135,19 +137,28 @@ def describe_error(error: Exception, redactor: Redactor, work: str = "this task"
     return f"seatrial.k8s has a bug, so {work} stopped ({said}). Please report it with this place: {places}."
 
 
+def stopped_by(error: Exception, redactor: Redactor, work: str = "this task") -> Result:
+    """The result of work that an error has ended."""
+    result: Result = {"failed": True, "msg": describe_error(error, redactor, work)}
+    if isinstance(error, Unavailable):
+        result.update(verdict="incomplete", findings=[], not_checked=[{"what": "everything", "reason": str(error)}])
+    return result
+
+
 def _attempt(action: Callable[[Request], Result], request: Request) -> Result:
     try:
         threading.Thread(target=_interrupt_when_controller_leaves, daemon=True).start()
         with contextlib.ExitStack() as files:
+            if folder := _task_folder():
+                files.enter_context(removed_unless_finished(folder))
             request.params = map_strings(request.params, lambda text: _with_private_file(text, files))
             return action(request)
     except Interrupted:
-        _remove_from_task_folder("*")
         return {"failed": True, "msg": "The task was interrupted. The next run repairs whatever is left."}
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name in _PACKAGES:
             return {"failed": True, "msg": missing_required_lib(_PACKAGES[error.name])}
-        return {"failed": True, "msg": describe_error(error, request.redactor)}
+        return stopped_by(error, request.redactor)
 
 
 def _drop_overruled_server() -> list[str]:
@@ -166,14 +177,11 @@ def _with_private_file(text: str, files: contextlib.ExitStack) -> str:
     return str(files.enter_context(private_file(base64.b64decode(text[len(PRIVATE_FILE_PREFIX) :]))))
 
 
-def _remove_from_task_folder(pattern: str) -> None:
-    """Ansible removes that folder after the task, but not after an interrupt. Without pipelining it holds the file
-    that this module was started from, with the arguments."""
+def _task_folder() -> Path | None:
+    """Ansible removes it after the task, but not after an interrupt or a kill. It holds the controller's charts, and
+    without pipelining the file that this module was started from, with the arguments."""
     folder = Path(os.environ.get(TASK_FOLDER_VARIABLE, ""))
-    for path in folder.glob(pattern) if folder.name.startswith("ansible-tmp-") else ():
-        shutil.rmtree(path, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            path.unlink()
+    return folder if folder.name.startswith("ansible-tmp-") else None
 
 
 def _interrupt_when_controller_leaves() -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .._base.durations import parse_duration
 from .._base.errors import SeatrialError
-from .._base.module import Request
+from .._base.module import Request, stopped_by
 from .._clients.kube.client import KubeClient
 from .._clients.kube.connection import CONNECTION_SPEC
 from .._clients.programs.cache import ProgramSettings
@@ -35,6 +35,8 @@ def manage(request: Request) -> ClusterResult:
             _ours(request, result)
     except SeatrialError as error:
         result.update(verdict="failed", state="unknown", msg=str(error), failed=params["fail_on"] != "never")
+        if params["provider"] == "existing":  # the cluster is at fault, but a trial on it has merely checked nothing
+            result["not_checked"] = stopped_by(error, request.redactor).get("not_checked", [])
     result["seconds"] = round(time.monotonic() - started, 2)
     return {**result, "text": _text(result, request)} if result["verdict"] == "passed" else result
 

@@ -8,13 +8,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .._base.errors import SeatrialError
+from .._base.errors import SeatrialError, Unavailable
 from .._base.findings import Finding, Fix
 from .._base.module import Request, Result, describe_error
 from .._base.progress import progress
-from .._clients.helm.dependencies import DependencyError, NeedsDownload, RepositoryUnreachable
+from .._clients.helm.dependencies import DependencyError, NeedsDownload
 from .._clients.helm.render import RenderError
-from .._clients.kube.errors import Unreachable
 from .._release.chart_checks import chart_ref, render_failure
 from .._release.options import Options, stages_for_state
 from .._release.run_context import ChartCache, Needs, RunContext
@@ -148,7 +147,7 @@ def _guarded(trial: Trial, name: str, work: Callable[[], StageReport]) -> StageR
         fix = Fix("Correct the dependencies in Chart.yaml, and update Chart.lock.")
         finding = Finding("dependency-unavailable", "error", chart_ref(trial.chart), str(error), fix)
         return StageReport.failure("its dependencies cannot be built", [finding])
-    except (Unreachable, RepositoryUnreachable) as error:  # it says nothing about the chart, but the task still fails
+    except Unavailable as error:  # it says nothing about the chart, but the task still fails
         trial.results.stop(str(error))
         return StageReport.unchecked(f"the {name} stage", str(error))
     except ModuleNotFoundError:

@@ -114,7 +114,9 @@ class Results:
         standing.sort(key=lambda pair: SEVERITIES.index(pair[0].severity))
         gaps = list(dict.fromkeys(gap for stage in stages for gap in stage.report.gaps))
         not_covered = dict.fromkeys([*(item for s in stages for item in s.report.not_covered), *self.not_covered])
-        verdict = verdict_of(stage.status for stage in stages)
+        if self.error and verdict_of(stage.status for stage in stages) == "passed":  # it came between two stages
+            gaps.append(Gap("the rest of the run", self.error))
+        verdict = verdict_of([*(stage.status for stage in stages), *(["incomplete"] if self.error else [])])
         where = next((f" in the {stage.name} stage" for stage in stages if stage.status == "failed"), "")
         paragraphs = (
             render_findings([finding for finding, _ in standing], gaps),

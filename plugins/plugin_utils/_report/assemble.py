@@ -82,6 +82,9 @@ def _normalized(result: Data) -> Data:
     if "healthy" in result:
         status = {True: "passed", False: "failed", None: "incomplete"}[result["healthy"]]
         return {**result, "verdict": status, "stages": [{"name": "diagnose", "status": status}]}
+    if result.get("provider") == "existing" and result.get("not_checked"):  # it did not answer
+        stage = {"name": "cluster", "status": "incomplete", "summary": result.get("msg", "")}
+        return {"verdict": "incomplete", "stages": [stage], "not_checked": result["not_checked"]}
     if result.get("verdict", "failed") != "failed":
         return result
     findings = result.get("findings") or []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, verdict_of
-from .._verdicts import WORST_FIRST
+from .._verdicts import WORST_FIRST, was_cut_short
 from .assemble import REPORT, Data, stopped
 from .files import NAMES, load_report
 
@@ -72,7 +72,7 @@ def load_share(folder: Path) -> Data:
 
 def _own_findings(share: Data) -> list[Data]:
     """Why a whole share did not run."""
-    if share.get("failed") or share.get("unreachable"):
+    if (share.get("failed") or share.get("unreachable")) and not was_cut_short(share):
         finding = stopped(share)
         if share.get("host"):
             finding.update(

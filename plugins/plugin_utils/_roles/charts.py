@@ -15,6 +15,7 @@ from .._inputs import listed
 from .._report.assemble import INTERRUPTED
 from .._report.writing import write_summary
 from .._role_options import CONNECTION_OPTIONS, NO_CLUSTER
+from .._verdicts import was_cut_short
 from .parts import Result, Tolerance, first_failure
 from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
@@ -29,6 +30,8 @@ class ChartsSteps(Steps):
 
     def begin(self) -> Result:
         """Until `report` replaces it, the summary says that the run was interrupted. Also names this host's group."""
+        folder = str(self.variable("charts", "report_dir"))
+        self.refuse_wrong_variables(lambda ran: write_summary(self.action, ran, None, folder, {"title": "charts"}))
         try:
             if self._host == self.action.task_vars["ansible_play_hosts_all"][0] and self._replaces_summary():
                 written = self._write_summary([INTERRUPTED], None)
@@ -72,7 +75,7 @@ class ChartsSteps(Steps):
             share = self._run(with_cluster=bool(cluster) or self._uses_existing, **of_cluster)
         if share.get("failed") or share.get("unreachable"):
             host = self._host if self._is_matrix else ""
-            share = {**plan["listing"], **share, "failed": True, "verdict": "failed", "text": "", "host": host}
+            share = {**plan["listing"], "verdict": "failed", **share, "failed": True, "text": "", "host": host}
         for_ansible = take_ansibles_keys(share)
         return {"changed": bool(share.get("changed")), **for_ansible, "share": share, "removal": removal_of(cluster)}
 
@@ -91,7 +94,9 @@ class ChartsSteps(Steps):
             return {}
         result, tolerance = self.registered("charts_result"), self.tolerance("charts")
         self.show(result.get("text"))
-        return self.ending(first_failure([(result, Tolerance(allow_incomplete=self._lists))], tolerance))
+        outages = filter(was_cut_short, map(self._share_of, self.action.task_vars["ansible_play_hosts_all"]))
+        parts = [*((share, Tolerance()) for share in outages), (result, Tolerance(allow_incomplete=self._lists))]
+        return self.ending(first_failure(parts, tolerance))
 
     @property
     def _host(self) -> str:

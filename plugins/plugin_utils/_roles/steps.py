@@ -6,11 +6,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
 from ...module_utils._base.ci_commands import unescape_ci_commands
+from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.module import fail_on_option
 from .._action import Arguments, SeatrialAction
 from .._ansible import plain
 from .._progress_view import show
+from .._role_options import argument_spec
 from .parts import Result, Tolerance
 
 _SWITCHES = {
@@ -32,6 +36,17 @@ class Steps:
         if name in _SWITCHES and given:
             given = self.action.validated({f"{role}_{name}": _SWITCHES[name]}, {f"{role}_{name}": given[name]})
         return next(iter(given.values()), default)
+
+    def refuse_wrong_variables(self, write_report: Callable[[list[Result]], object]) -> None:
+        """Our playbooks turn off Ansible's own check of the role, which would leave the report of the run before."""
+        spec = {f"{self.role}_{name}": option for name, option in argument_spec(self.role).items()}
+        try:
+            given = {f"{self.role}_{name}": value for name, value in self.action.variables.of(self.role).items()}
+            if errors := ArgumentSpecValidator(spec).validate(given).error_messages:
+                raise SeatrialError(f"A variable of the role {self.role} is wrong: {errors[0]}")
+        except SeatrialError as error:
+            write_report([stopped(str(error))])
+            raise
 
     def registered(self, name: str) -> Result:
         return dict(unescape_ci_commands(plain(self.action.task_vars.get(name) or {})))

@@ -7,6 +7,7 @@ import functools
 from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
+from ...module_utils._base.findings import Gap, render_findings
 from .._action import Arguments
 from .._ansible import COLLECTION
 from .._inputs import ScenarioInputs, checked_stages, listed
@@ -26,6 +27,8 @@ class TrialSteps(Steps):
 
     def begin(self) -> Result:
         """Until `report` replaces it, the report says that the run was interrupted."""
+        folder = str(self.variable(self.role, "report_dir"))
+        self.refuse_wrong_variables(lambda results: write_report(self.action, results, {}, folder, {}))
         try:
             written = self._write_report([INTERRUPTED], {})
             if written.get("failed"):
@@ -114,7 +117,9 @@ class TrialSteps(Steps):
 
     def conclude(self) -> Result:
         report = self.registered("_trial_report")
-        self.show(report["scenarios"].get("text"))
+        scenarios = report["scenarios"]
+        gaps = render_findings([], [Gap(**gap) for gap in scenarios.get("not_checked", ())])
+        self.show(scenarios.get("text", "").replace(gaps and f"{gaps}\n\n", ""))  # the trial's text lists all gaps
         self.show(report["trial"]["text"])
         return self.ending(report["failure"])
 

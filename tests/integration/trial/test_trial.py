@@ -47,6 +47,13 @@ def test_scenarios_see_the_release_and_a_failed_one_still_cleans_up(trial, chart
     assert leftovers(kubectl, namespace) == []
 
 
+def test_what_a_scenario_could_not_check_is_printed_once(trial, tmp_path):
+    write_chart(tmp_path / "plain", MESSAGE)
+    steps = [{"logs": {"target": "pods", "selector": "app=none", "excludes": "FATAL"}, "timeout": 1}]
+    done = trial(trial_chart="plain", trial_scenarios=[{"name": "Logs", "steps": steps}], chart_install_stages="render")
+    assert done.report["not_checked"] and done.stdout.count("NOT CHECKED") == 1, done.stdout
+
+
 def test_someone_elses_release_is_refused_and_stays(trial, chart, helm_path, kubeconfig, namespace):
     helm = (helm_path, "--kubeconfig", kubeconfig, "-n", namespace)
     succeed(*helm, "install", "web", chart, "--set", "replicas=0")
@@ -94,11 +101,12 @@ def test_the_named_context_is_the_only_one_used(trial, chart, kubeconfig, tmp_pa
         (tmp_path / "two").write_text(json.dumps({**config, "current-context": "dead"}))
         variables = {"trial_chart": str(chart), "cluster_setup_kubeconfig": "two", "chart_install_stages": "preflight"}
 
-        unreachable = trial(**variables)
+        unreachable = trial(**variables, trial_allow_incomplete=True)
         named = trial(**variables, cluster_setup_context=config["current-context"])
 
     assert "cannot be reached" in unreachable.last_lines
-    assert unreachable.report["verdict"] == "failed"
+    assert unreachable.returncode != 0
+    assert (unreachable.report["verdict"], unreachable.report["findings"]) == ("incomplete", [])
     assert named.returncode == 0, named.stdout
     assert named.report["environment"]["context"] == config["current-context"]
     before_stages = named.stdout.partition("preflight passed")[0]

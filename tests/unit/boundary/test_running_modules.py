@@ -83,6 +83,19 @@ def test_while_a_module_runs_no_decrypted_value_is_on_disk(lint, run_playbook, t
     assert (tmp_path / "found").read_text() == ""
 
 
+def test_a_killed_module_leaves_no_chart_on_its_host(lint, run_playbook, patched, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    argv, host = connection("ssh", tmp_path)
+    controller_is_dead = """
+        from ansible.plugins.action import ActionBase
+        ActionBase._remove_tmp_path = lambda *args, **options: None
+    """
+    play = lint(f"find {temporary} -name Chart.yaml > {tmp_path}/found; kill -9 $PPID", host)
+    done = run_playbook(play, *argv, env={"ANSIBLE_REMOTE_TMP": temporary, **patched(controller_is_dead)})
+    assert done.returncode != 0 and (tmp_path / "found").read_text(), done.stdout
+    wait_until(lambda: not list(temporary.glob("ansible-tmp-*")), 60)
+
+
 def test_a_module_stops_and_removes_its_files_when_its_connection_is_lost(lint, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     argv, host = connection("ssh", tmp_path)

@@ -1,10 +1,13 @@
 """What `conclude` passes, and which verdict is published."""
 
+import json
 import re
+import socket
 
 import pytest
 
-from ansible_collections.seatrial.k8s.plugins.plugin_utils._verdicts import failure_message
+from ansible_collections.seatrial.k8s.plugins.plugin_utils._verdicts import failure_message, verdict_in
+from support.charts import MESSAGE, write_chart
 
 PASSED = {"verdict": "passed"}
 INCOMPLETE = {"verdict": "incomplete", "not_checked": [{"what": "images", "reason": "No registry answered."}]}
@@ -34,6 +37,13 @@ def test_a_good_verdict_passes(result):
     assert failure_message(result, "error", allow_incomplete=True) is None
 
 
+@pytest.mark.parametrize("failed", [True, False], ids=["as returned", "after failed_when"])
+def test_an_outage_is_incomplete_and_is_not_forgiven(failed):
+    result = {**INCOMPLETE, "failed": failed, "msg": "The cluster is gone."}
+    assert verdict_in(result) == "incomplete"
+    assert failure_message(result, "error", allow_incomplete=True) == "The cluster is gone."
+
+
 @pytest.mark.parametrize("keywords", [{}, {"serial": 1}], ids=["together", "one after the other"])
 def test_the_worst_verdict_of_all_hosts_is_published(run_playbook, tmp_path, keywords):
     (tmp_path / "hosts").write_text("bad scenario_verify_scenarios=missing.yaml\ngood\n")
@@ -47,3 +57,34 @@ def test_the_worst_verdict_of_all_hosts_is_published(run_playbook, tmp_path, key
     done = run_playbook([play], "-i", "hosts", "--check", "-v", env={"ANSIBLE_SHOW_CUSTOM_STATS": "true"})
     assert re.search(r'\[good\].*"verdict": "(passed|incomplete)"', done.stdout), done.stdout
     assert '"scenario_verify_verdict": "failed"' in done.stdout.partition("CUSTOM STATS")[2], done.stdout
+
+
+@pytest.mark.parametrize(
+    ("playbook", "wrong"),
+    [("trial", {"trial_report_language": "fr"}), ("charts", {"charts_parallel": "{{ undefined_name }}"})],
+)
+def test_a_wrong_variable_replaces_the_last_runs_report(run_playbook, tmp_path, playbook, wrong):
+    (report := tmp_path / "reports/report.json").parent.mkdir()
+    report.write_text('{"format": 1, "verdict": "passed"}')
+    done = run_playbook(f"seatrial.k8s.{playbook}", variables=wrong)
+    assert done.returncode == 2 and next(iter(wrong)) in done.stdout, done.stdout
+    assert json.loads(report.read_text())["verdict"] == "failed"
+
+
+@pytest.mark.parametrize("playbook", ["trial", "charts"])
+def test_a_cluster_that_never_answers_is_no_fault_of_the_chart(run_playbook, tmp_path, helm_path, playbook):
+    write_chart(tmp_path / "charts/demo", MESSAGE)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        variables = {
+            "cluster_setup_provider": "existing",
+            "cluster_setup_host": f"https://127.0.0.1:{closed.getsockname()[1]}",
+            "chart_install_binary_path": helm_path,
+            f"{playbook}_allow_incomplete": True,
+            # The example's cluster is first looked at by cluster_setup.
+            **({} if playbook == "trial" else {"charts_all": True, "charts_stages": ["install"]}),
+        }
+        done = run_playbook(f"seatrial.k8s.{playbook}", variables=variables)
+    assert done.returncode == 2 and "cannot be reached" in done.stdout.rpartition("TASK [")[2], done.stdout
+    report = json.loads((tmp_path / "reports/report.json").read_text())
+    assert (report["verdict"], report["findings"]) == ("incomplete", [])

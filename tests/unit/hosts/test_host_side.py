@@ -1,12 +1,14 @@
 """What runs on a host, as far as it can be tried without one: parsers, and the record with its files."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.layout import lay_out
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node import (
     firewall,
     install,
@@ -16,8 +18,9 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node i
 )
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.node.network import rules_to_undo
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.hosts.phases import task_for
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
 from support.ansible_runs import ROOT
-from support.host_runs import RECORDED, recorded
+from support.host_runs import RECORDED, facts, recorded
 
 PODS, PORTS = "10.244.0.0/16", ["6443/tcp", "8472/udp"]
 ZONES = (RECORDED / "firewalld-zones.txt").read_text()
@@ -162,3 +165,26 @@ def test_a_host_notes_that_another_run_uses_its_throwaway(record_file):
     assert not install.record_for(again).used_by_others
     install.record_for(other)
     assert record.HostRecord.load().used_by_others
+
+
+@pytest.mark.parametrize(
+    ("process", "used_by_others", "is_taken"),
+    [
+        ({"started": "earlier"}, False, True),
+        ({"started": "earlier"}, True, False),
+        ({}, False, False),
+        ({"started": "earlier", "machine": "another"}, False, False),
+    ],
+    ids=["interrupted", "used since", "still going", "from another controller"],
+)
+def test_a_trial_takes_over_the_throwaway_of_an_interrupted_one(record_file, process, used_by_others, is_taken):
+    run = recorded("built")
+    vars(run).update(id="next", ends_with_run=True)
+    left = {"built_for_run": json.dumps({**identify(os.getpid()), **process}), "used_by_others": used_by_others}
+    for member in run.members:
+        facts(run, member.host)["record"].update(left)
+    task = task_for(run, "install", "node2")
+    record.HostRecord(task.cluster_id, **left).save()
+    taken = install.record_for(task)
+    assert lay_out(run).is_throwaway == is_taken
+    assert (taken.built_for_run == "next", taken.used_by_others) == (is_taken, not is_taken)

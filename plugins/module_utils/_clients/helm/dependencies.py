@@ -10,7 +10,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from ..._base.errors import SeatrialError
+from ..._base.errors import SeatrialError, Unavailable
 from ..._base.objects import each
 from .chart_files import chart_metadata, local_dependencies, parse_metadata, read_archive
 from .repositories import Access, repository_entry, repository_flags, users_repositories
@@ -30,7 +30,7 @@ class DependencyError(SeatrialError):
     """The dependencies in Chart.yaml cannot be built."""
 
 
-class RepositoryUnreachable(SeatrialError):
+class RepositoryUnreachable(Unavailable):
     """A dependency's repository did not answer, or refused us. That says nothing against the chart."""
 
 

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..._base.errors import SeatrialError
+from ..._base.errors import SeatrialError, Unavailable
 from ..._base.objects import Object
 
 _CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig points at it"
@@ -39,7 +39,7 @@ class NoCluster(SeatrialError):
     """No kubeconfig or host names a cluster at all."""
 
 
-class Unreachable(SeatrialError):
+class Unreachable(Unavailable):
     """The API server gave no answer, or refused our credentials. This is never the fault of a chart."""
 
 

@@ -62,7 +62,7 @@ def finish(run: Run) -> Data:
     # A cluster that has passed its proof has answered what preflight left open.
     gaps = [] if seen.get("proof") else run.judgement["gaps"]
     changed = any(row["changed"] for row in rows) or (run.check_mode and not failed and _would_change(layout))
-    created = run.state == "present" and not failed and not layout.built
+    created = run.state == "present" and not failed and (not layout.built or layout.is_throwaway)
     fields = {
         "provider_reason": ASKED_FOR,
         "verdict": "failed" if failed else "incomplete" if gaps else "passed",
@@ -71,7 +71,7 @@ def finish(run: Run) -> Data:
         "created": created,
         "removed": run.state == "absent" and changed and not failed,
         "lifetime": "kept",
-        "throwaway": created and run.ends_with_run and not any(map(layout.record, layout.nodes)),
+        "throwaway": created and layout.is_throwaway,
         "runs_pods": any(ready.values()) or created,
         "version": seen.get("version"),
         **access,

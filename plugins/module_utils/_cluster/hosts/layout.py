@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 import ipaddress
+import json
 from dataclasses import dataclass, replace
 
 from ..._judge.ownership import Origin, why_not_ours
+from ..sandbox.processes import is_alive, this_machine
 from .model import API_PORT, CONTROL_PLANE, Data, Node, Settings
 from .options import NODE_PREFIX
 from .run import Run
@@ -39,6 +41,14 @@ class Layout:
         records = [self.record(node) for node in self.nodes] if self.run.state == "absent" else []
         shared = any(one.get("built_for_run") == self.run.id and one.get("used_by_others") for one in records)
         return why_not_ours(Origin(recorded=True, other_owner="another run too" if shared else ""))
+
+    @property
+    def is_throwaway(self) -> bool:
+        """This run builds it from nothing, or takes it over from an interrupted run that alone had used it."""
+        records = [record for record in map(self.record, self.nodes) if record]
+        return self.run.ends_with_run and all(
+            not record.get("used_by_others") and _has_ended(record.get("built_for_run")) for record in records
+        )
 
     def facts(self, node: Node) -> Data:
         return self.run.facts(node.host)
@@ -78,3 +88,9 @@ def _allot(peers: dict[str, str], pod_network: str, address: str) -> str:
     if pods:
         peers[pods] = address
     return pods
+
+
+def _has_ended(run_id: str | None) -> bool:
+    """Known only of a run on this controller."""
+    process = json.loads(run_id or "{}")
+    return process.get("machine") == this_machine() and not is_alive(process)

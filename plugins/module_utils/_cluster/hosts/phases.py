@@ -90,7 +90,8 @@ def _install(layout: Layout, node: Node) -> Data:
     return {
         "inspected_id": layout.record(node).get("id", ""),
         "run": layout.run.id,
-        "ends_with_run": layout.run.ends_with_run,
+        "is_throwaway": layout.is_throwaway,
+        "takes_over_from": layout.record(node).get("built_for_run") if layout.is_throwaway else None,
         "peers": layout.peers,
         "version": cluster_version(layout),
         "listen_seconds": _LISTEN_SECONDS_AFTER_INSTALL if opens_a_firewall(layout) else 0,

@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 from ..._base.durations import format_duration
-from ..._base.module import Request, Result, describe_error
+from ..._base.module import Request, Result, stopped_by
 from ..._base.progress import PROGRESS_FILE_VARIABLE, milestone, progress
 from ..._clients.helm.dependencies import NeedsDownload
 from ..._clients.kube.connection import CONNECTION_SPEC
@@ -46,7 +46,9 @@ def run_suite(request: Request) -> Result:
         if _changes_cluster(context):
             stack.enter_context(namespaces_for(context, suite, cases, request.warnings))
         ended = _run_cases(request, suite, cases, ChartCache(context.scratch, suite.refresh_dependencies))
+    outage = next((result.outage for result in ended if result.outage), None)
     return {
+        **({"failed": True, "verdict": "incomplete", "msg": outage} if outage else {}),
         "changed": context.changed or any(result.changed for result in ended),
         "packed": [result.packed or pack(_stopped(f"The case crashed: {result.line}.")) for result in ended],
     }
@@ -91,13 +93,14 @@ def _run_in_own_process(
     try:
         result = _stopped(case.error) if case.error else _run_case(request, suite, case, cache, reserve)
     except Exception as error:
-        result = _stopped(describe_error(error, request.redactor, "this case"))
+        result = {**_stopped(""), **stopped_by(error, request.redactor, "this case")}
     result = request.redactor.data({**result, "findings": [*result["findings"], *case.first_try]})
     errors = [finding for finding in result["findings"] if finding["severity"] == "error"]
     cause = result.get("msg") or (errors[0]["summary"] if errors else "")
     line = f"{result['verdict']:<11}{format_duration(time.monotonic() - started):>7}  {cause}".rstrip()
     excusable = not result.get("msg") and neighbours_may_cause({error["code"] for error in errors}, load_per_core())
-    return CaseResult(line, pack(result), bool(result.get("changed")), worth_retrying=excusable and not suite.keep)
+    outage = result.get("msg", "") if result["verdict"] == "incomplete" else ""
+    return CaseResult(line, pack(result), bool(result.get("changed")), excusable and not suite.keep, outage)
 
 
 def _run_case(request: Request, suite: SuiteSpec, case: CaseSpec, cache: ChartCache, reserve: Reserve) -> Result:

@@ -21,6 +21,7 @@ class CaseResult:
     packed: str = ""  # empty when its process died
     changed: bool = False
     worth_retrying: bool = False  # the cases that ran at the same time may have made it fail
+    outage: str = ""  # why it was cut short, if the cluster or a repository did not answer
 
 
 class Postponed(BaseException):

@@ -55,10 +55,14 @@ WantedBy=multi-user.target
 def record_for(task: HostTask) -> HostRecord:
     """The host's record or a new one. Raises if another run has changed it since preflight judged the host."""
     record, run = HostRecord.load(), task.details["run"]
-    if (record.id if record else "") != task.details["inspected_id"] or (record and record.removing):
+    abandoned = task.details["takes_over_from"]
+    is_busy = record and (record.removing or abandoned not in (None, record.built_for_run))
+    if (record.id if record else "") != task.details["inspected_id"] or is_busy:
         raise SeatrialError("Another run is building or removing a cluster on this host; try again when it has ended.")
     if not record:
-        return HostRecord(task.cluster_id, built_for_run=run if task.details["ends_with_run"] else "")
+        return HostRecord(task.cluster_id, built_for_run=run if task.details["is_throwaway"] else "")
+    if abandoned:
+        record.update(built_for_run=run)
     if record.built_for_run not in ("", run):
         record.update(used_by_others=True)
     return record
