@@ -72,6 +72,8 @@ class RoleVariables:
         """The options for `module` in a task of `role`."""
         documented = documented_options(module)
         aliases = {alias: name for name, option in documented.items() for alias in option.get("aliases", ())}
+        for alias, name in aliases.items():
+            self._refuse_alias(role, alias, name)
         defaults = {aliases.get(name, name): value for name, value in module_defaults.items()}
         options = {**defaults, **self.of(role, set(documented) - set(CONNECTION_OPTIONS))}
         if "kubeconfig" in documented:
@@ -122,6 +124,13 @@ class RoleVariables:
         other = {"chart_install": "scenario_verify", "scenario_verify": "chart_install"}.get(role)
         names = (f"{other}_{name}" for name in ("kubeconfig", "context", "host"))
         return [name for name in names if other and name in self._variables]
+
+    def _refuse_alias(self, role: str, alias: str, name: str) -> None:
+        """It would be ignored, and the role would work on another cluster or with other values."""
+        for other in self._roles_sharing(role) if name in CONNECTION_OPTIONS else [role]:
+            is_known = alias in argument_spec(other) or f"{other}_{name}" in self._variables
+            if f"{other}_{alias}" in self._variables and name in argument_spec(other) and not is_known:
+                raise SeatrialError(f"{other}_{alias} is not a variable of the role {other}. Name it {other}_{name}.")
 
     def _connection_variables(self, role: str) -> Options:
         found: Options = {}

@@ -109,8 +109,9 @@ class Redactor:
         whole = secret.strip()
         values = {whole, *credentials_inside(whole)}
         for value in values:
-            # Templates put a value in lower case where a name or a label needs that.
-            for form in {value, *quotings(value), *([value.lower()] if _BASE64.fullmatch(value) else [])}:
+            # Templates change a value's case where a name needs that. A short one could turn into a log's INFO.
+            cases = [value.lower(), value.upper()] if len(value) >= _SHORTEST_DISTINCTIVE else []
+            for form in {value, *quotings(value), *cases, *([value.lower()] if _BASE64.fullmatch(value) else [])}:
                 self._add_value(form, is_identifier, in_parts=not _has_ordinary_parts(value))
         for form in {form for value in (secret, *values) for form in base64_forms(value)}:
             if len(form) >= SHORTEST_ENCODING:

@@ -25,7 +25,9 @@ from .stage import StageReport
 from .unread_values import unread_values
 
 # These lint errors do not stop an install. They concern the chart's metadata, or lint's render without a cluster.
-_HARMLESS = re.compile(r"icon|maintainer|email|invalid (source )?url|of type string|executing \"|template: ", re.I)
+_HARMLESS = re.compile(
+    r"(?i)icon|maintainer|email|invalid (source )?url|of type string|executing \"|template: |metadata is missing these"
+)
 _NAMELESS = 'naming requirements: ""'  # for a List or generateName; the render stage checks names
 
 
@@ -140,9 +142,9 @@ def _is_of_lints_own_render(message: LintMessage, chart: Chart) -> bool:
 
 
 def _lint_finding(context: RunContext, chart: Chart, message: LintMessage, as_chart_testing: bool) -> Finding:
-    is_excused = _HARMLESS.search(message.text) and not (as_chart_testing and message.file == "Chart.yaml")
-    severity: Severity = "error" if message.level == "ERROR" and not is_excused else "warning"
     file = "" if message.file.startswith("/") else message.file
+    is_excused = _HARMLESS.search(message.text) and not (as_chart_testing and file in ("Chart.yaml", ""))
+    severity: Severity = "error" if message.level == "ERROR" and not is_excused else "warning"
     said = context.redactor.text(" ".join(message.text.split())).rstrip(".")
     summary = f"helm lint reports a problem in {file or 'the chart'}: {said}."
     fix = Fix(f"Correct {file or 'the chart'}.")

@@ -26,7 +26,7 @@ from .objects import PVC, ReleaseObjects, helm_owner
 from .readiness import wait_until_ready
 from .record import ReleaseRecord
 from .release import Release
-from .safeguards import protect_dropped_holders, refuse_adoption, refuse_hooks
+from .safeguards import protect_dropped, refuse_adoption, refuse_hooks
 from .secrets import is_secret, learn_secrets
 from .stage import StageReport
 
@@ -56,7 +56,7 @@ def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
     if verb == "upgrade":
         arguments.append("--reuse-values" if chart.reuses_defaults else "--reset-values")
         release.spares_faults = may_cure(history[-1], chart)
-        report.findings += protect_dropped_holders(release, last_deployed(history) or history[-1], content)
+        report.findings += protect_dropped(release, last_deployed(history) or history[-1], content)
     else:
         arguments += [*(["--replace"] if history else []), *_leave_existing_crds(release, content)]
         if not record and _adopts_objects(release, content):
@@ -72,7 +72,7 @@ def roll_back(release: Release, target: Revision) -> StageReport:
     if refused := refuse_hooks(release, target.content, "rollback", record):
         return replace(refused, summary="the rollback was refused")
     report = StageReport(f"rolled back to revision {target.number}")
-    report.findings += protect_dropped_holders(release, history[-1], target.content)
+    report.findings += protect_dropped(release, history[-1], target.content)
     history[-1].add_labels(release.client, {ROLLBACK: str(history[-1].number + 1)})
     report = _run_and_wait(release, "rollback", [str(target.number)], target.content, report, bool(record))
     if report.broken and not any(finding.code == "rollback-failed" for finding in report.findings):

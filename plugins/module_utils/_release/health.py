@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .._base.errors import SeatrialError
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity, has_errors
-from .._base.objects import Object, each, is_terminating, mapping, name_of, namespace_of, pod_template, uid_of
+from .._base.objects import Object, dig, each, is_terminating, mapping, name_of, namespace_of, pod_template, uid_of
 from .._base.progress import progress
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
@@ -227,7 +227,8 @@ class _Restarts:
         seen = dict(self._seen)
         for pod in (pod for watch in self._pods for pod in watch.objects() if not is_terminating(pod)):
             workload = next((workload for workload in self._workloads if runs(workload, pod)), None)
-            if workload and pod["spec"].get("restartPolicy") == "Always":
+            # A bare Pod that is never restarted counts as ready while it runs, and may fail afterwards.
+            if workload and (pod["spec"].get("restartPolicy") == "Always" or dig(pod, "status", "phase") == "Failed"):
                 for status in each(pod, "status", "initContainerStatuses") + each(pod, "status", "containerStatuses"):
                     seen[f"{uid_of(pod)}/{status['name']}"] = _Container(workload, pod, status)
         self._seen = seen
@@ -238,7 +239,8 @@ class _Restarts:
         how = f" (last: {ending.get('reason')}, exit code {ending.get('exitCode')})" if ending else ""
         when = "and so does not stay up" if severity == "error" else "while the release started"
         subject = f"Container {status['name']} of {workload['kind']} {name_of(workload)}"
-        summary = f"{subject} restarted {counted(count, 'time')}{how} {when}."
+        what = f"restarted {counted(count, 'time')}" if pod["spec"].get("restartPolicy") == "Always" else "ended"
+        summary = f"{subject} {what}{how} {when}."
         command = kubectl(namespace_of(pod), "logs", name_of(pod), "-c", status["name"], "--previous")
         fix = Fix("Find in its log why it ended.", (command,))
         log, previous = "", None if mapping(status, "state", "terminated") else "true"

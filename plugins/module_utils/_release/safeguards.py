@@ -7,12 +7,14 @@ that carries the release's annotations. It deletes a Namespace or a CRD together
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable
 
+from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix, ObjectRef, Source
 from .._base.helm_metadata import HOOK
-from .._base.objects import Object, annotations_of, each, is_terminating, name_of, namespace_of, uid_of
+from .._base.objects import Object, annotations_of, dig, each, epoch, is_terminating, name_of, namespace_of, uid_of
 from .._clients.helm.history import Revision, revisions_in
 from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
 from .._clients.kube.discovery import CRDS
@@ -74,19 +76,39 @@ def refuse_adoption(release: Release, content: RenderedRelease, record: ReleaseR
     return StageReport.failure("refused", findings) if findings else None
 
 
-def protect_dropped_holders(release: Release, current: Revision, target: RenderedRelease) -> list[Finding]:
-    """An upgrade or a rollback deletes what the target lacks. A Namespace or CRD with objects of others must stay."""
-    wanted = {(item.kind, item.name) for item in target.resources}
-    dropped = [item for item in current.content.resources if item.kind in HOLDERS and not is_kept(item.obj)]
-    dropped = [item for item in dropped if (item.kind, item.name) not in wanted]
+def protect_dropped(release: Release, current: Revision, target: RenderedRelease) -> list[Finding]:
+    """An upgrade or a rollback deletes what the target lacks, also if it belongs to others by now or holds theirs."""
+    wanted = set(map(identity, release.cluster.refs(target.resources, release.namespace)))
+    named = [item for item in current.content.resources if item.name and not is_kept(item.obj)]
+    refs = release.cluster.refs(named, release.namespace)
+    dropped = [item for item, ref in zip(named, refs) if identity(ref) not in wanted]
     staying = []
     for item, obj in release.cluster.live(dropped, release.namespace):
-        is_own = item == current.content.own_namespace
-        if reason := "it holds the release" if is_own else _why_holder_stays(release, obj):
+        own = "it holds the release" if item == current.content.own_namespace else None
+        if reason := own or why_not_ours(origin_by_annotation(release, obj)) or _why_holder_stays(release, obj):
             staying.append((item, left_for_others(obj, reason)))
     if staying:
         current.forget(release.client, [item for item, _ in staying])
     return [finding for _, finding in staying]
+
+
+def origin_by_annotation(release: Release, obj: Object) -> Origin:
+    """For an ordinary object, on which Helm writes the name of its release."""
+    owner = helm_owner(obj)
+    other = f"release {owner.namespace}/{owner.name}" if owner and owner != release.ref else ""
+    return Origin(recorded=bool(owner), other_owner=other)
+
+
+def why_crd_is_needed(release: Release, obj: Object) -> str | None:
+    """Helm skips a CRD in crds/ that exists, so a release that came later relies on ours, even with no objects yet."""
+    if obj["kind"] != CRDS.kind:
+        return None
+    created = epoch(dig(obj, "metadata", "creationTimestamp")) or 0
+    with contextlib.suppress(SeatrialError):  # the look at the CRD's objects is then all that we have
+        for revision in revisions_in(release.client, None, "status in (deployed,pending-install,pending-upgrade)"):
+            if revision.release != release.ref and revision.created >= created and revision.has_crd(name_of(obj)):
+                return f"release {revision.release.namespace}/{revision.release.name} has it in its crds/ too"
+    return None
 
 
 def _replaces(release: Release, hook: RenderedObject) -> bool:
@@ -110,8 +132,8 @@ def _why_holder_stays(release: Release, obj: Object) -> str | None:
 
 def _origin_of_lasting_hook(release: Release, obj: Object) -> Origin:
     """Here Helm's own records tell who ran the hook."""
-    if owner := helm_owner(obj):
-        return Origin(True, other_owner="" if owner == release.ref else f"release {owner.namespace}/{owner.name}")
+    if helm_owner(obj):
+        return origin_by_annotation(release, obj)
     if HOOK not in annotations_of(obj):
         return Origin(recorded=False, existed_before=True)
     if _release_that_ran(release, obj, release.history()):

@@ -11,7 +11,7 @@ from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease, is_kept
 from .._clients.kube.nodes import NO_NODES
 from .._diagnose.contents import why_it_must_stay
-from .._judge.ownership import HOLDERS, Origin, why_not_ours
+from .._judge.ownership import HOLDERS, why_not_ours
 from .._judge.wording import counted, kubectl
 from .deletion import delete_and_wait, reserve_for_quick_stop, stop_quickly, wait_until_gone
 from .labels import REVISION, USE, is_throwaway, made_by_us
@@ -19,7 +19,7 @@ from .namespace import MADE_FOR, delete_namespace, left_for_others, make_namespa
 from .objects import PVC, ReleaseObjects, backends_of, helm_owner, pods_of
 from .record import ReleaseRecord
 from .release import Release
-from .safeguards import refuse_hooks
+from .safeguards import origin_by_annotation, refuse_hooks, why_crd_is_needed
 from .sharing import hand_over_objects, other_user, still_used_by, trial_record
 from .stage import StageReport
 
@@ -133,7 +133,7 @@ def _hide_from_helm(
     hidden = []
     going = [item for item in last.content.resources if not is_kept(item.obj)]
     for item, obj in release.cluster.live(going, release.namespace, report.gaps):
-        origin = record.origin_of(release, obj) if record else Origin(recorded=helm_owner(obj) == release.ref)
+        origin = record.origin_of(release, obj) if record else origin_by_annotation(release, obj)
         reason = why_not_ours(origin)
         if reason or item.kind in HOLDERS:
             hidden.append(item)
@@ -222,7 +222,7 @@ def _delete_holders(
     own = [obj for obj in holders if (obj["kind"], name_of(obj)) == ("Namespace", release.namespace)]
     going, staying = [], []
     for obj in (obj for obj in holders if obj not in own):
-        if reason := why_it_must_stay(release.client, obj, ours):
+        if reason := why_it_must_stay(release.client, obj, ours) or why_crd_is_needed(release, obj):
             report.findings.append(left_for_others(obj, reason))
             staying.append(obj)
         else:

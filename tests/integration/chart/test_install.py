@@ -14,6 +14,7 @@ from support.charts import (
     deployment,
     found,
     hook,
+    pod_spec,
     service,
     stage,
     statuses,
@@ -137,6 +138,18 @@ def test_a_container_without_probes_that_keeps_crashing_fails(verify, chart):
     result = verify("install health", settle=30)
     assert result["verdict"] == "failed"
     assert "out of luck" in json.dumps(result["findings"])
+
+
+@pytest.mark.slow
+def test_a_bare_pod_that_fails_after_it_was_ready_fails_the_trial(verify, chart):
+    script = "until [ -e /tmp/stop ]; do sleep 0.2; done; exit 3"
+    write_chart(chart, thing("Pod", "once", spec=pod_spec(script, restartPolicy="Never")))
+    steps = [
+        {"exec": {"target": "pod/once", "command": "(sleep 1; touch /tmp/stop) >/dev/null 2>&1 &"}},
+        {"expect": {"target": "pod/once", "match": {"status": {"phase": "Failed"}}}},
+    ]
+    result = verify("install health uninstall", scenarios=[{"namespace": "${release_namespace}", "steps": steps}])
+    assert statuses(result)["health"] == "failed" and "exit code 3" in result["text"], result["text"]
 
 
 @pytest.mark.parametrize("failure", ["install", "test"])

@@ -178,6 +178,28 @@ def test_a_crd_that_an_upgrade_drops_stays_for_the_objects_of_others(verify, cha
     assert (result["verdict"], found(result)) == ("passed", {("left-for-others", f"widgets.{group}")}) and intact()
 
 
+def test_an_upgrade_leaves_an_object_that_has_moved_to_another_release(verify, chart, kubectl, place, names):
+    write_chart(chart, MESSAGE, thing("ConfigMap", "moved"), thing("ConfigMap", "dropped"))
+    verify("install")
+    kubectl("annotate", "configmap/moved", "-n", place, "--overwrite", "meta.helm.sh/release-name=other")
+    write_chart(chart, MESSAGE)
+    assert found(verify("install")) == {("left-for-others", "moved")} and names("configmaps") == {"message", "moved"}
+
+
+def test_a_trials_crd_stays_for_a_release_that_has_it_in_crds_too(verify, chart, group, helm, kubectl):
+    write_chart(chart, thing("ConfigMap", "{{ .Release.Name }}"), files={"crds/widget.yaml": crd(group)})
+    verify("install", throwaway=True, keep=True)
+    helm("install", "theirs", chart)
+    assert ("left-for-others", f"widgets.{group}") in found(verify("uninstall"))
+    assert kubectl("get", "crd", f"widgets.{group}", "-o", "name")
+
+
+def test_a_list_that_is_a_hook_never_replaces_an_object(verify, chart, create):
+    intact = create(thing("Secret", "db", stringData={"k": "mine"}))
+    write_chart(chart, {**secret_hook("pre-install"), "kind": "List", "items": [thing("Secret", "db")]})
+    assert found(verify("install")) == {("hook-replaces-object", "db")} and intact()
+
+
 @pytest.mark.parametrize("by", ["chart_install", "helm"])
 def test_a_kept_release_that_was_taken_over_is_lasting(
     verify, chart, tmp_path, place, helm, names, namespace_stands, by

@@ -49,9 +49,9 @@ def test_scenarios_see_the_release_and_a_failed_one_still_cleans_up(trial, chart
 
 def test_what_a_scenario_could_not_check_is_printed_once(trial, tmp_path):
     write_chart(tmp_path / "plain", MESSAGE)
-    steps = [{"logs": {"target": "pods", "selector": "app=none", "excludes": "FATAL"}, "timeout": 1}]
-    done = trial(trial_chart="plain", trial_scenarios=[{"name": "Logs", "steps": steps}], chart_install_stages="render")
-    assert done.report["not_checked"] and done.stdout.count("NOT CHECKED") == 1, done.stdout
+    scenarios = [{"steps": [{"expect": "configmap/message"}]}]
+    done = trial("--check", trial_chart="plain", trial_scenarios=scenarios, chart_install_stages="render")
+    assert done.stdout.count("NOT CHECKED") == done.stdout.count("- Scenarios: check mode") == 1, done.stdout
 
 
 def test_someone_elses_release_is_refused_and_stays(trial, chart, helm_path, kubeconfig, namespace):

@@ -30,6 +30,14 @@ def test_a_variable_wins_over_a_module_default_under_an_alias():
     assert options["context"] == "b" and "kube_context" not in options
 
 
+@pytest.mark.parametrize(("alias", "name"), [("kube_context", "context"), ("values", "release_values")])
+def test_a_variable_that_is_named_after_an_alias_is_not_ignored(alias, name):
+    variables = {f"chart_install_{alias}": "a", "chart_install_state": "present"}
+    with pytest.raises(SeatrialError, match=f"Name it chart_install_{name}"):
+        given(**variables).options("chart_install", "helm_verify", {})
+    assert given(**variables, **{f"chart_install_{name}": "a"}).options("chart_install", "helm_verify", {})[name] == "a"
+
+
 def test_a_variable_cannot_set_an_internal_option():
     assert "controller" not in given(cluster_setup_controller={}).options("cluster_setup", "k8s_cluster", {})
 

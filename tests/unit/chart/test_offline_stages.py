@@ -82,6 +82,13 @@ def test_lint_warns_of_an_old_api_only_where_the_target_gets_it(check, chart):
     assert found(check(api_versions=["policy/v1/PodDisruptionBudget"])) == set()
 
 
+def test_a_subchart_that_chart_yaml_does_not_list_is_only_a_warning(check, chart):
+    write_chart(chart, MESSAGE)
+    write_chart(chart / "charts/db", thing("Secret", "db"), name="db")
+    result = check()
+    assert (result["verdict"], found(result)) == ("passed", {("helm-lint", "demo")})
+
+
 def test_duplicates_and_incomplete_objects(check, chart):
     twice = thing("Secret", "twice")
     write_chart(chart, MESSAGE + "  text: again\n", twice, twice, "kind: Service\nmetadata: {name: bare}")

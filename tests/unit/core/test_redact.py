@@ -167,6 +167,11 @@ def test_a_rare_word_is_masked_inside_quoted_text_and_kept_in_our_own():
     assert redactor.data(result) == {**result, "summary": f'A sunflower is refused: "app:{MASK}@db"'}
 
 
+@pytest.mark.parametrize("secret", ["Zebrafinchmoon", "Tr0ub4dor&3!x"])
+def test_a_value_is_masked_in_either_case(secret):
+    assert Redactor([secret]).text(f"{secret.upper()} or {secret.lower()}") == f"{MASK} or {MASK}"
+
+
 def test_names_stay_readable_when_a_secret_repeats_them():
     names = [{"kind": "Service", "metadata": {"name": name}} for name in ("db-primary-01", "my-keycloak")]
     redactor = knowing(secret(a="db-primary-01", password="keycloak", database="orders"), *names)

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Collection
 
 from ..._base.errors import SeatrialError
+from ..._base.findings import ObjectRef
 from ..._base.objects import Object, dig, each, epoch, labels_of, mapping, name_of, namespace_of
 from ..kube.client import KubeClient
 from ..kube.discovery import CONFIG_MAPS, SECRETS, Resource
@@ -27,6 +28,7 @@ class Revision:
         self._record = record
         self.uid = dig(record, "metadata", "uid")
         self.labels = labels_of(record)
+        self.release = ObjectRef("HelmRelease", self.labels.get("name", ""), namespace_of(record))
         self.number = int(self.labels.get("version") or 0)
         self.status = self.labels.get("status", "unknown")
         self.created = epoch(dig(record, "metadata", "creationTimestamp")) or 0
@@ -66,6 +68,12 @@ class Revision:
             objects=tuple(objects),
             values=mapping(self._body, "config"),
         )
+
+    def has_crd(self, name: str) -> bool:
+        """In the chart's own crds/ folder. Helm does not store the files of dependencies."""
+        files = (file for file in each(self._body, "chart", "files") if str(file.get("name")).startswith("crds/"))
+        named = re.compile(rf"""name["']?: *["']?{re.escape(name)}(?![\w.-])""".encode())
+        return any(named.search(base64.b64decode(file.get("data") or "")) for file in files)
 
     def hook_runs(self) -> dict[tuple[str, str], Object]:
         """The last run of each hook that has run, by kind and name. Its `phase` is Succeeded, Failed or Running."""
@@ -124,9 +132,11 @@ def last_deployed(history: list[Revision]) -> Revision | None:
     return next((item for item in reversed(history) if item.status in ("deployed", "superseded")), None)
 
 
-def revisions_in(client: KubeClient, namespace: str | None) -> list[Revision]:
+def revisions_in(client: KubeClient, namespace: str | None, *selectors: str) -> list[Revision]:
     """Of all releases, in every namespace when none is given."""
-    return list(map(Revision, client.list(release_store(), namespace, label_selector="owner=helm")))
+    return list(
+        map(Revision, client.list(release_store(), namespace, label_selector=",".join(["owner=helm", *selectors])))
+    )
 
 
 def release_store() -> Resource:

@@ -34,8 +34,8 @@ def parse_objects(text: str, template: str, name: str) -> Iterator[RenderedObjec
         # Padded, so that an error gives the line within the whole file.
         for document in load_documents("\n" * lines_before + body, name, reader):
             duplicates = dict.fromkeys(key.text for key in reader.repeated_keys)
-            for obj in _flattened(document, name):
-                yield replace(RenderedObject.of(obj, template), duplicate_keys=tuple(duplicates))
+            for obj in _flattened(document, name):  # Helm reads a List's hook annotations, and not those of its items
+                yield replace(RenderedObject.of(document, template), obj=obj, duplicate_keys=tuple(duplicates))
         lines_before += body.count("\n")
 
 
