@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._base.errors import SeatrialError
-from .._base.objects import Object, dig, each, epoch, name_of, namespace_of, uid_of
+from .._base.objects import Object, dig, each, epoch, is_terminating, name_of, namespace_of, uid_of
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import PODS
 from .._clients.kube.watcher import Watches
@@ -114,11 +114,12 @@ class History:
         container: str | None = None,
     ) -> None:
         self.objects: dict[str, Object] = {}  # by uid, as last seen
+        self.leaving: set[str] = set()  # the uids of those that were already being deleted at the first look
         self.logs: dict[ContainerRun, SavedLog] = {}
         self.error: SeatrialError | None = None  # why it stopped early
         self._watches, self._select, self._client, self._container = watches, select, client, container
         self._retry_at: dict[ContainerRun, float] = {}
-        self._lock, self._closed = threading.Lock(), False
+        self._lock, self._closed, self._has_looked = threading.Lock(), False, False
         threading.Thread(target=self._follow, daemon=True).start()
 
     def catch_up(self) -> None:
@@ -145,8 +146,11 @@ class History:
     def _look(self) -> bool:
         """True once it is closed. An error is for the step to report: its target may not exist yet."""
         with self._lock, contextlib.suppress(SeatrialError):
+            is_first, self._has_looked = not self._has_looked, True
             for obj in () if self._closed else self._select():
                 self.objects[uid_of(obj)] = obj
+                if is_first and is_terminating(obj):
+                    self.leaving.add(uid_of(obj))
                 if self._client:
                     self._save_logs(self._client, obj)
         return self._closed

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A step that says that something never happened sees the whole life of what it selects."""
 
+import pytest
+
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.steps import events
+from support.operators import eventually
 from support.scenarios import IDLE, config_map, deployment, failed_step, manifest, pod_spec
 
 EXCLUDES = {"target": "deployment/web", "excludes": "FATAL"}
@@ -48,6 +51,23 @@ def test_excludes_sees_every_run_of_a_container_or_does_not_pass(run, namespace,
     followed, late = result["scenarios"]
     assert [step["status"] for step in followed["steps"]] == ["passed"] * 3 + ["failed"], result["text"]
     assert late["status"] == "incomplete" and "run 1 of the container main" in late["steps"][0]["observed"]
+
+
+@pytest.mark.slow
+def test_excludes_passes_without_the_log_of_a_pod_that_was_leaving_before_the_scenario(run, namespace, kubectl):
+    """As right after an upgrade. The finalizer keeps the pod after the kubelet has removed its log."""
+    spec = pod_spec(f"echo started; {IDLE}")
+    for name, finalizers in (("old", ["example.com/hold"]), ("new", [])):
+        metadata = {"labels": {"app": "web"}, "finalizers": finalizers}
+        kubectl("create", "-n", namespace, "-f", "-", stdin=manifest("Pod", name, metadata=metadata, spec=spec))
+    try:
+        kubectl("wait", "-n", namespace, "--for=condition=Ready", "--timeout=3m", "pod/old", "pod/new")
+        kubectl("delete", "-n", namespace, "--wait=false", "pod/old")
+        eventually(lambda: "started" not in kubectl("logs", "-n", namespace, "pod/old", check=False))
+        result = run({"namespace": namespace, "steps": [{"logs": {"target": "pods -l app=web", "excludes": "FATAL"}}]})
+    finally:
+        kubectl("patch", "-n", namespace, "pod/old", "--type=merge", "-p", "metadata: {finalizers: null}")
+    assert result["verdict"] == "passed", result["text"]
 
 
 def test_a_count_of_no_events_sees_old_events_and_deleted_objects(run, client, namespace):

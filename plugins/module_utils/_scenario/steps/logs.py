@@ -103,7 +103,10 @@ class _Reader:
     def _require_whole_logs(self) -> None:
         if self._history and self._history.error:
             raise NotCheckable(f"the pods could not be followed through the scenario: {self._history.error}")
-        for pod in self._pods.values():
+        for uid, pod in self._pods.items():
+            # After an upgrade the old pod may still be listed, while the kubelet has already removed its log.
+            if self._history and uid in self._history.leaving:
+                continue
             for newest in readable_runs(pod, self._context.args.get("container")):
                 for number in range(newest.number, -1, -1) if not newest.previous else ():
                     run = ContainerRun(newest.pod_uid, newest.container, number)
