@@ -106,6 +106,13 @@ def test_what_was_there_before_or_is_another_copys_is_no_child():
     assert (family.descendants, family.adopted) == ([objects[2]], [earlier])
 
 
+def test_what_is_named_after_a_resource_that_the_copy_refers_to_is_removed_but_is_no_child():
+    backup, store = thing("Store", "nightly-xxxxx"), thing("Store", "shop-xxxxx")
+    disk, dump = (thing("PersistentVolumeClaim", name) for name in ("data-shop-xxxxx-0", "nightly-xxxxx-shop-xxxxx"))
+    family = family_of(backup, "xxxxx", [store], [backup, disk, dump])
+    assert (family.descendants, family.children) == ([disk, dump], [dump])
+
+
 def schema_of(value):
     if isinstance(value, dict):
         return {"type": "object", "properties": {key: schema_of(item) for key, item in value.items()}}

@@ -24,7 +24,7 @@ from ..health.assess import assess
 from ..health.state import Health
 from ..health.vocabulary import words
 from ..wording import title
-from .samples import last_key, leaves
+from .samples import is_custom, last_key, leaves
 
 PVC = "PersistentVolumeClaim"
 _LONG_RUNNING = ("Deployment", "StatefulSet", "DaemonSet")
@@ -102,12 +102,12 @@ def is_task(obj: Object) -> bool:
 def family_of(
     original: Object,
     token: str,
-    companions: Collection[str],
+    companions: Collection[Object],
     objects: Iterable[Object],
     existing: Collection[str] = (),
     members: Collection[str] = (),
 ) -> Family:
-    """`original` is the copy as it was created. `companions` has the UIDs of the objects that we created with it.
+    """`original` is the copy as it was created. `companions` are the objects that we created with it.
 
     An object belongs to it by owner references, by the random `token` of its name, or because its UID is in `members`.
     None does whose UID is in `existing`.
@@ -119,7 +119,7 @@ def family_of(
     # A kind may be watched in several versions.
     uid, version = uid_of(original), original["apiVersion"]
     by_uid = {key: obj for obj in objects if (key := uid_of(obj)) != uid or obj["apiVersion"] == version}
-    known: dict[str, bool | None] = {uid: True, **dict.fromkeys(companions, False)}
+    known: dict[str, bool | None] = {uid: True, **dict.fromkeys(map(uid_of, companions), False)}
 
     def belongs(key: str) -> bool | None:
         """None when nothing says whose it is."""
@@ -129,16 +129,25 @@ def family_of(
             owners = {belongs(owner) for owner in owner_uids(obj)}
             if is_older(obj):
                 return None
-            marks = (name_of(obj), *labels_of(obj).values(), *annotations_of(obj).values())
-            is_marked = key in members or any(uid in mark or (token and token in mark) for mark in marks)
+            is_marked = key in members or any(uid in mark or (token and token in mark) for mark in _marks(obj))
             known[key] = True if True in owners else False if False in owners else is_marked or None
         return known.get(key)
 
+    def is_for_companion(obj: Object) -> bool:
+        """Such as the volume of the database that a backup names. It has the same token."""
+        marks = " ".join(_marks(obj))
+        is_own = uid in marks or name_of(original) in marks
+        return not is_own and any(name_of(other) in marks for other in companions if is_custom(other))
+
     descendants = [obj for key, obj in by_uid.items() if key != uid and belongs(key)]
     descendants.sort(key=lambda obj: (obj["kind"], name_of(obj)))
-    children = [obj for obj in descendants if uid in owner_uids(obj) or not owner_uids(obj)]
+    children = [obj for obj in descendants if uid in owner_uids(obj) or not (owner_uids(obj) or is_for_companion(obj))]
     adopted = [obj for obj in by_uid.values() if any(map(known.get, owner_uids(obj))) and is_older(obj)]
     return Family(by_uid.get(uid, {}), children, descendants, adopted)
+
+
+def _marks(obj: Object) -> tuple[str, ...]:
+    return name_of(obj), *labels_of(obj).values(), *annotations_of(obj).values()
 
 
 def is_collected(child: Object, owner: Object) -> bool:

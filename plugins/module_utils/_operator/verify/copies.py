@@ -69,7 +69,7 @@ class Copy:
         return self
 
     def family(self, objects: Sequence[Object] | None = None) -> Family:
-        companions = [uid_of(obj) for obj in self.created if obj is not self.original]
+        companions = [obj for obj in self.created if obj is not self.original]
         objects, session = objects or self.session.observer.objects(), self.session
         fixed = self.sample.fixed_children if not self.is_gone else ()
         named = (obj for obj in objects if fixed and (obj["kind"], name_of(obj)) in fixed)

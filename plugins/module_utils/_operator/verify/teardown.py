@@ -13,6 +13,7 @@ from ..._base.findings import Finding, ObjectRef, Severity
 from ..._base.objects import Object, dig, is_terminating, name_of, namespace_of, uid_of
 from ..._clients.kube.client import KubeClient
 from ..._clients.kube.errors import ApiError
+from ..._judge.operators.family import owner_uids
 from ..._judge.operators.writers import operator_managers, writers_of
 from ..._judge.wording import listed, title
 from ..._scenario.adoption import await_gone, delete_if_adopting, list_everything
@@ -48,7 +49,8 @@ def _ours_and_others(copy: Copy) -> tuple[list[Object], list[Object]]:
     """Only the usual kinds are watched, so wherever others have objects that a copy could own, all are listed."""
     session, namespace = copy.session, namespace_of(copy.original)
     near = [] if session.record.made_namespace(namespace) else list_everything(copy.client, namespace)
-    return [*reversed(copy.created), *copy.family().children], [*session.observer.objects(), *near]
+    unowned = [obj for obj in copy.family().descendants if not owner_uids(obj)]
+    return [*reversed(copy.created), *unowned], [*session.observer.objects(), *near]
 
 
 def release(copy: Copy) -> None:
