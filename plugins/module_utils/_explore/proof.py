@@ -92,7 +92,9 @@ class Prover:
             return {i.template for items in parsed if isinstance(items, list) for i in items if name in ("", i.name)}
 
         return bool(templates(settings[:-1], fault.missing) - templates(settings)) or any(
-            templates(sets, fault.missing) - templates(settings, fault.missing) for sets in with_ci
+            templates(sets, fault.missing) - templates(settings, fault.missing)
+            and fault not in self.judge.faults(rendered[sets])
+            for sets in with_ci
         )
 
     def _has_companion(self, fault: Fault, settings: Settings) -> bool:

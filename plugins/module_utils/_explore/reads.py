@@ -223,7 +223,8 @@ def _call(function: str, arguments: list[Expression]) -> Expression:
 def _field(owner: Expression, key: str) -> Expression:
     if isinstance(owner, Context):
         return Value(owner.scope) if key == "Values" else UNKNOWN
-    if isinstance(owner, Value):
+    # A template that looks for these in a value has the wrong dot. They are no keys that a user would set.
+    if isinstance(owner, Value) and key not in ("Values", "Release", "Chart", "Capabilities", "Files", "Template"):
         return Value(("global",) if key == "global" else (*owner.path, key))
     if isinstance(owner, Call) and owner.function == "dict":
         entries = dict(zip(owner.arguments[::2], owner.arguments[1::2]))

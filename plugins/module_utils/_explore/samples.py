@@ -134,7 +134,9 @@ class Samples:
                 indent = int(width[1]) if width else len(line) - len(line.lstrip(" -"))
                 follows_key = bool(re.match(r"[^{]*: *\{\{", line))
                 is_below = follows_key if keys[-1].line == action.line else indent > keys[-1].indent
-                return keys[-1].name if is_below else ""
+                between = (self._model.line(action.file, number) for number in range(keys[-1].line + 1, action.line))
+                is_in_entry = any(0 <= text.find("- ") == len(text) - len(text.lstrip()) < indent for text in between)
+                return keys[-1].name if is_below and not is_in_entry else ""
         return ""
 
     def _shaped(self, path: Keys, default: Any) -> Any:

@@ -200,6 +200,53 @@ items: [a]
     assert finding["source"]["line"] == 7
 
 
+def test_ci_values_that_add_another_kind_of_that_name_do_not_excuse_a_missing_object(explore, tmp_path):
+    pod = """\
+apiVersion: v1
+kind: Pod
+metadata: {name: demo}
+spec:
+  containers: [{name: main, image: "busybox:1.36"}]
+  {{- if .Values.account }}
+  serviceAccountName: demo
+  {{- end }}
+"""
+    secret = "{{ if .Values.data.user }}{apiVersion: v1, kind: Secret, metadata: {name: demo}}{{ end }}"
+    values, files = {"account": False, "data": {}}, {"ci/a-values.yaml": {"data": {"user": "a"}}}
+
+    (finding,) = explore(write_chart(tmp_path / "chart", pod, secret, values=values, files=files))["findings"]
+
+    assert finding["values"] == {"account": True}
+
+
+def test_no_value_is_shaped_after_a_wrong_scope_or_the_list_around_its_entry(explore, tmp_path):
+    pod = """\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: demo
+  {{- with .Values.podAnnotations }}
+  annotations:
+    checksum: {{ include "checksum" . }}
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  containers: [{name: main, image: "busybox:1.36"}]
+  {{- if .Values.disk }}
+  volumes:
+    - name: data
+      {{- toYaml .Values.disk | nindent 6 }}
+  {{- end }}
+"""
+    helper = '{{ define "checksum" }}{{ if .Values.config.on }}{{ .Chart.Name }}{{ end }}{{ end }}'
+    files = {"templates/_helpers.tpl": helper}
+    chart = write_chart(tmp_path / "chart", pod, values={"podAnnotations": {}, "config": {"on": False}}, files=files)
+
+    (finding,) = explore(chart)["findings"]
+
+    assert finding["source"]["value_path"] == "podAnnotations" and "Values" not in json.dumps(finding["values"])
+
+
 def test_values_that_need_more_or_that_we_guessed_are_no_findings(explore, tmp_path):
     result = explore(chart_with_incomplete_values(tmp_path / "chart"))
 
