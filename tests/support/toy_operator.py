@@ -177,6 +177,10 @@ class ToyOperator:
         is_finalizing = "deletionTimestamp" in meta and f"{self.group}/toy" in meta.get("finalizers", ())
         if spec.get("tidy") or (bug == "adopts" and is_finalizing):
             self._client.delete(CONFIG_MAPS, "theirs", meta["namespace"])
+        if bug == "stops-slowly" and is_finalizing:  # as the garbage collector does, if it is quicker than we are
+            for pod in self.admin.list(PODS, meta["namespace"], label_selector=f"app={meta['name']}"):
+                self.admin.delete(PODS, name_of(pod), meta["namespace"])
+            time.sleep(1)
         if meta.get("finalizers", []) != finalizers:
             self._client.patch(*where, {"metadata": {"finalizers": finalizers}})
         if (
@@ -207,7 +211,8 @@ class ToyOperator:
         if bug == "guarded":  # another controller protects the child
             guard = {"metadata": {"finalizers": ["cloud.example.org/balancer"]}}
             self._client.patch(CONFIG_MAPS, name, meta["namespace"], guard, field_manager="cloud")
-        deployment = self._keep(widget, bug, _deployment(meta["name"], size))
+        grace = 15 if bug == "stops-slowly" else 0
+        deployment = self._keep(widget, bug, _deployment(meta["name"], size, terminationGracePeriodSeconds=grace))
         has_pods = (dig(deployment, "status", "readyReplicas") or 0) >= size
         is_ready = memory["ready"] = not is_invalid and (has_pods or (bug == "stays-ready" and memory.get("ready")))
         status = {

@@ -130,6 +130,13 @@ def test_the_finalizer_of_another_controller_stays(toy, verify, client, namespac
     assert [finding["code"] for finding in result["findings"]] == ["scenario-cleanup-incomplete"] * 2, result["text"]
 
 
+def test_a_pod_that_takes_its_whole_grace_period_is_no_leftover(toy, verify, monkeypatch):
+    monkeypatch.setattr(teardown, "_LAST_SECONDS", 6)
+    result = verify(toy.sample("stops-slowly", size=1), check="converges")
+
+    assert result["findings"] == [], result["text"]
+
+
 def test_the_pods_of_a_workload_that_only_has_the_role_stay(toy, verify, kubectl, namespace):
     kubectl("create", "-n", namespace, "serviceaccount", "dashboard")
     kubectl(

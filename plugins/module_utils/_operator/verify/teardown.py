@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .copies import Copy
 
 _QUICK_SECONDS = 2
-_LAST_SECONDS = 30
+_LAST_SECONDS, _LONGEST_GRACE = 30, 60
 
 
 def start_deleting(copy: Copy) -> None:
@@ -88,7 +88,9 @@ def remove(session: Session, copies: list[Copy]) -> None:
                 session.stuck_kinds.add(obj["kind"])
                 _drop_finalizers(session, obj)
         kinds = {obj["kind"] for obj in left}
-        if waited > (_QUICK_SECONDS if kinds <= session.staying_kinds else _LAST_SECONDS):
+        # The kubelet does not shorten a grace period that has begun, as after a deletion by the garbage collector.
+        grace = min(max(dig(obj, "spec", "terminationGracePeriodSeconds") or 0 for obj in left), _LONGEST_GRACE)
+        if waited > (_QUICK_SECONDS if kinds <= session.staying_kinds else _LAST_SECONDS + grace):
             session.staying_kinds |= kinds
             break
         time.sleep(0.2)
