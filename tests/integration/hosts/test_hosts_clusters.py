@@ -162,3 +162,16 @@ def test_the_cgroup_driver_of_whole_machines(cluster, machines):
     removed, _ = cluster(["node1"], state="absent")
     assert removed["removed"], removed["text"]
     assert machines.shell("node1", slices).stdout == ""
+
+
+def test_a_trial_removes_the_cluster_of_an_interrupted_run(cluster, machines, run_playbook, tmp_path):
+    left, _ = cluster(["node1"], lifetime="run")  # like a trial that never came to its removal
+    assert left["throwaway"], left["text"]
+
+    programs = Path(machines.environment["MACHINES_PROGRAMS"], "all")
+    settings = {"provider": "hosts", "programs_dir": programs, "cache_dir": tmp_path / "cache"}
+    variables = {f"cluster_setup_{name}": value for name, value in settings.items()}
+    arguments = ("seatrial.k8s.trial", "-i", "inventory.yml")
+    done = run_playbook(*arguments, variables=variables, env=machines.environment, timeout=1500)
+    assert done.returncode == 0, done.stdout[-4000:]
+    assert machines.shell("node1", "test -e /var/lib/seatrial").returncode == 1
