@@ -90,6 +90,20 @@ releases:
           ``runtime/telemetry.py`` is part of ``server.py`` and ``controller.py``. If you edited either file, the update
           stops and names it: move it away, update, and make the edit in the new place. In scripts of your own, run ``python
           -m hack.manifests``.
+        - >-
+          With ``operator_build_deploy: false``, a good build has the verdict ``incomplete``, because no cluster has tried
+          the operator. The play still passes. If you compare the verdict with ``passed``, check that it is not ``failed``
+          instead.
+        - >-
+          After the scaffold updates a Python project whose kinds are all namespaced, kopf posts its events, and its role
+          allows ``events`` of the core group instead of ``events.k8s.io``. If you grant its permissions outside the chart,
+          change that rule.
+        - >-
+          helm_verify - ``atomic`` also uninstalls a first install that fails, as Helm does, unless it has adopted existing
+          objects. To keep such a release, use ``rollback_on_failure``, of which ``atomic`` was an alias.
+        - >-
+          A role refuses a variable that is named after an alias of a module's option, such as
+          ``chart_install_kube_context``. It was ignored. Use the name that the message gives, or remove the variable.
       security_fixes:
         - >-
           report.md puts mentions, issue references, links and quick actions from charts and logs in code, so that a forge
@@ -287,6 +301,8 @@ releases:
           operator_build - updates a project first if its ``operator.yml`` was edited.
         - >-
           A generated Makefile takes ``IMG``, ``VERSION`` and ``IMAGE_TAG_BASE``. ``IMAGE`` and ``TAG`` still work.
+        - >-
+          A generated Python project has only those parts of its runtime that the declaration uses.
       bugfixes:
         - >-
           A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
@@ -526,6 +542,39 @@ releases:
           token service.
         - >-
           A generated operator no longer reports ``Available`` after an error while none of the resource's pods is ready.
+        - >-
+          An ``http`` step no longer breaks the next connection to the API server.
+        - >-
+          A container that crashes until its database or migration is ready gets another try before it ends the wait.
+        - >-
+          A prerequisite that several kept trials use is removed with the last of them.
+        - >-
+          A cluster that does not answer gives the verdict ``incomplete``, also before the first stage. The task fails, even
+          with ``allow_incomplete``.
+        - >-
+          The next trial takes over and removes the cluster that an interrupted trial left on ``hosts``.
+        - >-
+          A module that is killed leaves no copy of the controller's charts on its host.
+        - >-
+          A playbook that is given a wrong variable replaces the last run's report.
+        - >-
+          An upgrade or a rollback no longer deletes an object that has moved to another release.
+        - >-
+          A CRD stays after an uninstall if a later release has it in its ``crds/`` folder.
+        - >-
+          Secrets are masked in upper case too.
+        - >-
+          A bare Pod that fails after it was ready fails the health stage.
+        - >-
+          A subchart that ``Chart.yaml`` does not list is a lint warning, since it does not stop an install.
+        - >-
+          operator_scaffold - a field that is ``immutable`` in the stored version can no longer be changed through another
+          version.
+        - >-
+          k8s_scenario - no clean-up deletes an existing object that an operator has adopted, or lets the operator's
+          finalizer do so.
+        - >-
+          k8s_scenario - a variable that is left empty gives empty text, and not the word ``null``.
       major_changes:
         - >-
           An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster
