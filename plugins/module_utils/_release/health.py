@@ -168,6 +168,16 @@ class _Container(NamedTuple):
         return int(self.status.get("restartCount", 0)) + (1 if is_down and self.ending else 0)
 
 
+def _statuses_to_count(pod: Object) -> list[Object]:
+    """A bare Pod that is never restarted counts as ready while it runs, and may fail afterwards."""
+    statuses = each(pod, "status", "initContainerStatuses") + each(pod, "status", "containerStatuses")
+    if pod["spec"].get("restartPolicy") == "Always":
+        return statuses
+    if dig(pod, "status", "phase") != "Failed":
+        return []
+    return [status for status in statuses if dig(status, "state", "terminated", "exitCode")] or statuses
+
+
 class _Restarts:
     """The long-running containers of a release. Those whose pod has been deleted are remembered."""
 
@@ -226,10 +236,8 @@ class _Restarts:
     def _containers(self) -> dict[str, _Container]:
         seen = dict(self._seen)
         for pod in (pod for watch in self._pods for pod in watch.objects() if not is_terminating(pod)):
-            workload = next((workload for workload in self._workloads if runs(workload, pod)), None)
-            # A bare Pod that is never restarted counts as ready while it runs, and may fail afterwards.
-            if workload and (pod["spec"].get("restartPolicy") == "Always" or dig(pod, "status", "phase") == "Failed"):
-                for status in each(pod, "status", "initContainerStatuses") + each(pod, "status", "containerStatuses"):
+            if workload := next((workload for workload in self._workloads if runs(workload, pod)), None):
+                for status in _statuses_to_count(pod):
                     seen[f"{uid_of(pod)}/{status['name']}"] = _Container(workload, pod, status)
         self._seen = seen
         return seen
@@ -239,9 +247,10 @@ class _Restarts:
         how = f" (last: {ending.get('reason')}, exit code {ending.get('exitCode')})" if ending else ""
         when = "and so does not stay up" if severity == "error" else "while the release started"
         subject = f"Container {status['name']} of {workload['kind']} {name_of(workload)}"
-        what = f"restarted {counted(count, 'time')}" if pod["spec"].get("restartPolicy") == "Always" else "ended"
+        restarts = pod["spec"].get("restartPolicy") == "Always"
+        what, flags = (f"restarted {counted(count, 'time')}", ["--previous"]) if restarts else ("ended", [])
         summary = f"{subject} {what}{how} {when}."
-        command = kubectl(namespace_of(pod), "logs", name_of(pod), "-c", status["name"], "--previous")
+        command = kubectl(namespace_of(pod), "logs", name_of(pod), "-c", status["name"], *flags)
         fix = Fix("Find in its log why it ended.", (command,))
         log, previous = "", None if mapping(status, "state", "terminated") else "true"
         with contextlib.suppress(ApiError):

@@ -143,13 +143,23 @@ def test_a_container_without_probes_that_keeps_crashing_fails(verify, chart):
 @pytest.mark.slow
 def test_a_bare_pod_that_fails_after_it_was_ready_fails_the_trial(verify, chart):
     script = "until [ -e /tmp/stop ]; do sleep 0.2; done; exit 3"
-    write_chart(chart, thing("Pod", "once", spec=pod_spec(script, restartPolicy="Never")))
+    spec = pod_spec(script, restartPolicy="Never", volumes=[{"name": "tmp", "emptyDir": {}}])
+    main = {**spec["containers"][0], "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}]}
+    spec["containers"] = [main, {**main, "name": "sound", "command": ["sh", "-c", script.replace("exit 3", "exit 0")]}]
+    write_chart(chart, thing("Pod", "once", spec=spec))
     steps = [
-        {"exec": {"target": "pod/once", "command": "(sleep 1; touch /tmp/stop) >/dev/null 2>&1 &"}},
+        {
+            "exec": {
+                "target": "pod/once",
+                "container": "main",
+                "command": "(sleep 1; touch /tmp/stop) >/dev/null 2>&1 &",
+            }
+        },
         {"expect": {"target": "pod/once", "match": {"status": {"phase": "Failed"}}}},
     ]
     result = verify("install health uninstall", scenarios=[{"namespace": "${release_namespace}", "steps": steps}])
     assert statuses(result)["health"] == "failed" and "exit code 3" in result["text"], result["text"]
+    assert "Container sound" not in result["text"] and "--previous" not in result["text"], result["text"]
 
 
 @pytest.mark.parametrize("failure", ["install", "test"])
