@@ -104,8 +104,12 @@ def why_crd_is_needed(release: Release, obj: Object) -> str | None:
     if obj["kind"] != CRDS.kind:
         return None
     created = epoch(dig(obj, "metadata", "creationTimestamp")) or 0
-    with contextlib.suppress(SeatrialError):  # the look at the CRD's objects is then all that we have
-        for revision in revisions_in(release.client, None, "status in (deployed,pending-install,pending-upgrade)"):
+    try:
+        revisions = revisions_in(release.client, None, "status in (deployed,pending-install,pending-upgrade)")
+    except SeatrialError:
+        return None  # the look at the CRD's objects is then all that we have
+    for revision in revisions:
+        with contextlib.suppress(SeatrialError):  # a damaged record must not hide the others
             if revision.release != release.ref and revision.created >= created and revision.has_crd(name_of(obj)):
                 return f"release {revision.release.namespace}/{revision.release.name} has it in its crds/ too"
     return None

@@ -43,7 +43,7 @@ def test_it_stays_for_a_trial_that_was_taken_over(verify, prerequisite, names):
 
 def test_runs_that_name_them_in_opposite_order_lock_them_in_the_same(verify, prerequisite, names, monkeypatch):
     lock, taken = RunContext.lock, {"first": [], "second": []}
-    both_run = threading.Barrier(2)
+    both_run = threading.Barrier(2, timeout=300)
 
     def note_and_lock(context, ref):
         locks = taken[context.options.chart.name]
