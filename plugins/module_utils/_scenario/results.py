@@ -134,7 +134,7 @@ class RunResult:
     def cases(self) -> list[ScenarioResult]:
         return [case for each in self.scenarios for case in each.cases]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, gaps_in_text: bool = True) -> dict[str, Any]:
         everything = dict.fromkeys([*(item for each in self.cases for item in each.findings), *self.findings])
         # Causes come before the steps that they made fail.
         findings = sorted(
@@ -149,7 +149,7 @@ class RunResult:
             "findings": [finding.to_dict() for finding in findings],
             "not_checked": [gap.to_dict() for gap in gaps],
             "repaired": [*map(_removal, self.repaired), *(f"{ref} (restored)" for ref in self.restored)],
-            "text": self._text(verdict, findings, gaps),
+            "text": self._text(verdict, findings, gaps if gaps_in_text else []),
         }
 
     def _text(self, verdict: str, findings: list[Finding], gaps: list[Gap]) -> str:

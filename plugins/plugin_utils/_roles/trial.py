@@ -7,7 +7,6 @@ import functools
 from typing import Any
 
 from ...module_utils._base.errors import SeatrialError
-from ...module_utils._base.findings import Gap, render_findings
 from .._action import Arguments
 from .._ansible import COLLECTION
 from .._inputs import ScenarioInputs, checked_stages, listed
@@ -117,9 +116,7 @@ class TrialSteps(Steps):
 
     def conclude(self) -> Result:
         report = self.registered("_trial_report")
-        scenarios = report["scenarios"]
-        gaps = render_findings([], [Gap(**gap) for gap in scenarios.get("not_checked", ())])
-        self.show(scenarios.get("text", "").replace(gaps and f"{gaps}\n\n", ""))  # the trial's text lists all gaps
+        self.show(report["scenarios"].get("text"))
         self.show(report["trial"]["text"])
         return self.ending(report["failure"])
 

@@ -53,7 +53,7 @@ def open_run(trial: Trial) -> Run:
 
 
 def _publish(trial: Trial) -> StageReport:
-    result = present(trial.scenario_results).to_dict()
+    result = present(trial.scenario_results).to_dict(gaps_in_text=False)  # the trial's text lists all gaps
     trial.context.changed |= result["changed"]
     trial.returns["scenarios"] = result.pop("scenarios")
     trial.returns["scenario_run"] = result
