@@ -35,6 +35,11 @@ def was_cut_short(result: Mapping[str, Any]) -> bool:
     return result.get("verdict") == "incomplete" and bool(result.get("msg"))
 
 
+def did_not_answer(cluster: Mapping[str, Any]) -> bool:
+    """For a result of k8s_cluster. A run on an existing cluster that is away has checked nothing."""
+    return cluster.get("provider") == "existing" and bool(cluster.get("not_checked"))
+
+
 def failure_message(registered: Mapping[str, Any], fail_on: str, allow_incomplete: bool) -> str | None:
     """The sentence with which a result fails the play, or None if it passes."""
     if fail_on == "never":

@@ -11,6 +11,7 @@ from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.errors import SeatrialError
 from ...module_utils._base.findings import SEVERITIES, Finding, Fix, ObjectRef, verdict_of
 from ...module_utils._base.records import RecordFormat
+from .._verdicts import did_not_answer
 from .command import repeat_command
 
 Data = dict[str, Any]
@@ -82,7 +83,7 @@ def _normalized(result: Data) -> Data:
     if "healthy" in result:
         status = {True: "passed", False: "failed", None: "incomplete"}[result["healthy"]]
         return {**result, "verdict": status, "stages": [{"name": "diagnose", "status": status}]}
-    if result.get("provider") == "existing" and result.get("not_checked"):  # it did not answer
+    if did_not_answer(result):
         stage = {"name": "cluster", "status": "incomplete", "summary": result.get("msg", "")}
         return {"verdict": "incomplete", "stages": [stage], "not_checked": result["not_checked"]}
     if result.get("verdict", "failed") != "failed":

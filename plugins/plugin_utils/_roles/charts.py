@@ -15,7 +15,7 @@ from .._inputs import listed
 from .._report.assemble import INTERRUPTED
 from .._report.writing import write_summary
 from .._role_options import CONNECTION_OPTIONS, NO_CLUSTER
-from .._verdicts import was_cut_short
+from .._verdicts import did_not_answer, was_cut_short
 from .parts import Result, Tolerance, first_failure
 from .steps import Steps, removal_of, stopped, take_ansibles_keys
 
@@ -30,8 +30,7 @@ class ChartsSteps(Steps):
 
     def begin(self) -> Result:
         """Until `report` replaces it, the summary says that the run was interrupted. Also names this host's group."""
-        folder = str(self.variable("charts", "report_dir"))
-        self.refuse_wrong_variables(lambda ran: write_summary(self.action, ran, None, folder, {"title": "charts"}))
+        self.refuse_wrong_variables(self._write_refusal)
         try:
             if self._host == self.action.task_vars["ansible_play_hosts_all"][0] and self._replaces_summary():
                 written = self._write_summary([INTERRUPTED], None)
@@ -66,6 +65,8 @@ class ChartsSteps(Steps):
             share = stopped(error)
         elif plan["listing"].get("failed"):
             share = plan["listing"]
+        elif did_not_answer(cluster):
+            share = {**stopped(cluster["msg"]), "verdict": "incomplete", "not_checked": cluster["not_checked"]}
         elif cluster and cluster.get("verdict") != "passed":
             share = stopped(cluster.get("msg") or "The cluster did not start.")
         else:
@@ -130,6 +131,8 @@ class ChartsSteps(Steps):
         verified = self._registered_on(host, "_charts_verified")
         if "share" in verified:
             return dict(verified["share"])
+        if (begun := self._registered_on(host, "_charts_begun")).get("failed"):  # and so it has left the play
+            return {**stopped(begun["msg"]), "host": host}
         if not verified and host not in self.action.task_vars["ansible_play_batch"]:
             return {}  # a host of a later batch
         return {**stopped(verified.get("msg") or "The host ran no case."), "host": host}
@@ -184,6 +187,11 @@ class ChartsSteps(Steps):
             )
         except SeatrialError as error:
             return stopped(str(error))
+
+    def _write_refusal(self, shares: list[Result]) -> None:
+        """With the default heading, since its variables may be the wrong ones."""
+        if self._replaces_summary():
+            write_summary(self.action, shares, None, self.variable("charts", "report_dir"), {"title": "charts"})
 
     def _write_summary(self, shares: list[Result] | None, sources: list[str] | None) -> Result:
         title, language = self.variable("charts", "report_title", "charts"), self.variable("charts", "report_language")

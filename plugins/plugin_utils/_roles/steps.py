@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -39,13 +40,15 @@ class Steps:
 
     def refuse_wrong_variables(self, write_report: Callable[[list[Result]], object]) -> None:
         """Our playbooks turn off Ansible's own check of the role, which would leave the report of the run before."""
-        spec = {f"{self.role}_{name}": option for name, option in argument_spec(self.role).items()}
+        spec = argument_spec(self.role)
         try:
-            given = {f"{self.role}_{name}": value for name, value in self.action.variables.of(self.role).items()}
-            if errors := ArgumentSpecValidator(spec).validate(given).error_messages:
-                raise SeatrialError(f"A variable of the role {self.role} is wrong: {errors[0]}")
+            for name, value in self.action.variables.of(self.role).items():
+                # Ansible's own message would quote the value, which may be a secret.
+                if ArgumentSpecValidator({name: spec[name]}).validate({name: value}).error_messages:
+                    raise SeatrialError(f"The variable {self.role}_{name} must be {_allowed(spec[name])}: correct it.")
         except SeatrialError as error:
-            write_report([stopped(str(error))])
+            with contextlib.suppress(SeatrialError):  # the wrong variable may be one that the report needs
+                write_report([stopped(str(error))])
             raise
 
     def registered(self, name: str) -> Result:
@@ -61,6 +64,12 @@ class Steps:
 
     def ending(self, failure: str | None) -> Result:
         return {"failed": True, "msg": failure} if failure and self.variable(self.role, "fail") else {}
+
+
+def _allowed(option: Arguments) -> str:
+    if "choices" in option:
+        return f"one of {', '.join(option['choices'])}"
+    return f"a list of {option['elements']}" if option.get("elements", "raw") != "raw" else f"of type {option['type']}"
 
 
 def stopped(message: str) -> Result:

@@ -3,9 +3,12 @@
 import json
 import re
 import socket
+import sys
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.programs.api import ProgramSettings
+from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.addons import catalog, manifests
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._verdicts import failure_message, verdict_in
 from support.charts import MESSAGE, write_chart
 
@@ -61,7 +64,7 @@ def test_the_worst_verdict_of_all_hosts_is_published(run_playbook, tmp_path, key
 
 @pytest.mark.parametrize(
     ("playbook", "wrong"),
-    [("trial", {"trial_report_language": "fr"}), ("charts", {"charts_parallel": "{{ undefined_name }}"})],
+    [("trial", {"trial_report_language": "sunflower"}), ("charts", {"charts_parallel": "{{ undefined_name }}"})],
 )
 def test_a_wrong_variable_replaces_the_last_runs_report(run_playbook, tmp_path, playbook, wrong):
     (report := tmp_path / "reports/report.json").parent.mkdir()
@@ -69,10 +72,43 @@ def test_a_wrong_variable_replaces_the_last_runs_report(run_playbook, tmp_path, 
     done = run_playbook(f"seatrial.k8s.{playbook}", variables=wrong)
     assert done.returncode == 2 and next(iter(wrong)) in done.stdout, done.stdout
     assert json.loads(report.read_text())["verdict"] == "failed"
+    assert "sunflower" not in done.stdout + str(json.loads(report.read_text())["findings"])  # a value may be a secret
 
 
-@pytest.mark.parametrize("playbook", ["trial", "charts"])
-def test_a_cluster_that_never_answers_is_no_fault_of_the_chart(run_playbook, tmp_path, helm_path, playbook):
+@pytest.mark.parametrize("mode", [{"charts_merge": "reports"}, {"charts_list_only": True}], ids=["merge", "list"])
+def test_a_wrong_variable_spares_a_summary_that_the_run_only_reads(run_playbook, tmp_path, mode):
+    (report := tmp_path / "reports/report.json").parent.mkdir()
+    report.write_text("of a shard")
+    done = run_playbook("seatrial.k8s.charts", variables={**mode, "charts_parallel": "many"})
+    assert done.returncode == 2 and "charts_parallel" in done.stdout, done.stdout
+    assert report.read_text() == "of a shard"
+
+
+def test_a_host_with_a_wrong_variable_fails_the_summary_of_all(run_playbook, tmp_path, helm_path):
+    write_chart(tmp_path / "charts/demo", MESSAGE)
+    (tmp_path / "hosts").write_text("good\nbad charts_parallel=many\n")
+    variables = {"charts_all": True, "charts_stages": ["render"], "chart_install_binary_path": helm_path}
+    variables["ansible_python_interpreter"] = sys.executable
+    done = run_playbook("seatrial.k8s.charts", "-i", "hosts", "-c", "local", variables=variables)
+    report = json.loads((tmp_path / "reports/report.json").read_text())
+    assert (report["verdict"], [case["verdict"] for case in report["cases"]]) == ("failed", ["passed"]), done.stdout
+    assert report["findings"][0]["summary"].startswith("bad: The variable charts_parallel")
+
+
+@pytest.fixture
+def with_an_add_on(tmp_path, monkeypatch):
+    """The variables for one that is in the cache, and has no files."""
+    monkeypatch.setattr(manifests, "_download", lambda _, folder: folder.mkdir())
+    (addon,), cache = catalog.chosen(["gateway-api-crds"]), str(tmp_path / "cache")
+    manifests.folder_of(addon, ProgramSettings(cache_dir=cache))
+    settings = {"addons": [addon.name], "cache_dir": cache, "allow_downloads": False}
+    return {f"cluster_setup_{name}": value for name, value in settings.items()}
+
+
+@pytest.mark.parametrize(("playbook", "has_add_on"), [("trial", False), ("charts", False), ("charts", True)])
+def test_a_cluster_that_never_answers_is_no_fault_of_the_chart(
+    run_playbook, tmp_path, helm_path, with_an_add_on, playbook, has_add_on
+):
     write_chart(tmp_path / "charts/demo", MESSAGE)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -83,6 +119,7 @@ def test_a_cluster_that_never_answers_is_no_fault_of_the_chart(run_playbook, tmp
             f"{playbook}_allow_incomplete": True,
             # The example's cluster is first looked at by cluster_setup.
             **({} if playbook == "trial" else {"charts_all": True, "charts_stages": ["install"]}),
+            **(with_an_add_on if has_add_on else {}),
         }
         done = run_playbook(f"seatrial.k8s.{playbook}", variables=variables)
     assert done.returncode == 2 and "cannot be reached" in done.stdout.rpartition("TASK [")[2], done.stdout
