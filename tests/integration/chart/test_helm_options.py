@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.errors import SeatrialError
+from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import install
 from support.charts import MESSAGE, crd, deployment, found, hook, statuses, thing, write_chart
 
 EVERY_VALUE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: all}\ndata: {{ toJson .Values }}\n"
@@ -140,5 +141,19 @@ def test_atomic_removes_nothing_that_was_there_before(verify, chart, kubectl, pl
     assert names("configmaps") == {"message"}
     write_chart(chart, thing("ConfigMap", "other"), {**REFUSED, "metadata": hook("test", "refused")["metadata"]})
     helm("install", "other", chart)
+    result = verify("install test", release_name="other", atomic=True)
+    assert (result["verdict"], result["release"]["status"]) == ("failed", "deployed")
+
+
+def test_atomic_spares_a_release_that_someone_installs_meanwhile(verify, chart, kubectl, place, helm, monkeypatch):
+    write_chart(chart, MESSAGE, {**REFUSED, "metadata": hook("test", "refused")["metadata"]})
+    kubectl("create", "namespace", place)
+    install_prerequisites = install.install_prerequisites
+
+    def slow_enough_for_another_install(*arguments):
+        helm("install", "other", chart)
+        return install_prerequisites(*arguments)
+
+    monkeypatch.setattr(install, "install_prerequisites", slow_enough_for_another_install)
     result = verify("install test", release_name="other", atomic=True)
     assert (result["verdict"], result["release"]["status"]) == ("failed", "deployed")

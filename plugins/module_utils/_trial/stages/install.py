@@ -17,7 +17,7 @@ from ..._release.chart_checks import dropped_hooks
 from ..._release.deploy import roll_back
 from ..._release.drift import ReleaseDrift
 from ..._release.install import converge, predict_without_chart, refusal
-from ..._release.labels import ADOPTED
+from ..._release.labels import ADOPTED, made_by_us
 from ..._release.pod_table import pod_table
 from ..._release.prerequisites import install_prerequisites
 from ..._release.release import Release
@@ -80,7 +80,7 @@ def _converge(trial: Trial, history: list[Revision], content: RenderedRelease) -
         trial.returns["installed"] = {"revision": now[-1].number, "status": now[-1].status}
         if trial.use == "lasting" and history and now[-1].number > history[-1].number:
             trial.rollback_target = last_deployed(history)
-        is_new = now[0].uid not in {revision.uid for revision in history}
+        is_new = made_by_us(now[0]) and now[0].uid not in {revision.uid for revision in history}
         trial.is_first_install = trial.use == "lasting" and now[-1].number == 1 and is_new
     if context.diff_mode and context.changed:
         trial.returns["diff"] = release_diff(history[-1] if history else None, content, context.redactor)
