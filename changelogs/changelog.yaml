@@ -575,6 +575,10 @@ releases:
           finalizer do so.
         - >-
           k8s_scenario - a variable that is left empty gives empty text, and not the word ``null``.
+        - >-
+          charts - a host with a wrong variable fails the summary. It was left out, and the summary could pass.
+        - >-
+          The playbooks do not quote the value of a wrong variable in their error.
       major_changes:
         - >-
           An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster
