@@ -165,7 +165,6 @@ config:
   secretName: ""
 kind: Deployment
 secrets: {}
-# Only available if kind is StatefulSet.
 buffer:
   enabled: false
 check:
@@ -204,6 +203,11 @@ spec:
           volumeMounts: [{name: config, mountPath: /config}]
       volumes: [{name: config, secret: {secretName: "{{ .Values.config.secretName }}"}}]
           {{- end }}
+  {{- if and .Values.buffer.enabled (eq .Values.kind "StatefulSet") }}
+  volumeClaimTemplates:
+    - metadata: {name: buffer}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+  {{- end }}
 """,
     "{{ if not .Values.ownSecret }}{apiVersion: v1, kind: Secret, metadata: {name: demo}}{{ end }}",
     """\

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Tells a fault of the chart from values that no user should give it. In doubt, the values are to blame."""
+"""Tells a fault of the chart from values that no user should give it. In doubt, the values are to blame.
+
+Wrong values draw two sorts of complaint, and each needs an experiment before it counts. What we made up may be of the
+wrong shape, so a patch must cure the fault. What we left out may be needed, so no further value may cure it.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from .._clients.helm.values import leaves
 from .chart_model import ChartModel
 from .faults import INVALID, INVALID_YAML, LEFT_OUT, REFERENCES, TEMPLATE_ERROR, UNKNOWN_FIELD, WRONG_TYPE, Fault
 from .probes import LONG_NAME
-from .samples import MARK, is_rename
+from .samples import MARK, is_known_field, is_rename
 from .settings import Setting, Settings
 
 
@@ -36,7 +40,7 @@ _NEEDS_VALUE = re.compile(r"invalid value; expected|got interface \{\}|of (untyp
 _TOO_LONG = re.compile(r"must be no more than \d+|may not be more than \d+|must have at most \d+")
 _STRUCTURAL = re.compile(r"Not found|Duplicate value|does not match template|must be unique")
 _INCOMPLETE = re.compile(r'Required value|Invalid value: ""|must (start and end|consist of)')
-_CONDITION = re.compile(r"\b(?:only\b.{0,30}?\b(?:if|when|with)|requires)\b(.*)", re.I)
+_UNQUOTED = re.compile(r"(unmarshal (bool|number)|which must be) .*of type string")
 
 
 def first_impression(fault: Fault, model: ChartModel) -> Blame:
@@ -85,10 +89,25 @@ def blame(fault: Fault, settings: Settings, model: ChartModel) -> Blame:
         return Blame.CHART_IF_PATCHED if fault.kind in (INVALID_YAML, UNKNOWN_FIELD, WRONG_TYPE) else Blame.VALUES
     if _is_of_our_making(fault, settings, model) or _needs_more(fault, subject, model):
         return Blame.VALUES
+    if _is_about_our_sample(fault, settings):
+        return Blame.CHART_IF_PATCHED
     is_filled = isinstance(subject.value, (dict, list)) and fault.kind in (INVALID_YAML, WRONG_TYPE)
     if impression is Blame.CHART_IF_DOCUMENTED or subject.path[-1] == "tag" or is_filled:
         return Blame.CHART
     return Blame.VALUES if _lacks_documented_value(fault, model) else Blame.CHART_IF_COMPLETE
+
+
+def _is_about_our_sample(fault: Fault, settings: Settings) -> bool:
+    """We only infer the type and the keys of a sample, so a complaint about them is as likely to be our mistake."""
+    subject = settings[-1]
+    if fault.kind == UNKNOWN_FIELD:
+        is_our_key = isinstance(subject.value, dict) and fault.path[-1] in subject.value
+        return is_our_key and MARK not in str(fault.path[-1]) and not is_known_field(subject.path[-1])
+    if not any(MARK in setting.as_json for setting in settings):
+        return False
+    if fault.kind == TEMPLATE_ERROR:
+        return "nil pointer" not in fault.detail
+    return fault.kind == WRONG_TYPE and not _UNQUOTED.search(fault.message)
 
 
 def _is_of_our_making(fault: Fault, settings: Settings, model: ChartModel) -> bool:
@@ -116,13 +135,7 @@ def _needs_more(fault: Fault, switch: Setting, model: ChartModel) -> bool:
     empty = [path for path, value in _entries(model.values) if value in ({}, [])]
     if "Required value" in fault.message:
         return any(path[:-1] == switch.path[:-1] and path[-1] in fault.path for path in empty)
-    if fault.kind == "backend-port-missing" and any(path[-2:] == ("service", "ports") for path in empty):
-        return True
-    comments = "\n".join(map(model.comment_above, (switch.path, switch.path[:-1])))
-    conditions = " ".join(_CONDITION.findall(comments))
-    others = {path[-1] for path in model.key_lines} - set(switch.path)
-    is_dangling = fault.kind in REFERENCES or "Not found" in fault.message
-    return is_dangling and not others.isdisjoint(re.findall(r"\w+", conditions))
+    return fault.kind == "backend-port-missing" and any(path[-2:] == ("service", "ports") for path in empty)
 
 
 def _entries(value: object, path: FieldPath = ()) -> Iterator[tuple[FieldPath, object]]:

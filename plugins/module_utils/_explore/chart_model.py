@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import json
 import re
 import textwrap
@@ -117,11 +116,6 @@ class ChartModel:
         if isinstance(example, dict) and list(example) == [path[-1]]:
             example = example[path[-1]]
         return example if default is None or type(example) is type(default) else None
-
-    def comment_above(self, path: Keys) -> str:
-        """The comment lines that stand right above a key in values.yaml."""
-        above = self._values_lines[self.scope_of(path)][: self.key_lines.get(path, 1) - 1]
-        return "\n".join(itertools.takewhile(_COMMENT.match, reversed(above)))
 
     def open_keys(self, file: str, line: int) -> tuple[OpenKey, ...]:
         """The keys that enclose a line of a template, and the key on that line itself, outermost first."""

@@ -44,8 +44,10 @@ REFERENCES = (
     *("config-map-missing", "disruption-budget-idle", "key-missing", "monitor-matches-nothing", "probe-wrong"),
     *("secret-missing", "service-account-missing", "service-port-mismatch", "service-selects-nothing"),
 )
+_OF_SERVICES = ("service-port-mismatch", "service-selects-nothing")
 _OTHER_CODES = ("duplicate-list-entry", "image-name-invalid", "name-too-long")
 _NEXT_COMPLAINT = re.compile(r", (?=[\w.\[\]/-]+: [A-Z][a-z]+(?: [a-z]+)?\b)")
+_ABSENT_PART = re.compile(r'(?:Not found: "|the port named )([\w.-]+)')
 _METADATA = {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}
 _REMEMBERED = 512
 # The dry runs, and the rules on how a release's objects fit each other. They need no node and no permission.
@@ -67,6 +69,11 @@ class Fault:
     item: RenderedObject | None = field(default=None, compare=False)
     path: FieldPath = field(default=(), compare=False)  # the field of the object
     missing: str = field(default="", compare=False)  # the name of an object that is referred to
+
+    @property
+    def absent_name(self) -> str:
+        """Of an object, or of a part of one such as a volume or a port."""
+        return self.missing or "".join(_ABSENT_PART.findall(self.message))
 
 
 class _EmptyCluster(Snapshot):
@@ -133,7 +140,7 @@ class Judge:
                 yield from _metadata_faults(item)
         for finding, cause in judgement.causes.items():
             touched = next(filter(None, map(prediction.install.rendered_as, (cause.at, *cause.affected))), None)
-            is_certain = cause.confidence == "proven" or cause.code.startswith("service-")
+            is_certain = cause.confidence == "proven" or cause.code in _OF_SERVICES
             if touched and is_certain and cause.code in (*REFERENCES, *_OTHER_CODES) and cause.severity != "info":
                 item, missing = prediction.sources[touched], cause.missing.name if cause.missing else ""
                 detail = "".join(re.findall(r"named in (\w+ [A-Z_]*)", finding.summary))
@@ -157,7 +164,8 @@ def _malformed(release: RenderedRelease) -> Iterator[Fault]:
     for finding in malformed_objects(release, 3):
         template = finding.source.file if finding.source else ""
         keys = "".join(re.findall(r"has the key (.*) twice", finding.summary))
-        yield Fault(finding.code, template, keys, finding.summary, items.get((template, finding.object.kind)))
+        nameless = next((item for item in release.objects if item.template == template and not item.name), None)
+        yield Fault(finding.code, template, keys, finding.summary, items.get((template, finding.object.kind), nameless))
 
 
 def _refusals(item: RenderedObject, answer: DryRunAnswer) -> Iterator[Fault]:
@@ -170,7 +178,8 @@ def _refusals(item: RenderedObject, answer: DryRunAnswer) -> Iterator[Fault]:
     if refusal.reason in UNREADABLE:
         path = parse_field(refusal["field"])
         yield Fault(WRONG_TYPE, item.template, _general(refusal.why), f"{opening}{refusal.why}.", item, path)
-    elif refusal.reason is Reason.INVALID:
+    # An object without a name is already among the malformed ones.
+    elif refusal.reason is Reason.INVALID and "name or generateName is required" not in refusal.why:
         listing = refusal.why[1:-1] if refusal.why.startswith("[") else refusal.why
         # The server also calls a volume "not found" that is there, and that it has another complaint about.
         volumes = tuple(f'Not found: "{one.get("name")}"' for one in each(pod_template(item.obj), "spec", "volumes"))

@@ -52,7 +52,13 @@ class Reporter:
     def findings(self, proven: list[ProvenFault], without_effect: list[Setting]) -> list[Finding]:
         """Several values can lead to one faulty line. The smallest set stands for them."""
         by_place: dict[object, Finding] = {}
+        mended: set[object] = set()
         for item in sorted(proven, key=lambda item: len(item.settings)):
+            lines = {(item.settings[-1].path, edit.file, edit.line) for edit in item.edits}
+            is_repeated = not mended.isdisjoint(lines)  # a switch has brought one more object with that line
+            mended |= lines
+            if is_repeated:
+                continue
             source = self._source(item)
             subject, kind = item.settings[-1], item.faults[0].kind
             # A value that goes into every object has one fault, in however many templates.

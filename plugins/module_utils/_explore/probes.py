@@ -85,6 +85,22 @@ class Probes:
         ways = (self._meet(conditions) for branch, conditions in self._reads.branches.items() if branch not in ran)
         return [[way] for way in _in_order(filter(None, ways))]
 
+    def beyond(self, settings: Settings, ran: Iterable[str]) -> list[Settings]:
+        """The settings with what it takes to run each branch that they leave out.
+
+        A choice that only opens the way, such as a workload's kind, may give way to another.
+        """
+        choices = [s for s in settings[:-1] if self.is_choice(s)]
+        fixed = {setting.path: setting for setting in settings if setting not in choices}
+        left_out = (self._reads.branches[branch] for branch in sorted(self._reads.branches.keys() - set(ran)))
+        ways = (self._solve(Call("and", conditions), True, fixed) or {} for conditions in left_out)
+        added = (tuple(s for s in way.values() if s.value != value_at(self._model.values, s.path)) for way in ways)
+        return [way for way in _in_order(combined(choices, more, fixed.values()) for more in added) if way != settings]
+
+    def is_choice(self, setting: Setting) -> bool:
+        """Whether it takes one mode in the place of another."""
+        return isinstance(setting.value, str) and bool(value_at(self._model.values, setting.path))
+
     def required_by(self, actions: Iterable[str]) -> Settings:
         """The values that these calls of `required` ask for."""
         uses = (use for use in self._reads.uses.values() if "required" in use.functions and ITEM not in use.path)
@@ -97,7 +113,7 @@ class Probes:
             path
             for path in self._paths
             if path not in taken
-            and not value_at(self._model.values, path)
+            and (not value_at(self._model.values, path) or self.samples.completed(path))
             and any(template in ("", use.actions[-1].file) for use in self.samples.uses[path])
             and not self.samples.field_of(path)
         ]
@@ -106,7 +122,7 @@ class Probes:
         paths.sort(
             key=lambda path: -max(sum(path[:end] == other[:end] for end in range(1, len(path))) for other in taken)
         )
-        return [self.samples.filled(path) for path in paths]
+        return [self.samples.completed(path) or self.samples.filled(path) for path in paths]
 
     def _ways(self, setting: Setting) -> list[Settings]:
         """The setting, behind the conditions of each place that reads it."""

@@ -9,17 +9,20 @@ from dataclasses import dataclass, replace
 
 from .._base.fields import differences
 from .._base.objects import Object
+from .._clients.helm.rendered import RenderedObject
+from .._clients.helm.values import leaves
 from .batch import Renderer, Rendering
 from .blame import Blame, blame, first_impression
 from .chart_model import ChartModel
-from .faults import INVALID_YAML, REFERENCES, TEMPLATE_ERROR, WRONG_TYPE, Fault, Judge
+from .faults import INVALID, INVALID_YAML, REFERENCES, TEMPLATE_ERROR, WRONG_TYPE, Fault, Judge
 from .patches import Edit, edits_for, patched_files
 from .probes import Probes
 from .reads import Reads
 from .samples import MARK
-from .settings import Setting, Settings, combined
+from .settings import RELEASE_NAMESPACE, Setting, Settings, combined
 
 _MOST_COMPANIONS = 24
+_MOST_BRANCHES = 200
 _MOST_PATCH_ATTEMPTS = 4
 
 
@@ -61,6 +64,8 @@ class Prover:
             self._is_left_to_user(fault, settings) or self._has_companion(fault, settings)
         ):
             return None
+        if self._is_supplied_elsewhere(fault, settings):
+            return None
         plain = self.renderer.plain(settings)
         if plain.error and fault.kind in (TEMPLATE_ERROR, INVALID_YAML, WRONG_TYPE):
             confirmed = self.judge.faults(plain)[0]
@@ -71,7 +76,9 @@ class Prover:
         elif fault not in self.judge.faults(plain):
             return None
         edits = self._patch(faults, settings)
-        return None if needs_patch and not edits else ProvenFault(faults, settings, edits)
+        if needs_patch and not edits:
+            return None
+        return ProvenFault(faults, settings, edits if all(self.can_patch(edit.file) for edit in edits) else ())
 
     def changes_nothing(self, settings: list[Setting]) -> bool:
         return self._is_as_before(self.renderer.plain(tuple(settings)), with_own_values=True)
@@ -80,22 +87,57 @@ class Prover:
         showing = {item.settings for item in self.renderer.traced(sets) if fault in self.judge.faults(item)}
         return [settings for settings in sets if settings in showing]
 
+    def _is_supplied_elsewhere(self, fault: Fault, settings: Settings) -> bool:
+        """Whether a branch that did not run brings what is absent. Then the chart has it, and the values lack it."""
+        name = fault.absent_name
+        if not name:
+            return False
+        (shown,) = self.renderer.traced([settings])
+
+        def supply(rendering: Rendering) -> int:
+            if fault.missing:
+                return sum(item.name == name and item.kind in fault.message for item in self._objects(rendering))
+            return "".join(rendering.texts.values()).count(name)
+
+        def is_left(other: Fault) -> bool:
+            is_hidden = other.kind in (INVALID_YAML, WRONG_TYPE)
+            return is_hidden or (other.kind, other.absent_name) == (fault.kind, name)
+
+        before, sets = supply(shown), self.probes.beyond(settings, shown.ran)
+        if fault.kind == INVALID:
+            # A mount and its volume belong behind the same condition. Only another mode, such as a kind, excuses them.
+            sets = [way for way in sets if all(map(self.probes.is_choice, set(way) - set(settings)))]
+        return any(
+            not rendering.refusals
+            and supply(rendering) > before
+            and not any(map(is_left, self.judge.faults(rendering)))
+            for rendering in self.renderer.traced(sets[:_MOST_BRANCHES])
+        )
+
     def _is_left_to_user(self, fault: Fault, settings: Settings) -> bool:
         """Whether a switch only turns off the template of the missing object, or the chart's CI values add that."""
+        if fault.kind == "secret-missing" and not self._has_secret([settings, settings[:-1]]):
+            return True  # only the user knows what it holds, and the chart makes no attempt at it
         if not fault.missing or settings[-1].value is not True:
             return False
         with_ci = [combined(file, settings) for file in self.probes.ci_files()]
         rendered = {item.settings: item for item in self.renderer.traced([settings, settings[:-1], *with_ci])}
 
         def templates(sets: Settings, name: str = "") -> set[str]:
-            parsed = (self.judge.objects_in(*pair) for pair in rendered[sets].texts.items())
-            return {i.template for items in parsed if isinstance(items, list) for i in items if name in ("", i.name)}
+            return {item.template for item in self._objects(rendered[sets]) if name in ("", item.name)}
 
         return bool(templates(settings[:-1], fault.missing) - templates(settings)) or any(
             templates(sets, fault.missing) - templates(settings, fault.missing)
             and fault not in self.judge.faults(rendered[sets])
             for sets in with_ci
         )
+
+    def _has_secret(self, sets: list[Settings]) -> bool:
+        return any(item.kind == "Secret" for one in self.renderer.traced(sets) for item in self._objects(one))
+
+    def _objects(self, rendering: Rendering) -> list[RenderedObject]:
+        parsed = (self.judge.objects_in(*pair) for pair in rendering.texts.items())
+        return [item for items in parsed if isinstance(items, list) for item in items]
 
     def _has_companion(self, fault: Fault, settings: Settings) -> bool:
         """Whether filling one more value that the template reads, or all those of the same section, cures the fault."""
@@ -104,6 +146,10 @@ class Prover:
         sets = [(*settings, companion) for companion in companions[:_MOST_COMPANIONS]]
         beside = [companion for companion in companions if companion.path[:-1] == settings[-1].path[:-1]]
         sets += [(*settings, *beside)] if settings[-1].path[:-1] and len(beside) > 1 else []
+        # The values may place the workload in the one namespace that the release is meant for.
+        if fault.kind == "binding-wrong":
+            named = (str(value) for path, value in leaves(self.model.values) if path[-1] == "namespace" and value)
+            sets += [combined(settings, [Setting.of(RELEASE_NAMESPACE, name)]) for name in dict.fromkeys(named)]
         for rendering in self.renderer.traced(sets):
             faults = self.judge.faults(rendering)
             is_hidden = rendering.refusals or any(other.kind in (TEMPLATE_ERROR, INVALID_YAML) for other in faults)
@@ -116,7 +162,7 @@ class Prover:
     def _patch(self, faults: list[Fault], settings: Settings) -> list[Edit]:
         """The edits cure the fault on a copy, bring no other, and leave the usual output as it was."""
         choices = [edits_for(fault, settings, self.model, self.reads) for fault in faults]
-        choices = [[edit for edit in edits if self.can_patch(edit.file)] for edits in choices]
+        choices = [[edit for edit in edits if self.can_patch(edit.file)] or edits for edits in choices]
         if not all(choices):
             return []
         attempts = [[edits[min(n, len(edits) - 1)] for edits in choices] for n in range(_MOST_PATCH_ATTEMPTS)]

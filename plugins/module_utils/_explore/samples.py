@@ -94,6 +94,14 @@ class Samples:
         guess = self._guess(path, default)
         return Setting.of(path, guess, is_guess=not (is_name and isinstance(guess, str)))
 
+    def completed(self, path: Keys) -> Setting | None:
+        """A list whose entries leave texts empty for the user, with those filled in."""
+        entries = value_at(self._model.values, path)
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            return None
+        filled = [{key: MARK if part in (None, "") else part for key, part in entry.items()} for entry in entries]
+        return Setting.of(path, filled, is_guess=True) if filled != entries else None
+
     def documented(self, path: Keys) -> Setting | None:
         schema = self._model.schema_of(path)
         offered = [self._model.example_of(path), *_listed(schema.get("examples")), *_listed(schema.get("enum"))]
@@ -182,6 +190,10 @@ class Samples:
         if default is None and uses and not any(use.prints for use in uses):
             return True
         return next((value for pattern, value in _SCALARS.items() if re.search(pattern, path[-1], re.I)), name)
+
+
+def is_known_field(name: str) -> bool:
+    return name in _SHAPES
 
 
 def is_rename(path: Keys) -> bool:

@@ -247,7 +247,44 @@ spec:
     assert finding["source"]["value_path"] == "podAnnotations" and "Values" not in json.dumps(finding["values"])
 
 
+def test_a_mount_that_lacks_the_condition_of_its_volume_is_a_finding(explore, tmp_path):
+    pod = """\
+apiVersion: v1
+kind: Pod
+metadata: {name: demo}
+spec:
+  containers:
+    - name: main
+      image: busybox:1.36
+      {{- if .Values.proxy }}
+      volumeMounts: [{name: rules, mountPath: /rules}]
+      {{- end }}
+  {{- if and .Values.proxy .Values.rules }}
+  volumes: [{name: rules, emptyDir: {}}]
+  {{- end }}
+"""
+    (finding,) = explore(write_chart(tmp_path / "chart", pod, values={"proxy": False, "rules": {}}))["findings"]
+
+    assert finding["values"] == {"proxy": True}
+
+
 def test_values_that_need_more_or_that_we_guessed_are_no_findings(explore, tmp_path):
     result = explore(chart_with_incomplete_values(tmp_path / "chart"))
 
     assert (result["findings"], result["explore"]["complete"]) == ([], True), result["text"]
+
+
+def test_an_object_without_a_name_is_one_finding(explore, tmp_path):
+    template = """\
+{apiVersion: v1, kind: ConfigMap, metadata: {name: demo}}
+{{- if .Values.more }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .name }}
+{{- end }}
+"""
+    (finding,) = explore(write_chart(tmp_path / "chart", template, values={"more": False}))["findings"]
+
+    assert (finding["values"], finding["source"]["line"]) == ({"more": True}, 6)
