@@ -579,6 +579,8 @@ releases:
           charts - a host with a wrong variable fails the summary. It was left out, and the summary could pass.
         - >-
           The playbooks do not quote the value of a wrong variable in their error.
+        - >-
+          A pod that an earlier ``helm test`` or an earlier revision's hook has left no longer fails a sound upgrade.
       major_changes:
         - >-
           An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster

@@ -132,8 +132,8 @@ class HealthCheck:
     def _diagnose(self, content: RenderedRelease) -> StageReport:
         """Finds what readiness does not show: a dead port, an ignored custom resource, a denied request in a log."""
         release = self._release
-        scope = release.scope(release.cluster.refs(content.resources, release.namespace))
-        return check_serving(release, scope)
+        items = [item for item in content.objects if item.hooks != ("test",)]
+        return check_serving(release, release.scope(release.cluster.refs(items, release.namespace)))
 
 
 def not_deployed(release: Release, history: list[Revision]) -> StageReport:

@@ -78,7 +78,9 @@ class Release:
     def scope(self, objects: Collection[ObjectRef], whole: bool = True) -> Scope:
         namespaces = tuple(dict.fromkeys([self.namespace, *(ref.namespace for ref in objects if ref.namespace)]))
         name, declared = self.name if whole else None, self.context.options.custom_health
-        return Scope(namespaces, release_name=name, objects=tuple(objects), custom_health=declared)
+        return Scope(
+            namespaces, release_name=name, objects=tuple(objects), custom_health=declared, with_old_hooks=False
+        )
 
     def refuse_pending(self, history: list[Revision]) -> StageReport | None:
         """A failure, where the last revision is pending and not known to be a dead run's of ours."""

@@ -23,6 +23,7 @@ class Scope:
     release_name: str | None = None
     objects: tuple[ObjectRef, ...] = ()
     custom_health: Sequence[Object] = field(default=(), compare=False)  # how the user's own kinds are read
+    with_old_hooks: bool = True  # whether `release_name` takes in hooks and tests that are not among `objects`
 
     @property
     def narrowed(self) -> bool:

@@ -180,3 +180,14 @@ def test_a_crash_during_the_tests_counts_even_if_its_pod_is_deleted(verify, char
         kubectl("wait", "pod/probe", "-n", place, "--for=condition=Ready", "--timeout=120s")
         kubectl("exec", "-n", place, "probe", "--", "touch", "/end", check=False)
     assert found(running.result()) == {("container-restarted", "web")}, running.result()["text"]
+
+
+@pytest.mark.parametrize(("event", "name"), [("test", "probe"), ("pre-upgrade", "migrate-2")])
+def test_a_hook_that_failed_earlier_does_not_fail_the_mended_release(verify, chart, kubectl, place, event, name):
+    write_chart(chart, MESSAGE)
+    verify("install")
+    kubectl("-n", place, "create", "-f", "-", stdin=hook(event, name, "exit 1"))
+    kubectl("-n", place, "wait", f"pod/{name}", "--for=jsonpath={.status.phase}=Failed", "--timeout=180s")
+    write_chart(chart, MESSAGE, deployment(), hook("test", "probe"))
+    result = verify("install health")
+    assert result["verdict"] == "passed", result["text"]

@@ -295,6 +295,8 @@ class View:
         if not place:  # a cluster-scoped object belongs to the namespace of the Helm release that installed it
             inside = inside or annotations_of(obj).get(RELEASE_NAMESPACE) in scope.namespaces
         family = [obj, *self.owners(obj)]
+        if not scope.with_old_hooks and any(map(_is_hook_with_fixed_name, family)):
+            inside = False
         return any(key_of(member) in self._named or (inside and self._is_chosen(member)) for member in family)
 
     @cached_property
@@ -311,6 +313,10 @@ class View:
         marks += [labels.get("release"), name_of(obj) if obj.get("kind") == "HelmRelease" else None]
         unlabelled_hook = HOOK in annotations_of(obj) and not any(marks)
         return bool(scope.release_name) and (scope.release_name in marks or unlabelled_hook)
+
+
+def _is_hook_with_fixed_name(obj: Object) -> bool:
+    return HOOK in annotations_of(obj) and not obj["metadata"].get("generateName")
 
 
 def event_time(event: Object) -> float:
