@@ -54,6 +54,8 @@ CODES = {
 _REPLACE_THEIR_PODS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController")
 _SECONDS_BETWEEN_CONNECTIONS = 0.1
 _SECONDS_FOR_EXEC = 30
+_SECONDS_FOR_ENDPOINTS = 30
+_FIRST_CONNECTIONS = 6
 
 
 class _Mount(NamedTuple):
@@ -202,16 +204,21 @@ class ResilienceTrial:
 
     def _serving_port(self, workload: Object) -> tuple[str, int] | None:
         """A Service that publishes pods that are not ready is for peers, and refuses connections by design."""
+        targets, namespace = [], namespace_of(workload)
         for service in self._live([], "Service"):
-            spec, namespace = mapping(service, "spec"), namespace_of(service)
+            spec = mapping(service, "spec")
             is_in_front = spec.get("selector") and selects(spec["selector"], labels_of(pod_template(workload)))
-            if is_in_front and namespace == namespace_of(workload) and not spec.get("publishNotReadyAddresses"):
-                for port in (port["port"] for port in each(spec, "ports") if port["protocol"] == "TCP"):
-                    if (
-                        start_dial(self._client, SERVICES, namespace, name_of(service), port).result().outcome
-                        == "accepted"
-                    ):
-                        return name_of(service), port
+            if is_in_front and namespace_of(service) == namespace and not spec.get("publishNotReadyAddresses"):
+                targets += [(name_of(service), p["port"]) for p in each(spec, "ports") if p["protocol"] == "TCP"]
+        # The Service's endpoints may still hold the pod that the step before has replaced.
+        deadline = time.monotonic() + _SECONDS_FOR_ENDPOINTS
+        while targets and time.monotonic() < deadline:
+            for target in targets:
+                dials = [start_dial(self._client, SERVICES, namespace, *target) for _ in range(_FIRST_CONNECTIONS)]
+                outcomes = {dial.result().outcome for dial in dials}
+                if outcomes in ({"accepted"}, {"forbidden"}):
+                    return target if "accepted" in outcomes else None
+            time.sleep(0.5)
         return None
 
     def _live(self, gaps: list[Gap], *kinds: str) -> list[Object]:

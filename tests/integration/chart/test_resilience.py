@@ -19,7 +19,7 @@ def test_each_weakness_is_named(verify, chart):
     assert found(result, "error") == {("reapply-changes-secret", "login"), ("reapply-restarts-pods", "web")}, result[
         "text"
     ]
-    assert found(result, "warning") == {("rollout-drops-connections", "web")}
+    assert found(result, "warning") == {("rollout-drops-connections", "web")}, (steps(result), result["not_covered"])
     assert [entry["finding"]["code"] for entry in result["waived"]] == ["restart-loses-data"]
     assert " 0 refused" not in steps(result)["roll Deployment web"][1]
 
