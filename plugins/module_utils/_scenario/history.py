@@ -8,7 +8,6 @@ earlier run of a container.
 from __future__ import annotations
 
 import contextlib
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from .._base.errors import SeatrialError
 from .._base.objects import Object, dig, each, epoch, is_terminating, name_of, namespace_of, uid_of
 from .._clients.kube.client import KubeClient
 from .._clients.kube.discovery import PODS
+from .._clients.kube.transport import wake_reader
 from .._clients.kube.watcher import Watches
 
 MAX_SAVED_BYTES = 32 * 2**20  # of each run of a container
@@ -72,8 +72,7 @@ class SavedLog:
 
     def close(self) -> None:
         self._closed = True
-        with contextlib.suppress(AttributeError, OSError):  # shutting the socket wakes the reading thread
-            socket.socket.shutdown(self._response.connection.sock, socket.SHUT_RDWR)
+        wake_reader(self._response)
 
     def _follow(self, client: KubeClient, pod: Object) -> None:
         import urllib3

@@ -151,6 +151,14 @@ def test_a_watch_that_is_too_old_lists_again(scripted, answers):
         assert watch.get("old") is None
 
 
+def test_a_response_that_its_reader_has_closed_can_still_be_woken(scripted, answers):
+    answers.append((200, {}))
+    response = scripted.transport.send("GET", "/", stream=True)
+    response.close()
+    transport.wake_reader(response)
+    assert response.connection.sock is None
+
+
 def test_a_closed_port_is_one_sentence():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import socket
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -236,6 +237,14 @@ class Transport:
             server_name = self.connection.cluster.get("tls-server-name")
             options.update(ssl_context=tls, cert_reqs=tls.verify_mode, server_hostname=server_name)
         return pool_manager(self.connection.proxy, **options)
+
+
+def wake_reader(response: Any) -> None:
+    """Ends a streamed response from another thread. Closing it would block behind the thread that reads."""
+    # The reader may close the response at any moment, which sets each of these to None.
+    if sock := getattr(getattr(response, "connection", None), "sock", None):
+        with contextlib.suppress(OSError):
+            socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)  # https:// proxies add a layer
 
 
 def _failed_to_connect(error: Exception) -> bool:

@@ -3,9 +3,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +14,7 @@ from ..._base.objects import Object, dig, name_of, namespace_of
 from .client import KubeClient
 from .discovery import Resource
 from .errors import ApiError, Unreachable
+from .transport import wake_reader
 
 T = TypeVar("T")
 _WATCH_SECONDS = 240
@@ -53,9 +52,7 @@ class Watch:
 
     def close(self) -> None:
         self._closed.set()
-        # Closing the response would block behind the reader; shutting the socket wakes it.
-        with contextlib.suppress(AttributeError, OSError):
-            socket.socket.shutdown(self._response.connection.sock, socket.SHUT_RDWR)
+        wake_reader(self._response)
 
     def _relist(self) -> None:
         objects = {}
