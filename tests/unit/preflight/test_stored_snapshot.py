@@ -18,6 +18,7 @@ def test_format_1_loses_nothing_and_gives_the_same_cause():
 
     stored, saved_again = json.loads(text), json.loads(dump_snapshot(snapshot))
     assert stored.pop("format") == 1
-    assert saved_again["scope"].pop("custom_health") == []  # format 1 may lack it
+    assert saved_again["scope"].pop("custom_health") == []  # format 1 may lack these two
+    assert saved_again["scope"].pop("with_old_hooks") is True
     assert {part: saved_again[part] for part in stored} == stored
     assert [finding.code for finding in diagnose_snapshot(snapshot).findings] == ["permission-denied"]

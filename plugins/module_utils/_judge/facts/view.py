@@ -295,9 +295,14 @@ class View:
         if not place:  # a cluster-scoped object belongs to the namespace of the Helm release that installed it
             inside = inside or annotations_of(obj).get(RELEASE_NAMESPACE) in scope.namespaces
         family = [obj, *self.owners(obj)]
-        if not scope.with_old_hooks and any(map(_is_hook_with_fixed_name, family)):
-            inside = False
+        inside = inside and not any(map(self.is_old_hook, family))
         return any(key_of(member) in self._named or (inside and self._is_chosen(member)) for member in family)
+
+    def is_old_hook(self, obj: Object) -> bool:
+        """Whether it is a hook or a test that the scope leaves out. One with a generated name may be of this run."""
+        if self.snapshot.scope.with_old_hooks or HOOK not in annotations_of(obj):
+            return False
+        return key_of(obj) not in self._named and not obj["metadata"].get("generateName")
 
     @cached_property
     def _named(self) -> set[Key]:
@@ -313,10 +318,6 @@ class View:
         marks += [labels.get("release"), name_of(obj) if obj.get("kind") == "HelmRelease" else None]
         unlabelled_hook = HOOK in annotations_of(obj) and not any(marks)
         return bool(scope.release_name) and (scope.release_name in marks or unlabelled_hook)
-
-
-def _is_hook_with_fixed_name(obj: Object) -> bool:
-    return HOOK in annotations_of(obj) and not obj["metadata"].get("generateName")
 
 
 def event_time(event: Object) -> float:

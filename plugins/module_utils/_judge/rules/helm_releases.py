@@ -112,9 +112,12 @@ def _waited_for_standbys(view: View, release: Object, record: Object) -> Iterato
 
 def _members(view: View, release: Object) -> list[Workload]:
     name = release["metadata"]["name"]
+    workloads = (
+        workload for workload in view.workloads_in(namespace_of(release)) if not view.is_old_hook(workload.obj)
+    )
     return [
         workload
-        for workload in view.workloads_in(namespace_of(release))
+        for workload in workloads
         if name in (annotations_of(workload.obj).get(RELEASE_NAME), *labels_of(workload.obj).values())
         or HOOK in annotations_of(workload.obj)
     ]
