@@ -103,7 +103,7 @@ def _run_and_wait(
     stdin: str = "",
 ) -> StageReport:
     cluster, options = release.cluster, release.context.options
-    items = [item for item in content.objects if item.hooks != ("test",)]
+    items = content.without_tests
     scope = release.scope(cluster.refs(items, release.namespace))
     short_lived = [item for item in items if removes_itself(item.obj, within=release.timeout) and cluster.runs_pods]
     has_ordinary_job = any(not item.hooks for item in short_lived)

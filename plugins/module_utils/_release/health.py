@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from .._base.errors import SeatrialError
 from .._base.findings import Evidence, Finding, Fix, Gap, ObjectRef, Severity, has_errors
-from .._base.objects import Object, dig, each, is_terminating, mapping, name_of, namespace_of, pod_template, uid_of
+from .._base.objects import Object, dig, is_terminating, mapping, name_of, namespace_of, pod_template, uid_of
 from .._base.progress import progress
 from .._clients.helm.history import Revision
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
+from .._judge.facts.workloads import statuses_of
 from .._judge.messages.log_lines import fatal_lines, is_fault, parse_log
 from .._judge.wording import counted, kubectl, quoted
 from .objects import runs
@@ -132,8 +133,8 @@ class HealthCheck:
     def _diagnose(self, content: RenderedRelease) -> StageReport:
         """Finds what readiness does not show: a dead port, an ignored custom resource, a denied request in a log."""
         release = self._release
-        items = [item for item in content.objects if item.hooks != ("test",)]
-        return check_serving(release, release.scope(release.cluster.refs(items, release.namespace)))
+        scope = release.scope(release.cluster.refs(content.without_tests, release.namespace))
+        return check_serving(release, scope)
 
 
 def not_deployed(release: Release, history: list[Revision]) -> StageReport:
@@ -170,7 +171,7 @@ class _Container(NamedTuple):
 
 def _statuses_to_count(pod: Object) -> list[Object]:
     """A bare Pod that is never restarted counts as ready while it runs, and may fail afterwards."""
-    statuses = each(pod, "status", "initContainerStatuses") + each(pod, "status", "containerStatuses")
+    statuses = statuses_of(pod)
     if pod["spec"].get("restartPolicy") == "Always":
         return statuses
     if dig(pod, "status", "phase") != "Failed":

@@ -81,6 +81,11 @@ class RenderedRelease:
         """The objects that are not hooks."""
         return [item for item in self.objects if not item.hooks]
 
+    @property
+    def without_tests(self) -> list[RenderedObject]:
+        """The objects and hooks, except those that only `helm test` creates."""
+        return [item for item in self.objects if item.hooks != ("test",)]
+
     def hooks(self, phase: str) -> list[RenderedObject]:
         """The hooks of one phase in the order in which Helm runs them: by weight, then name, then kind."""
         return sorted((item for item in self.objects if phase in item.hooks), key=lambda item: (item.weight, item.name))

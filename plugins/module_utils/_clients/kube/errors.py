@@ -10,6 +10,7 @@ _CHECK_ADDRESS = "check that the cluster is running and that the kubeconfig poin
 _CHECK_LOGIN = "give them in the proxy's URL, as USER:PASSWORD@HOST with special characters percent-encoded"
 # Other TLS alerts, such as a bad record or an internal error, concern one connection only.
 _CERTIFICATE_ALERTS = ("bad certificate", "certificate", "unsupported certificate", "unknown ca", "access denied")
+_HANDSHAKE_SIGNS = ("alert protocol version", "alert handshake failure", "wrong version", "record layer")
 # Each row has a part of urllib3's message, the cause and the next step. Waiting does not cure the first group.
 _LASTING_CAUSES = (
     ("failed: 407", "its proxy refuses the user and password", _CHECK_LOGIN),
@@ -18,11 +19,8 @@ _LASTING_CAUSES = (
     ("certificate verify failed", "its certificate is not trusted", "give its CA in the kubeconfig or `ca_cert`"),
     ("doesn't match", "its certificate is for another name", "correct the address, or set tls-server-name"),
     *((f"alert {alert}", "it refused the client certificate", "renew the kubeconfig") for alert in _CERTIFICATE_ALERTS),
-    ("alert protocol version", "the TLS handshake failed", "check the scheme, port and client certificate"),
-    ("alert handshake failure", "the TLS handshake failed", "check the scheme, port and client certificate"),
     ("unrecognized name", "it does not serve this host name", "correct the address, or set tls-server-name"),
-    ("wrong version", "the TLS handshake failed", "check the scheme, port and client certificate"),
-    ("record layer", "the TLS handshake failed", "check the scheme, port and client certificate"),
+    *((sign, "the TLS handshake failed", "check the scheme, port and client certificate") for sign in _HANDSHAKE_SIGNS),
 )
 _PASSING_CAUSES = (
     ("proxy", "its proxy does not answer or refuses it", "check `proxy` and `no_proxy`"),
