@@ -10,7 +10,7 @@ from .._base.objects import name_of
 from .._base.progress import progress
 from .._diagnose.api import diagnose_ready
 from .._diagnose.connections import Connector
-from .._judge.facts.service_ports import ServicePort, tried_ports
+from .._judge.facts.service_ports import Endpoint, ServicePort, tried_ports
 from .._judge.facts.view import View
 from .._snapshot.scope import Scope
 from .release import Release
@@ -21,8 +21,11 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
 _RESULTS = {"accepted": "accepts connections", "loopback": "listens on loopback only", "dead": "accepts nothing"}
 
 
-def check_serving(release: Release, scope: Scope) -> StageReport:
-    """A pod without a readinessProbe is Ready before its program listens, so a dead port is tried again."""
+def check_serving(release: Release, scope: Scope) -> tuple[StageReport, list[Endpoint]]:
+    """The report, and the endpoints that accept connections.
+
+    A pod without a readinessProbe is Ready before its program listens, so a dead port is tried again.
+    """
     context, connector = release.context, Connector(release.client)
     started, pause = time.monotonic(), _FIRST_PAUSE
     while True:
@@ -34,7 +37,8 @@ def check_serving(release: Release, scope: Scope) -> StageReport:
         starting = [port for port in ports if _may_still_start(release, view, port, waited)]
         others = [finding for finding in standing if finding.code not in _PORT_CODES]
         if not starting or len(others) == len(standing) or has_errors(others):
-            return _describe(ports).absorb(StageReport(findings=findings, gaps=list(diagnosis.not_checked)))
+            report = _describe(ports).absorb(StageReport(findings=findings, gaps=list(diagnosis.not_checked)))
+            return report, [endpoint for port in ports for endpoint in port.endpoints if endpoint.state == "accepted"]
         progress(f"waiting for {starting[0]} to accept connections")
         time.sleep(pause)
         pause = min(pause * 1.5, _LONGEST_PAUSE)

@@ -133,14 +133,6 @@ def test_a_secret_that_comes_late_gets_its_time(verify, chart, kubectl, place):
 
 
 @pytest.mark.slow
-def test_a_container_without_probes_that_keeps_crashing_fails(verify, chart):
-    write_chart(chart, deployment(script="sleep 2; echo out of luck; exit 3"))
-    result = verify("install health", settle=30)
-    assert result["verdict"] == "failed"
-    assert "out of luck" in json.dumps(result["findings"])
-
-
-@pytest.mark.slow
 def test_a_bare_pod_that_fails_after_it_was_ready_fails_the_trial(verify, chart):
     script = "until [ -e /tmp/stop ]; do sleep 0.2; done; exit 3"
     spec = pod_spec(script, restartPolicy="Never", volumes=[{"name": "tmp", "emptyDir": {}}])

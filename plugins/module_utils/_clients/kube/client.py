@@ -6,6 +6,8 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -17,7 +19,7 @@ from ..._base.suggest import did_you_mean
 from .connection import Connection
 from .discovery import AGGREGATED, PODS, SECRETS, Discovery, Resource, discover
 from .errors import ApiError, UnknownKind, Unreachable
-from .transport import JSON, RETRY_SECONDS, Transport
+from .transport import JSON, RETRY_SECONDS, Transport, wake_reader
 
 FIELD_MANAGER = "seatrial"
 PAGE_SIZE = 2000
@@ -254,6 +256,26 @@ class KubeClient:
             if (isinstance(error, ApiError) and error.status < 500) or not self.transport.ride_out_pause():
                 raise
             return read()
+
+    def log_ends(self, namespace: str, pod: str, container: str, seconds: float) -> bool:
+        """Whether the followed log ends in that time, as the kubelet ends it when the container is not running."""
+        import urllib3
+
+        path, query = PODS.path(namespace, pod, "log"), {"container": container, "follow": "true", "tailLines": 0}
+        try:
+            response = self.transport.send("GET", path, query=query, timeout=seconds + 5, retry_seconds=0, stream=True)
+        except Unreachable:  # the API server passes on a kubelet's silence
+            return False
+        deadline, timer = time.monotonic() + seconds, threading.Timer(seconds, wake_reader, [response])
+        timer.start()
+        try:
+            with contextlib.suppress(urllib3.exceptions.HTTPError, OSError):
+                for _ in response.stream():
+                    pass
+            return response.status == 200 and time.monotonic() < deadline
+        finally:
+            timer.cancel()
+            response.close()
 
     def quotable(self, text: str, pod: Object) -> str:
         """Masks what a pod wrote: its log, a command's output, an HTTP answer or a termination message."""

@@ -36,13 +36,18 @@ class Endpoint:
         return [c for c in containers if any(port.get("containerPort") == self.number for port in each(c, "ports"))]
 
     @property
+    def container(self) -> Object:
+        """The one that has the port. Empty if the pod does not say which."""
+        candidates = self.declared_by or each(self.pod, "spec", "containers")
+        return candidates[0] if len(candidates) == 1 else {}
+
+    @property
     def seconds_to_start(self) -> float:
         containers = self.declared_by or each(self.pod, "spec", "containers")
-        is_probed = all("readinessProbe" in container or "startupProbe" in container for container in containers)
         # In a pod with several containers, another port may be a sidecar's.
         is_alone = len(each(self.pod, "spec", "containers")) == 1
         is_listening = self.state == "loopback" or (is_alone and bool(self.answer.listeners))
-        return _SECONDS_TO_START[is_probed + is_listening]
+        return _SECONDS_TO_START[all(map(is_probed, containers)) + is_listening]
 
     def seconds_ready(self, view: View) -> float:
         return view.since(condition(self.pod, "Ready").get("lastTransitionTime"))
@@ -66,6 +71,10 @@ class ServicePort:
 
     def __str__(self) -> str:
         return f"port {self.port.get('port')} of Service {name_of(self.service)}"
+
+
+def is_probed(container: Object) -> bool:
+    return "readinessProbe" in container or "startupProbe" in container
 
 
 def is_loopback(host: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._base.findings import LOG_TAIL, Evidence, ObjectRef
-from ..._base.objects import condition, dig, epoch
+from ..._base.objects import condition, dig, each, epoch
 from ..facts.addresses import symptom_of
 from ..facts.container_state import Container, unready_containers
 from ..facts.denials import is_stopped_by_denial
@@ -258,12 +258,19 @@ def _has_failed_job(container: Container) -> bool:
     return any(job_is(job, "Failed") for job in container.workload.current_owners)
 
 
+def _is_final(container: Container) -> bool:
+    """Whether nothing will run it again. A pod stays Running for as long as any of its containers runs."""
+    is_bare = container.workload.kind == "Pod"
+    if dig(container.pod, "status", "phase") == "Failed":
+        return is_bare or _has_failed_job(container)
+    others_run = any(dig(status, "state", "running") for status in each(container.pod, "status", "containerStatuses"))
+    return is_bare and others_run and not container.is_init and container.pod_spec.get("restartPolicy") == "Never"
+
+
 def _with_fail_after(view: View, container: Container, cause: Cause) -> Cause:
     """Decides when a crash ends a wait. One with no known reason may heal once a dependency starts, or on a retry."""
     workload = container.workload
-    is_final = dig(container.pod, "status", "phase") == "Failed" and (
-        workload.kind == "Pod" or _has_failed_job(container)
-    )
+    is_final = _is_final(container)
     if is_final:
         cause.fail_after = AT_ONCE
     elif cause.code == "container-crashes" and (workload.is_batch or not _has_had_its_tries(view, container)):
