@@ -128,6 +128,8 @@ class Clusters:
         for name in sorted(set(self.records.names()) - {sparing}):
             try:
                 # A run that holds the lock is at work on that cluster.
+                if self._check_mode and self.records.is_being_changed(name):
+                    continue
                 with contextlib.suppress(BlockingIOError), self._lock(name, wait=False):
                     record = self.records.find(name)
                     if record and self._is_leftover(record):

@@ -17,6 +17,7 @@ from .._base.files import write_atomically
 from .._base.records import RecordFormat
 from .._clients.programs.cache import ProgramSettings, cache_roots, locked, writable_cache
 from .sandbox.reaper import RECORD_FILE, lock_path, remove_folder
+from .sandbox.supervisor import is_locked
 
 _FORMAT = RecordFormat("cluster record", "stop what is left of that cluster and delete its folder")
 _NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?")
@@ -88,6 +89,10 @@ class Records:
         """Without `wait`, entering raises BlockingIOError while another run has the lock."""
         path = lock_path(writable_cache(self._programs) / "clusters" / name)
         return locked(path, f"waiting for another run that is changing cluster {name}" if wait else None)
+
+    def is_being_changed(self, name: str) -> bool:
+        """Whether a run has the cluster's lock, for check mode, which may not take it."""
+        return any(is_locked(lock_path(home / name)) for home in self._homes())
 
     def _homes(self) -> list[Path]:
         return [root / "clusters" for root in cache_roots(self._programs)]

@@ -96,6 +96,17 @@ def test_only_a_dead_runs_cluster_is_a_leftover(cluster):
     assert Notes.running == {"kept", "busy", "far"}
 
 
+def test_a_cluster_that_another_run_is_creating_is_no_leftover(cluster, monkeypatch):
+    seen = []
+
+    def look_meanwhile(*_):
+        seen.extend(cluster(state="absent", check_mode=check_mode) for check_mode in (True, False))
+
+    monkeypatch.setattr(Notes, "start", look_meanwhile)
+    cluster(name="young", controller=OTHER_RUN)
+    assert [(result["changed"], result["leftovers"]) for result in seen] == [(False, [])] * 2
+
+
 def test_a_run_uses_a_kept_cluster_and_does_not_own_it(cluster):
     cluster(controller=DEAD_RUN)
     result = cluster(lifetime="run")

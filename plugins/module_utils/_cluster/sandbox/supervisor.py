@@ -39,8 +39,13 @@ def supervise(folder: Path, alive: int) -> None:
 
 
 def is_running(folder: Path) -> bool:
+    return is_locked(folder / ALIVE_FILE)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a process holds an exclusive lock on the file. This writes nothing."""
     try:
-        with (folder / ALIVE_FILE).open() as lock:
+        with path.open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
