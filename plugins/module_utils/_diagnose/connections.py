@@ -13,6 +13,7 @@ import socket
 import threading
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from functools import partial
 from ipaddress import IPv6Address, ip_address
 from typing import NamedTuple
 
@@ -154,17 +155,31 @@ def read_proxy_answer(status: int, body: str) -> ConnectAnswer:
 
 
 def port_accepts(client: KubeClient, question: PortAccepts) -> bool:
-    """The kubelet reports no success. It closes the stream when it cannot connect."""
+    """The kubelet reports no success. It closes the stream when it cannot connect.
+
+    Most servers wait for the client to speak first, and a stalled node is just as silent. So silence counts only if it
+    lasts after the node has answered a later request.
+    """
+    forward = partial(forwarded, client, question.namespace, question.pod, question.port)
     try:
-        with forwarded(client, question.namespace, question.pod, question.port) as connection:
-            connection.settimeout(_SECONDS_FOR_A_REFUSAL)
-            try:
-                if not connection.recv(1):
-                    raise ConnectionResetError
-            except socket.timeout:
-                pass  # most servers wait for the client to speak first
+        with forward() as connection:
+            if _stays_silent(connection, _SECONDS_FOR_A_REFUSAL):
+                with forward():
+                    pass
+                _stays_silent(connection, _SECONDS_FOR_AN_ANSWER)
     except StreamError as error:
         if "connection refused" in str(error):
             return False
         raise NotAnswered(str(error)) from error
     return True
+
+
+def _stays_silent(connection: socket.socket, seconds: float) -> bool:
+    """Raises if the other end closes the connection."""
+    connection.settimeout(seconds)
+    try:
+        if not connection.recv(1):
+            raise ConnectionResetError
+    except socket.timeout:
+        return True
+    return False

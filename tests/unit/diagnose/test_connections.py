@@ -1,12 +1,19 @@
 """Reading what the API server's proxy and a pod's socket table say."""
 
 import json
+from unittest import mock
 
 import pytest
+import websocket
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.connections import parse_sockets, read_proxy_answer
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube import streams
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.connections import (
+    parse_sockets,
+    port_accepts,
+    read_proxy_answer,
+)
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.service_ports import state_of
-from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.questions import ConnectAnswer
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.questions import ConnectAnswer, PortAccepts
 
 TABLE = """\
   sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode
@@ -64,3 +71,22 @@ def test_the_answer_of_the_proxy(status, body, outcome):
 )
 def test_a_shielded_port_is_no_fault_and_hides_none(answer, has_policy, state):
     assert state_of(answer, 80, has_policy) == state
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_stalled_node_does_not_make_a_closed_port_look_open(monkeypatch, is_open):
+    """The node sends nothing until it answers the next request."""
+    refusal = [(websocket.ABNF.OPCODE_BINARY, b"\x01P\x00connection refused"), (websocket.ABNF.OPCODE_CLOSE, b"")]
+    requests = []
+
+    def receive():
+        if is_open or len(requests) < 2:
+            raise websocket.WebSocketTimeoutException
+        return refusal.pop(0)
+
+    def connect(*request):
+        requests.append(request)
+        return mock.Mock(recv_data=receive)
+
+    monkeypatch.setattr(streams, "_connect", connect)
+    assert port_accepts(mock.Mock(), PortAccepts("shop", "web", 80)) is is_open
