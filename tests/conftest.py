@@ -13,8 +13,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES, SERVICE_ACCOUNTS
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 from support import ansible_runs
 from support.programs import program
 
@@ -71,8 +72,12 @@ def client(kubeconfig):
 
 @pytest.fixture
 def namespace(client):
+    """With its default ServiceAccount, without which the API server refuses pods and their dry runs."""
     name = f"test-{uuid.uuid4().hex[:8]}"
     ensure_namespace(client, name)
+    with Watches(client) as watches:
+        accounts = watches.of(SERVICE_ACCOUNTS, name)
+        assert watches.wait_until(lambda: accounts.get("default"), 180)
     yield name
     client.delete(NAMESPACES, name)
 

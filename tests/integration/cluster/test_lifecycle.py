@@ -47,6 +47,13 @@ def archive_of(path, content):
     return write_archive(path, [Image(["shop/web:1"], [layer({"note": File(content)})])])
 
 
+def assert_unchanged(result):
+    """Every call also removes leftovers, such as the cluster of a run that a test beside this one has just killed."""
+    assert result["changed"] == bool(result["leftovers"]) and result["name"] not in result["leftovers"], result
+    assert result["diff"]["before"] == result["diff"]["after"]
+    assert not (result["created"] or result["restarted"] or result["removed"])
+
+
 def test_from_creation_to_removal(name, traces, tmp_path, client):
     before = host_state()
     planned = k8s_cluster(check_mode=True, name=name, egress=False)
@@ -62,7 +69,7 @@ def test_from_creation_to_removal(name, traces, tmp_path, client):
     helm = [program("helm"), "--kubeconfig", made["kubeconfig"], "list", "--output=json"]
     assert subprocess.check_output(helm, text=True).strip() == "[]"
 
-    assert not k8s_cluster(name=name, provider="auto")["changed"]
+    assert_unchanged(k8s_cluster(name=name, provider="auto"))
     refused = k8s_cluster(name=name, egress=True)
     assert refused["failed"] and "egress is false, not true" in refused["msg"]
     replacing = k8s_cluster(check_mode=True, name=name, egress=True, replace=True)["diff"]
@@ -72,7 +79,7 @@ def test_from_creation_to_removal(name, traces, tmp_path, client):
     packed.write_bytes(gzip.compress(archive_of(tmp_path / "one.tar", b"one").read_bytes()))
     assert k8s_cluster(check_mode=True, name=name, image_archives=[str(packed)])["changed"]
     assert k8s_cluster(name=name, image_archives=[str(packed)])["changed"]
-    assert not k8s_cluster(name=name, image_archives=[str(packed)])["changed"]
+    assert_unchanged(k8s_cluster(name=name, image_archives=[str(packed)]))
     assert k8s_cluster(name=name, image_archives=[str(archive_of(tmp_path / "two.tar", b"two"))])["changed"]
     assert "docker.io/shop/web:1" in k8s_cluster(provider="existing", kubeconfig=made["kubeconfig"])["images"]
 
@@ -81,7 +88,7 @@ def test_from_creation_to_removal(name, traces, tmp_path, client):
     assert k8s_cluster(name=name, state="status")["state"] == "present"
     assert k8s_cluster(name=name, state="absent")["changed"]
     assert traces() == []
-    assert not k8s_cluster(name=name, state="absent")["changed"]
+    assert_unchanged(k8s_cluster(name=name, state="absent"))
     assert host_state() == before
 
 

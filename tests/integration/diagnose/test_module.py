@@ -8,17 +8,27 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import R
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
+from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import parse_snapshot
+from support.crds import wait_until_served
 from support.faults import diagnosis_when, outline
+from support.hosts import wait_until
 
 
 def test_a_saved_snapshot_gives_the_same_findings_and_no_secret(play, client, kubeconfig, run_module, tmp_path):
-    case = play("secret-in-crash-log")
+    case, path = play("secret-in-crash-log"), "a b/s.json"
     diagnosis_when(client, case.namespace, lambda found: "sslmode" in found.text)
-    live = run_module("k8s_diagnose", kubeconfig=kubeconfig, namespaces=[case.namespace], save_snapshot="a b/s.json")
-    offline = run_module("k8s_diagnose", kubeconfig="/absent", snapshot="a b/s.json", fail_on="error")
+
+    def seen_while_down():
+        """After each restart, the pod's status shows the container running for a while."""
+        found = run_module("k8s_diagnose", kubeconfig=kubeconfig, namespaces=[case.namespace], save_snapshot=path)
+        assert case.leaks(json.dumps(found) + (tmp_path / path).read_text()) == []
+        (pod,) = parse_snapshot((tmp_path / path).read_text(), "saved").of_kind("Pod", case.namespace)
+        return "running" not in pod["status"]["containerStatuses"][0]["state"] and found
+
+    live = wait_until(seen_while_down)
+    offline = run_module("k8s_diagnose", kubeconfig="/absent", snapshot=path, fail_on="error")
     assert (live["healthy"], live["changed"], bool(live.get("failed"))) == (False, False, False)
     assert (offline["findings"], offline["failed"]) == (live["findings"], True)
-    assert case.leaks(json.dumps(live) + (tmp_path / "a b/s.json").read_text()) == []
 
 
 def test_the_playbook_prints_the_cause(play, kubeconfig, run_playbook):
@@ -84,7 +94,7 @@ def test_a_releases_cluster_scoped_resources_are_read_by_their_status(client, ku
     marks = {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": namespace}
     kubectl("apply", "-f", "-", stdin=crd)
     try:
-        kubectl("wait", "--for=condition=Established", f"crd/signers.{group}")
+        wait_until_served(client, f"signers.{group}")
         for name, status in {"broken": {"state": "Error"}, "odd": {"mood": "blue"}, "fine": {"ready": True}}.items():
             signer = {"apiVersion": f"{group}/v1", "kind": "Signer", "metadata": {"name": name, "annotations": marks}}
             kubectl("apply", "-f", "-", stdin={**signer, "status": status})

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.crds import wait_until_served
 from support.faults import diagnosis_when
 from support.programs import program
 
@@ -12,7 +13,7 @@ KINDS = {"Route": "route.openshift.io", "DeploymentConfig": "apps.openshift.io"}
 
 
 @pytest.fixture(scope="module")
-def openshift_kinds(kubectl):
+def openshift_kinds(kubectl, client):
     """They stay, as other tests may be listing them."""
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     for kind, group in KINDS.items():
@@ -21,7 +22,7 @@ def openshift_kinds(kubectl):
         spec["versions"] = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
         definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
         kubectl("apply", "--server-side", "-f", "-", stdin={**definition, "metadata": {"name": name}})
-        kubectl("wait", "--for=condition=Established", f"crd/{name}")
+        wait_until_served(client, name)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import 
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import dump_snapshot, parse_snapshot
 from support.charts import deployment, write_chart
 from support.faults import diagnosis_when
+from support.hosts import wait_until
 from support.programs import program
 
 
@@ -15,6 +16,8 @@ def test_the_values_that_an_upgrade_changed_are_named_without_their_contents(cli
         values = f"account={account},licence=heron-{version}"
         helm = [program("helm"), "--kubeconfig", str(kubeconfig), "-n", namespace]
         subprocess.run([*helm, "upgrade", "--install", "demo", tmp_path, "--set", values], check=True)
+        # Two changes that reach the controller together would make one ReplicaSet.
+        wait_until(lambda: client.list(client.resource("apps/v1", "ReplicaSet"), namespace))
     diagnosis = diagnosis_when(client, namespace, lambda found: any("Revision 2" in f.summary for f in found.findings))
     (finding,) = diagnosis.findings
     assert "serviceAccountName was default and is now absent" in finding.summary

@@ -6,6 +6,7 @@ import uuid
 import pytest
 import yaml
 
+from support.crds import wait_until_served
 from support.declarations import declaration, many_apis
 from support.operators import awkward, edit, files_in, memcached, scaffold, stateful
 from support.programs import program
@@ -46,14 +47,14 @@ def test_the_playbook_completes_in_check_mode(run_playbook, tmp_path):
 
 
 @pytest.fixture
-def install_crds(kubectl, tmp_path):
+def install_crds(kubectl, client, tmp_path):
     """Under a domain of this test's own, with samples."""
     crds = tmp_path / "config/crd/bases"
 
     def install(declared):
         scaffold(tmp_path, {**declared, "domain": f"t{uuid.uuid4().hex[:8]}.example.com"})
-        kubectl("create", "-f", crds)
-        kubectl("wait", "--for=condition=Established", "--timeout=120s", "-f", crds)
+        for created in kubectl("create", "-f", crds, "--output=name").split():
+            wait_until_served(client, created.partition("/")[2])
         return sorted(tmp_path.glob("config/samples/*_*.yaml"))
 
     yield install

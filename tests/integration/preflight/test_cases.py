@@ -21,6 +21,7 @@ import pytest
 import yaml
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.helm.runner import Helm
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import SERVICES
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.namespaces import ensure_namespace
 from support.cluster import load_image
 from support.images import nginx_image
@@ -30,12 +31,18 @@ from support.programs import program
 FOLDER = Path(__file__).parent / "cases"
 CASES = [case for path in sorted(FOLDER.glob("*.yaml")) for case in yaml.safe_load(path.read_text())]
 PATIENCE = 180
+STATIC_NODE_PORTS = range(30000, 30086)  # Kubernetes assigns these only when all others are taken
+
+
+def free_node_port(client):
+    taken = {port.get("nodePort") for service in client.list(SERVICES) for port in service["spec"].get("ports", ())}
+    return random.SystemRandom().choice([port for port in STATIC_NODE_PORTS if port not in taken])
 
 
 class Scene:
     def __init__(self, case, folder, kubeconfig, client):
         self.namespace = f"test-{uuid.uuid4().hex[:8]}"
-        port = random.Random(self.namespace).randrange(30000, 32768)
+        port = free_node_port(client)
         self.case = json.loads(json.dumps(case).replace("@NS@", self.namespace).replace("@PORT@", str(port)))
         self.folder, self.kubeconfig, self.client = folder, kubeconfig, client
         self.helm = Helm(program("helm4" if case.get("helm") == 4 else "helm3"), kubeconfig)

@@ -3,6 +3,7 @@
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import Redactor
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.preflight import InstallContext, preflight
+from support.crds import wait_until_served
 from support.preflight import release_of
 from support.scenarios import manifest, widget_crd
 
@@ -41,7 +42,7 @@ def test_only_the_loss_of_a_live_field_is_an_error(client, kubectl, namespace):
     renamed = crd_with(group, v1=FIELDS, v2={**without("size"), "replicas": NUMBER})
     client.apply(crd_with(group, v1=FIELDS))
     try:
-        kubectl("wait", "--for=condition=Established", f"crd/widgets.{group}")
+        wait_until_served(client, f"widgets.{group}")
         assert losses(renamed) == []
         client.create(manifest("Widget", "live", f"{group}/v1", {"namespace": namespace}, spec={"size": 3}))
 

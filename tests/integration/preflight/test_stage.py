@@ -13,6 +13,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NAMESPACES
 from ansible_collections.seatrial.k8s.plugins.module_utils._judge.facts.pod_security import violations
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.preflight import InstallContext, preflight
+from support.hosts import wait_until
 from support.preflight import RBAC, account_with, chart_of, deployment, named, preflight_chart, release_of
 
 
@@ -138,14 +139,19 @@ CONTAINER_CHANGES = [
 def test_our_pod_security_agrees_with_the_servers(client, kubectl, namespace, level):
     kubectl("label", "namespace", namespace, f"pod-security.kubernetes.io/warn={level}")
 
+    def server_warns(workload):
+        workload["metadata"]["namespace"], warnings = namespace, []
+        client.create(workload, dry_run=True, warnings=warnings)
+        return any("PodSecurity" in text for text in warnings)
+
+    wait_until(lambda: server_warns(deployment(hostIPC=True)))  # admission reads the label from a cache
+
     @given(st.sampled_from([{}, *POD_CHANGES]), st.sampled_from([{}, *CONTAINER_CHANGES]))
     def compare(pod_change, container_change):
         workload = deployment(**{"securityContext": SAFE, **pod_change})
-        workload["metadata"]["namespace"], spec = namespace, workload["spec"]["template"]["spec"]
+        spec = workload["spec"]["template"]["spec"]
         safe = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
         spec["containers"][0]["securityContext"] = {**safe, **container_change}
-        warnings = []
-        client.create(workload, dry_run=True, warnings=warnings)
-        assert bool(violations(spec, level)) == any("PodSecurity" in text for text in warnings)
+        assert bool(violations(spec, level)) == server_warns(workload)
 
     compare()

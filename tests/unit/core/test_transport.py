@@ -33,8 +33,23 @@ def readiness():
     return [(200, {})]
 
 
+class Clock:
+    """It moves only when it is used, so a busy machine uses up no deadline."""
+
+    now = 1.0
+
+    def monotonic(self):
+        self.now += 1e-6
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
 @pytest.fixture
-def scripted(answers, readiness):
+def scripted(answers, readiness, monkeypatch):
+    monkeypatch.setattr(transport, "time", Clock())
+
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))

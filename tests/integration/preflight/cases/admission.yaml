@@ -50,6 +50,7 @@
 - name: pod-security-behind-a-new-account
   quick: true
   labels: {pod-security.kubernetes.io/enforce: restricted}
+  until_refused: run probe --image=busybox --dry-run=server
   template: |
     {apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}
     ---
