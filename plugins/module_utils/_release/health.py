@@ -56,7 +56,9 @@ class HealthCheck:
                 return report
             healthy, ready_at = restarts.counts(), time.monotonic()
             diagnosis, accepting = self._diagnose(content)
-            if (self._failed(diagnosis) or restarts.stay_up(accepting, healthy)) and not restarts.rose_above(healthy):
+            if not self._failed(diagnosis):
+                restarts.watch_start_up(accepting, healthy)
+            if not restarts.rose_above(healthy):
                 break
             if time.monotonic() > deadline:
                 return self._never_steady(report, content, restarts, before)
@@ -64,7 +66,7 @@ class HealthCheck:
         self._ready_at = ready_at if healthy else None
         report.findings += restarts.since(before, "warning")
         report.gaps += restarts.gaps
-        if settle and not self._failed(diagnosis):
+        if settle:
             if restarts.watch_for(settle, healthy, "letting the release settle"):
                 report.findings += self.restarts_since_healthy().findings
             else:

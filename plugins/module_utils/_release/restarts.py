@@ -75,7 +75,11 @@ class _Container(NamedTuple):
     def exits(self) -> int:
         """restartCount rises only when the container starts again, and a back-off delays that."""
         is_down = not self.status.get("ready") and not mapping(self.status, "state", "running")
-        return int(self.status.get("restartCount", 0)) + (1 if is_down and self.ending else 0)
+        may_complete = (
+            self.pod["spec"].get("restartPolicy") != "Always" and dig(self.pod, "status", "phase") != "Failed"
+        )
+        has_exited = is_down and self.ending and (self.ending.get("exitCode") or not may_complete)
+        return int(self.status.get("restartCount", 0)) + (1 if has_exited else 0)
 
 
 def _ids(containers: Iterable[_Container]) -> set[str]:
@@ -84,14 +88,15 @@ def _ids(containers: Iterable[_Container]) -> set[str]:
 
 
 def _statuses_to_count(pod: Object) -> list[Object]:
-    """A bare Pod that is never restarted counts as ready while it runs, and may fail afterwards."""
-    statuses, policy = statuses_of(pod), pod["spec"].get("restartPolicy")
+    """A bare Pod that runs to its end counts as ready while it runs, and may fail afterwards."""
+    policy, ordinary = pod["spec"].get("restartPolicy"), each(pod, "status", "containerStatuses")
     if policy == "Always":
-        return statuses
+        return statuses_of(pod)
     # The phase changes some time after the containers have ended, and not at all while one of them runs.
-    ordinary = each(pod, "status", "containerStatuses") if policy == "Never" else []
     failed = [status for status in ordinary if dig(status, "state", "terminated", "exitCode")]
-    return failed or (statuses if dig(pod, "status", "phase") == "Failed" else [])
+    if dig(pod, "status", "phase") == "Failed":
+        return failed or statuses_of(pod)
+    return ordinary if policy == "OnFailure" else failed
 
 
 class Restarts:
@@ -122,19 +127,18 @@ class Restarts:
     def rose_above(self, baseline: Counts) -> bool:
         return any(count > baseline.get(key, 0) for key, count in self.counts().items())
 
-    def stay_up(self, accepting: list[Endpoint], baseline: Counts) -> bool:
-        """Whether each container that nothing has shown to work runs until it is some seconds old."""
+    def watch_start_up(self, accepting: list[Endpoint], baseline: Counts) -> None:
+        """Until each container that nothing has shown to work is some seconds old, or one has exited."""
         unproven = [container for container in self._running() if not container.is_shown_to_work(accepting)]
         if not unproven:
-            return True
+            return
         youngest = unproven[0]
-        seconds = _UPTIME_SECONDS - max(0.0, time.time() - (youngest.started or 0))  # the node's clock may be ahead
+        seconds = _UPTIME_SECONDS - max(0.0, self._release.client.transport.server_time() - (youngest.started or 0))
         deadline = time.monotonic() + seconds
         why = f"seeing whether container {youngest.status['name']}, which has no probe, stays up"
         progress(why)
         self._wait_for_exits(unproven, max(seconds, _ANSWER_SECONDS))
         self.watch_for(deadline - time.monotonic(), baseline, why)
-        return _ids(unproven) <= _ids(self._running())
 
     def catch_up(self) -> None:
         """Until the pods' statuses show each exit that has happened by now."""
@@ -211,7 +215,7 @@ class Restarts:
         how = f" (last: {ending.get('reason')}, exit code {ending.get('exitCode')})" if ending else ""
         when = "and so does not stay up" if severity == "error" else "while the release started"
         subject = f"Container {status['name']} of {workload['kind']} {name_of(workload)}"
-        restarts = pod["spec"].get("restartPolicy") == "Always"
+        restarts = pod["spec"].get("restartPolicy") != "Never"
         what, flags = (f"restarted {counted(count, 'time')}", ["--previous"]) if restarts else ("ended", [])
         summary = f"{subject} {what}{how} {when}."
         command = kubectl(namespace_of(pod), "logs", name_of(pod), "-c", status["name"], *flags)

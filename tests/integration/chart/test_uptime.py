@@ -1,7 +1,12 @@
 """Containers that Kubernetes calls ready although they do not stay up."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import epoch
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
 from ansible_collections.seatrial.k8s.plugins.module_utils._release import restarts
 from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import deployment, found, pod_spec, service, statuses, thing, write_chart
@@ -41,7 +46,8 @@ def pod_with_sidecar():
         ),
     ],
 )
-def test_a_container_without_probes_that_crashes_soon_fails(verify, chart, workload):
+def test_a_container_without_probes_that_crashes_soon_fails(verify, chart, workload, monkeypatch):
+    monkeypatch.setattr(restarts, "_UPTIME_SECONDS", 10)  # for a busy machine
     write_chart(chart, workload)
     result = verify("install health uninstall")
     assert result["verdict"] == "failed" and "out of luck" in str(result["findings"]), result["text"]
@@ -49,10 +55,21 @@ def test_a_container_without_probes_that_crashes_soon_fails(verify, chart, workl
 
 
 def test_a_bare_pod_that_completes_passes(verify, chart, helm):
-    write_chart(chart, thing("Pod", "once", spec=pod_spec("sleep 2", restartPolicy="Never")))
+    policies = ("Never", "OnFailure")
+    write_chart(chart, *(thing("Pod", one.lower(), spec=pod_spec("sleep 2", restartPolicy=one)) for one in policies))
     helm("install", "demo", chart, "--create-namespace")
     result = verify("health")
     assert (result["verdict"], result["findings"]) == ("passed", []), result["text"]
+
+
+def test_the_age_of_a_container_is_read_from_the_clusters_clock(verify, chart, client, place, monkeypatch):
+    an_hour_ahead = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
+    monkeypatch.setattr(restarts, "time", an_hour_ahead)
+    write_chart(chart, deployment())
+    result = verify("install health")
+    (pod,) = client.list(PODS, place)
+    assert result["verdict"] == "passed", result["text"]
+    assert time.time() - epoch(pod["status"]["containerStatuses"][0]["state"]["running"]["startedAt"]) >= 5
 
 
 def test_a_probe_or_a_connection_spares_the_wait(verify, chart, monkeypatch):

@@ -8,6 +8,7 @@ import json
 import re
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -29,6 +30,7 @@ PATCH_TYPES = {
     "json": "application/json-patch+json",
     "apply": "application/apply-patch+yaml",
 }
+_CANNOT_FOLLOW = b"failed to create fsnotify watcher"  # the node has run out of inotify instances
 _METADATA_ONLY = f"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _REVIEWS = "/apis/authorization.k8s.io/v1"
 _ESCAPED = re.compile("[^\x00-\x7e\U00010000-\U0010ffff]")  # negated, as the range itself is slow to compile
@@ -262,20 +264,22 @@ class KubeClient:
         import urllib3
 
         path, query = PODS.path(namespace, pod, "log"), {"container": container, "follow": "true", "tailLines": 0}
+        asked = time.monotonic()
         try:
             response = self.transport.send("GET", path, query=query, timeout=seconds + 5, retry_seconds=0, stream=True)
         except Unreachable:  # the API server passes on a kubelet's silence
             return False
-        deadline, timer = time.monotonic() + seconds, threading.Timer(seconds, wake_reader, [response])
+        # The kubelet sends the headers before it asks the runtime. If those were slow, the rest is too.
+        timer = threading.Timer(max(seconds, min(4 * (time.monotonic() - asked), 3)), wake_reader, [response])
         timer.start()
         try:
-            with contextlib.suppress(urllib3.exceptions.HTTPError, OSError):
-                for _ in response.stream():
-                    pass
-            return response.status == 200 and time.monotonic() < deadline
+            last = b"".join(deque(response.stream(), maxlen=1))
+        except (urllib3.exceptions.HTTPError, OSError):
+            return False
         finally:
             timer.cancel()
             response.close()
+        return response.status == 200 and _CANNOT_FOLLOW not in last
 
     def quotable(self, text: str, pod: Object) -> str:
         """Masks what a pod wrote: its log, a command's output, an HTTP answer or a termination message."""

@@ -8,6 +8,7 @@ import json
 import socket
 import time
 from collections.abc import Callable, Mapping
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -104,6 +105,11 @@ class Transport:
         except urllib3.exceptions.HTTPError as error:
             raise ConnectionError(str(unreachable(self.connection.server, error))) from error
         return connection.sock
+
+    def server_time(self) -> float:
+        """To compare with timestamps in objects. The clock of a cluster in a virtual machine can be minutes off."""
+        date = self.send("GET", "/version").headers.get("Date")
+        return parsedate_to_datetime(date).timestamp() if date else time.time()
 
     def ride_out_pause(self) -> bool:
         """Waits until the API server is ready, and says whether it had to. Raises `Unreachable` if it stays away."""
