@@ -142,6 +142,8 @@ class _Restoration:
         if change.deleted and (is_terminating(current) or self._record.owns(current)):
             raise SeatrialError("the object that has its name is not gone yet")
         if uid_of(current) == change.uid:
+            if change.deleted and self._awaits_garbage_collection(current):
+                return self._replace(current, self._original)
             return self._update(current, *self._fields_to_restore(current))
         # A controller has created it again. It cannot know a generated password, or data that is not its own.
         has_lost_data = self._resource.kind == "Secret" or not controller_of(self._original)
@@ -171,7 +173,7 @@ class _Restoration:
             _copy_field(self._original, wanted, path)
         if _content(wanted) != _content(current):
             if current.get("immutable") is True and self._resource.kind in ("ConfigMap", "Secret"):
-                return self._replace_immutable(current, wanted)
+                return self._replace(current, wanted)
             current = self._write(current, wanted)
         if any(path[0] == "status" for path in paths):
             has_subresource = "status" in self._client.resource_of(current).subresources
@@ -181,7 +183,13 @@ class _Restoration:
         names = ", ".join(".".join(path) for path in overwritten)
         return f"someone else has changed {names} since" if overwritten else ""
 
-    def _replace_immutable(self, current: Object, wanted: Object) -> str:
+    def _awaits_garbage_collection(self, current: Object) -> bool:
+        """Its owners are back, but with new UIDs. A new owner reference would not stop a deletion that is under way."""
+        links = each(current, "metadata", "ownerReferences")
+        living = {uid_of(owner) for link in links if (owner := self._living_owner(link))}
+        return bool(living) and living.isdisjoint(link["uid"] for link in links)
+
+    def _replace(self, current: Object, wanted: Object) -> str:
         self._change.deleted = True
         self._record.update(self._change)
         self._client.delete(self._resource, self._name, self._namespace, uid=uid_of(current))

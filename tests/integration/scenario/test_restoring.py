@@ -11,6 +11,9 @@ import time
 
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import uid_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.record import record_folder
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import Throwaway
 from support.ansible_runs import ROOT
@@ -81,6 +84,26 @@ def test_every_kind_of_change_is_undone_after_a_failure(steps, theirs, namespace
     assert theirs() == before
     assert f"ConfigMap {namespace}/applied" in result["scenarios"][0]["cleanup"]["restored"]
     assert not result["changed"] and not list(tmp_path.glob("cache/scenarios/*/*"))
+
+
+def test_a_dependent_is_restored_although_the_garbage_collector_is_late(steps, create, client, namespace, monkeypatch):
+    owner = create(config_map("owner"))
+    link = {"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": owner["metadata"]["uid"]}
+    dependent = create(config_map("dependent", {"ownerReferences": [link]}, mode="production"))
+    get, stale = KubeClient.get, [dependent]
+
+    def get_as_before_the_collection(self, resource, name, *place):
+        if name == "dependent" and stale and uid_of(get(self, resource, "owner", namespace)) != link["uid"]:
+            return stale.pop()
+        return get(self, resource, name, *place)
+
+    monkeypatch.setattr(KubeClient, "get", get_as_before_the_collection)
+    result = steps({"delete": "cm/owner"}, namespace=namespace)
+
+    owner, restored = (client.get(CONFIG_MAPS, name, namespace) for name in ("owner", "dependent"))
+    assert (result["verdict"], result["changed"], stale) == ("passed", False, []), result["text"]
+    assert restored["data"] == {"mode": "production"}
+    assert restored["metadata"]["ownerReferences"] == [{**link, "uid": owner["metadata"]["uid"]}]
 
 
 def test_the_next_run_restores_after_a_kill_and_keeps_later_edits(
