@@ -80,8 +80,11 @@ def registry(project):
 def unpacked_package(project):
     """The program comes from the cache, and the example's registry gets a free port."""
     shutil.copy(packaged_program("busybox", ProgramSettings())[1], project.path("build/root/bin/busybox"))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        project.stand_ins[":5000"] = f":{free.getsockname()[1]}"
+    with socket.socket() as reserved:  # no other test is given this port, and the registry can still listen on it
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        project.stand_ins[":5000"] = f":{reserved.getsockname()[1]}"
+        yield
 
 
 def misspelt_port(project):

@@ -35,21 +35,22 @@ def test_excludes_sees_a_pod_that_is_gone_up_to_its_last_line(steps):
 
 
 def test_excludes_sees_every_run_of_a_container_or_does_not_pass(run, namespace, kubectl):
-    script = f"echo >> /runs/n; n=$(wc -l < /runs/n); echo run $n; [ $n -ge 3 ] || {{ sleep 2; exit 1; }}; {IDLE}"
+    script = "trap exit TERM; echo >> /runs/n; echo run $(wc -l < /runs/n); until [ -e /end ]; do sleep 0.5; done"
     spec = pod_spec(script, volumeMounts=[{"name": "runs", "mountPath": "/runs"}])
     pod = manifest("Pod", "web", spec={**spec, "volumes": [{"name": "runs", "emptyDir": {}}]})
-    third = {
-        "expect": {
-            "target": "pod/web",
-            "match": {"status": {"containerStatuses": [{"restartCount": 2, "ready": True}]}},
-        }
-    }
+
+    def restart(count):
+        status = {"containerStatuses": [{"restartCount": count, "ready": True}]}
+        end = {"target": "pod/web", "command": "touch /end", "exit_code": ">= 0"}  # it may end with its container
+        return [{"exec": end}, {"expect": {"target": "pod/web", "match": {"status": status}}}]
+
     never = {"logs": {"target": "pod/web", "excludes": "FATAL"}}
-    during = [{"apply": pod}, third, never, {"logs": {"target": "pod/web", "excludes": "run 1"}}]
+    during = [{"apply": pod}, {"ready": "pod/web"}, *restart(1), *restart(2), never]
+    during.append({"logs": {"target": "pod/web", "excludes": "run 1"}})
     result = run({"namespace": namespace, "keep": True, "steps": during}, {"namespace": namespace, "steps": [never]})
 
     followed, late = result["scenarios"]
-    assert [step["status"] for step in followed["steps"]] == ["passed"] * 3 + ["failed"], result["text"]
+    assert [step["status"] for step in followed["steps"]] == ["passed"] * 7 + ["failed"], result["text"]
     assert late["status"] == "incomplete" and "run 1 of the container main" in late["steps"][0]["observed"]
 
 

@@ -2,6 +2,7 @@
 """Clean-up removes what a scenario created and nothing else, however the run ends."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connect
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import CONFIG_MAPS
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.record import Address, Record, record_folder
 from support.ansible_runs import ansible_environment, playbook_command
+from support.interrupts import descendants
 from support.scenarios import cluster_role, config_map, deployment, failed_step, manifest, pod_spec, widget_crd
 
 NOTHING = {"steps": [{"absent": "cm/nothing"}]}
@@ -43,16 +45,14 @@ def waiting_run(kubeconfig, kubectl, tmp_path, unique):
             kubectl("wait", "--for=create", f"clusterrole/{unique}", "--timeout=120s")
             yield process
         finally:
-            signal_tree(process.pid, signal.SIGKILL)
+            kill_tree(process.pid)
 
 
-def signal_tree(pid, number):
-    """Ansible's workers lead sessions of their own."""
-    children = subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], capture_output=True, text=True, check=False)
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, number)
-    for child in children.stdout.split():
-        signal_tree(int(child), number)
+def kill_tree(root):
+    """The module first, as it starts to clean up when it loses Ansible."""
+    for pid in reversed([root, *descendants(root)]):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def test_after_a_failure_only_its_own_objects_are_gone(steps, namespace, kubectl, exists, unique):
@@ -121,11 +121,13 @@ def test_what_was_kept_stays_through_later_runs(run, kubectl, exists, unique):
     kubectl("delete", f"namespace/{unique}", f"clusterrole/{unique}", "--wait=false")
 
 
-def test_the_next_run_repairs_after_a_kill_and_not_before(run, waiting_run, exists, unique):
+def test_the_next_run_repairs_after_a_kill_and_not_before(run, waiting_run, exists, unique, tmp_path):
     assert run(NOTHING)["repaired"] == [] and exists("clusterrole", unique)
 
-    signal_tree(waiting_run.pid, signal.SIGKILL)
-    waiting_run.wait()
+    (record,) = tmp_path.glob("cache/scenarios/*/*")
+    with record.open() as file:
+        kill_tree(waiting_run.pid)
+        fcntl.flock(file, fcntl.LOCK_EX)  # a killed process keeps its lock until it has exited
 
     assert f"ClusterRole {unique}" in run(NOTHING)["repaired"]
     assert not exists("clusterrole", unique) and not exists("namespace", unique)

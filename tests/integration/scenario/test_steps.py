@@ -112,7 +112,7 @@ def test_a_status_from_before_a_change_does_not_count(steps, unique, status, act
 
 def test_ready_after_a_delete_waits_for_the_replacement(steps):
     slow = deployment(script=f"sleep 1; touch /up; {IDLE}")
-    probe = {"exec": {"command": ["cat", "/up"]}, "periodSeconds": 1}
+    probe = {"exec": {"command": ["cat", "/up"]}, "periodSeconds": 1, "timeoutSeconds": 60}
     slow["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = probe
     result = steps(
         {"apply": slow},
@@ -324,6 +324,7 @@ def test_a_secret_that_the_user_may_not_read_is_not_quoted(run, namespace, kubec
         kubectl("create", "-n", namespace, "-f", "-", stdin=obj)
     kubectl("create", "-n", namespace, "rolebinding", "pods", "--role=pods", f"--user={unique}")
     steps = [
+        {"can_i": "list pods"},
         {"logs": {"target": "web", "contains": "word", "since": "all"}},
         {"exec": {"target": "web", "command": "echo $WORD", "stdout": "unread"}},
         {"http": "pod/web:80/"},
