@@ -44,9 +44,10 @@ def test_a_stall_on_the_first_request_is_ridden_out(relay, monkeypatch):
 def test_a_wait_outlasts_a_pause_and_sees_what_happened_in_it(relay, client, namespace):
     with Watches(KubeClient.from_params({"kubeconfig": relay.kubeconfig})) as watches:
         watch = watches.of(CONFIG_MAPS, namespace)
-        relay.pause(4)
+        relay.pause(600)
         client.create({**thing("ConfigMap", "late"), "metadata": {"name": "late", "namespace": namespace}})
-        assert watches.wait_until(lambda: watch.get("late"), 3)
+        relay.pause(16)
+        assert watches.wait_until(lambda: watch.get("late"), 15)
 
 
 @pytest.mark.parametrize(("verb", "helm"), [("template", 3), ("install", 4), ("uninstall", 3)])

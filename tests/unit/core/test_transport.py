@@ -4,7 +4,9 @@ import base64
 import json
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,6 +101,16 @@ def test_a_pause_longer_than_the_retries_is_ridden_out_for_reads_and_writes(scri
     readiness[:0] = [(500, {}), (200, {}), (DROP, {})]
     assert len(scripted.list(PODS, retry_seconds=0.1)) == 1
     assert scripted.create({"metadata": {"name": "a"}}, resource=PODS, retry_seconds=0.1) == {"kind": "Pod"}
+
+
+def test_a_pause_counts_before_the_thread_that_met_it_has_seen_its_end(scripted, readiness, monkeypatch):
+    readiness[:0], began, seen = [(500, {})], time.monotonic(), []
+
+    def ask_meanwhile(_):
+        seen.append(scripted.transport.paused_since(began))
+
+    monkeypatch.setattr(transport, "time", SimpleNamespace(monotonic=time.monotonic, sleep=ask_meanwhile))
+    assert scripted.transport.ride_out_pause() and seen == [True]
 
 
 def test_a_create_that_could_make_a_second_object_is_not_repeated(scripted, answers):

@@ -119,7 +119,7 @@ class Transport:
                 self._gave_up = True
                 raise unreachable(self.connection.server, trouble) from trouble
             progress(f"the API server at {self.connection.server} to answer")
-            paused = True
+            paused, self._last_pause = True, time.monotonic()  # another thread may be the first to see it end
             time.sleep(_PROBE_INTERVAL)
         if paused or time.monotonic() - started > CONNECT_SECONDS / 2:
             self._last_pause = time.monotonic()
