@@ -11,7 +11,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._base.errors import SeatrialError
@@ -65,6 +65,10 @@ class SavedLog:
     @property
     def text(self) -> str:
         return bytes(self._data).decode("utf-8", "replace")
+
+    @property
+    def first_line(self) -> bytes:
+        return bytes(self._data[:200]).partition(b"\n")[0]
 
     @property
     def is_too_long(self) -> bool:
@@ -128,6 +132,11 @@ class History:
         for log in list(self.logs.values()):
             log.attached.wait(max(0, deadline - time.monotonic()))
 
+    def has_log_of(self, run: ContainerRun) -> bool:
+        """A pod's status can be a restart behind the kubelet, which then sends the log of the next run."""
+        saved, following = self.logs[run], self.logs.get(replace(run, number=run.number + 1))
+        return not (saved.is_broken or (following and saved.first_line and saved.first_line == following.first_line))
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -157,7 +166,7 @@ class History:
     def _save_logs(self, client: KubeClient, pod: Object) -> None:
         for run in readable_runs(pod, self._container):
             saved = self.logs.get(run)
-            can_retry = saved and saved.is_broken and not saved.is_too_long
+            can_retry = saved and not self.has_log_of(run) and not saved.is_too_long
             if saved is None or (can_retry and time.monotonic() > self._retry_at[run]):
                 self.logs[run] = SavedLog(client, pod, run)
                 self._retry_at[run] = time.monotonic() + 1

@@ -1,9 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A step that says that something never happened sees the whole life of what it selects."""
 
+import contextlib
+
 import pytest
 
+from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import uid_of
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.history import ContainerRun, History
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.steps import events
+from support.hosts import wait_until
 from support.operators import eventually
 from support.scenarios import IDLE, config_map, deployment, failed_step, manifest, pod_spec
 
@@ -52,6 +59,21 @@ def test_excludes_sees_every_run_of_a_container_or_does_not_pass(run, namespace,
     followed, late = result["scenarios"]
     assert [step["status"] for step in followed["steps"]] == ["passed"] * 7 + ["failed"], result["text"]
     assert late["status"] == "incomplete" and "run 1 of the container main" in late["steps"][0]["observed"]
+
+
+def test_the_log_of_the_next_run_does_not_stand_for_that_of_a_run_that_is_over(client, namespace, kubectl):
+    kubectl("create", "-n", namespace, "-f", "-", stdin=manifest("Pod", "web", spec=pod_spec(f"echo hello; {IDLE}")))
+    kubectl("wait", "-n", namespace, "--for=condition=Ready", "--timeout=3m", "pod/web")
+    pod = client.get(PODS, "web", namespace)
+    behind, current = (ContainerRun(uid_of(pod), "main", number) for number in (0, 1))
+    with contextlib.closing(History(Watches(client), lambda: [pod], client)) as history:
+        history.catch_up()
+        wait_until(lambda: "hello" in history.logs[behind].text)
+        assert history.has_log_of(behind)
+        pod["status"]["containerStatuses"][0]["restartCount"] = 1
+        history.catch_up()
+        wait_until(lambda: "hello" in history.logs[current].text)
+        assert history.has_log_of(current) and not history.has_log_of(behind)
 
 
 @pytest.mark.slow

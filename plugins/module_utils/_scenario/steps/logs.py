@@ -97,7 +97,7 @@ class _Reader:
                 saved.ended.wait(max(0, deadline - time.monotonic()))
             for moment, line in _timed_lines(saved.text):
                 self._check_unwanted(pod, moment, line)
-            if not saved.is_broken:
+            if not saved.is_broken and history.has_log_of(run):
                 self._seen[run] = saved.run.started
 
     def _require_whole_logs(self) -> None:
