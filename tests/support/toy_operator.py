@@ -65,8 +65,8 @@ def _owner(widget):
     return {"apiVersion": widget["apiVersion"], "kind": "Widget", "name": name_of(widget), "uid": uid_of(widget)}
 
 
-def _deployment(name, replicas, **pod):
-    container = {"name": "main", "image": "busybox:1.36", "command": ["sleep", "3600"]}
+def _deployment(name, replicas, seconds=3600, **pod):
+    container = {"name": "main", "image": "busybox:1.36", "command": ["sleep", str(seconds)]}
     spec = {"containers": [container], "terminationGracePeriodSeconds": 0, **pod}
     template = {"metadata": {"labels": {"app": name}}, "spec": spec}
     selector = {"matchLabels": {"app": name}}
@@ -155,8 +155,10 @@ class ToyOperator:
             }
 
             def reconcile(widget):
-                with contextlib.suppress(SeatrialError):
-                    self._reconcile(widgets.resource, widget)
+                # While the watch is behind the last status, each reconcile would write that again.
+                if int(widget["metadata"]["resourceVersion"]) >= self._memory.get(uid_of(widget), {}).get("written", 0):
+                    with contextlib.suppress(SeatrialError):
+                        self._reconcile(widgets.resource, widget)
 
             running = {}
 
@@ -212,7 +214,9 @@ class ToyOperator:
             guard = {"metadata": {"finalizers": ["cloud.example.org/balancer"]}}
             self._client.patch(CONFIG_MAPS, name, meta["namespace"], guard, field_manager="cloud")
         grace = 15 if bug == "stops-slowly" else 0
-        deployment = self._keep(widget, bug, _deployment(meta["name"], size, terminationGracePeriodSeconds=grace))
+        seconds = 8 if bug == "exits" else 3600
+        workload = _deployment(meta["name"], size, seconds, terminationGracePeriodSeconds=grace)
+        deployment = self._keep(widget, bug, workload)
         has_pods = (dig(deployment, "status", "readyReplicas") or 0) >= size
         is_ready = memory["ready"] = not is_invalid and (has_pods or (bug == "stays-ready" and memory.get("ready")))
         status = {
@@ -221,7 +225,8 @@ class ToyOperator:
             "checked": {"loops": time.time(), "heartbeat": time.time() // 5}.get(bug, 0),
         }
         if status != widget.get("status") or bug == "rewrites":
-            self._client.patch(*where, {"status": status}, subresource="status")
+            written = self._client.patch(*where, {"status": status}, subresource="status")
+            memory["written"] = int(written["metadata"]["resourceVersion"])
 
     def _keep(self, widget, bug, child):
         kind, namespace, memory = child["kind"], widget["metadata"]["namespace"], self._memory[uid_of(widget)]

@@ -42,7 +42,7 @@ def faults(result):
 
 
 def verify_bug(toy, kubeconfig, bug):
-    options = {"checks": [BUGS[bug][0]], "timeout": "25s", "kubeconfig": kubeconfig}
+    options = {"checks": [BUGS[bug][0]], "timeout": "45s", "kubeconfig": kubeconfig}
     operator = f"{toy.home}/{bug if bug in WITH_OWN_POD else 'toy'}"
     sample = toy.sample(bug, size=int(bug == "stays-ready"))
     return verify_operator(request_for(resources=[sample], operator=operator, **options))

@@ -10,6 +10,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify impo
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.copies import Copy
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.session import Session
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import verify_operator, verify_upgrade
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario import exits
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import ARGUMENT_SPEC, new_run, run_scenarios
 from support.hosts import wait_until
 from support.toy_operator import CONFIG_MAPS, ToyOperator, request_for
@@ -135,6 +136,13 @@ def test_a_pod_that_takes_its_whole_grace_period_is_no_leftover(toy, verify, mon
     result = verify(toy.sample("stops-slowly", size=1), check="converges")
 
     assert result["findings"] == [], result["text"]
+
+
+def test_a_child_that_has_crashed_while_its_status_says_ready_does_not_converge(toy, verify, monkeypatch):
+    monkeypatch.setattr(exits, "_ANSWER_SECONDS", 30)  # the crash then comes while it is being asked
+    result = verify(toy.sample("exits", size=1), check="converges")
+
+    assert result["verdict"] == "failed" and "operator-does-not-converge" in result["text"], result["text"]
 
 
 def test_the_pods_of_a_workload_that_only_has_the_role_stay(toy, verify, kubectl, namespace):

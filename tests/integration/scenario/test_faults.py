@@ -7,10 +7,15 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES
+from ansible_collections.seatrial.k8s.plugins.module_utils._scenario import exits
 from support.cluster import start_cluster, stop_cluster
 from support.scenarios import config_map, deployment, failed_step, manifest, pod_spec, run_scenarios
 
 MISSPELT_IMAGE = deployment(image="Busybox:::1")
+CRASHING = [
+    deployment(script="sleep 2; exit 3"),
+    manifest("Pod", "web", spec={**pod_spec("sleep 2; exit 3"), "restartPolicy": "Never"}),
+]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +67,12 @@ def test_a_secret_that_comes_late_gets_its_time(steps, client, namespace):
     result = steps({"apply": workload}, {"ready": "deployment/web"}, namespace=namespace)
     late.join()
     assert result["verdict"] == "passed", result["text"]
+
+
+@pytest.mark.parametrize("workload", CRASHING, ids=lambda workload: workload["kind"])
+def test_ready_does_not_pass_on_a_crash_that_no_status_shows_yet(steps, workload, monkeypatch):
+    monkeypatch.setattr(exits, "_ANSWER_SECONDS", 60)  # the crash then comes while it is being asked
+    failed_step(steps({"apply": workload}, {"ready": f"{workload['kind']}/web", "timeout": 20}))
 
 
 def test_a_failed_job_ends_the_wait(steps):

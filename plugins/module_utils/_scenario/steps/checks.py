@@ -6,19 +6,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..._base.findings import ObjectRef
-from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of, secret_text
+from ..._base.objects import Object, dig, is_terminating, mapping, namespace_of, pod_template, secret_text
 from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
+from ..._clients.kube.errors import ApiError
 from ..._judge.facts.workloads import is_ready
 from ..._judge.health.declared import how_to_declare
 from ..._judge.health.state import NO_STATUS
 from ..._judge.wording import title
 from ..cleanup import why_still_there
 from ..context import Context, describe_all, runs_pods
+from ..exits import Exits, unprobed_containers
 from ..matching import differences, excerpt, is_plain_value, matches
 from ..model import Observation, passed, unmet
 from ..stale_status import reported_ready_pods, without_stale_conditions
@@ -37,6 +40,8 @@ _SHOWN_DIFFERENCES = 3
 
 
 def ready(context: Context) -> Observation:
+    judge = partial(_readiness, context, Exits(context.client))
+
     def probe() -> Observation:
         observations = []
         for target in context.args["target"]:
@@ -44,7 +49,7 @@ def ready(context: Context) -> Observation:
             context.waits_on(target, objects, needs_health=True)
             if any(map(runs_pods, objects)) or context.resource(target) == PODS:
                 context.require_nodes()
-            observations.append(_judge_all(context, target, objects, lambda obj: _readiness(context, obj), "ready"))
+            observations.append(_judge_all(context, target, objects, judge, "ready"))
             if not observations[-1].holds:
                 context.require_operator()
                 return observations[-1]
@@ -182,7 +187,7 @@ def _match(context: Context, obj: Object, patterns: list[Object], reads_status: 
     return Observation(False, f"{title(obj)}: {'; '.join(said)}{stale_note}", distance, expected, actual, ref)
 
 
-def _readiness(context: Context, obj: Object) -> Observation:
+def _readiness(context: Context, exits: Exits, obj: Object) -> Observation:
     health = context.state.run.health.of(obj)
     problem = _why_stale(context, obj) or (_why_unserved(context, obj) if health.ready else health.message)
     if health.state == "unknown":
@@ -190,6 +195,7 @@ def _readiness(context: Context, obj: Object) -> Observation:
     if health == NO_STATUS:
         problem = "it has no status, so no controller has handled it "
         problem += f"(for plain configuration use expect, or {how_to_declare(obj)})"
+    problem = problem or _why_exited(context, exits, obj)
     if not problem:
         state = "has a ready endpoint" if _needs_backends(obj) else health.message
         return Observation(True, f"{title(obj)}: {state}", obj, "ready", state, ObjectRef.of(obj))
@@ -197,6 +203,23 @@ def _readiness(context: Context, obj: Object) -> Observation:
     final = health.state == "failed" and obj["kind"] in ("Job", "Pod") and not _will_be_replaced(obj)
     distance = None if health.state == "unknown" or health == NO_STATUS else 1
     return Observation(False, f"{title(obj)}: {problem}", distance, "ready", problem, ObjectRef.of(obj), final)
+
+
+def _why_exited(context: Context, exits: Exits, obj: Object) -> str:
+    """For a pod or a workload whose status says that it is ready."""
+    selector, reported = format_selector(mapping(obj, "spec", "selector")), reported_ready_pods(obj)
+    if obj["kind"] == PODS.kind:
+        exits.look_at([obj])
+        return "a container has exited" if exits.hidden_in(obj) else ""
+    if not (selector and reported and unprobed_containers(mapping(pod_template(obj), "spec"))):
+        return ""
+    try:
+        pods = context.waiter.of(PODS, namespace_of(obj), label_selector=selector).objects()
+    except ApiError:  # a user may be allowed to read only the workload
+        return ""
+    exits.look_at(pods)
+    running = sum(is_ready(pod) and not exits.hidden_in(pod) for pod in pods)
+    return f"its status still counts {reported} ready pods, and {running} are" if running < reported else ""
 
 
 def _will_be_replaced(obj: Object) -> bool:

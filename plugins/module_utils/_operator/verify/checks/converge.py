@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 
 from ...._base.findings import Finding, ObjectRef, some_of
-from ...._base.objects import name_of, uid_of
+from ...._base.objects import dig, each, is_terminating, name_of, uid_of
 from ...._clients.kube.errors import ApiError
 from ...._diagnose.api import diagnose
 from ...._judge.health.declared import declaration_for, how_to_declare
@@ -18,6 +18,7 @@ from ...._judge.operators.readiness import claim_of_readiness
 from ...._judge.operators.samples import naming_fields
 from ...._judge.operators.writers import operator_managers
 from ...._judge.wording import cut, title
+from ...._scenario.exits import Exits
 from ...._snapshot.scope import Scope
 from ..copies import Copy, is_refusal
 from ..existing import avoid_existing
@@ -111,6 +112,7 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
         declaration_for(copy.original, session.run.settings.custom_health) or {}
     ).get("configuration")
     began = discovered = unreadable_since = time.monotonic()
+    exits = Exits(session.client)
 
     def problem() -> str:
         nonlocal discovered, unreadable_since
@@ -122,7 +124,7 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
         if health.state != "unknown" or not shows:
             unreadable_since = now
         sample.states = ("ready", "unknown") if now - unreadable_since > _UNREADABLE_SECONDS else ("ready",)
-        return "" if health.state == "suspended" else copy.problem()
+        return "" if health.state == "suspended" else copy.problem() or _exited_pod(copy, exits)
 
     what, faults = f"{sample.title} to become ready", ([ObjectRef.of(copy.original)], causes)
     while True:
@@ -131,9 +133,19 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
             if not has_time or (found := copy.wait("its other pods to start", problem)):
                 return found
         copy.rest()
-        # An operator may call a resource ready before it has made its workload.
-        if not (copy.discover() or problem()) or time.monotonic() - began > 2 * session.timeout:
+        has_more = copy.discover()  # an operator may call a resource ready before it has made its workload
+        exits.look_at(copy.family().pods)
+        if not (has_more or problem()) or time.monotonic() - began > 2 * session.timeout:
             return problem()
+
+
+def _exited_pod(copy: Copy, exits: Exits) -> str:
+    """A workload's status follows that of its pods, which follows the exit."""
+    for pod in (pod for pod in copy.family().pods if not is_terminating(pod)):
+        is_down = any(not dig(status, "state", "running") for status in each(pod, "status", "containerStatuses"))
+        if exits.hidden_in(pod) or (is_down and dig(pod, "status", "phase") == "Running"):
+            return f"a container of {title(pod)} has exited"
+    return ""
 
 
 def learn_from(copy: Copy) -> None:
