@@ -67,7 +67,7 @@ class Repository:
 def web_templates(**pod):
     """Two pods behind a Service, with a test that asks it for a page."""
     serve = "echo up > /tmp/index.html; trap exit TERM; httpd -f -p 8080 -h /tmp & wait"
-    probe = {"readinessProbe": {"httpGet": {"port": 8080}, "periodSeconds": 1}}
+    probe = {"readinessProbe": {"httpGet": {"port": 8080}, "periodSeconds": 1, "timeoutSeconds": 10}}
     web = deployment(replicas=2, **{"script": serve, "container": probe, "terminationGracePeriodSeconds": 30, **pod})
     ask = "for try in $(seq 60); do timeout 2 wget -qO- http://web:8080 && exit; sleep 0.2; done; exit 1"
     return web, service(), hook("test", "web-test", ask)

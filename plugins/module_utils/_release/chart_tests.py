@@ -11,6 +11,7 @@ from .._clients.helm.rendered import RenderedObject
 from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watches
 from .._diagnose.contents import why_it_must_stay
+from .._judge.health.assess import assess
 from .._judge.wording import counted
 from .deletion import delete_and_wait
 from .health import not_deployed
@@ -79,6 +80,7 @@ def _run_all(
                 phases.update(_new_phases(before, release.history()[-1]))
             finally:
                 _restore_filtered_hooks(release, before)
+            phases.update(_unrecorded_failures(release, remaining, phases))
             texts = logs.finish()
             if attempt.outcome.ok:
                 return report, phases, texts
@@ -97,6 +99,13 @@ def _new_phases(before: Revision, after: Revision) -> Phases:
     """Helm's record also holds the results of earlier runs of the tests."""
     earlier = before.hook_runs()
     return {key: run["phase"] for key, run in after.hook_runs().items() if run != earlier.get(key)}
+
+
+def _unrecorded_failures(release: Release, tests: list[RenderedObject], phases: Phases) -> Phases:
+    """We may see a test fail, and stop Helm for it, before Helm has written that down."""
+    running = [item for item in tests if phases.get((item.kind, item.name)) == "Running"]
+    live = release.cluster.live(running, release.namespace, [])
+    return {(item.kind, item.name): "Failed" for item, obj in live if assess(obj).state == "failed"}
 
 
 def _restore_filtered_hooks(release: Release, before: Revision) -> None:

@@ -96,6 +96,13 @@ class Cluster:
         if not all(self.resource(item.api_version, item.kind) for item in items):
             self.client.discovery(refresh=True)
 
+    def serves(self, crd: Object) -> bool:
+        """Whether discovery, where Helm and we look kinds up, has the CRD. That lags behind its being Established."""
+        group, kind = dig(crd, "spec", "group"), str(dig(crd, "spec", "names", "kind"))
+        versions = [f"{group}/{version['name']}" for version in each(crd, "spec", "versions") if version.get("served")]
+        discoveries = (self.client.discovery(refresh=refresh) for refresh in (False, True))
+        return any(all(discovery.by_kind(version, kind) for version in versions) for discovery in discoveries)
+
     def assigns_load_balancers(self, names_a_class: bool) -> bool:
         """Whether there is a sign of it: a cloud's nodes, a known controller, or a Service that has an address."""
         providers = {str(dig(node, "spec", "providerID") or "").partition(":")[0] for node in self.nodes or ()}

@@ -8,7 +8,17 @@ import re
 import time
 
 from .._base.findings import Gap, ObjectRef
-from .._base.objects import Object, containers_of, dig, each, is_terminating, name_of, namespace_of, uid_of
+from .._base.objects import (
+    Object,
+    containers_of,
+    controller_of,
+    dig,
+    each,
+    is_terminating,
+    name_of,
+    namespace_of,
+    uid_of,
+)
 from .._base.progress import progress
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError, UnknownKind
@@ -17,6 +27,7 @@ from .objects import pods_of
 from .release import Release
 
 _FINALIZER_SECONDS = 15  # a finalizer that is still there this long after the last pod has lost its controller
+_COLLECTOR_SECONDS = 30  # for the garbage collector to reach the pods of a deleted workload
 
 
 def delete_and_wait(release: Release, objects: list[Object], gaps: list[Gap]) -> list[Object]:
@@ -84,14 +95,30 @@ def reserve_for_quick_stop(release: Release, pods: list[Object], owner: Object) 
 
 def stop_quickly(release: Release, owner: Object) -> None:
     """The kubelet sends SIGTERM, and SIGKILL 2 s later. With a grace period of 0, the Pod object goes at once."""
-    for pod in release.cluster.every(PODS, release.namespace, []):
-        if all(link["uid"] != owner["uid"] for link in each(pod, "metadata", "ownerReferences")):
-            continue
+    for pod in _abandoned_pods(release, owner):
         spec = pod["spec"]
         has_volume = any({"persistentVolumeClaim", "ephemeral"} & volume.keys() for volume in each(spec, "volumes"))
         has_host_port = any(port.get("hostPort") for item in containers_of(spec) for port in each(item, "ports"))
         grace = 1 if has_volume or has_host_port or spec.get("hostNetwork") else 0  # these must be free before we go on
         release.client.delete(PODS, name_of(pod), release.namespace, uid=uid_of(pod), grace_seconds=grace)
+
+
+def _abandoned_pods(release: Release, owner: Object) -> list[Object]:
+    """The reserved pods, once the garbage collector has taken their controllers off them.
+
+    A ReplicaSet outlives its Deployment for a moment, and would replace a pod that is deleted in that time.
+    """
+
+    def reserved(pods: list[Object]) -> list[Object]:
+        return [pod for pod in pods if owner["uid"] in (o["uid"] for o in each(pod, "metadata", "ownerReferences"))]
+
+    pods = reserved(release.cluster.every(PODS, release.namespace, []))
+    if any(map(controller_of, pods)):
+        progress("waiting for the controllers of the pods to be deleted")
+        with Watches(release.client) as watches, contextlib.suppress(ApiError):
+            watch, seconds = watches.of(PODS, release.namespace), min(release.timeout, _COLLECTOR_SECONDS)
+            watches.wait_until(lambda: not any(map(controller_of, reserved(watch.objects()))), seconds)
+    return pods
 
 
 def _is_held(obj: Object) -> bool:

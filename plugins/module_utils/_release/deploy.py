@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from .._base.fields import differences, format_field
@@ -31,6 +32,7 @@ from .secrets import is_secret, learn_secrets
 from .stage import StageReport
 
 _FAILURE_CODES = {"install": "install-failed", "upgrade": "upgrade-failed", "rollback": "rollback-failed"}
+_KIND_UNKNOWN = re.compile(r"from release manifest: .*no matches for kind", re.DOTALL)
 
 
 def deploy(release: Release, chart: Chart, use: Use) -> StageReport:
@@ -116,6 +118,10 @@ def _run_and_wait(
             return options.waivers.standing(jobs.failures()) if options.fail_fast else []
 
         attempt = release.run(verb, [*arguments, *flags], stdin=stdin, watch=scope, meanwhile=failed_jobs)
+        if verb == "install" and _was_ahead_of_crds(release, content, attempt.outcome.error):
+            attempt = release.run(
+                verb, [*arguments, *flags, "--skip-crds"], stdin=stdin, watch=scope, meanwhile=failed_jobs
+            )
         cluster.learn_kinds(items)
         for revision in release.repair_pending()[-1:]:  # a signal can reach Helm before it handles signals
             learn_secrets(revision.content, release.context.redactor)
@@ -183,8 +189,20 @@ def _leave_existing_crds(release: Release, content: RenderedRelease) -> list[str
     if missing := tuple(item for item in content.crds if item not in existing):
         for item, ref in zip(missing, release.cluster.refs(missing, release.namespace)):
             release.client.create({**item.obj, "metadata": {**item.obj["metadata"], "namespace": ref.namespace}})
-        wait_until_ready(release, replace(content, objects=(), crds=missing), whole=False, with_backends=False)
+        _wait_for_crds(release, replace(content, crds=missing))
     return ["--skip-crds"]
+
+
+def _was_ahead_of_crds(release: Release, content: RenderedRelease, error: str) -> bool:
+    """Helm may look the kinds of crds/ up before discovery has them. It has then created nothing but the CRDs."""
+    if not content.crds or release.flags.skip_crds or not _KIND_UNKNOWN.search(error):
+        return False
+    _wait_for_crds(release, content)
+    return all(release.cluster.resource(item.api_version, item.kind) for item in content.resources)
+
+
+def _wait_for_crds(release: Release, content: RenderedRelease) -> None:
+    wait_until_ready(release, replace(content, objects=()), whole=False, with_backends=False)
 
 
 def _adopts_objects(release: Release, content: RenderedRelease) -> bool:

@@ -12,7 +12,7 @@ from .._base.objects import Object, annotations_of, is_terminating, labels_of, u
 from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import NAMESPACES
 from .._clients.kube.errors import ApiError
-from .._clients.kube.namespaces import ensure_namespace
+from .._clients.kube.namespaces import await_service_account, ensure_namespace
 from .._diagnose.contents import why_it_must_stay
 from .release import Release
 from .stage import StageReport
@@ -38,6 +38,8 @@ def prepare_namespace(release: Release, content: RenderedRelease | None, throwaw
             raise
         return  # a user who is confined to the namespace
     release.context.changed |= created
+    if created and release.cluster.runs_pods:  # Helm does not try a refused Pod again
+        await_service_account(release.client, release.namespace, release.timeout)
     if own and created:
         # The first hooks may need the chart's labels. Helm 4 can change them later only if it is their field manager.
         wanted = {"labels": {**labels_of(own.obj), **labels}, "annotations": annotations_of(own.obj)}

@@ -14,7 +14,7 @@ from .._base.objects import Object, dig, each, group_of, is_terminating, labels_
 from .._base.progress import progress
 from .._base.selectors import format_selector, selects
 from .._clients.helm.rendered import RenderedObject, RenderedRelease
-from .._clients.kube.discovery import ENDPOINT_SLICES, SERVICES
+from .._clients.kube.discovery import CRDS, ENDPOINT_SLICES, SERVICES
 from .._clients.kube.errors import ApiError
 from .._clients.kube.nodes import NO_NODES
 from .._clients.kube.watcher import Watch, Watches
@@ -178,6 +178,8 @@ class _WatchedObjects:
         health = self._health.of(obj)
         if ref.kind == "PersistentVolumeClaim" and health.message == "pending":
             return Health("suspended", "pending")  # it may wait for its first pod, and a pod that needs it is judged
+        if ref.kind == CRDS.kind and health.ready and not self._release.cluster.serves(obj):
+            return Health("progressing", "the API server does not list its kind yet")
         health = self._judge_without_status(ref) if health == NO_STATUS else health
         return Health("unknown", f"{health.message}; {how_to_declare(obj)}") if health.state == "unknown" else health
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from .._base.errors import SeatrialError
 from .._base.findings import Finding, Fix, ObjectRef, Source
@@ -99,16 +99,20 @@ def origin_by_annotation(release: Release, obj: Object) -> Origin:
     return Origin(recorded=bool(owner), other_owner=other)
 
 
-def why_crd_is_needed(release: Release, obj: Object) -> str | None:
+def installed_revisions(release: Release) -> list[Revision]:
+    """Of every release in the cluster."""
+    try:
+        return revisions_in(release.client, None, "status in (deployed,pending-install,pending-upgrade)")
+    except SeatrialError:
+        return []  # the look at a CRD's objects is then all that we have
+
+
+def why_crd_is_needed(release: Release, obj: Object, installed: Callable[[], list[Revision]]) -> str | None:
     """Helm skips a CRD in crds/ that exists, so a release that came later relies on ours, even with no objects yet."""
     if obj["kind"] != CRDS.kind:
         return None
     created = epoch(dig(obj, "metadata", "creationTimestamp")) or 0
-    try:
-        revisions = revisions_in(release.client, None, "status in (deployed,pending-install,pending-upgrade)")
-    except SeatrialError:
-        return None  # the look at the CRD's objects is then all that we have
-    for revision in revisions:
+    for revision in installed():
         with contextlib.suppress(SeatrialError):  # a damaged record must not hide the others
             if revision.release != release.ref and revision.created >= created and revision.has_crd(name_of(obj)):
                 return f"release {revision.release.namespace}/{revision.release.name} has it in its crds/ too"

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 
 from .._base.findings import Finding, Fix, Gap, ObjectRef, Severity, Source
@@ -19,7 +20,7 @@ from .namespace import MADE_FOR, delete_namespace, left_for_others, make_namespa
 from .objects import PVC, ReleaseObjects, backends_of, helm_owner, pods_of
 from .record import ReleaseRecord
 from .release import Release
-from .safeguards import origin_by_annotation, refuse_hooks, why_crd_is_needed
+from .safeguards import installed_revisions, origin_by_annotation, refuse_hooks, why_crd_is_needed
 from .sharing import hand_over_objects, other_user, still_used_by, trial_record
 from .stage import StageReport
 
@@ -221,8 +222,9 @@ def _delete_holders(
     """Returns the Namespaces and CRDs that stay, because they hold objects of others."""
     own = [obj for obj in holders if (obj["kind"], name_of(obj)) == ("Namespace", release.namespace)]
     going, staying = [], []
+    installed = functools.cache(lambda: installed_revisions(release))
     for obj in (obj for obj in holders if obj not in own):
-        if reason := why_it_must_stay(release.client, obj, ours) or why_crd_is_needed(release, obj):
+        if reason := why_it_must_stay(release.client, obj, ours) or why_crd_is_needed(release, obj, installed):
             report.findings.append(left_for_others(obj, reason))
             staying.append(obj)
         else:

@@ -3,20 +3,16 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from .._base.errors import SeatrialError
 from .._base.objects import is_terminating
 from .._clients.kube.client import KubeClient
-from .._clients.kube.discovery import NAMESPACES, SERVICE_ACCOUNTS
+from .._clients.kube.discovery import NAMESPACES
 from .._clients.kube.errors import ApiError
-from .._clients.kube.namespaces import ensure_namespace
-from .._clients.kube.watcher import Watches
+from .._clients.kube.namespaces import await_service_account, ensure_namespace
 from .model import Scenario
 from .record import OWNER_ANNOTATION, Address, Record
 
 _LABELS = {"app.kubernetes.io/managed-by": "seatrial"}
-_CONTROLLER_SECONDS = 10
 
 
 def prepare_namespace(client: KubeClient, scenario: Scenario, record: Record) -> None:
@@ -34,13 +30,6 @@ def prepare_namespace(client: KubeClient, scenario: Scenario, record: Record) ->
         record.created.remove(entry)
         raise SeatrialError(f"{error}; name a namespace that you may use with the scenario's `namespace`.") from error
     await_service_account(client, name)
-
-
-def await_service_account(client: KubeClient, namespace: str) -> None:
-    """Pods are refused until a new namespace has its default account."""
-    with Watches(client) as watches, contextlib.suppress(ApiError):
-        watch = watches.of(SERVICE_ACCOUNTS, namespace, field_selector="metadata.name=default")
-        watches.wait_until(watch.objects, _CONTROLLER_SECONDS)
 
 
 def _is_usable(client: KubeClient, name: str) -> bool:

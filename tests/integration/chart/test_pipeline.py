@@ -14,6 +14,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._release import locki
 from ansible_collections.seatrial.k8s.plugins.module_utils._release.health import HealthCheck
 from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import MESSAGE, found, statuses, write_chart
+from support.hosts import wait_until
 
 
 def expects(text):
@@ -93,6 +94,19 @@ def test_trials_from_two_controllers_take_turns(verify, chart, tmp_path, monkeyp
 
 
 def test_a_lease_is_respected_while_it_is_renewed_and_taken_over_afterwards(client, namespace, tmp_path, monkeypatch):
+    """The waiting run's clock goes on only as the holder renews, so a slow API server is not taken for a kill."""
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+
+    def version():
+        return client.list(locking.LEASES, namespace)[0]["metadata"]["resourceVersion"]
+
+    def sleep(_):
+        before = version()
+        wait_until(lambda: holder._closed.is_set() or version() != before)
+        clock.now += 1
+
+    clock.sleep = sleep
+    monkeypatch.setattr(locking, "time", clock)
     monkeypatch.setattr(locking, "LEASE_SECONDS", 3)
 
     def lock_from(controller, patience, stack):

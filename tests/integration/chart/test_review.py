@@ -36,7 +36,7 @@ def test_the_health_stage_lists_the_pods(verify, chart):
 def test_a_crash_shows_its_template_line_its_pods_and_the_end_of_its_log(verify, chart):
     script = "echo 'line 3: maxmemorry 1gb'; echo 'FATAL: Bad directive'; exit 1"
     write_chart(chart, deployment(script=script, container={"readinessProbe": {"tcpSocket": {"port": 8080}}}))
-    result = verify("install uninstall", throwaway=True, timeout=15)
+    result = verify("install uninstall", throwaway=True)
     source = result["findings"][0]["source"]
     assert (chart / source["file"]).read_text().splitlines()[source["line"] - 1].strip() == "- command:"
     assert [row[1] for row in pods_in(result, "install")] == ["0/1"]

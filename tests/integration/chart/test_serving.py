@@ -68,6 +68,12 @@ def test_dead_ports_are_named_with_their_cause(verify, chart, place):
         thing("Ingress", "front", "networking.k8s.io/v1", spec={"defaultBackend": backend}),
     )
     assert verify("install")["verdict"] == "passed"
+    ready = [
+        {"ready": f"service/{name}"} for name in ["elsewhere", "local", "spare", "used", "called", "names", "silent"]
+    ]
+    listens = [{"exec": {"target": "deploy/web", "command": "until grep -q :1F91 /proc/net/tcp; do sleep 0.2; done"}}]
+    started = verify("scenarios", scenarios=[{"namespace": place, "steps": ready + listens}])
+    assert started["verdict"] == "passed", started["text"]
     scenario = {"name": "local", "namespace": place, "steps": [{"http": {"target": "service/local"}, "timeout": 1}]}
     result = verify("health", timeout=4)
     assert found(result, "error") == {

@@ -5,7 +5,10 @@ import gzip
 import json
 from types import SimpleNamespace
 
-from ansible_collections.seatrial.k8s.plugins.module_utils._release.safeguards import why_crd_is_needed
+from ansible_collections.seatrial.k8s.plugins.module_utils._release.safeguards import (
+    installed_revisions,
+    why_crd_is_needed,
+)
 from support.charts import crd
 
 
@@ -19,4 +22,5 @@ def test_a_damaged_record_does_not_hide_the_release_that_needs_a_crd():
     file = {"name": "crds/widget.yaml", "data": base64.b64encode(json.dumps(needed).encode()).decode()}
     records = [record("damaged", b"?"), record("db", gzip.compress(json.dumps({"chart": {"files": [file]}}).encode()))]
     release = SimpleNamespace(ref=None, client=SimpleNamespace(list=lambda *_, **__: records))
-    assert why_crd_is_needed(release, needed) == "release shop/db has it in its crds/ too"
+    reason = why_crd_is_needed(release, needed, lambda: installed_revisions(release))
+    assert reason == "release shop/db has it in its crds/ too"

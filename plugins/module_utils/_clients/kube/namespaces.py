@@ -3,13 +3,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 
 from ..._base.errors import SeatrialError
 from ..._base.objects import is_terminating
 from ..._base.progress import progress
 from .client import KubeClient
-from .discovery import NAMESPACES
+from .discovery import NAMESPACES, SERVICE_ACCOUNTS
 from .errors import ApiError
 from .watcher import Watches
 
@@ -46,3 +47,10 @@ def ensure_namespace(
             raise
         return False
     return True
+
+
+def await_service_account(client: KubeClient, namespace: str, seconds: float = 10) -> None:
+    """Pods are refused until a new namespace has its default account."""
+    with Watches(client) as watches, contextlib.suppress(ApiError):
+        watch = watches.of(SERVICE_ACCOUNTS, namespace, field_selector="metadata.name=default")
+        watches.wait_until(watch.objects, seconds)

@@ -15,7 +15,7 @@ from ..._base.findings import Finding, ObjectRef
 from ..._base.objects import Object, annotations_of, dig, group_of, mapping, name_of, namespace_of, uid_of
 from ..._clients.kube.discovery import CRDS, NAMESPACES
 from ..._clients.kube.errors import ApiError
-from ..._clients.kube.namespaces import ensure_namespace
+from ..._clients.kube.namespaces import await_service_account, ensure_namespace
 from ..._cluster.audit import AuditLog
 from ..._judge.messages.log_lines import Line
 from ..._judge.operators.content import Content
@@ -26,7 +26,6 @@ from ..._judge.operators.writers import operator_finalizers
 from ..._judge.wording import title
 from ..._scenario.adoption import list_everything
 from ..._scenario.model import Observation, passed, unmet
-from ..._scenario.namespaces import await_service_account
 from ..._scenario.record import OWNER_ANNOTATION, Address, Record
 from ..._scenario.state import Run
 from ..._scenario.waiting import Waiter

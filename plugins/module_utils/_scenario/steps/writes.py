@@ -14,12 +14,12 @@ from ..._base.findings import ObjectRef
 from ..._base.objects import Object, annotations_of, dig, is_terminating, name_of, namespace_of, uid_of
 from ..._clients.kube.discovery import CRDS, NAMESPACES, PODS, Resource
 from ..._clients.kube.errors import ApiError
+from ..._clients.kube.namespaces import await_service_account
 from ..._judge.health.assess import is_built_in_group
 from ..._judge.wording import title
 from ..cleanup import why_still_there
 from ..context import Context, describe_all, kind_and_group
 from ..model import Observation, passed, unmet
-from ..namespaces import await_service_account
 from ..record import OWNER_ANNOTATION, Address
 from ..restore import SERVER_FIELDS
 from ..targets import Target
