@@ -4,12 +4,10 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._base.errors import SeatrialError
@@ -31,6 +29,7 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
+from .._diagnose.exits import Exits
 from .._judge.facts.service_ports import Endpoint, is_probed
 from .._judge.facts.workloads import statuses_of
 from .._judge.messages.log_lines import fatal_lines, is_fault, parse_log
@@ -41,9 +40,6 @@ from .release import Release
 Counts = dict[str, int]  # of restarts, by pod UID and container name
 _RETRY_ON_PURPOSE = ("Job", "CronJob")
 _UPTIME_SECONDS = 5  # a container without probes is Ready from its start, even if its program fails at once
-_ANSWER_SECONDS = 0.15  # for the kubelet to end the log of a container that has exited
-_STATUS_SECONDS = 20  # for the kubelet to write an exit into the pod's status
-_MOST_LOGS = 24
 
 
 class _Container(NamedTuple):
@@ -80,11 +76,6 @@ class _Container(NamedTuple):
         )
         has_exited = is_down and self.ending and (self.ending.get("exitCode") or not may_complete)
         return int(self.status.get("restartCount", 0)) + (1 if has_exited else 0)
-
-
-def _ids(containers: Iterable[_Container]) -> set[str]:
-    """A container gets a new ID each time that it starts."""
-    return {container.status.get("containerID", "") for container in containers}
 
 
 def _statuses_to_count(pod: Object) -> list[Object]:
@@ -137,12 +128,12 @@ class Restarts:
         deadline = time.monotonic() + seconds
         why = f"seeing whether container {youngest.status['name']}, which has no probe, stays up"
         progress(why)
-        self._wait_for_exits(unproven, max(seconds, _ANSWER_SECONDS))
+        self._wait_for_exits(unproven, seconds)
         self.watch_for(deadline - time.monotonic(), baseline, why)
 
     def catch_up(self) -> None:
         """Until the pods' statuses show each exit that has happened by now."""
-        self._wait_for_exits(self._running(), _ANSWER_SECONDS)
+        self._wait_for_exits(self._running())
 
     def watch_for(self, seconds: float, baseline: Counts, why: str) -> bool:
         """Whether a container restarted or ended in that time."""
@@ -194,21 +185,13 @@ class Restarts:
             if workload := next((workload for workload in self._workloads if runs(workload, pod)), None):
                 yield workload, pod
 
-    def _wait_for_exits(self, containers: list[_Container], seconds: float) -> None:
-        """A status says "running" for a second or more after an exit, and for much longer on a busy node.
-
-        A followed log ends at once. It can also end for other reasons, so it only makes us wait for the status.
-        """
-        asked = containers[:_MOST_LOGS]
-
-        def ends(container: _Container) -> bool:
-            pod = container.pod
-            return self._release.client.log_ends(namespace_of(pod), name_of(pod), container.status["name"], seconds)
-
-        with ThreadPoolExecutor(_MOST_LOGS) as pool:
-            ended = _ids(itertools.compress(asked, pool.map(ends, asked)))
-        limit = min(_STATUS_SECONDS, self._release.timeout)
-        self._watches.wait_until(lambda: ended.isdisjoint(_ids(self._running())), limit)
+    def _wait_for_exits(self, containers: list[_Container], seconds: float = 0) -> None:
+        """Until the pods' statuses show the exits that happen within that time."""
+        exits = Exits(self._release.client)
+        exits.follow_logs([(container.pod, container.status) for container in containers], seconds)
+        self._watches.wait_until(
+            lambda: not any(exits.hidden_in(pod) for _, pod in self._live_pods()), self._release.timeout
+        )
 
     def _finding(self, container: _Container, count: int, severity: Severity) -> Finding:
         (workload, pod, status), ending = container, container.ending

@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import epoch
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose import exits
 from ansible_collections.seatrial.k8s.plugins.module_utils._release import restarts
 from ansible_collections.seatrial.k8s.plugins.module_utils._trial.stages import test as helm_test
 from support.charts import deployment, found, pod_spec, service, statuses, thing, write_chart
@@ -86,7 +87,7 @@ def test_a_crash_that_the_status_does_not_show_yet_counts(verify, chart, kubectl
         return helm_test.StageReport()
 
     monkeypatch.setattr(helm_test, "run_tests", end_the_container)
-    monkeypatch.setattr(restarts, "_ANSWER_SECONDS", 10)  # for a busy machine
+    monkeypatch.setattr(exits, "_ANSWER_SECONDS", 10)  # for a busy machine
     write_chart(chart, thing("Pod", "web", spec=pod_spec(UNTIL_END, PROBED, restartPolicy="Never")))
     result = verify("install health test uninstall")
     assert statuses(result)["health"] == "failed" and found(result) == {("container-restarted", "web")}, result["text"]

@@ -6,11 +6,11 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.module import Request
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.audit import AuditLog
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose import exits
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify import teardown
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.copies import Copy
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.session import Session
 from ansible_collections.seatrial.k8s.plugins.module_utils._operator.verify.task import verify_operator, verify_upgrade
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario import exits
 from ansible_collections.seatrial.k8s.plugins.module_utils._scenario.task import ARGUMENT_SPEC, new_run, run_scenarios
 from support.hosts import wait_until
 from support.toy_operator import CONFIG_MAPS, ToyOperator, request_for

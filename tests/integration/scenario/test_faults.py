@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import NODES
-from ansible_collections.seatrial.k8s.plugins.module_utils._scenario import exits
+from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose import exits
 from support.cluster import start_cluster, stop_cluster
 from support.scenarios import config_map, deployment, failed_step, manifest, pod_spec, run_scenarios
 

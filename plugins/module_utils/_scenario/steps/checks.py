@@ -15,13 +15,13 @@ from ..._base.redact import MASK
 from ..._base.selectors import format_selector
 from ..._clients.kube.discovery import PODS
 from ..._clients.kube.errors import ApiError
+from ..._diagnose.exits import Exits, unprobed_containers
 from ..._judge.facts.workloads import is_ready
 from ..._judge.health.declared import how_to_declare
 from ..._judge.health.state import NO_STATUS
 from ..._judge.wording import title
 from ..cleanup import why_still_there
 from ..context import Context, describe_all, runs_pods
-from ..exits import Exits, unprobed_containers
 from ..matching import differences, excerpt, is_plain_value, matches
 from ..model import Observation, passed, unmet
 from ..stale_status import reported_ready_pods, without_stale_conditions
@@ -209,7 +209,7 @@ def _why_exited(context: Context, exits: Exits, obj: Object) -> str:
     """For a pod or a workload whose status says that it is ready."""
     selector, reported = format_selector(mapping(obj, "spec", "selector")), reported_ready_pods(obj)
     if obj["kind"] == PODS.kind:
-        exits.look_at([obj])
+        exits.follow_unprobed([obj])
         return "a container has exited" if exits.hidden_in(obj) else ""
     if not (selector and reported and unprobed_containers(mapping(pod_template(obj), "spec"))):
         return ""
@@ -217,7 +217,7 @@ def _why_exited(context: Context, exits: Exits, obj: Object) -> str:
         pods = context.waiter.of(PODS, namespace_of(obj), label_selector=selector).objects()
     except ApiError:  # a user may be allowed to read only the workload
         return ""
-    exits.look_at(pods)
+    exits.follow_unprobed(pods)
     running = sum(is_ready(pod) and not exits.hidden_in(pod) for pod in pods)
     return f"its status still counts {reported} ready pods, and {running} are" if running < reported else ""
 

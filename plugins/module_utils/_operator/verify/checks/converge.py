@@ -10,6 +10,7 @@ from ...._base.findings import Finding, ObjectRef, some_of
 from ...._base.objects import dig, each, is_terminating, name_of, uid_of
 from ...._clients.kube.errors import ApiError
 from ...._diagnose.api import diagnose
+from ...._diagnose.exits import Exits
 from ...._judge.health.declared import declaration_for, how_to_declare
 from ...._judge.health.state import NO_STATUS
 from ...._judge.operators.content import with_token_in
@@ -18,7 +19,6 @@ from ...._judge.operators.readiness import claim_of_readiness
 from ...._judge.operators.samples import naming_fields
 from ...._judge.operators.writers import operator_managers
 from ...._judge.wording import cut, title
-from ...._scenario.exits import Exits
 from ...._snapshot.scope import Scope
 from ..copies import Copy, is_refusal
 from ..existing import avoid_existing
@@ -134,7 +134,7 @@ def await_first(copy: Copy, causes: list[Finding]) -> str:
                 return found
         copy.rest()
         has_more = copy.discover()  # an operator may call a resource ready before it has made its workload
-        exits.look_at(copy.family().pods)
+        exits.follow_unprobed(copy.family().pods)
         if not (has_more or problem()) or time.monotonic() - began > 2 * session.timeout:
             return problem()
 
@@ -143,7 +143,8 @@ def _exited_pod(copy: Copy, exits: Exits) -> str:
     """A workload's status follows that of its pods, which follows the exit."""
     for pod in (pod for pod in copy.family().pods if not is_terminating(pod)):
         is_down = any(not dig(status, "state", "running") for status in each(pod, "status", "containerStatuses"))
-        if exits.hidden_in(pod) or (is_down and dig(pod, "status", "phase") == "Running"):
+        must_run = dig(pod, "status", "phase") == "Running" and pod["spec"].get("restartPolicy") == "Always"
+        if exits.hidden_in(pod) or (is_down and must_run):
             return f"a container of {title(pod)} has exited"
     return ""
 
