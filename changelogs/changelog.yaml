@@ -584,6 +584,32 @@ releases:
           The playbooks do not quote the value of a wrong variable in their error.
         - >-
           A pod that an earlier ``helm test`` or an earlier revision's hook has left no longer fails a sound upgrade.
+        - >-
+          An install waits for the default ServiceAccount of a namespace that it creates, and for a new CRD to appear in
+          discovery. On a busy cluster, a hook Pod or a custom resource could be refused.
+        - >-
+          A chart's failed test is always reported as ``test-failed``, so that its waiver applies, even if Helm is slow to
+          see it.
+        - >-
+          The clean-up of a trial no longer leaves a pod that a ReplicaSet created just before it was deleted.
+        - >-
+          k8s_cluster - check mode no longer lists a cluster that another run is still creating as a leftover.
+        - >-
+          k8s_diagnose - a node that stalls for a few seconds no longer makes a closed port look open, which hid a wrong
+          ``targetPort``.
+        - >-
+          k8s_scenario - a dependent of a deleted object is no longer lost when clean-up is quicker than the garbage
+          collector.
+        - >-
+          k8s_scenario - ``ready`` no longer passes on a container without probes that has exited while its pod's status
+          lags.
+        - >-
+          k8s_scenario - ``excludes`` no longer takes the log of a container's next run for that of an earlier one.
+        - >-
+          operator_verify - ``converges`` no longer passes on a child whose container has exited while its pod's status
+          lags.
+        - >-
+          A wait that runs out just after a pause of the API server is now extended too.
       major_changes:
         - >-
           An entry of ``scenarios`` may be a Chainsaw or kuttl suite, unchanged. The real tool runs it against the cluster
