@@ -28,8 +28,9 @@ settings.load_profile("seeded")
 # Hypothesis also draws constants from whichever modules are loaded, so examples would depend on the order of tests.
 providers._get_local_constants = lambda: providers._local_constants
 
-# Set by the first process and inherited by xdist's workers, which share one cluster.
+# Set by the first process and inherited by xdist's workers, which share one cluster and count as one run.
 CLUSTER_NAME = os.environ.setdefault("SEATRIAL_TEST_CLUSTER", f"tests-{os.getpid()}")
+os.environ.setdefault("SEATRIAL_TEST_OWNER", str(os.getpid()))
 CLUSTER_RECORD = Path(tempfile.gettempdir()) / f"seatrial-{CLUSTER_NAME}.lock"
 
 

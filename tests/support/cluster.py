@@ -11,7 +11,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.options impo
 from ansible_collections.seatrial.k8s.plugins.module_utils._cluster.sandbox.processes import identify
 from support.images import busybox_image
 
-# Inherited by xdist's workers, so that a cluster which one of them starts lasts as long as the whole session.
+# Under pytest, conftest.py has set it, so that a cluster which a worker starts lasts as long as all the tests.
 OWNER_PID = int(os.environ.setdefault("SEATRIAL_TEST_OWNER", str(os.getpid())))
 
 
