@@ -16,6 +16,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.redact import R
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose.api import diagnose
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.scope import Scope
 from ansible_collections.seatrial.k8s.plugins.module_utils._snapshot.store import parse_snapshot
+from support.hosts import wait_until
 
 FOLDER = Path(__file__).parents[1] / "faults"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
@@ -135,4 +136,11 @@ class Stage:
                 documents = yaml.safe_dump_all(step["apply"])
                 self.kubectl("apply", "-n", case.namespace, "-f", "-", stdin=documents, check=check)
             else:
+                if "--for=condition=Established" in step["kubectl"]:
+                    self._await_conditions([word for word in step["kubectl"] if word.startswith("crd/")])
                 self.kubectl("-n", case.namespace, *step["kubectl"], check=check)
+
+    def _await_conditions(self, crds):
+        """`kubectl wait` fails on a CRD that has no conditions yet."""
+        for crd in crds:
+            wait_until(lambda: json.loads(self.kubectl("get", crd, "-o", "json"))["status"].get("conditions"))  # noqa: B023
