@@ -12,6 +12,7 @@ from urllib.parse import quote
 from ...module_utils._base.codes import RUN_STOPPED
 from ...module_utils._base.durations import format_duration
 from ...module_utils._base.findings import Finding, render_findings
+from ...module_utils._base.objects import dig, grouped
 from .assemble import Data
 from .blocks import Block, Bullets, Cell, Code, Findings, Heading, Link, Paragraph, Section, Status, Table
 from .files import NAMES, as_bytes, as_json
@@ -101,10 +102,15 @@ def _title(item: Data) -> str:
 
 
 def _by_case(findings: list[Data]) -> list[tuple[str, list[Finding]]]:
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(_title(finding), []).append(Finding.from_dict(finding))
-    return list(groups.items())
+    """A fault that a value sets off in a template is told once, under the names of all cases that found it."""
+    faults = grouped((_fault_of_value(item) or index, item) for index, item in enumerate(findings)).values()
+    titled = ((", ".join(dict.fromkeys(map(_title, same))), Finding.from_dict(same[0])) for same in faults)
+    return list(grouped(titled).items())
+
+
+def _fault_of_value(item: Data) -> object:
+    value, place = dig(item, "source", "value_path"), item.get("location")
+    return value and place and (item["severity"], item["summary"], repr(place))
 
 
 def _gaps(summary: Data) -> list[str]:

@@ -8,7 +8,7 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._base.files import wr
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._progress_view import show
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.github import annotation_lines
 from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite import load_share, summarize
-from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite_pages import render_summary
+from ansible_collections.seatrial.k8s.plugins.plugin_utils._report.suite_pages import render_summary, summary_text
 from support.reports import recorded_results, report_of
 
 HEADING = {"title": "charts", "language": "en", "created": "2026-01-01T00:00:00Z", "command": "ansible-playbook"}
@@ -41,6 +41,22 @@ def test_names_stay_text_in_every_format(share, tmp_path):
     lines = annotation_lines(summary)
     assert lines and all("\n" not in line for line in lines)
     assert "file=charts/<b>[x](y)|a%2C b%3A 100%25%0A%3A%3Astop-commands%3A%3Az/a.yaml,line=3," in lines[0]
+
+
+def test_a_fault_of_a_value_that_several_cases_find_is_told_once(share, tmp_path):
+    summary = summarize([share("web")], tmp_path, HEADING)
+    fault = {**summary["findings"][0], "summary": "With a=1, it breaks.", "source": {"value_path": "a"}}
+    other_chart = {**fault, "case": "db", "location": {"file": "charts/db/a.yaml", "line": 3}}
+    crash = {**fault, "summary": "It crashes.", "source": {"file": "a.yaml"}}
+    summary["findings"] = [*({**item, "case": name} for name in "ab" for item in (fault, crash)), other_chart]
+
+    blocks = dict(block.split("\n", 1) for block in summary_text(summary, []).split("== ")[1:])
+    assert {title: "With a=1" in text for title, text in blocks.items()} == {
+        "a, b": True,
+        "a": False,
+        "b": False,
+        "db": True,
+    }
 
 
 def test_text_from_a_cluster_gives_a_github_runner_no_command(monkeypatch, capsys):
