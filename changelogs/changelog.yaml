@@ -601,8 +601,11 @@ releases:
           k8s_scenario - a dependent of a deleted object is no longer lost when clean-up is quicker than the garbage
           collector.
         - >-
-          k8s_scenario - ``ready`` no longer passes on a container without probes that has exited while its pod's status
-          lags.
+          k8s_scenario - ``ready`` no longer passes on a container without probes that exits within a second of its start,
+          or that has exited while its pod's status lags.
+        - >-
+          k8s_diagnose - a container without probes that crashes right after its start is no longer called healthy. If nothing
+          else is broken, the diagnosis waits until such containers are 5 s old.
         - >-
           k8s_scenario - ``excludes`` no longer takes the log of a container's next run for that of an earlier one.
         - >-

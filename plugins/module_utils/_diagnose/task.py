@@ -21,8 +21,9 @@ from .._snapshot.needs import Listing
 from .._snapshot.scope import Scope
 from .._snapshot.snapshot import Snapshot
 from .._snapshot.store import load_snapshot, save_snapshot
-from .api import Diagnosis, diagnose, diagnose_snapshot, no_garbage_collection
+from .api import Diagnosis, diagnose_snapshot, no_garbage_collection
 from .oc_session import oc_session
+from .start_up import diagnose_after_start_up
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **CONNECTION_SPEC,
@@ -92,7 +93,7 @@ def _diagnose(request: Request, explaining: bool) -> Diagnosis:
     try:
         context, project = oc_session(params) if params["use_oc"] else (params["context"], "")
         client = KubeClient.from_params({**params, "context": context}, request.redactor)
-        return diagnose(client, _scope(params, project or client.connection.namespace), request.redactor)
+        return diagnose_after_start_up(client, _scope(params, project or client.connection.namespace), request.redactor)
     except (NoCluster, Unreachable) as error:
         if not explaining:
             raise

@@ -16,7 +16,6 @@ from .._base.objects import (
     Object,
     dig,
     each,
-    epoch,
     is_terminating,
     mapping,
     name_of,
@@ -29,7 +28,7 @@ from .._clients.helm.rendered import RenderedRelease
 from .._clients.kube.discovery import PODS
 from .._clients.kube.errors import ApiError
 from .._clients.kube.watcher import Watches
-from .._diagnose.exits import Exits
+from .._diagnose.exits import UPTIME_SECONDS, Exits, seconds_short_of, start_of
 from .._judge.facts.service_ports import Endpoint, is_probed
 from .._judge.facts.workloads import statuses_of
 from .._judge.messages.log_lines import fatal_lines, is_fault, parse_log
@@ -39,7 +38,6 @@ from .release import Release
 
 Counts = dict[str, int]  # of restarts, by pod UID and container name
 _RETRY_ON_PURPOSE = ("Job", "CronJob")
-_UPTIME_SECONDS = 5  # a container without probes is Ready from its start, even if its program fails at once
 
 
 class _Container(NamedTuple):
@@ -53,8 +51,7 @@ class _Container(NamedTuple):
 
     @property
     def started(self) -> float | None:
-        """None unless the status says that it runs."""
-        return epoch(dig(self.status, "state", "running", "startedAt"))
+        return start_of(self.status)
 
     def is_shown_to_work(self, accepting: list[Endpoint]) -> bool:
         """By a probe, or by a connection to it or to one of its replicas."""
@@ -124,7 +121,7 @@ class Restarts:
         if not unproven:
             return
         youngest = unproven[0]
-        seconds = _UPTIME_SECONDS - max(0.0, self._release.client.transport.server_time() - (youngest.started or 0))
+        seconds = seconds_short_of(UPTIME_SECONDS, youngest.status, self._release.client.transport.server_time())
         deadline = time.monotonic() + seconds
         why = f"seeing whether container {youngest.status['name']}, which has no probe, stays up"
         progress(why)

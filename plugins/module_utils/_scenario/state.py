@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,6 @@ from .history import History
 from .model import Observation, Scenario
 from .record import Record
 from .stale_status import Changes
-
-_SKEW_TOLERATED = 1.0
 
 
 @dataclass(frozen=True)
@@ -62,15 +59,9 @@ class Run:
     def has_no_nodes(self) -> bool:
         return not runs_pods(self.client)
 
-    @cached_property
+    @property
     def clock_skew(self) -> float:
-        """How far the cluster's clock is ahead. Its Date header has whole seconds, so a small skew reads as none."""
-        sent = time.time()
-        header = self.client.transport.send("GET", "/version").headers.get("Date")
-        if not header:
-            return 0
-        theirs = parsedate_to_datetime(header).timestamp()
-        return 0 if sent - 1 - _SKEW_TOLERATED <= theirs <= time.time() + _SKEW_TOLERATED else theirs - time.time()
+        return self.client.transport.clock_skew
 
 
 @dataclass

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._base.objects import epoch
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube import transport
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
 from ansible_collections.seatrial.k8s.plugins.module_utils._diagnose import exits
 from ansible_collections.seatrial.k8s.plugins.module_utils._release import restarts
@@ -48,7 +49,7 @@ def pod_with_sidecar():
     ],
 )
 def test_a_container_without_probes_that_crashes_soon_fails(verify, chart, workload, monkeypatch):
-    monkeypatch.setattr(restarts, "_UPTIME_SECONDS", 10)  # for a busy machine
+    monkeypatch.setattr(restarts, "UPTIME_SECONDS", 10)  # for a busy machine
     write_chart(chart, workload)
     result = verify("install health uninstall")
     assert result["verdict"] == "failed" and "out of luck" in str(result["findings"]), result["text"]
@@ -64,8 +65,8 @@ def test_a_bare_pod_that_completes_passes(verify, chart, helm):
 
 
 def test_the_age_of_a_container_is_read_from_the_clusters_clock(verify, chart, client, place, monkeypatch):
-    an_hour_ahead = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
-    monkeypatch.setattr(restarts, "time", an_hour_ahead)
+    an_hour_ahead = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic, sleep=time.sleep)
+    monkeypatch.setattr(transport, "time", an_hour_ahead)
     write_chart(chart, deployment())
     result = verify("install health")
     (pod,) = client.list(PODS, place)

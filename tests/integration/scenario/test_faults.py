@@ -70,8 +70,8 @@ def test_a_secret_that_comes_late_gets_its_time(steps, client, namespace):
 
 
 @pytest.mark.parametrize("workload", CRASHING, ids=lambda workload: workload["kind"])
-def test_ready_does_not_pass_on_a_crash_that_no_status_shows_yet(steps, workload, monkeypatch):
-    monkeypatch.setattr(exits, "_ANSWER_SECONDS", 60)  # the crash then comes while it is being asked
+def test_ready_does_not_pass_on_a_container_without_probes_that_crashes_soon(steps, workload, monkeypatch):
+    monkeypatch.setattr(exits, "_STEP_UPTIME_SECONDS", 60)  # for a busy machine
     failed_step(steps({"apply": workload}, {"ready": f"{workload['kind']}/web", "timeout": 20}))
 
 

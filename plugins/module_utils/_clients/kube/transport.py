@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -30,6 +31,7 @@ FIRST_REFUSAL_SECONDS = 2.0
 _MOST_PAUSES = 3  # for one request
 _PROBE_INTERVAL = 0.5
 _POOL_SIZE = 32
+_SKEW_TOLERATED = 1.0
 _SERVER_ERRORS = (500, 502, 503, 504)
 _STORAGE_ERRORS = (b"etcdserver:", b"rpc error: code = Unavailable")
 
@@ -106,10 +108,19 @@ class Transport:
             raise ConnectionError(str(unreachable(self.connection.server, error))) from error
         return connection.sock
 
+    @cached_property
+    def clock_skew(self) -> float:
+        """How far the cluster's clock is ahead. Its Date header has whole seconds, so a small skew reads as none."""
+        sent = time.time()
+        header = self.send("GET", "/version").headers.get("Date")
+        if not header:
+            return 0
+        theirs = parsedate_to_datetime(header).timestamp()
+        return 0 if sent - 1 - _SKEW_TOLERATED <= theirs <= time.time() + _SKEW_TOLERATED else theirs - time.time()
+
     def server_time(self) -> float:
         """To compare with timestamps in objects. The clock of a cluster in a virtual machine can be minutes off."""
-        date = self.send("GET", "/version").headers.get("Date")
-        return parsedate_to_datetime(date).timestamp() if date else time.time()
+        return time.time() + self.clock_skew
 
     def ride_out_pause(self) -> bool:
         """Waits until the API server is ready, and says whether it had to. Raises `Unreachable` if it stays away."""
