@@ -307,6 +307,7 @@ releases:
         - >-
           A container without probes that crashes right after its start no longer passes the health stage. Unless it accepts
           a connection for a Service, it must stay up for 5 s, which a trial of such a chart now waits for.
+        - A scenario no longer fails because a webhook's Service has not yet followed its new pod.
         - >-
           A custom resource whose status reports a failure is not ready, and one whose status cannot be read is unknown.
           ``ready`` waits for the address of a LoadBalancer Service or an Ingress.

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import socket
 import time
 from collections.abc import Callable, Mapping
@@ -34,6 +35,10 @@ _POOL_SIZE = 32
 _SKEW_TOLERATED = 1.0
 _SERVER_ERRORS = (500, 502, 503, 504)
 _STORAGE_ERRORS = (b"etcdserver:", b"rpc error: code = Unavailable")
+# After a webhook's pod is replaced, its Service follows a moment later. The API server has stored nothing by then.
+_WEBHOOK_AWAY = re.compile(
+    rb"failed calling webhook.*(connection refused|connection reset|no route to host|no endpoints available|: EOF)"
+)
 
 
 class Transport:
@@ -86,7 +91,7 @@ class Transport:
         is_read = method == "GET" or bool((query or {}).get("dryRun"))
         # A second create with a name is refused, and a second delete, apply or merge patch changes nothing.
         adds_again = b'"generateName"' in (body or b"") or "json-patch" in (headers or {}).get("Content-Type", "")
-        answer = self._with_retries(attempt, method, is_read or not adds_again, retry_seconds)
+        answer = self._with_retries(attempt, method, is_read, is_read or not adds_again, retry_seconds)
         if isinstance(answer, Exception):
             raise unreachable(self.connection.server, answer) from answer
         return answer
@@ -163,7 +168,9 @@ class Transport:
     def _mask_message(self, part: Object) -> Object:
         return {**part, "message": self._redactor.text(str(part["message"]))} if part.get("message") else part
 
-    def _with_retries(self, attempt: Callable[[], Any], method: str, is_repeatable: bool, seconds: float) -> Any:
+    def _with_retries(
+        self, attempt: Callable[[], Any], method: str, is_read: bool, is_repeatable: bool, seconds: float
+    ) -> Any:
         """The last response, or the error that came in its place."""
         started = time.monotonic()
         deadline, delay, pauses = started + seconds, 0.1, 0
@@ -186,6 +193,8 @@ class Transport:
                 deadline, paused = max(deadline, started + seconds * PAUSE_SECONDS / RETRY_SECONDS), False
                 asked = answer.headers.get("Retry-After", "")
                 delay = max(delay, int(asked) if asked.isdigit() else 0)
+            elif answer.status in _SERVER_ERRORS and not is_read and _WEBHOOK_AWAY.search(answer.data):
+                paused = False  # not for a dry run, whose job is to report a dead webhook at once
             elif answer.status in _SERVER_ERRORS and is_repeatable and b"webhook" not in answer.data:
                 paused = self.paused_since(began)
                 is_passing = method == "GET" or answer.status != 500 or any(e in answer.data for e in _STORAGE_ERRORS)
@@ -198,8 +207,7 @@ class Transport:
                 deadline, pauses = time.monotonic() + seconds, pauses + 1
             elif time.monotonic() + delay > deadline and not (isinstance(answer, Exception) and number == 1):
                 return answer  # never after the first time-out, which may be that of one dead connection
-            if not isinstance(answer, Exception):
-                answer.drain_conn()
+            _discard(answer)
             time.sleep(delay)
             delay = min(delay * 2, 2)
 
@@ -262,6 +270,12 @@ def wake_reader(response: Any) -> None:
     if sock := getattr(getattr(response, "connection", None), "sock", None):
         with contextlib.suppress(OSError):
             socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)  # https:// proxies add a layer
+
+
+def _discard(answer: Any) -> None:
+    """Frees the connection of a streamed response."""
+    if not isinstance(answer, Exception):
+        answer.drain_conn()
 
 
 def _failed_to_connect(error: Exception) -> bool:
