@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube import transport
-from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import KubeClient
+from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.client import PATCH_TYPES, KubeClient
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.connection import Connection
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.discovery import PODS
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors import (
@@ -23,6 +23,10 @@ from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.errors 
 from ansible_collections.seatrial.k8s.plugins.module_utils._clients.kube.watcher import Watches
 
 DROP = 0  # the connection is closed without an answer
+WEBHOOK_FAILED = (
+    'Internal error occurred: failed calling webhook "a.example.com": failed to call webhook: Post "https://a": '
+)
+WEBHOOK_REFUSED = WEBHOOK_FAILED + "dial tcp 10.96.176.197:443: connect: connection refused"
 
 
 @pytest.fixture
@@ -63,7 +67,7 @@ def scripted(answers, readiness, monkeypatch):
             self.end_headers()
             self.wfile.write(json.dumps(body).encode() + b"\n")
 
-        do_GET = do_POST = answer
+        do_GET = do_POST = do_PATCH = answer
 
         def log_message(self, *_):
             pass
@@ -93,6 +97,30 @@ def test_a_write_is_not_repeated_after_a_server_error(scripted, answers):
     answers += [(500, {"message": "webhook failed"}), (200, {})]
     with pytest.raises(ApiError, match="webhook failed"):
         scripted.create({"kind": "Pod"}, resource=PODS)
+
+
+@pytest.mark.parametrize("style", ["apply", "json"])
+def test_a_write_waits_for_a_webhook_that_is_away(scripted, answers, style):
+    no_endpoints = WEBHOOK_FAILED + 'no endpoints available for service "a"'
+    answers += [(500, {"message": WEBHOOK_REFUSED}), (500, {"message": no_endpoints}), (200, {"message": "stored"})]
+    assert scripted.request("PATCH", "/things/a", body=[], content_type=PATCH_TYPES[style])["message"] == "stored"
+
+
+@pytest.mark.parametrize(
+    ("failures", "options"),
+    [
+        ([WEBHOOK_REFUSED] * 20, {"retry_seconds": 0.2}),
+        ([WEBHOOK_REFUSED], {"query": {"dryRun": "All"}}),
+        ([WEBHOOK_FAILED + "x509: certificate signed by unknown authority"], {}),
+        (['admission webhook "a.example.com" denied the request: connection refused'], {}),
+    ],
+    ids=["stays away", "dry run", "wrong certificate", "denied"],
+)
+def test_other_failures_of_a_webhook_are_reported(scripted, answers, failures, options):
+    answers += [*((500, {"message": failure}) for failure in failures), (200, {})]
+    with pytest.raises(ApiError) as raised:
+        scripted.request("PATCH", "/things/a", body=[], **options)
+    assert raised.value.message == failures[0]
 
 
 @pytest.mark.parametrize("failure", [DROP, 429, 500, 503])
