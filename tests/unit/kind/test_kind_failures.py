@@ -58,5 +58,20 @@ def test_a_time_out_quotes_the_kubelets_errors_once_and_without_its_usual_ones()
     assert "connection refused" not in said
 
 
+@pytest.mark.parametrize("warning", ["", 'time="2027-01-01T03:06:01Z" level=warning msg="/ is not a shared mount"\n'])
+def test_podmans_error_is_quoted_with_its_further_lines(warning):
+    said = explain(
+        Logs(
+            'ERROR: failed to create cluster: command "podman run --name n" failed with error: exit status 126\n'
+            f"Command Output: {warning}Error: setting up Pasta: pasta failed with exit code 1:\n"
+            "Couldn't set IPv4 route(s) in guest: Invalid argument\n\n"
+        )
+    )
+    assert said.endswith(
+        "pasta failed with exit code 1: Couldn't set IPv4 route(s) in guest: Invalid argument); "
+        "check the engine and the kind options."
+    )
+
+
 def test_a_healthy_node_is_not_blamed():
     assert explain(Logs("", {}, {"n": NOISE}), "Too late") == "Too late; check the kind options, or raise timeout."

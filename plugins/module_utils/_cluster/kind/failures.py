@@ -16,6 +16,9 @@ _PORT_TAKEN = re.compile(
     r"Bind for (\S+) failed: port is already allocated|(?:listen tcp[46]?|listen udp[46]?|host port(?: for)?) (\S+:\d+)"
     r"\S* (?:bind: )?address already in use"
 )
+_ERROR_STARTS = ("ERROR:", "Error:", "error", "Command Output:", "docker: Error")
+_PODMAN_ERROR = re.compile(r"^(?:Command Output: )?Error: .*(?:\n.+)+", re.MULTILINE)
+_ENGINE_RUN = re.compile(r'command "(?:docker|podman) run ')
 
 _ENGINE_CAUSES = (
     (
@@ -66,16 +69,18 @@ def port_in_use(address: str) -> str:
 
 
 def _unexplained(logs: Logs, stopped_because: str) -> str:
-    # kind indents the further lines of an error, such as each field that it does not know.
-    lines = _lines(re.sub(r"\n  +", " ", logs.kind))
-    errors = [line for line in lines if line.startswith(("ERROR:", "error", "Command Output:", "docker: Error"))]
+    # kind indents the further lines of an error, such as each field that it does not know. Podman does not.
+    text = _PODMAN_ERROR.sub(lambda error: " ".join(error[0].split()), logs.kind)
+    lines = _lines(re.sub(r"\n  +", " ", text))
+    errors = [line for line in lines if line.startswith(_ERROR_STARTS)]
     # kubeadm's output opens with debugging lines, and its error comes last.
     details = [line for line in errors if not re.match(r"Command Output: [IW]\d{4}", line)] or lines
     cause = stopped_because or f"kind could not create the cluster ({_last_distinct(details) or 'it said nothing'})"
     for node, log in logs.kubelets.items():
         if said := _last_distinct(unusual_errors(_lines(log))):
             return f"{cause}; the kubelet on {node} says: {said}"
-    return f"{cause}; check the kind options{', or raise timeout' if stopped_because else ''}."
+    suspects = "the engine and the kind options" if _ENGINE_RUN.search(logs.kind) else "the kind options"
+    return f"{cause}; check {suspects}{', or raise timeout' if stopped_because else ''}."
 
 
 def _lines(text: str) -> list[str]:
