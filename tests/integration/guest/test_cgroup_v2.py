@@ -105,6 +105,9 @@ def test_kind_in_docker_without_root(guest):
 
 
 def test_kind_in_rootless_podman(guest):
+    # Podman's pasta copies the default route, here a dead end. With none it takes Docker's idle bridge, and fails.
+    guest.shell("ip link add uplink up type dummy; ip address add 198.51.100.2/24 dev uplink")
+    guest.shell("ip route add default via 198.51.100.1")
     guest.shell(f"{WITH_PODMAN} podman load --quiet --input {shlex.quote(str(NODE_IMAGE.archive()))}")
     cluster = probe(guest, WITH_PODMAN, provider="auto")
     assert cluster["nodes"][0]["provider_id"] == "kind://podman/probe/probe-control-plane"
